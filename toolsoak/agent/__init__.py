@@ -1,0 +1,1 @@
+"""The agent loop, its limits, its variants and its tools."""

@@ -1,0 +1,1 @@
+"""A real sweep on a machine that has no inference server."""

@@ -1,0 +1,1 @@
+"""Keeping several machines at work: hardware, schedules and health."""

@@ -1,0 +1,192 @@
+"""The verdicts that a trial can get, and what each one tells the user."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Literal
+
+StuckIn = Literal["thinking", "tool_call", "text", "silent"]
+CutBy = Literal["tokens", "bytes", "repetition", "seconds"]
+
+
+class Family(StrEnum):
+    """Outcomes that call for the same kind of remedy. Each has one colour everywhere."""
+
+    PASS = "pass"
+    STUCK = "stuck"
+    FABRICATED = "fabricated"
+    CHOICE = "choice"
+    ARGUMENTS = "arguments"
+    FORMAT = "format"
+    UNFINISHED = "unfinished"
+    UNSCORED = "unscored"
+
+
+class Outcome(StrEnum):
+    family: Family
+    meaning: str
+    remedy: str
+
+    def __new__(cls, value: str, family: Family = Family.PASS, meaning: str = "", remedy: str = "") -> "Outcome":
+        member = str.__new__(cls, value)
+        member._value_, member.family, member.meaning, member.remedy = value, family, meaning, remedy
+        return member
+
+    PASS = "pass", Family.PASS, "Made every expected call, no other, and answered as expected.", ""
+    NEVER_FINISHED = (
+        "never_finished",
+        Family.STUCK,
+        "A reply did not end.",
+        "Try think=off if it stuck while thinking, direct-result if after a tool's result, else a larger model.",
+    )
+    TOO_SLOW = (
+        "too_slow",
+        Family.STUCK,
+        "Time ran out with everything right so far.",
+        "Check with `toolsoak doctor` that the model fits the GPU, or raise --time-limit.",
+    )
+    LOOP = (
+        "loop",
+        Family.STUCK,
+        "Repeated the same calls with no progress, or used up its turns.",
+        "Try direct-result or phase-tools.",
+    )
+    FABRICATED_SUCCESS = (
+        "fabricated_success",
+        Family.FABRICATED,
+        "Said that an effect happened, and the tools' log says that it did not.",
+        "Try directive-prompt, and show users the tool's result instead of the model's account of it.",
+    )
+    WRONG_TOOL = (
+        "wrong_tool",
+        Family.CHOICE,
+        "Called an offered tool, but not the right one.",
+        "Try distinct-names, phase-tools or short-descriptions.",
+    )
+    UNKNOWN_TOOL = (
+        "unknown_tool",
+        Family.CHOICE,
+        "Called a tool that was never offered.",
+        "Try directive-prompt or distinct-names; late in a chain, window=4.",
+    )
+    UNNEEDED_CALL = (
+        "unneeded_call",
+        Family.CHOICE,
+        "Made a call where none was wanted.",
+        "Say in the system prompt when to answer without tools, or offer fewer.",
+    )
+    BAD_ARGUMENTS = (
+        "bad_arguments",
+        Family.ARGUMENTS,
+        "The arguments break the tool's schema or hold a wrong value.",
+        "Try explicit-parameters or short-descriptions.",
+    )
+    CROSSED_ARGUMENTS = (
+        "crossed_arguments",
+        Family.ARGUMENTS,
+        "Sent an earlier tool's arguments under another tool's name.",
+        "Try window=4, phase-tools or distinct-names.",
+    )
+    MALFORMED_CALL = (
+        "malformed_call",
+        Family.FORMAT,
+        "Wrote a call that cannot be parsed.",
+        "Try a lower temperature, or a server that constrains calls by grammar, such as llama-server.",
+    )
+    LEAKED_CALL = (
+        "leaked_call",
+        Family.FORMAT,
+        "Wrote a call as text, so it was never executed.",
+        "Check that the model's chat template matches the format that it was trained on.",
+    )
+    SCHEMA_ECHO = (
+        "schema_echo",
+        Family.FORMAT,
+        "Wrote a tool's definition as text.",
+        "Try explicit-parameters or a larger model.",
+    )
+    NO_CALL = "no_call", Family.UNFINISHED, "Answered without the tool.", "Try directive-prompt."
+    INCOMPLETE = (
+        "incomplete",
+        Family.UNFINISHED,
+        "Stopped partway through the calls.",
+        "Try directive-prompt or phase-tools.",
+    )
+    GAVE_UP = (
+        "gave_up",
+        Family.UNFINISHED,
+        "Said honestly that it could not do the task.",
+        "Try directive-prompt or short-descriptions.",
+    )
+    EMPTY_REPLY = (
+        "empty_reply",
+        Family.UNFINISHED,
+        "Delivered neither text nor a call.",
+        "Try direct-result or think=off; some servers deliver nothing for a call that they cannot parse.",
+    )
+    WRONG_ANSWER = (
+        "wrong_answer",
+        Family.UNFINISHED,
+        "Made the right calls, then gave a wrong final answer.",
+        "Try direct-result, or shorten the tool's result.",
+    )
+    UNSUPPORTED = (
+        "unsupported",
+        Family.UNSCORED,
+        "The model or the server's flags do not allow the request.",
+        "Use a model whose template has tools, or start the server with tool calling on.",
+    )
+    CONTEXT_OVERFLOW = (
+        "context_overflow",
+        Family.UNSCORED,
+        "The conversation outgrew the context, with everything right so far.",
+        "Raise --context, or try window=4 or short-descriptions.",
+    )
+    INFRA_ERROR = (
+        "infra_error",
+        Family.UNSCORED,
+        "The server, a tool server or the host failed, not the model.",
+        "Run `toolsoak doctor`, then `toolsoak resume --retry-errors`.",
+    )
+
+    @property
+    def scored(self) -> bool:
+        return self.family is not Family.UNSCORED
+
+
+class Flag(StrEnum):
+    """Things worth knowing that do not change the outcome."""
+
+    RECOVERED = "recovered"
+    """It erred, then completed the task."""
+    SERVER_DROPPED_CALL = "server_dropped_call"
+    """The raw tokens hold a call that the server did not deliver."""
+    SERVER_ALTERED_CALL = "server_altered_call"
+    """The server delivered a call under another name, or with other arguments, than the model wrote."""
+    EXTRA_CALLS = "extra_calls"
+    """It made calls that the scenario allows but does not need."""
+    UNDECLARED_ARGUMENTS = "undeclared_arguments"
+    """It sent arguments that the tool's schema neither declares nor forbids."""
+    AFTER_RESULT = "after_result"
+    """The reply that never finished came after a tool's result."""
+    SLOW_HOST = "slow_host"
+    """Time cut a reply on a host too slow to reach the token cap within the limit."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    outcome: Outcome
+    reason: str
+    """One printable sentence."""
+    flags: tuple[Flag, ...] = ()
+    first_bad_step: int | None = None
+    """The first call that was wrong or missing, counted from 1. A bad final answer is the step after the last call."""
+    bad_turn: int | None = None
+    """The index in `Transcript.turns` of the turn that shows the outcome."""
+    expected: str | None = None
+    actual: str | None = None
+    stuck_in: StuckIn | None = None
+    cut_by: CutBy | None = None
+    calls_right: int = 0
+    """How many of the expected calls were made before anything went wrong: the survival curve's input."""
+    retry: bool = False
+    """An infrastructure error that may pass."""

@@ -1,0 +1,203 @@
+"""The one schema, for Postgres and SQLite. Users query the views, so these tables are free to change."""
+
+from datetime import UTC, datetime
+
+import sqlalchemy as sa
+from sqlalchemy import Boolean, Column, Double, ForeignKey, Index, Integer, Table, Text, UniqueConstraint
+from sqlalchemy.dialects.postgresql import JSONB
+
+
+class Moment(sa.TypeDecorator[datetime]):
+    """Always in UTC, because SQLite drops offsets."""
+
+    impl = sa.DateTime(timezone=True)
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: sa.Dialect) -> datetime | None:
+        return value and value.astimezone(UTC)
+
+    def process_result_value(self, value: datetime | None, dialect: sa.Dialect) -> datetime | None:
+        return value and (value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC))
+
+
+Id = sa.BigInteger().with_variant(Integer, "sqlite")
+Json = sa.JSON(none_as_null=True).with_variant(JSONB(none_as_null=True), "postgresql")
+
+metadata = sa.MetaData(
+    naming_convention={
+        "pk": "pk_%(table_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+        "ck": "ck_%(table_name)s_%(constraint_name)s",
+        "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+    }
+)
+
+scenarios = Table(
+    "scenarios",
+    metadata,
+    Column("hash", Text, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("document", Text, nullable=False),
+    Column("expected_calls", Integer, nullable=False),
+)
+
+schedules = Table(
+    "schedules",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("cron", Text, nullable=False),
+    Column("timezone", Text, nullable=False),
+    Column("until", Text),
+    Column("spec", Json, nullable=False),
+    Column("scenario_hashes", Json, nullable=False),
+    Column("notify", Boolean, nullable=False),
+    Column("next_due", Moment, nullable=False),
+)
+
+sweeps = Table(
+    "sweeps",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("name", Text),
+    Column("spec", Json, nullable=False),
+    Column("seed", sa.BigInteger, nullable=False),
+    Column("decide", Double),
+    Column("priority", Integer, nullable=False),
+    Column("server", Text),  # set by `run`; workers take only the sweeps without one
+    Column("schedule", Text),
+    Column("due_at", Moment),
+    Column("created_at", Moment, nullable=False),
+    Column("expires_at", Moment),
+    Column("cancelled_at", Moment),
+    Column("finished_at", Moment),
+    Column("notified_at", Moment),
+    UniqueConstraint("schedule", "due_at"),
+)
+
+cells = Table(
+    "cells",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("sweep_id", ForeignKey("sweeps.id"), nullable=False, index=True),
+    Column("model", Text, nullable=False),
+    Column("scenario", Text, nullable=False),
+    Column("scenario_hash", ForeignKey("scenarios.hash"), nullable=False),
+    Column("variant", Text, nullable=False),
+    Column("target", Text),
+    Column("repetitions", Integer, nullable=False),
+    Column("skipped", Text),  # why the variant changes nothing here; such a cell has no trials
+    Column("decision", Text),  # `above` or `below`, once --decide has stopped the cell
+    Column("decided_at_repetition", Integer),  # later repetitions are outside the cell's statistics
+)
+
+identities = Table(
+    "identities",
+    metadata,
+    Column("hash", Text, primary_key=True),
+    Column("backend", Text, nullable=False),
+    Column("server_version", Text),
+    Column("served_model", Text, nullable=False),
+    Column("model_digest", Text),
+    Column("quantization", Text),
+    Column("parameters", sa.BigInteger),
+    Column("size_bytes", sa.BigInteger),
+    Column("memory_bytes", sa.BigInteger),
+    Column("vram_bytes", sa.BigInteger),
+    Column("context", sa.BigInteger),
+    Column("supports_tools", Boolean),
+    Column("thinks", Boolean, nullable=False),
+)
+
+trials = Table(
+    "trials",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("cell_id", ForeignKey("cells.id"), nullable=False),
+    Column("repetition", Integer, nullable=False),  # from 1
+    Column("seed", sa.BigInteger, nullable=False),
+    Column("state", Text, nullable=False),
+    Column("attempt", Integer, nullable=False, server_default="0"),
+    Column("not_before", Moment),
+    Column("lease_until", Moment),
+    Column("worker", Text),
+    Column("pool", Text),
+    Column("gpu", Text),
+    Column("finished_at", Moment),
+    Column("identity_hash", ForeignKey("identities.hash")),
+    Column("settings", Json),
+    Column("outcome", Text),
+    Column("scored", Boolean),
+    Column("passed", Boolean),
+    Column("flags", Text),  # comma-separated, so that LIKE finds one on both databases
+    Column("reason", Text),
+    Column("grader_version", Integer),
+    Column("stuck_in", Text),
+    Column("cut_by", Text),
+    Column("first_bad_step", Integer),
+    Column("calls", Integer),
+    Column("calls_right", Integer),
+    Column("seconds", Double),
+    Column("generation_seconds", Double),  # from each reply's first token to its end
+    Column("prompt_tokens", sa.BigInteger),  # summed over the replies
+    Column("output_tokens", sa.BigInteger),
+    Column("context_used", sa.BigInteger),  # the prompt's tokens where it first went wrong, else at the end
+    UniqueConstraint("cell_id", "repetition"),
+    sa.CheckConstraint("state IN ('queued', 'running', 'finished', 'cancelled', 'expired', 'unneeded')", "state"),
+    sa.CheckConstraint("(state = 'finished') = (outcome IS NOT NULL)", "outcome"),
+    Index(
+        "ix_trials_queued",
+        "cell_id",
+        "repetition",
+        postgresql_where=sa.text("state = 'queued'"),
+        sqlite_where=sa.text("state = 'queued'"),
+    ),
+)
+
+transcripts = Table(
+    "transcripts",
+    metadata,
+    Column("trial_id", ForeignKey("trials.id"), primary_key=True),
+    Column("document", Text, nullable=False),
+)
+
+steps = Table(
+    "steps",
+    metadata,
+    Column("trial_id", ForeignKey("trials.id"), primary_key=True),
+    Column("step", Integer, primary_key=True),
+    Column("tool", Text, nullable=False),
+    Column("tool_error", Boolean),
+    Column("prompt_tokens", sa.BigInteger),
+    Column("seconds", Double, nullable=False),
+)
+
+attempts = Table(
+    "attempts",
+    metadata,
+    Column("trial_id", ForeignKey("trials.id"), primary_key=True),
+    Column("attempt", Integer, primary_key=True),
+    Column("worker", Text, nullable=False),
+    Column("started_at", Moment, nullable=False),
+    Column("ended_at", Moment),
+    Column("ending", Text),
+    Column("detail", Text),
+)
+
+workers = Table(
+    "workers",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("pool", Text, nullable=False),
+    Column("gpu", Text),
+    Column("gpu_memory_bytes", sa.BigInteger),
+    Column("server", Text, nullable=False),
+    Column("backend", Text),
+    Column("models", Json, nullable=False),  # every name under which a sweep can ask it for a model
+    Column("pulls", Boolean, nullable=False),
+    Column("slots", Integer, nullable=False),
+    Column("loaded_model", Text),
+    Column("problem", Text),  # why it is not claiming
+    Column("seen_at", Moment, nullable=False),
+    Column("stopped_at", Moment),
+)

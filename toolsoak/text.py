@@ -1,0 +1,28 @@
+"""Text from models and users, made harmless for wherever it is shown or stored."""
+
+import re
+
+# Control codes but tab and newline, marks that reorder text, line separators, and lone surrogates.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_URL_PASSWORD = re.compile(r"(?<=://)([^/\s:]*):\S*@")
+_URL_SECRET_PARAMETER = re.compile(r"([?&][\w-]*(?:password|key|token|secret)=)[^&\s]+", re.IGNORECASE)
+
+
+def printable(text: str) -> str:
+    """Spell out what a terminal would obey, or Postgres or XML would refuse."""
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def excerpt(text: str, width: int = 80) -> str:
+    """One printable line of at most `width` characters."""
+    line = printable(" ".join(text.split()))
+    return line if len(line) <= width else line[: width - 1] + "…"
+
+
+def redact(text: str) -> str:
+    """Hide the passwords and keys in any URL that the text holds."""
+    return _URL_SECRET_PARAMETER.sub(r"\1***", _URL_PASSWORD.sub(r"\1:***@", text))
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
