@@ -1,0 +1,151 @@
+"""Real Postgres and Redis on free loopback ports, which a test can stop and start again."""
+
+import itertools
+import os
+import shutil
+import signal
+import subprocess
+import tempfile
+from pathlib import Path
+
+import psycopg
+import pytest
+import redis
+from platformdirs import site_cache_path, user_cache_path
+from redis.backoff import NoBackoff
+from redis.retry import Retry
+
+from toolsoak.demo.daemon import Daemon, free_port
+from toolsoak.demo.programs import Program
+from toolsoak.errors import UnavailableError
+
+ROOT = os.geteuid() == 0
+CACHE = user_cache_path("toolsoak")  # read at import, before the tests hide the user's folders
+# Postgres refuses to run as root, and another user cannot read root's own cache.
+_PROGRAMS = (site_cache_path("toolsoak") if ROOT else CACHE) / "programs"
+_POSTGRES_USER = {"user": "nobody", "extra_groups": []} if ROOT else {}
+
+
+def missing(why):
+    if os.environ.get("CI"):
+        pytest.fail(why, pytrace=False)
+    pytest.skip(why)
+
+
+def program(name, package):
+    """The path of a program on PATH or from conda-forge."""
+    try:
+        return Program(name, package).fetch(_PROGRAMS)
+    except UnavailableError as error:
+        missing(str(error))
+
+
+class _Service:
+    """`with Postgres() as postgres:` starts it. Its port and its data last until the block ends."""
+
+    def __init__(self):
+        self.port = free_port()
+        self.folder = Path(tempfile.mkdtemp(prefix="toolsoak-"))
+        self._daemon = None
+
+    def __enter__(self):
+        try:
+            self.start()
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *error):
+        self.stop(crash=True)
+        shutil.rmtree(self.folder)
+
+    @property
+    def pid(self):
+        return self._daemon.process.pid
+
+    def start(self):
+        self._daemon = self._daemon or self._launch()
+
+    def stop(self, crash=False):
+        if self._daemon:
+            self._daemon.stop(self.CRASH if crash else signal.SIGINT)
+            self._daemon = None
+
+    def restart(self, crash=False):
+        self.stop(crash)
+        self.start()
+
+
+class Postgres(_Service):
+    CRASH = signal.SIGQUIT
+    _numbers = itertools.count(1)
+
+    @property
+    def url(self):
+        return self.database_url("postgres")
+
+    def database_url(self, name):
+        return f"postgresql://toolsoak@127.0.0.1:{self.port}/{name}"
+
+    def create_database(self):
+        """The URL of a new, empty database."""
+        name = f"test_{next(self._numbers)}"
+        self.execute(f"CREATE DATABASE {name}")
+        return self.database_url(name)
+
+    def drop_database(self, url):
+        self.execute(f"DROP DATABASE {url.rpartition('/')[2]} WITH (FORCE)")
+
+    def execute(self, statement):
+        with psycopg.connect(self.url, autocommit=True) as connection:
+            connection.execute(statement)
+
+    def _launch(self):
+        postgres = program("postgres", "postgresql").resolve()
+        data = self.folder / "data"
+        as_user = {"cwd": self.folder, **_POSTGRES_USER}
+        if not data.exists():
+            if ROOT:
+                shutil.chown(self.folder, "nobody")
+            options = ["-U", "toolsoak", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync"]
+            subprocess.run(
+                [postgres.with_name("initdb"), data, *options], stdout=subprocess.PIPE, check=True, **as_user
+            )
+        command = [postgres, "-D", data, "-h", "127.0.0.1", "-p", str(self.port), "-k", "", "-F", "-N", "200"]
+        return Daemon(command, self.folder / "log", self._answers, self.CRASH, **as_user)
+
+    def _answers(self):
+        try:
+            self.execute("SELECT 1")
+        except psycopg.OperationalError:
+            return False
+        return True
+
+
+class Redis(_Service):
+    """It keeps nothing on disk, so a restart empties it."""
+
+    CRASH = signal.SIGKILL
+
+    @property
+    def url(self):
+        return f"redis://127.0.0.1:{self.port}/0"
+
+    def flush(self):
+        with self._client() as client:
+            client.flushall()
+
+    def _client(self):
+        return redis.Redis("127.0.0.1", self.port, retry=Retry(NoBackoff(), 0))
+
+    def _launch(self):
+        command = [program("redis-server", "redis-server"), "--bind", "127.0.0.1", "--port", str(self.port)]
+        return Daemon([*command, "--save", ""], self.folder / "log", self._answers, cwd=self.folder)
+
+    def _answers(self):
+        try:
+            with self._client() as client:
+                return client.ping()
+        except redis.ConnectionError:
+            return False
