@@ -1,0 +1,182 @@
+"""A sweep's report as data. These are the fields of `report --format json` and of the API, so they only grow."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from toolsoak.outcome import Outcome
+from toolsoak.stats.sequential import Side
+
+Finding = Literal["better", "worse", "not_enough_trials"]
+
+
+class Shape(BaseModel):
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+
+class Subject(Shape):
+    """What was measured. Results that differ in any of these fields are kept apart."""
+
+    model: str
+    variant: str
+    target: str | None
+    model_digest: str | None
+    quantization: str | None
+    backend: str | None
+    server_version: str | None
+    served_model: str | None
+    """The server's own name for the model, where it tells no digest."""
+
+
+class Measured(Subject):
+    trials: int
+    """Finished trials, scored or not."""
+    scored: int
+    passed: int
+    rate: float | None
+    """Null, like `low` and `high`, when nothing was scored."""
+    low: float | None
+    high: float | None
+    interval_method: Literal["wilson", "confidence_sequence", "clustered"]
+    outcomes: dict[Outcome, int]
+    """Commonest first."""
+    commonest_failure: Outcome | None
+    """Among the scored outcomes."""
+    unscored: int
+    not_run: int
+    """Cancelled or expired."""
+    pending: int
+    """Queued or running."""
+    pass_hat_k: dict[int, float]
+    """By k, the chance that k trials in a row all pass."""
+    seconds_p50: float | None
+    """Of the scored trials."""
+    seconds_p90: float | None
+    seconds_p99: float | None
+    tokens_per_second: float | None
+    never_finished_before_result: int
+    never_finished_after_result: int
+    slow_host: int
+    """Trials that time cut on a host too slow to reach the token cap."""
+
+
+class SurvivalStep(Shape):
+    step: int
+    """An expected call, from 1. The last step is the final answer."""
+    at_risk: int
+    rate: float | None
+    """The share still right after this step. Null when no trial could be followed this far."""
+    low: float | None
+    high: float | None
+    failures: dict[Outcome, int]
+    unscored: int
+    """Trials that left the curve here without failing."""
+    context_used: int | None
+    """The median prompt, in tokens, of the trials that failed here."""
+
+
+class Survival(Shape):
+    expected_calls: int
+    steps: list[SurvivalStep]
+    break_step: int | None
+    """The step at which the curve drops most. Null when nothing failed."""
+    context_used: int | None
+    """At the break; without one, at the end."""
+    context_available: int | None
+
+
+class Cell(Measured):
+    cell_id: int
+    """Shared by the parts of a cell whose trials met different digests or servers."""
+    identity_hashes: list[str]
+    scenario: str
+    scenario_hash: str
+    decision: Side | None
+    """The side of the --decide rate that the cell is known to be on."""
+    example_trial: int | None
+    """A trial that shows the commonest failure or, without one, why trials were unscored."""
+    survival: Survival | None
+    """For scenarios with two or more expected calls."""
+
+
+class ModelSummary(Measured):
+    """One subject across its scenarios. `rate` is the mean of their rates.
+
+    Where a variant changes nothing, the baseline's cell stands in, so that variants are scored on the same scenarios.
+    """
+
+    scenarios: int
+    """How many had a scored trial."""
+    worst_scenario: str | None
+    worst_rate: float | None
+    parameters: int | None
+    size_bytes: int | None
+    memory_bytes: int | None
+    vram_bytes: int | None
+    supports_tools: bool | None
+
+
+class Skipped(Shape):
+    model: str
+    scenario: str
+    variant: str
+    target: str | None
+    reason: str
+
+
+class Difference(Shape):
+    """Side b against side a, in one scenario or, where `scenario` is null, across all of them."""
+
+    scenario: str | None
+    a_passed: int
+    a_scored: int
+    b_passed: int
+    b_scored: int
+    difference: float
+    """b's rate less a's."""
+    low: float
+    """A 95% interval of this difference alone, not corrected for the others."""
+    high: float
+    test: Literal["mcnemar", "fisher", "stratified", "anytime"]
+    p_value: float
+    p_adjusted: float
+    verdict: Finding
+    more_trials: int | None
+    """About how many more repetitions of each cell would settle a difference of this size."""
+    removed: dict[Outcome, int]
+    """Failures that b has fewer of, and by how many at b's number of trials."""
+    added: dict[Outcome, int]
+
+
+class Change(Shape):
+    what: Literal["digest", "quantization", "served_model", "server", "scenario", "settings"]
+    before: str
+    after: str
+
+
+class Contrast(Shape):
+    """Two subjects on the scenarios that both have scored trials of."""
+
+    a: Subject
+    b: Subject
+    overall: Difference | None
+    """Null when --decide stopped some of several cells, because their counts cannot be added up."""
+    cells: list[Difference]
+    changes: list[Change]
+
+
+class SweepReport(Shape):
+    sweep_id: int
+    sweep_name: str | None
+    created_at: datetime
+    finished_at: datetime | None
+    decide: float | None
+    cells: list[Cell]
+    models: list[ModelSummary]
+    """Most reliable first."""
+    variant_effects: list[Contrast]
+    """Each variant (b) against the baseline (a)."""
+    skipped: list[Skipped]
+    notes: list[str]
+    """What a reader should know before trusting the figures."""
