@@ -4,7 +4,7 @@ import sys
 import pytest
 from click.testing import CliRunner
 
-from tests.services import Postgres, Redis
+from tests.services import Postgres, Redis, real_llama_server, real_ollama
 from toolsoak.cli import main
 
 # Where a developer's own Ollama, llama-server, vLLM, LM Studio, Postgres and Redis listen.
@@ -73,6 +73,27 @@ def database_url(request, tmp_path, monkeypatch):
     upgrade(url)
     monkeypatch.setenv("TOOLSOAK_DATABASE_URL", url)
     return url
+
+
+@pytest.fixture
+def ollama_url():
+    """Real Ollama, with smollm2-tools:135m and smollm2-notools:135m."""
+    with real_ollama() as url:
+        yield url
+
+
+@pytest.fixture
+def llama_url(tmp_path):
+    """Real llama-server, with smollm2-tools:135m."""
+    with real_llama_server(tmp_path) as url:
+        yield url
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"ollama_url", "llama_url"} & set(item.fixturenames):
+            item.add_marker(pytest.mark.real_model)
 
 
 @pytest.fixture

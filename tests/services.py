@@ -1,13 +1,16 @@
-"""Real Postgres and Redis on free loopback ports, which a test can stop and start again."""
+"""Real Postgres, Redis, Ollama and llama-server on free loopback ports."""
 
 import itertools
 import os
+import re
 import shutil
 import signal
 import subprocess
 import tempfile
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+import httpx
 import psycopg
 import pytest
 import redis
@@ -16,7 +19,8 @@ from redis.backoff import NoBackoff
 from redis.retry import Retry
 
 from toolsoak.demo.daemon import Daemon, free_port
-from toolsoak.demo.programs import Program
+from toolsoak.demo.ollama import WEIGHTS, PrivateOllama, answers
+from toolsoak.demo.programs import Program, locked
 from toolsoak.errors import UnavailableError
 
 ROOT = os.geteuid() == 0
@@ -149,3 +153,33 @@ class Redis(_Service):
                 return client.ping()
         except redis.ConnectionError:
             return False
+
+
+@contextmanager
+def real_ollama():
+    """Ollama with smollm2-tools:135m and smollm2-notools:135m. One real model runs at a time, even under xdist."""
+    with locked(CACHE / "real-model"), ExitStack() as stack:
+        try:
+            url = stack.enter_context(PrivateOllama(CACHE / "tests", 1, print).serve([WEIGHTS["135m"]]))
+        except UnavailableError as error:
+            missing(str(error))
+        yield url
+
+
+@contextmanager
+def real_llama_server(folder):
+    """llama-server with the same weights, under the name smollm2-tools:135m."""
+    server = program("llama-server", "llama.cpp ==9222 cpu*")
+    with real_ollama() as ollama:
+        modelfile = httpx.post(f"{ollama}/api/show", json={"model": "smollm2-tools:135m"}).json()["modelfile"]
+    weights = re.search(r"^FROM (.+)", modelfile, re.MULTILINE)[1]
+    port = free_port()
+    url = f"http://127.0.0.1:{port}"
+    command = [server, "-m", weights, "--alias", "smollm2-tools:135m", "-c", "4096", "-np", "1", "-t", "1"]
+    command += ["--jinja", "--chat-template-file", Path(__file__).with_name("smollm2-tools.jinja")]
+    with locked(CACHE / "real-model"):
+        daemon = Daemon([*command, "--port", str(port)], folder / "llama.log", lambda: answers(f"{url}/health"))
+        try:
+            yield url
+        finally:
+            daemon.stop()
