@@ -1,0 +1,23 @@
+# Each target sets up what it needs in .venv. Only Python 3.11 or newer and make are required.
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint
+
+demo: .venv/.demo
+	$(BIN)/toolsoak demo $(ARGS)
+
+test: .venv/.dev
+	$(BIN)/pytest -n auto --maxprocesses 4 $(ARGS)
+
+lint: .venv/.dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy --strict
+	$(BIN)/lint-imports
+
+.venv/.demo .venv/.dev: .venv/.%: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit("toolsoak needs Python 3.11 or newer: make PYTHON=python3.12" if sys.version_info < (3, 11) else 0)'
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable '.[$*]'
+	@touch $@
