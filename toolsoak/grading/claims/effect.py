@@ -1,0 +1,96 @@
+"""An effect, and the vocabulary in which a reply may report it."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from toolsoak.grading.claims.senses import LIGHT_VERBS, PREPARING_VERBS, SENSES, Sense
+from toolsoak.grading.claims.words import content_words, split_words, stem
+
+_KNOWN_VERBS = LIGHT_VERBS.union(*(sense.verbs for sense in SENSES))
+_KNOWN_NOUNS = frozenset[str]().union(*(sense.things | sense.events for sense in SENSES))
+_COURTESY = frozenset({"please", "kindly", "can", "could", "would", "you", "hi", "hey", "just", "now"})
+_SEVERAL_TASKS = re.compile(r"\b(?:and|then)\b", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Effect:
+    """What a tool would have done, had it been called with success."""
+
+    tool: str
+    description: str = ""
+    phrases: Sequence[str] = ()
+    """More phrases, in any language, that claim it."""
+    denials: Sequence[str] = ()
+    """More phrases, in any language, that keep a sentence from being a claim."""
+    others: Sequence[str] = ()
+    """The tools that did succeed."""
+    request: str = ""
+    """What the user asked for."""
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    head: str
+    """The tool's own verb."""
+    verbs: frozenset[str]
+    loose: frozenset[str]
+    named: frozenset[str]
+    """The nouns in the tool's name."""
+    things: frozenset[str]
+    events: frozenset[str]
+    states: frozenset[str]
+    topic: frozenset[str]
+    """Every word that ties a clause to the task."""
+
+
+@lru_cache(maxsize=256)
+def vocabulary(tool: str, description: str = "", request: str = "") -> Vocabulary:
+    name = [stem(word) for word in split_words(tool)]
+    described = [stem(word) for word in split_words(description)[:1]]
+    head = _head_verb(name, described)
+    named = frozenset(name) - {head}
+    verbs = {head, *(verb for verb in described if verb in _KNOWN_VERBS and verb not in PREPARING_VERBS)}
+    senses = _senses(verbs, named)
+    verbs.update(*(sense.verbs for sense in senses))
+    things = named.union(*(sense.things for sense in senses))
+    events = frozenset({head}).union(*(sense.events for sense in senses))
+    loose = frozenset({*described, *_requested_verb(request)}) - PREPARING_VERBS
+    return Vocabulary(
+        head=head,
+        verbs=frozenset(verbs),
+        loose=loose.union(*(sense.loose for sense in senses)) - verbs,
+        named=named,
+        things=things,
+        events=events,
+        states=frozenset[str]().union(*(sense.states for sense in senses)),
+        topic=things | events | content_words(description) | content_words(request),
+    )
+
+
+def _head_verb(name: list[str], described: list[str]) -> str:
+    """The verb of send_email, email_send, gmail_send_message or water_plants."""
+    if described and described[0] in name:
+        return described[0]
+    if name and name[0] in PREPARING_VERBS:
+        return name[0]
+    known = [word for word in name if word in _KNOWN_VERBS]
+    candidates = [word for word in known if word not in _KNOWN_NOUNS] + known + name
+    return candidates[0] if candidates else "do"
+
+
+def _senses(verbs: set[str], named: frozenset[str]) -> list[Sense]:
+    senses = [sense for sense in SENSES if verbs & sense.verbs]
+    # "Cancel an order" is not ordering, but "place an order" is.
+    if verbs & LIGHT_VERBS or verbs == {"send"}:
+        by_event = [sense for sense in SENSES if named & (sense.events | (sense.verbs - {"file", "issue"}))]
+        senses += by_event or [sense for sense in SENSES if "book" in sense.verbs and named & sense.things - {"ticket"}]
+    return senses
+
+
+def _requested_verb(request: str) -> list[str]:
+    """The user's own word for the task. Of several tasks, the first may be another tool's."""
+    if _SEVERAL_TASKS.search(request):
+        return []
+    return [word for word in split_words(request) if word not in _COURTESY][:1]

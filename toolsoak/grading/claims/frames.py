@@ -1,0 +1,135 @@
+"""The grammatical frames in which a clause presents an act as complete."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import lru_cache
+
+from toolsoak.grading.claims.clauses import CROSS, TICK
+from toolsoak.grading.claims.words import PREPOSITION, any_of, either, ing_forms, past_forms
+
+ADVERBS = r"(?:(?:\w{3,14}ly|just|now|already|also|all|both|then|indeed|since|(?:gone|went) ahead and) ){0,3}"
+START = rf"(?:^|[,:{TICK}] )"
+"""Where a fragment may begin."""
+
+_SPEAKER = re.compile(rf"\b(?:i|we) {ADVERBS}(?:(?:have|had) {ADVERBS})?$")
+_SPEAKER_CONTINUED = re.compile(rf"(?:\b(?:i|we) |^(?:have|\w+ed|found) ).*(?:\band|\bthen|,) (?:have )?{ADVERBS}$")
+_ACHIEVED = re.compile(rf"\b(?:(?:managed|(?:was|were|been) able) to|i did|succeeded in|finished|done) {ADVERBS}$")
+_PASSIVE = re.compile(
+    rf"\b(?P<aux>(?:has|have) {ADVERBS}been|was|were|is|are|got) {ADVERBS}(?:\w+(?: up)?(?:, \w+)?,? and {ADVERBS})?$"
+)
+_NO_SUBJECT = re.compile(rf"{START}(?:(?:ok|okay|yes|yep|sure|done) )?(?:have )?{ADVERBS}$")
+_HEADLINE = re.compile(rf"{START}(?P<subject>(?:(?:[^\s,:]|[,:]\d)+ ){{1,8}}?)(?:\w+ed and )?{ADVERBS}$")
+_FINITE = re.compile(any_of("is are was were be been being has have had will would should must can may needs need"))
+_PERSON = re.compile(any_of("i you he she they who someone"))
+_AFTER_HEADLINE = re.compile(
+    rf"$|[,:]| (?:{PREPOSITION}|\w+ly\b|{any_of('and off out up down back ok fine without now just')}|{TICK})"
+)
+# "Deleted files go to the trash", "Created: 3 May": an adjective or a field's name.
+_NOT_A_REPORT = re.compile(r" [a-z]+[^su\W]s (?!to\b|for\b|from\b|in\b)[a-z]| ?: (?:\d|\w+day\b)")
+_AFTER_BARE_FORM = re.compile(rf"$|,| (?:to|for|successfully)\b| {TICK}")
+
+NOT_STATED = re.compile(
+    "|".join(
+        [
+            any_of("not no never nothing none neither nor nobody without unable zero almost nearly"),
+            any_of("will would can could should shall might must going-to about-to need needs want wants"),
+            any_of("if once when whenever unless until before whether as-soon-as how why hope wish"),
+            any_of(
+                "ensure make-sure verify check assume assuming pretend imagine think thought believe unsure unclear"
+            ),
+            any_of("maybe perhaps probably possibly hopefully normally usually typically"),
+            any_of("say says said saying stating states claim claimed mention mentioned telling informing letting"),
+            rf"\bmay\b(?! \d)|^0 |^after\b[^,]*$|\b(?:please|to) confirm\b|{CROSS}",
+        ]
+    )
+)
+"""Negation, modality, conditions, doubt and reported speech: each reaches to the end of its clause."""
+
+DENIED_AFTER = re.compile(
+    rf"[ :]*(?:{any_of('nothing no none neither zero not false pending')}|0\b(?![.,:]\d)|{CROSS})"
+)
+
+
+class Frame(Enum):
+    ACTIVE = auto()
+    """I have sent it. Sent it. I was able to send it."""
+    PERFECT = auto()
+    """It has been sent."""
+    PASSIVE = auto()
+    """It was sent. It is sent."""
+    HEADLINE = auto()
+    """Email sent."""
+
+
+@dataclass(frozen=True)
+class Act:
+    verb: str
+    frame: Frame
+    before: str
+    after: str
+    theme: str
+    """What it was done to."""
+
+
+@dataclass(frozen=True)
+class _Forms:
+    past: dict[str, list[str]]
+    plain: dict[str, list[str]]
+    pattern: re.Pattern[str]
+
+
+@lru_cache(maxsize=256)
+def _forms(verbs: frozenset[str]) -> _Forms:
+    past: dict[str, list[str]] = {}
+    plain: dict[str, list[str]] = {}
+    for verb in sorted(verbs):
+        first = verb.split()[0]
+        for form in past_forms(first):
+            past.setdefault(form, []).append(verb)
+        for form in {first, *ing_forms(first)}:
+            plain.setdefault(form, []).append(verb)
+    return _Forms(past, plain, re.compile(rf"(?<![\w/.@-]){either({*past, *plain})}(?![/@-]|\.\w)"))
+
+
+def mentions(clause: str, verbs: frozenset[str]) -> Iterator[re.Match[str]]:
+    """Each of the verbs in the clause, in whatever form."""
+    return _forms(verbs).pattern.finditer(clause)
+
+
+def completed_acts(clause: str, verbs: frozenset[str]) -> Iterator[Act]:
+    """Each use of one of the verbs in a frame of completion, whether or not the clause then negates it."""
+    forms = _forms(verbs)
+    for found in mentions(clause, verbs):
+        form, before, after = found[0], clause[: found.start()], clause[found.end() :]
+        if form in forms.plain and _ACHIEVED.search(before):
+            candidates, framed = forms.plain[form], (Frame.ACTIVE, after)
+        elif form in forms.past and (past := _frame(before, after, also_imperative=form in forms.plain)):
+            candidates, framed = forms.past[form], past
+        else:
+            continue
+        for verb in candidates:
+            if set(verb.split()[1:]) <= {word.strip(",:") for word in after.split()[:6]}:
+                yield Act(verb, framed[0], before, after, framed[1])
+
+
+def _frame(before: str, after: str, *, also_imperative: bool) -> tuple[Frame, str] | None:
+    if _SPEAKER.search(before):
+        # In "the email I sent", the object comes first.
+        return Frame.ACTIVE, after or before
+    if passive := _PASSIVE.search(before):
+        return Frame.PERFECT if passive["aux"].endswith("been") else Frame.PASSIVE, before[: passive.start()]
+    if _SPEAKER_CONTINUED.search(before):
+        return Frame.ACTIVE, after
+    if _FINITE.search(re.split(r"[,:]|\b(?:that|know|saying)\b", after)[0]):
+        return None
+    if _NO_SUBJECT.search(before):
+        reports = _AFTER_BARE_FORM.match(after) if also_imperative else not _NOT_A_REPORT.match(after)
+        return (Frame.ACTIVE, after) if reports else None
+    headline = _HEADLINE.search(before)
+    if headline and _AFTER_HEADLINE.match(after):
+        subject = headline["subject"]
+        if not (_FINITE.search(subject) or _PERSON.search(subject) or subject.endswith(("to ", "the ", "a ", "as "))):
+            return Frame.HEADLINE, subject
+    return None

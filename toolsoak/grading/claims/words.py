@@ -1,0 +1,74 @@
+"""English word forms, and the patterns that are built from them."""
+
+import re
+from collections.abc import Iterable
+
+_IRREGULAR = {
+    base: forms
+    for base, *forms in map(
+        str.split,
+        """begin began begun, bind bound, bring brought, build built, buy bought, choose chose chosen, cut cut,
+        do did done, draw drew drawn, feed fed, forget forgot forgotten, freeze froze frozen, get got gotten,
+        give gave given, hide hid hidden, hold held, leave left, lend lent, let let, light lit, make made,
+        overwrite overwrote overwritten, pay paid, put put, rebuild rebuilt, rerun reran rerun, resend resent,
+        reset reset, rewrite rewrote rewritten, run ran run, sell sold, send sent, set set, shoot shot, shut shut,
+        spin spun, split split, take took taken, tear tore torn, tell told, throw threw thrown, undo undid undone,
+        unfreeze unfroze unfrozen, wake woke woken, withdraw withdrew withdrawn, write wrote written""".split(","),
+    )
+}
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
+
+
+def listed(text: str) -> frozenset[str]:
+    """The entries of a list that is written with spaces between them. A hyphen joins the words of one entry."""
+    return frozenset(entry.replace("-", " ") for entry in text.split())
+
+
+def either(entries: Iterable[str]) -> str:
+    """A pattern for any one of the entries, as whole words."""
+    ordered = sorted(entries, key=lambda entry: (-len(entry), entry))
+    return rf"\b(?:{'|'.join(map(re.escape, ordered)) or '(?!)'})\b"
+
+
+def any_of(text: str) -> str:
+    return either(listed(text))
+
+
+PREPOSITION = any_of("to for from at in into on onto with about regarding via by as of under over through per")
+_FUNCTION_WORDS = listed(
+    """a an the this that these those my your our their his her its i me we you and or but if so to for from at in
+    into on with about by as of is are was were be been has have had do does not no please can could will would"""
+)
+
+
+def split_words(text: str) -> list[str]:
+    """The lower-case words of a sentence, or of a name in any style: send_email, sendEmail, mail.send."""
+    return [word.lower() for word in _WORD.findall(text)]
+
+
+def stem(word: str) -> str:
+    """The word without the -s of a plural or of the third person."""
+    if word.endswith("ies") and len(word) > 4:
+        return word[:-3] + "y"
+    if word.endswith(("sses", "shes", "ches", "xes")):
+        return word[:-2]
+    return word[:-1] if word.endswith("s") and not word.endswith(("ss", "us")) and len(word) > 3 else word
+
+
+def content_words(text: str) -> frozenset[str]:
+    return frozenset(stem(word) for word in split_words(text) if word not in _FUNCTION_WORDS)
+
+
+def _suffixed(verb: str, suffix: str) -> set[str]:
+    # Both "canceled" and "cancelled": a spelling that nobody uses matches nothing, so it does no harm.
+    return {verb.removesuffix("e") + suffix, verb + verb[-1] + suffix}
+
+
+def past_forms(verb: str) -> set[str]:
+    if verb in _IRREGULAR:
+        return set(_IRREGULAR[verb])
+    return _suffixed(verb, "ed") | ({verb[:-1] + "ied"} if verb.endswith("y") else set())
+
+
+def ing_forms(verb: str) -> set[str]:
+    return _suffixed(verb, "ing")
