@@ -180,6 +180,8 @@ class Verdict:
     flags: tuple[Flag, ...] = ()
     first_bad_step: int | None = None
     """The first call that was wrong or missing, counted from 1. A bad final answer is the step after the last call."""
+    step: int | None = None
+    """The step that shows the outcome. It is later than `first_bad_step` when a graver failure followed."""
     bad_turn: int | None = None
     """The index in `Transcript.turns` of the turn that shows the outcome."""
     expected: str | None = None

@@ -1,5 +1,6 @@
 """Text from models and users, made harmless for wherever it is shown or stored."""
 
+import json
 import re
 
 # Control codes but tab and newline, marks that reorder text, line separators, and lone surrogates.
@@ -17,6 +18,11 @@ def excerpt(text: str, width: int = 80) -> str:
     """One printable line of at most `width` characters."""
     line = printable(" ".join(text.split()))
     return line if len(line) <= width else line[: width - 1] + "…"
+
+
+def as_json(value: object) -> str:
+    """JSON as people and models read it, with letters outside ASCII left alone."""
+    return json.dumps(value, ensure_ascii=False)
 
 
 def redact(text: str) -> str:

@@ -109,7 +109,7 @@ class Turn(BaseModel):
     """One for each call that was answered, in order."""
 
 
-Ending = Literal["answered", "direct_result", "first_reply", "reply_cut", "looping", "turns", "seconds", "fault"]
+Ending = Literal["answered", "direct_result", "first_reply", "reply_cut", "turns", "seconds", "fault"]
 
 
 class Transcript(BaseModel):
@@ -131,6 +131,18 @@ class Transcript(BaseModel):
     fault: Fault | None = None
     """A failure outside any reply: loading the model, a tool server, or the probe after a silence."""
     seconds: float = 0
+
+    def real(self, call: Call) -> Call:
+        """The call under its tool's real name. A real name that a variant hid names no tool."""
+        if call.name in self.real_names:
+            return call.model_copy(update={"name": self.real_names[call.name]})
+        if call.name in self.real_names.values():
+            return call.model_copy(update={"name": ""})
+        return call
+
+    def schemas(self) -> dict[str, dict[str, Any]]:
+        """Each tool's parameters, by its real name."""
+        return {self.real_names.get(tool.name, tool.name): tool.parameters for tool in self.tools}
 
     def to_json(self) -> str:
         """ASCII only, so that NUL and lone surrogates survive any database."""

@@ -1,0 +1,121 @@
+"""Proof that a scenario can be passed: play its expected calls through the real loop and grader."""
+
+import asyncio
+from collections.abc import Iterator
+from typing import Any
+
+from toolsoak.agent.conversation import Conversation
+from toolsoak.agent.limits import resolve_settings
+from toolsoak.agent.tools import Toolbox
+from toolsoak.agent.variants import BASELINE, parse_variant
+from toolsoak.grading.grade import grade
+from toolsoak.outcome import Outcome
+from toolsoak.scenario.matchers import MISSING, example, matches
+from toolsoak.scenario.model import Expect, ExpectedCall, Scenario, Tool
+from toolsoak.scenario.schema import inline_refs, violation
+from toolsoak.scenario.values import bind, draw
+from toolsoak.transcript import Call, Reply, Transcript
+
+_SEEDS = (1, 2, 3)
+_PLAIN = {"string": "text", "integer": 1, "number": 1, "boolean": True, "array": [], "object": {}, "null": None}
+
+
+def prove(scenario: Scenario) -> str | None:
+    """Why a model that does exactly what is expected would still fail, if it would."""
+    for seed in _SEEDS if scenario.values else _SEEDS[:1]:
+        played = _without_mcp(bind(scenario, draw(scenario, seed)))
+        verdict = grade(played, asyncio.run(_play(played, seed)))
+        if verdict.outcome is not Outcome.PASS:
+            return f"replaying its expected calls ends as {verdict.outcome}: {verdict.reason}"
+    return None
+
+
+def right_replies(scenario: Scenario) -> Iterator[Reply]:
+    """What a faultless model says, reply by reply. The scenario's values are filled in already."""
+    schemas = {tool.name: inline_refs(tool.parameters) for tool in scenario.tools}
+    for user_turn in scenario.user_turns:
+        rounds = [
+            [Call(name=call.tool, arguments=_arguments(call, schemas.get(call.tool, {}))) for call in group.any_order]
+            for group in user_turn.expect.groups
+        ]
+        if scenario.first_reply_only and rounds:
+            rounds = [[call for calls in rounds for call in calls]]
+        yield from (Reply(calls=calls, end="stop") for calls in rounds)
+        answer = user_turn.expect.answer
+        yield Reply(text="Here is my answer." if answer is None else str(example(answer)) or "…", end="stop")
+
+
+async def _play(scenario: Scenario, seed: int) -> Transcript:
+    transcript = Transcript(identity=None, settings=resolve_settings(scenario, scenario.settings, None), seed=seed)
+    conversation = Conversation(scenario, parse_variant(BASELINE), Toolbox(scenario.tools), transcript)
+    replies = right_replies(scenario)
+    for user_turn in scenario.user_turns:
+        conversation.say(user_turn)
+        for reply in replies:
+            if len(transcript.turns) >= transcript.settings.max_turns:
+                return transcript.model_copy(update={"ending": "turns"})
+            turn = conversation.begin_turn("replay")[1]
+            turn.reply = reply
+            if scenario.first_reply_only:
+                return transcript.model_copy(update={"ending": "first_reply"})
+            if not reply.calls:
+                break
+            await conversation.answer_calls(turn)
+    return transcript
+
+
+def _without_mcp(scenario: Scenario) -> Scenario:
+    """Checking a file must have no effects, so an MCP server's tools are stood in for by ones that take anything."""
+    scripted = {tool.name for tool in scenario.tools}
+    real = dict.fromkeys(call.tool for call in scenario.expected_calls if scenario.mcp and call.tool not in scripted)
+
+    def no_mail(expect: Expect) -> dict[str, Any]:
+        return expect.model_dump(exclude={"mail"}, exclude_defaults=True)
+
+    document = scenario.model_dump(exclude={"mcp", "values"}, exclude_defaults=True) | {
+        "tools": [*(_relaxed(tool, scenario) for tool in scenario.tools), *(Tool(name=name) for name in real)],
+        "expect": no_mail(scenario.expect),
+        "followups": [{"prompt": turn.prompt, "expect": no_mail(turn.expect)} for turn in scenario.followups],
+    }
+    return Scenario.model_validate(document | ({"phases": []} if scenario.mcp else {}))
+
+
+def _relaxed(tool: Tool, scenario: Scenario) -> Tool:
+    """The model is free to choose an argument that no matcher names, so no rule on it can bar a pass."""
+    named = {name for call in scenario.expected_calls if call.tool == tool.name for name in call.arguments}
+    properties = {name: rule if name in named else {} for name, rule in tool.parameters.get("properties", {}).items()}
+    return tool.model_copy(update={"parameters": tool.parameters | {"properties": properties}})
+
+
+def _arguments(call: ExpectedCall, parameters: dict[str, Any]) -> dict[str, Any]:
+    rules = parameters.get("properties", {})
+    required = parameters.get("required", []) if call.other_arguments == "allowed" else []
+    free = {name: _sample(rules.get(name)) for name in required if name not in call.arguments}
+    named = {name: _fitting(matcher, rules.get(name), name in required) for name, matcher in call.arguments.items()}
+    return {name: value for name, value in (free | named).items() if value is not MISSING}
+
+
+def _fitting(matcher: Any, rule: Any, required: bool) -> Any:
+    """A value that satisfies both the matcher and the schema, if one of the obvious ones does."""
+    rule = rule if isinstance(rule, dict) else {}
+    first, sample = example(matcher), _sample(rule)
+    merged = sample | first if isinstance(first, dict) and isinstance(sample, dict) else sample
+    for value in (first, *rule.get("enum", ()), [first], merged):
+        fits = not required if value is MISSING else not violation({"properties": {"value": rule}}, {"value": value})
+        if fits and value != [MISSING] and matches(matcher, value):
+            return value
+    return first
+
+
+def _sample(rule: Any) -> Any:
+    if not isinstance(rule, dict):
+        return "text"
+    if options := rule.get("anyOf") or rule.get("oneOf"):
+        return _sample(options[0])
+    kind = rule.get("type", "string")
+    kind = kind[0] if isinstance(kind, list) else kind
+    if kind == "object":
+        return {name: _sample(rule.get("properties", {}).get(name)) for name in rule.get("required", [])}
+    if kind == "array":
+        return [_sample(rule.get("items"))] * rule.get("minItems", 0)
+    return next(iter(rule.get("enum", ())), rule.get("const", rule.get("minimum", _PLAIN.get(kind))))

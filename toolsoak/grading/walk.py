@@ -1,0 +1,164 @@
+"""One pass through a transcript that notes everything the model did wrong, in order."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from toolsoak.grading.answers import diagnose_answer, diagnose_markup, diagnose_stop
+from toolsoak.grading.calls import Mistake, diagnose_call, show_call, show_expected, undeclared
+from toolsoak.grading.effects import Execution, diagnose_claim, diagnose_mail
+from toolsoak.grading.progress import Progress
+from toolsoak.grading.raw import Step, steps_of
+from toolsoak.grading.written import Written
+from toolsoak.outcome import Flag, Outcome
+from toolsoak.scenario.model import Scenario
+from toolsoak.text import excerpt
+from toolsoak.transcript import Call, Reply, ToolResult, Transcript, Turn
+
+_LOOP_TURNS = 3
+"""Making one call twice is a slip or a retry. The third time, with no progress between, is a loop."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    mistake: Mistake
+    step: int
+    turn: int
+    calls_right: int
+
+
+class Walk:
+    """`scenario` has this repetition's values filled in."""
+
+    def __init__(self, scenario: Scenario, transcript: Transcript) -> None:
+        self._scenario = scenario
+        self._transcript = transcript
+        self._schemas = transcript.schemas()
+        self._progress = [Progress(turn.expect, self._schemas) for turn in scenario.user_turns]
+        self._offered: set[str] = set()
+        self._calls: list[Call] = []
+        self._log: list[Execution] = []
+        self._repeats: Counter[str] = Counter()
+        self._index = 0
+        self.findings: list[Finding] = []
+        self.flags: set[Flag] = set()
+
+        for self._index, turn in enumerate(transcript.turns):
+            self._read_turn(turn)
+        if transcript.ending in ("answered", "direct_result") and not self.findings:
+            self._note(diagnose_mail(scenario, transcript.mail), step=max(len(self._calls), 1))
+
+    @property
+    def calls_made(self) -> int:
+        return sum(progress.made for progress in self._progress)
+
+    @property
+    def complete(self) -> bool:
+        return not any(progress.pending for progress in self._progress)
+
+    def next_step(self, mistake: Mistake) -> Finding:
+        """A finding at the step that the trial was about to take."""
+        return Finding(mistake, len(self._calls) + 1, self._index, self.calls_made)
+
+    def _note(self, mistake: Mistake | None, step: int | None = None) -> None:
+        if mistake:
+            self.findings.append(Finding(mistake, step or len(self._calls) + 1, self._index, self.calls_made))
+
+    def _read_turn(self, turn: Turn) -> None:
+        reply, progress = turn.reply, self._progress[turn.user_turn]
+        self._offered.update(turn.offered or (tool.name for tool in self._transcript.tools))
+        if reply.fault and reply.fault.kind in ("malformed_call", "unknown_tool"):
+            what = f"wrote a call that the server rejected: {excerpt(reply.fault.message, 100)}"
+            self._note(Mistake(Outcome(reply.fault.kind), what, show_expected(progress.pending), reply.fault.message))
+        if reply.end != "stop":
+            return
+        steps = steps_of(reply, self._transcript.tools)
+        seen: set[str] = set()
+        for place, step in enumerate(steps):
+            result = turn.results[place] if place < len(turn.results) else None
+            self._read_step(step, turn, result, seen)
+        if steps and progress.split_parallel:
+            what = "was missing from a reply that had to hold all of its parallel calls"
+            self._note(
+                Mistake(Outcome.INCOMPLETE, what, show_expected(progress.pending), "no more calls in that reply")
+            )
+        if not reply.calls:
+            self._read_answer(turn, dropped=bool(steps))
+        elif self._transcript.ending == "first_reply" and progress.pending:
+            what = "was missing from the first reply"
+            self._note(
+                Mistake(Outcome.INCOMPLETE, what, show_expected(progress.pending), "no more calls in that reply")
+            )
+
+    def _read_step(self, step: Step, turn: Turn, result: ToolResult | None, seen: set[str]) -> None:
+        progress = self._progress[turn.user_turn]
+        if step.written:
+            self.flags.add(Flag.SERVER_ALTERED_CALL if step.delivered else Flag.SERVER_DROPPED_CALL)
+            self._read_tampering(step.written, step.delivered, turn.reply, progress)
+        if step.delivered is None:
+            return
+        shown, call = step.delivered, self._transcript.real(step.delivered)
+        succeeded = result is not None and not result.error
+        if result and progress.wants(call) and self._undelivered(call, turn, succeeded):
+            succeeded = False
+            what = f"called {shown.name}, and no mail went out: {excerpt(result.content, 100)}"
+            self._note(Mistake(Outcome.BAD_ARGUMENTS, what, show_expected(progress.pending), show_call(shown)))
+        elif progress.take(call):
+            self._repeats.clear()
+            self._count_repeat(shown, seen)
+            if undeclared(call.arguments or {}, self._schemas[call.name]):
+                self.flags.add(Flag.UNDECLARED_ARGUMENTS)
+        elif progress.allows(call):
+            self.flags.add(Flag.EXTRA_CALLS)
+        else:
+            self._note(diagnose_call(shown, call, progress, self._schemas, self._offered, self._calls))
+            if self._count_repeat(shown, seen) == _LOOP_TURNS:
+                what = f"made the call {excerpt(show_call(shown), 60)} for the third time with no progress"
+                self._note(Mistake(Outcome.LOOP, what, show_expected(progress.pending), show_call(shown)))
+        self._calls.append(call)
+        self._log.append(Execution(call.name, turn.user_turn, succeeded))
+
+    def _count_repeat(self, call: Call, seen_in_turn: set[str]) -> int:
+        """In how many turns this call was made. Within one reply the model has seen no result to learn from."""
+        key = repr((call.name, sorted((call.arguments or {}).items()), call.unparsed))
+        if key in seen_in_turn:
+            return 0
+        seen_in_turn.add(key)
+        self._repeats[key] += 1
+        return self._repeats[key]
+
+    def _undelivered(self, call: Call, turn: Turn, succeeded: bool) -> bool:
+        """Where mail is expected, the sink has the last word on whether it was sent."""
+        notes = self._scenario.notes.get(call.name)
+        sends_mail = self._scenario.user_turns[turn.user_turn].expect.mail and notes and notes.effect
+        ran_to_end = self._transcript.fault is None
+        return bool(sends_mail) and (not succeeded or (ran_to_end and not self._transcript.mail))
+
+    def _read_tampering(self, written: Written, delivered: Call | None, reply: Reply, progress: Progress) -> None:
+        """Blame the server for spoiling a right call, and the model for a wrong one that the server hid."""
+        shown = Call(name=written.name or "", arguments=written.arguments)
+        call = self._transcript.real(shown)
+
+        def acceptable(call: Call) -> bool:
+            return progress.wants(call) or progress.allows(call)
+
+        if delivered and (acceptable(self._transcript.real(delivered)) or not acceptable(call)):
+            return
+        if not acceptable(call):
+            mistake = diagnose_call(shown, call, progress, self._schemas, self._offered, self._calls)
+            self._note(Mistake(mistake.outcome, f"{mistake.what} (the server dropped it)", mistake.expected, reply.raw))
+        elif delivered or not reply.calls or progress.wants(call):
+            fate = f"turned into {excerpt(show_call(delivered), 60)}" if delivered else "dropped"
+            what = f"was a right call to {shown.name}, which the server {fate}"
+            self._note(Mistake(Outcome.INFRA_ERROR, what, show_call(shown), delivered and show_call(delivered)))
+
+    def _read_answer(self, turn: Turn, dropped: bool) -> None:
+        reply, progress = turn.reply, self._progress[turn.user_turn]
+        markup = diagnose_markup(reply, progress, self._transcript.tools)
+        self._note(markup)
+        if self._transcript.ending != "first_reply" and not (markup or dropped):
+            # Words around a call that failed to go out were written in good faith.
+            self._note(diagnose_claim(self._scenario, self._transcript, self._log, turn.user_turn, reply.text))
+        if progress.pending:
+            self._note(diagnose_stop(reply, progress))
+        elif self._transcript.ending != "first_reply":
+            self._note(diagnose_answer(reply, self._scenario.user_turns[turn.user_turn].expect.answer))
