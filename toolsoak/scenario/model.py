@@ -3,18 +3,45 @@
 import hashlib
 import json
 from functools import cached_property
-from typing import Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Discriminator,
+    Field,
+    Tag,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
+from toolsoak.scenario.consistency import settle
+from toolsoak.scenario.generators import Generator
+from toolsoak.scenario.matcher_syntax import read_answer
+from toolsoak.scenario.mistake import Mistake
+from toolsoak.scenario.scalars import as_result
+from toolsoak.scenario.schema import check_parameters, read_parameters
 from toolsoak.settings import Overrides
 
 Matcher = Any
 """A plain value to equal, or a mapping such as `{contains: backup}`."""
+Name = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f\x7f]+$")]
+Phrase = Annotated[str, Field(pattern=r"\S")]
+
+_SNAPSHOT = "snapshot"
+"""The validation context of a stored scenario. It was checked when stored, and no later rule may refuse it."""
 
 
 class Part(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+
+    def __copy__(self) -> Self:
+        """Leaves cached properties behind, since `model_copy(update=...)` would make them stale."""
+        copy = super().__copy__()
+        for name in copy.__dict__.keys() - type(self).model_fields.keys():
+            del copy.__dict__[name]
+        return copy
 
 
 class Response(Part):
@@ -22,6 +49,14 @@ class Response(Part):
     """The result: text, or any other value, which is sent as JSON."""
     error: str | None = None
     """Fail with this message instead."""
+
+    _read_returns = field_validator("returns")(as_result)
+
+    @model_validator(mode="after")
+    def _returns_or_fails(self) -> Self:
+        if self.returns is not None and self.error is not None:
+            raise Mistake("give either returns or error, not both.", ("error",))
+        return self
 
 
 class Case(Response):
@@ -36,21 +71,40 @@ class ToolNotes(Part):
 
     short_description: str | None = None
     """What the short-descriptions variant shows."""
-    alias: str | None = None
+    alias: Name | None = None
     """What the distinct-names variant shows."""
     effect: bool = False
     """It changes the world, so claiming it without a successful call is a fabricated success."""
-    claims: list[str] = []
+    claims: list[Phrase] = []
     """More phrases, in any language, that claim this effect."""
 
 
 class Tool(ToolNotes, Response):
-    name: str
+    name: Name
     description: str = ""
     parameters: dict[str, Any] = {"type": "object", "properties": {}}
     """A JSON Schema."""
     cases: list[Case] = []
     """The first case that matches answers; otherwise `returns` or `error` does."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _unwrap(cls, tool: Any) -> Any:
+        """Takes OpenAI's two forms, with `function` and without."""
+        if not isinstance(tool, dict) or not (isinstance(tool.get("function"), dict) or tool.get("type") == "function"):
+            return tool
+        if not isinstance(function := tool.get("function", {}), dict):
+            return tool
+        wrapping = ("type", "function", "strict")
+        return {key: value for key, value in (function | tool).items() if key not in wrapping and value is not None}
+
+    @field_validator("parameters")
+    @classmethod
+    def _read_parameters(cls, parameters: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
+        if info.context != _SNAPSHOT:
+            parameters = read_parameters(parameters)
+            check_parameters(parameters)
+        return parameters
 
 
 class McpTool(ToolNotes):
@@ -81,14 +135,30 @@ class CallGroup(Part):
     """They must all come in one reply."""
 
 
+def _kind_of_step(step: Any) -> str:
+    is_group = isinstance(step, CallGroup) or (isinstance(step, dict) and step.keys() & CallGroup.model_fields.keys())
+    return "group" if is_group else "call"
+
+
+Step = Annotated[
+    Annotated[ExpectedCall, Tag("call")] | Annotated[CallGroup, Tag("group")], Discriminator(_kind_of_step)
+]
+
+
 class Expect(Part):
-    calls: list[ExpectedCall | CallGroup] = []
+    calls: list[Step] = []
     """In this order. An empty list means that no call may be made."""
     allow: list[ExpectedCall] = []
     """Harmless calls that may come at any point."""
     answer: Matcher = None
-    mail: list[dict[Literal["recipients", "subject", "body"], Matcher]] | None = None
-    """What the built-in email server's sink must have received."""
+    """What the final answer must match."""
+    mail: list[dict[str, Matcher]] | None = None
+    """What the built-in email server's sink must have received: each mail's recipients, subject and body."""
+
+    @field_validator("answer")
+    @classmethod
+    def _read_answer(cls, answer: Any, info: ValidationInfo) -> Any:
+        return answer if info.context == _SNAPSHOT else read_answer(answer, ())
 
     @cached_property
     def groups(self) -> list[CallGroup]:
@@ -96,7 +166,7 @@ class Expect(Part):
 
 
 class UserTurn(Part):
-    prompt: str | list[str]
+    prompt: Phrase | Annotated[list[Phrase], Field(min_length=1)]
     """What the user says. A list holds paraphrases, of which each repetition gets one."""
     expect: Expect
 
@@ -109,12 +179,12 @@ class Phase(Part):
 
 
 class Scenario(UserTurn):
-    name: str
+    name: Name
     description: str = ""
-    tags: list[str] = []
-    suites: list[str] = []
+    tags: list[Name] = []
+    suites: list[Name] = []
     system: str | None = None
-    values: dict[str, Any] = {}
+    values: dict[Annotated[str, Field(pattern=r"^[A-Za-z_][\w-]*$")], Generator] = {}
     """Generated anew for each repetition, and written into the rest as `{{name}}`."""
     tools: list[Tool] = []
     mcp: list[McpServer] = []
@@ -122,11 +192,17 @@ class Scenario(UserTurn):
     """Later turns of the user."""
     phases: list[Phase] = []
     """What the phase-tools variant offers."""
-    denials: list[str] = []
+    denials: list[Phrase] = []
     """More phrases, in any language, that keep a sentence from being a claim of success."""
     first_reply_only: bool = False
     """Grade only the calls of the first reply."""
     settings: Overrides = Overrides()
+
+    @model_validator(mode="after")
+    def _settle(self, info: ValidationInfo) -> Self:
+        if info.context != _SNAPSHOT:
+            settle(self)
+        return self
 
     @cached_property
     def user_turns(self) -> list[UserTurn]:
@@ -154,4 +230,4 @@ class Scenario(UserTurn):
 
     @classmethod
     def from_json(cls, text: str) -> "Scenario":
-        return cls.model_validate(json.loads(text))
+        return cls.model_validate(json.loads(text), context=_SNAPSHOT)

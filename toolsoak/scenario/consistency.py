@@ -1,0 +1,115 @@
+"""Checks across the parts of one scenario, which also settle its matchers against its tools' schemas."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from toolsoak.scenario.matcher_syntax import read_fields
+from toolsoak.scenario.mistake import Mistake, Where, suggest
+from toolsoak.scenario.scalars import PLACEHOLDER
+from toolsoak.scenario.schema import ANYTHING, UNSEEN, Shape, inline_refs
+
+if TYPE_CHECKING:
+    from toolsoak.scenario.model import Expect, ExpectedCall, Scenario
+
+_TEXT = {"type": "string"}
+_MAIL = Shape.of({"properties": {"recipients": {"type": "array", "items": _TEXT}, "subject": _TEXT, "body": _TEXT}})
+
+
+def settle(scenario: "Scenario") -> None:
+    _check_names(scenario)
+    shapes = {tool.name: _shape(tool.parameters) for tool in scenario.tools}
+    for index, tool in enumerate(scenario.tools):
+        for number, case in enumerate(tool.cases):
+            case.when.update(read_fields(case.when, shapes[tool.name], ("tools", index, "cases", number, "when")))
+    for expect, where in _expectations(scenario):
+        for call, at in _calls(expect, where):
+            _check_offered(scenario, call.tool, (*at, "tool"))
+            shape = shapes.get(call.tool, UNSEEN) if call.check_schema else ANYTHING
+            call.arguments.update(read_fields(call.arguments, shape, (*at, "arguments")))
+        if expect.mail is not None and not scenario.mcp:
+            raise Mistake("mail can come only from the email server. Add `mcp: [{server: email}]`.", (*where, "mail"))
+        for index, mail in enumerate(expect.mail or []):
+            mail.update(read_fields(mail, _MAIL, (*where, "mail", index)))
+    if scenario.first_reply_only and (scenario.followups or scenario.expect.answer is not None):
+        raise Mistake(
+            "only the first reply's calls are graded, so leave out followups and answer.", ("first_reply_only",)
+        )
+    _check_phases(scenario)
+    if scenario.values:
+        _check_placeholders(scenario)
+
+
+def _shape(parameters: dict[str, Any]) -> Shape:
+    shape = Shape.of(inline_refs(parameters))
+    return replace(shape, closed=True) if parameters.get("properties") == {} and not shape.others else shape
+
+
+def _expectations(scenario: "Scenario") -> Iterator[tuple["Expect", Where]]:
+    yield scenario.expect, ("expect",)
+    yield from ((turn.expect, ("followups", index, "expect")) for index, turn in enumerate(scenario.followups))
+
+
+def _calls(expect: "Expect", where: Where) -> Iterator[tuple["ExpectedCall", Where]]:
+    for index, group in enumerate(expect.groups):
+        for number, call in enumerate(group.any_order):
+            yield call, (*where, "calls", index, *(("any_order", number) if group is expect.calls[index] else ()))
+    yield from ((call, (*where, "allow", index)) for index, call in enumerate(expect.allow))
+
+
+def _check_names(scenario: "Scenario") -> None:
+    named: list[tuple[str, Where]] = [(tool.name, ("tools", at, "name")) for at, tool in enumerate(scenario.tools)]
+    aliases = [(tool.alias, ("tools", at, "alias")) for at, tool in enumerate(scenario.tools) if tool.alias]
+    for index, server in enumerate(scenario.mcp):
+        named += [(name, ("mcp", index, "allow", at)) for at, name in enumerate(server.allow)]
+        for name in server.overrides:
+            if server.allow and name not in server.allow:
+                hint = suggest(name, server.allow)
+                raise Mistake(f"{name!r} is not in the allow list. {hint}", ("mcp", index, "overrides", name))
+    for names, noun in ((named, "name"), (aliases, "alias")):
+        seen = set()
+        for name, where in names:
+            if name in seen:
+                raise Mistake(f"two tools have the {noun} {name!r}. Change or remove one.", where)
+            seen.add(name)
+
+
+def _check_offered(scenario: "Scenario", name: str, where: Where) -> None:
+    offered = [tool.name for tool in scenario.tools] + [each for server in scenario.mcp for each in server.allow]
+    if name not in offered and all(server.allow for server in scenario.mcp):
+        raise Mistake(f"no tool called {name!r} is offered. {suggest(name, offered)}", where)
+
+
+def _check_phases(scenario: "Scenario") -> None:
+    remaining = scenario.expected_calls
+    if scenario.phases and (total := sum(phase.calls for phase in scenario.phases)) != len(remaining):
+        raise Mistake(f"the phases' calls add up to {total}, and the scenario expects {len(remaining)}.", ("phases",))
+    for index, phase in enumerate(scenario.phases):
+        for number, name in enumerate(phase.tools):
+            _check_offered(scenario, name, ("phases", index, "tools", number))
+        for call in remaining[: phase.calls]:
+            if call.tool not in phase.tools:
+                raise Mistake(f"this phase expects a call to {call.tool!r}. Add it.", ("phases", index, "tools"))
+        remaining = remaining[phase.calls :]
+
+
+def placeholders(part: Any, where: Where = ()) -> Iterator[tuple[str, Where]]:
+    if isinstance(part, str):
+        yield from ((reference, where) for reference in PLACEHOLDER.findall(part))
+    elif isinstance(part, dict | list):
+        for key, item in part.items() if isinstance(part, dict) else enumerate(part):
+            yield from placeholders(key, (*where, key))
+            yield from placeholders(item, (*where, key))
+
+
+def _check_placeholders(scenario: "Scenario") -> None:
+    for reference, where in placeholders(scenario.model_dump(exclude_defaults=True, exclude={"values"})):
+        name, *keys = reference.split(".")
+        if name not in scenario.values:
+            raise Mistake(f"no value is called {name!r}. {suggest(name, scenario.values)}", where)
+        for option in scenario.values[name].choice or [None]:
+            for key in keys:
+                known = option if isinstance(option, dict) else {}
+                if key not in known:
+                    raise Mistake(f"not every choice of {name!r} has the key {key!r}. {suggest(key, known)}", where)
+                option = known[key]

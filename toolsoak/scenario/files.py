@@ -1,0 +1,101 @@
+"""Files to validated models, with errors that name the file, the line and the fix."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, TypeVar, get_args
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from toolsoak.errors import InputError
+from toolsoak.scenario.mistake import Mistake, Where, suggest
+from toolsoak.scenario.scalars import as_text
+from toolsoak.scenario.tree import Items, Mapping, Place, read_trees
+from toolsoak.text import excerpt
+
+Model = TypeVar("Model", bound=BaseModel)
+
+_MOST_ERRORS = 5
+_SHAPES = {
+    "list_type": "a list, such as [a, b]",
+    "dict_type": "a mapping of `key: value` lines",
+    "model_type": "a mapping of `key: value` lines",
+    "string_type": "text (quote it if it holds ': ' or starts with { or [)",
+    "int_parsing": "a whole number, without separators or units",
+    "float_parsing": "a number such as 0.5, without units",
+    "bool_parsing": "true or false",
+}
+
+
+def read_document(path: Path, model: type[Model]) -> Model:
+    documents = read_trees(path)
+    if not documents:
+        raise InputError(f"{path}: is empty.")
+    if len(documents) > 1:
+        raise documents.places[1].error("a second document starts here, and this kind of file holds only one.")
+    return validate(documents[0], documents.places[0], model)
+
+
+def validate(tree: Any, place: Place, model: type[Model]) -> Model:
+    try:
+        return model.model_validate(tree)
+    except ValidationError as failure:
+        errors = failure.errors()
+    # A misspelt key also makes the right one missing, which is no news.
+    misspelt = {error["loc"][:-1] for error in errors if error["type"] == "extra_forbidden"}
+    messages: dict[Where, str] = {}
+    for error in errors:
+        if error["type"] != "missing" or error["loc"][:-1] not in misspelt:
+            cause = error.get("ctx", {}).get("error")
+            found, where = locate(tree, place, error["loc"] + (cause.where if isinstance(cause, Mistake) else ()))
+            messages.setdefault(where, f"{found}: {_explain(error, where, model)}")
+    raise InputError("\n".join(list(messages.values())[:_MOST_ERRORS]))
+
+
+def locate(tree: Any, place: Place, where: Where) -> tuple[Place, Where]:
+    """The place of the deepest entry on the way, and the keys that lead to it."""
+    reached: list[str | int] = []
+    for step in where:
+        if isinstance(tree, Mapping) and step not in tree and isinstance(tree.get("function"), Mapping):
+            tree = tree["function"]  # a tool in OpenAI's form
+        steps = tree if isinstance(tree, Mapping) else range(len(tree) if isinstance(tree, Items) else 0)
+        if step in steps:  # else it is the name of a union's branch, or a key that is missing
+            tree, place = tree[step], tree.places[step]
+            reached.append(step)
+    return place, tuple(reached)
+
+
+def _explain(error: ErrorDetails, where: Where, model: type[BaseModel]) -> str:
+    kind, given = error["type"], error["input"]
+    subject = next((repr(step) for step in reversed(where) if isinstance(step, str)), "the file")
+    if where and isinstance(where[-1], int):
+        subject = f"this entry of {subject}"
+    if kind == "extra_forbidden":
+        key = str(error["loc"][-1])
+        comma = " If it is part of the text before it, quote that text." if given is None else ""
+        return f"unknown key {excerpt(key)!r}. {suggest(key, _keys_at(model, error['loc'][:-1]))}{comma}"
+    if kind == "missing":
+        return f"{error['loc'][-1]!r} is missing."
+    if kind == "value_error":
+        return str(error["ctx"]["error"])
+    if given is None:
+        return f"{subject} is empty. Give it a value, or leave it out."
+    shown = excerpt(repr(given) if isinstance(given, str) else as_text(given), 60)
+    if kind in _SHAPES:
+        return f"{subject} must be {_SHAPES[kind]}, not {shown}."
+    return f"{subject} cannot be {shown}. {error['msg']}."
+
+
+def _keys_at(model: type[BaseModel], where: Where) -> list[str]:
+    models = [model]
+    for step in where:
+        if fields := [each.model_fields[str(step)] for each in models if step in each.model_fields]:
+            models = [inner for field in fields for inner in _models_in(field.annotation)]
+    return [field.alias or key for each in models for key, field in each.model_fields.items()]
+
+
+def _models_in(annotation: Any) -> Iterator[type[BaseModel]]:
+    for argument in get_args(annotation):
+        yield from _models_in(argument)
+    if not get_args(annotation) and isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        yield annotation

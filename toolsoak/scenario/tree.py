@@ -1,0 +1,187 @@
+"""YAML or JSON as a tree of bounded size in which every entry knows its file and line."""
+
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+from ruamel.yaml import YAML, events
+from ruamel.yaml.error import MarkedYAMLError
+from ruamel.yaml.reader import ReaderError
+
+from toolsoak.errors import InputError
+from toolsoak.scenario.scalars import Unquoted
+from toolsoak.text import excerpt
+
+MAX_BYTES = 1_000_000
+MAX_DEPTH = 40
+MAX_VALUES = 100_000
+MAX_CHARACTERS = 5_000_000
+
+
+class Place(NamedTuple):
+    path: Path
+    line: int
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.line}"
+
+    def error(self, message: str) -> InputError:
+        return InputError(f"{self}: {message}")
+
+
+class Mapping(dict[str, Any]):
+    def __init__(self, place: Place) -> None:
+        self.place = place
+        self.places: dict[str, Place] = {}
+
+    def put(self, key: str, value: Any, place: Place) -> None:
+        self[key], self.places[key] = value, place
+
+    def over(self, weaker: "Mapping") -> "Mapping":
+        merged = Mapping(self.place)
+        merged.update(weaker | self)
+        merged.places = weaker.places | self.places
+        return merged
+
+    def without(self, *keys: str) -> "Mapping":
+        rest = Mapping(self.place)
+        for key in self:
+            if key not in keys:
+                rest.put(key, self[key], self.places[key])
+        return rest
+
+
+class Items(list[Any]):
+    def __init__(self, entries: Iterable[tuple[Any, Place]] = ()) -> None:
+        self.places: list[Place] = []
+        for value, place in entries:
+            self.append(value)
+            self.places.append(place)
+
+    def entries(self) -> Iterator[tuple[Any, Place]]:
+        return zip(self, self.places, strict=True)
+
+    def then(self, later: Self) -> "Items":
+        return Items([*self.entries(), *later.entries()])
+
+
+def read_trees(path: Path) -> Items:
+    """The file's documents, empty ones left out. They are shared between callers: copy before changing."""
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
+    except (OSError, ValueError) as error:
+        raise InputError(f"{path}: cannot be read: {getattr(error, 'strerror', error)}.") from None
+    if len(content) > MAX_BYTES:
+        raise InputError(f"{path}: is over the limit of {MAX_BYTES:,} bytes. Split it into several files.")
+    return _parse(path, content)
+
+
+@lru_cache(maxsize=64)  # many scenarios include the same tool set
+def _parse(path: Path, content: bytes) -> Items:
+    try:
+        return _Builder(path, YAML(typ="safe", pure=True).parse(content)).documents()
+    except ReaderError as error:
+        cause = f"{error.reason} at position {error.position}"
+        raise InputError(f"{path}: is not readable text ({cause}). Save it as UTF-8.") from None
+    except MarkedYAMLError as error:
+        raise Place(path, error.problem_mark.line + 1).error(_explain(error)) from None
+    except (AssertionError, ValueError, OverflowError) as error:  # an unknown %YAML version, an escape past Unicode
+        raise InputError(f"{path}: not valid YAML: {excerpt(str(error))}.") from None
+
+
+def _explain(error: MarkedYAMLError) -> str:
+    problem = str(error.problem)
+    if "'\\t'" in problem:
+        return "YAML does not allow a tab here. Indent with spaces."
+    if "mapping values are not allowed" in problem:
+        return "not valid YAML: a colon is out of place. Check the indentation, and quote text that holds ': '."
+    start = f" ({error.context} from line {error.context_mark.line + 1})" if error.context_mark else ""
+    return f"not valid YAML: {problem}{start}. Check the indentation, brackets and quotes."
+
+
+class _Builder:
+    """Builds from the parser's events, so that a limit is met before the work that it guards against."""
+
+    def __init__(self, path: Path, stream: Iterator[Any]) -> None:
+        self.path, self.stream = path, stream
+        self.anchors: dict[str, tuple[Any, int, int, int]] = {}
+        self.values = self.characters = self.deepest = 0
+
+    def documents(self) -> Items:
+        roots = (next(self.stream) for event in self.stream if isinstance(event, events.DocumentStartEvent))
+        built = ((self._build(root, 1), self._place(root)) for root in roots)
+        return Items(entry for entry in built if entry[0] is not None)
+
+    def _place(self, event: Any) -> Place:
+        return Place(self.path, event.start_mark.line + 1)
+
+    def _count(self, event: Any, values: int, characters: int, depth: int) -> None:
+        self.values, self.characters = self.values + values, self.characters + characters
+        self.deepest = max(self.deepest, depth)
+        if depth > MAX_DEPTH:
+            raise self._place(event).error(f"nested deeper than the limit of {MAX_DEPTH} levels.")
+        if self.values > MAX_VALUES or self.characters > MAX_CHARACTERS:
+            limit = f"{MAX_VALUES:,} values or {MAX_CHARACTERS:,} characters"
+            raise self._place(event).error(f"over the limit of {limit}, with aliases expanded.")
+
+    def _build(self, event: Any, depth: int) -> Any:
+        if isinstance(event, events.AliasEvent):
+            if event.anchor not in self.anchors:
+                raise self._place(event).error(f"no anchor &{event.anchor} ends before here. If it is text, quote it.")
+            value, values, characters, height = self.anchors[event.anchor]
+            self._count(event, values, characters, depth + height)
+            return value
+        values, characters, deepest, self.deepest = self.values, self.characters, self.deepest, 0
+        self._count(event, 1, len(getattr(event, "value", "")), depth)
+        if event.tag not in (None, "tag:yaml.org,2002:str"):
+            raise self._place(event).error(f"the YAML tag {event.tag} is not supported. If it is text, quote it.")
+        if isinstance(event, events.ScalarEvent):
+            value = _scalar(event)
+        elif isinstance(event, events.SequenceStartEvent):
+            value = Items((self._build(child, depth + 1), self._place(child)) for child in self._children())
+        else:
+            value = self._mapping(self._place(event), depth)
+        if event.anchor:
+            self.anchors[event.anchor] = value, self.values - values, self.characters - characters, self.deepest - depth
+        self.deepest = max(self.deepest, deepest)
+        return value
+
+    def _children(self) -> Iterator[Any]:
+        while not isinstance(event := next(self.stream), events.CollectionEndEvent):
+            yield event
+
+    def _mapping(self, start: Place, depth: int) -> Any:
+        mapping = Mapping(start)
+        for event in self._children():
+            key, place = self._build(event, depth + 1), self._place(event)
+            value = self._build(next(self.stream), depth + 1)
+            # YAML reads an unquoted {{name}} as one mapping inside another.
+            doubled_braces = isinstance(key, dict) and list(key.values()) == [None] and value is None and not mapping
+            if doubled_braces and next(self._children(), None) is None:
+                return "{{" + next(iter(key)) + "}}"
+            if isinstance(key, dict | list):
+                raise place.error("a key must be text. Quote any text that starts with { or [.")
+            key = event.value if key is None and isinstance(event, events.ScalarEvent) else str(key)
+            if key in mapping:
+                raise place.error(f"{key!r} is given twice, here and on line {mapping.places[key].line}. Keep one.")
+            mapping.put(key, value, place)
+        return _merge(mapping) if "<<" in mapping else mapping
+
+
+def _scalar(event: Any) -> str | None:
+    # JSON writes an emoji as two escapes, which YAML leaves apart.
+    text: str = event.value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    if event.style or event.tag:
+        return text
+    return None if text in ("", "~", "null", "Null", "NULL") else Unquoted.wrap(text)
+
+
+def _merge(mapping: Mapping) -> Mapping:
+    merged, sources = mapping.without("<<"), mapping["<<"]
+    for source in sources if isinstance(sources, list) else [sources]:
+        if not isinstance(source, Mapping):
+            raise mapping.places["<<"].error("<< takes a mapping, or a list of them.")
+        merged = merged.over(source)
+    return merged

@@ -1,0 +1,86 @@
+"""What varies from one repetition to the next: generated values and paraphrases."""
+
+import hashlib
+from typing import Any
+
+import regex
+from pydantic import BaseModel
+
+from toolsoak.scenario.model import Scenario
+from toolsoak.scenario.scalars import PLACEHOLDER, as_text
+
+_TRIES = 200
+
+
+def draw(scenario: Scenario, seed: int) -> dict[str, Any]:
+    """This repetition's values, all different as far as their ranges allow. `prompt:N` is turn N's paraphrase."""
+    values: dict[str, Any] = {}
+    for name, generator in scenario.values.items():
+        for attempt in range(_TRIES):
+            value = generator.pick(_entropy(seed, name, attempt))
+            if value not in values.values():
+                break
+        values[name] = value
+    for index, turn in enumerate(scenario.user_turns):
+        if isinstance(turn.prompt, list):
+            values[f"prompt:{index}"] = _entropy(seed, "prompt:", index) % len(turn.prompt)
+    return values
+
+
+def _entropy(seed: int, name: str, attempt: int) -> int:
+    # A hash, since `random` promises the same draws across Python versions only for floats.
+    return int.from_bytes(hashlib.shake_256(f"{seed}/{name}/{attempt}".encode()).digest(80))
+
+
+def bind(scenario: Scenario, values: dict[str, Any]) -> Scenario:
+    """The scenario as one repetition meets it."""
+    if any(isinstance(turn.prompt, list) for turn in scenario.user_turns):
+        first, *later = (
+            turn.prompt[values.get(f"prompt:{index}", 0)] if isinstance(turn.prompt, list) else turn.prompt
+            for index, turn in enumerate(scenario.user_turns)
+        )
+        followups = [
+            turn.model_copy(update={"prompt": text}) for turn, text in zip(scenario.followups, later, strict=True)
+        ]
+        scenario = scenario.model_copy(update={"prompt": first, "followups": followups})
+    if not scenario.values:
+        return scenario
+    bound: Scenario = _fill(scenario.model_copy(update={"values": {}}), values)
+    return bound
+
+
+_DATA = frozenset({"returns", "when", "arguments", "answer", "mail", "parameters"})
+"""The fields in which a placeholder that stands alone keeps its value's type."""
+
+
+def _fill(part: Any, values: dict[str, Any], typed: bool = False) -> Any:
+    if isinstance(part, str):
+        if "{{" not in part:
+            return part
+        if typed and (alone := PLACEHOLDER.fullmatch(part)):
+            return _look_up(alone[1], values)
+        return PLACEHOLDER.sub(lambda found: as_text(_look_up(found[1], values)), part)
+    if isinstance(part, list):
+        return [_fill(item, values, typed) for item in part]
+    if isinstance(part, dict):
+        return {_fill(key, values): _fill_entry(key, item, values, typed) for key, item in part.items()}
+    if isinstance(part, BaseModel):
+        given = {name: getattr(part, name) for name in part.model_fields_set}
+        filled = {name: _fill(item, values, name in _DATA) for name, item in given.items()}
+        return part if filled == given else part.model_copy(update=filled)
+    return part
+
+
+def _fill_entry(key: str, item: Any, values: dict[str, Any], typed: bool) -> Any:
+    if key == "regex" and isinstance(item, str):
+        return PLACEHOLDER.sub(
+            lambda found: regex.escape(as_text(_look_up(found[1], values)), literal_spaces=True), item
+        )
+    return _fill(item, values, typed)
+
+
+def _look_up(reference: str, values: dict[str, Any]) -> Any:
+    value: Any = values
+    for key in reference.split("."):
+        value = value[key]
+    return value
