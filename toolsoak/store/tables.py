@@ -23,6 +23,11 @@ class Moment(sa.TypeDecorator[datetime]):
 Id = sa.BigInteger().with_variant(Integer, "sqlite")
 Json = sa.JSON(none_as_null=True).with_variant(JSONB(none_as_null=True), "postgresql")
 
+
+def _partial_index(name: str, *columns: str, where: str) -> Index:
+    return Index(name, *columns, postgresql_where=sa.text(where), sqlite_where=sa.text(where))
+
+
 metadata = sa.MetaData(
     naming_convention={
         "pk": "pk_%(table_name)s",
@@ -72,7 +77,20 @@ sweeps = Table(
     Column("cancelled_at", Moment),
     Column("finished_at", Moment),
     Column("notified_at", Moment),
+    Column("served_at", Moment),  # roughly when a worker last took one of its trials; waiting counts from here
     UniqueConstraint("schedule", "due_at"),
+    Index(None, "name", "id"),
+    _partial_index("ix_sweeps_open", "id", where="finished_at IS NULL"),
+)
+
+# A lane is a sweep's trials of one model on one target. Claims choose among lanes, which are few.
+lanes = Table(
+    "lanes",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("sweep_id", ForeignKey("sweeps.id"), nullable=False, index=True),
+    Column("model", Text, nullable=False),  # the canonical name
+    Column("target", Text),
 )
 
 cells = Table(
@@ -89,6 +107,9 @@ cells = Table(
     Column("skipped", Text),  # why the variant changes nothing here; such a cell has no trials
     Column("decision", Text),  # `above` or `below`, once --decide has stopped the cell
     Column("decided_at_repetition", Integer),  # later repetitions are outside the cell's statistics
+    Column("lane_id", ForeignKey("lanes.id")),
+    Column("prefix", Integer),  # equal for cells whose prompts start alike, which the server's cache rewards
+    Index(None, "model", "scenario"),
 )
 
 identities = Table(
@@ -118,12 +139,15 @@ trials = Table(
     Column("seed", sa.BigInteger, nullable=False),
     Column("state", Text, nullable=False),
     Column("attempt", Integer, nullable=False, server_default="0"),
+    Column("failures", Integer, nullable=False, server_default="0"),  # the attempts that count against its retries
+    Column("lane_id", Id),  # this and `prefix` repeat the cell's, so that one index gives the claim's order
+    Column("prefix", Integer),
     Column("not_before", Moment),
     Column("lease_until", Moment),
     Column("worker", Text),
     Column("pool", Text),
     Column("gpu", Text),
-    Column("finished_at", Moment),
+    Column("finished_at", Moment),  # this and all the columns below are the result, which a retry clears
     Column("identity_hash", ForeignKey("identities.hash")),
     Column("settings", Json),
     Column("outcome", Text),
@@ -145,13 +169,9 @@ trials = Table(
     UniqueConstraint("cell_id", "repetition"),
     sa.CheckConstraint("state IN ('queued', 'running', 'finished', 'cancelled', 'expired', 'unneeded')", "state"),
     sa.CheckConstraint("(state = 'finished') = (outcome IS NOT NULL)", "outcome"),
-    Index(
-        "ix_trials_queued",
-        "cell_id",
-        "repetition",
-        postgresql_where=sa.text("state = 'queued'"),
-        sqlite_where=sa.text("state = 'queued'"),
-    ),
+    _partial_index("ix_trials_queued", "lane_id", "prefix", "id", where="state = 'queued'"),
+    _partial_index("ix_trials_running", "lane_id", where="state = 'running'"),
+    _partial_index("ix_trials_outcome", "outcome", "id", where="outcome IS NOT NULL"),
 )
 
 transcripts = Table(
@@ -188,6 +208,7 @@ workers = Table(
     "workers",
     metadata,
     Column("name", Text, primary_key=True),
+    Column("instance", Text, nullable=False),  # which process holds the name
     Column("pool", Text, nullable=False),
     Column("gpu", Text),
     Column("gpu_memory_bytes", sa.BigInteger),
@@ -195,6 +216,7 @@ workers = Table(
     Column("backend", Text),
     Column("models", Json, nullable=False),  # every name under which a sweep can ask it for a model
     Column("pulls", Boolean, nullable=False),
+    Column("pull_errors", Json, nullable=False),  # why --pull failed, by model
     Column("slots", Integer, nullable=False),
     Column("loaded_model", Text),
     Column("problem", Text),  # why it is not claiming

@@ -1,0 +1,195 @@
+"""Taking trials from the queue: which one comes next, and the lease on it."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+import sqlalchemy as sa
+
+from toolsoak.store.clock import now
+from toolsoak.store.sweeps import OPEN, QUEUED, RUNNING
+from toolsoak.store.tables import attempts, cells, lanes, sweeps, trials, workers
+
+
+@dataclass(frozen=True)
+class Policy:
+    """The queue's times, in seconds, and its patience."""
+
+    lease: float = 40
+    """A dead host's trial returns after this long. A heartbeat renews it eight times as often."""
+    backoff: float = 2
+    """The wait before the first retry. It doubles with each further one."""
+    attempts: int = 4
+    """A trial ends as `infra_error` when this many attempts have failed or been lost."""
+    aging: float = 3600
+    """A sweep gains one level of priority for each such time that it waits."""
+    freeze: float = 1.5
+    """A host that stands still for this long during a trial does the trial again."""
+
+
+DEFAULT_POLICY = Policy()
+
+
+@dataclass(frozen=True)
+class Claimant:
+    """A worker, or with `sweep_id` the process that runs that one sweep."""
+
+    name: str
+    pool: str | None = None
+    gpu: str | None = None
+    sweep_id: int | None = None
+
+
+@dataclass(frozen=True)
+class Claim:
+    trial_id: int
+    attempt: int
+    failures: int
+    """How many earlier attempts count against its retries."""
+    repetition: int
+    seed: int
+    cell_id: int
+    prefix: int
+    scenario: str
+    scenario_hash: str
+    variant: str
+    model: str
+    """The canonical name."""
+    sweep_id: int
+    decide: float | None
+
+
+def _first_ready(lane: sa.ColumnElement[int], *, same_prefix: bool) -> sa.Select[Any]:
+    ready = sa.or_(trials.c.not_before.is_(None), trials.c.not_before <= now())
+    query = sa.select(trials.c.id).where(trials.c.lane_id == lane, QUEUED, ready)
+    if same_prefix:
+        query = query.where(trials.c.prefix == sa.bindparam("last_prefix"))
+    return query.order_by(trials.c.prefix, trials.c.id).limit(1)
+
+
+def _take(*, same_prefix: bool) -> sa.Executable:
+    first = _first_ready(sa.bindparam("lane"), same_prefix=same_prefix).with_for_update(skip_locked=True)
+    return (
+        trials.update()
+        .where(trials.c.id == first.correlate(None).scalar_subquery())
+        .values(state="running", attempt=trials.c.attempt + 1, lease_until=_LEASE_END, not_before=None)
+        .values(worker=sa.bindparam("by"), pool=sa.bindparam("in_pool"), gpu=sa.bindparam("on_gpu"))
+        .returning(trials.c["id", "attempt", "failures", "repetition", "seed", "cell_id", "prefix"])
+    )
+
+
+_LEASE_END = now(sa.bindparam("lease", type_=sa.Double))
+_LANES = (
+    sa.select(
+        lanes.c["id", "model", "sweep_id"],
+        sweeps.c["priority", "decide"],
+        sa.func.coalesce(sweeps.c.served_at, sweeps.c.created_at).label("waiting_since"),
+        now().label("now"),
+        _first_ready(lanes.c.id, same_prefix=False).scalar_subquery().label("first"),
+        _first_ready(lanes.c.id, same_prefix=True).scalar_subquery().label("first_alike"),
+    )
+    .join_from(sweeps, lanes)
+    .where(OPEN, sa.or_(sweeps.c.expires_at.is_(None), sweeps.c.expires_at > now()))
+)
+_OWN_LANES = _LANES.where(sweeps.c.id == sa.bindparam("sweep"))
+_FLEET_LANES = _LANES.where(
+    sweeps.c.server.is_(None),
+    sa.or_(lanes.c.target.is_(None), lanes.c.target == sa.bindparam("by"), lanes.c.target == sa.bindparam("in_pool")),
+)
+_TAKE = {same_prefix: _take(same_prefix=same_prefix) for same_prefix in (False, True)}
+_CELL = sa.select(cells.c["scenario", "scenario_hash", "variant"]).where(cells.c.id == sa.bindparam("cell"))
+_BEGIN_ATTEMPT = attempts.insert().values(started_at=now())
+_SERVED = sweeps.update().where(sweeps.c.id == sa.bindparam("sweep")).values(served_at=now())
+_THIS_WORKER = workers.update().where(workers.c.name == sa.bindparam("by"))
+_LOCK_WORKER = _THIS_WORKER.values(slots=workers.c.slots).returning(workers.c["loaded_model", "slots"])
+_SWITCH_MODEL = _THIS_WORKER.values(loaded_model=sa.bindparam("model"))
+_BUSY_WITH = (
+    sa.select(lanes.c.model)
+    .join_from(trials, lanes, trials.c.lane_id == lanes.c.id)
+    .where(RUNNING, trials.c.worker == sa.bindparam("by"), trials.c.lease_until > now())
+    .limit(1)
+)
+_RENEW = (
+    trials.update()
+    .where(trials.c.id == sa.bindparam("trial"), trials.c.attempt == sa.bindparam("nth"), RUNNING)
+    .values(lease_until=_LEASE_END)
+)
+
+
+def claim(
+    engine: sa.Engine,
+    claimant: Claimant,
+    models: Collection[str],
+    policy: Policy,
+    *,
+    loaded: str | None = None,
+    last_prefix: int | None = None,
+) -> Claim | None:
+    """Lease the next trial of one of these models, by canonical name.
+
+    `loaded` is the model in the server's memory. A worker's own row overrides it, since its slots share that.
+    """
+    values = {
+        "by": claimant.name,
+        "in_pool": claimant.pool,
+        "on_gpu": claimant.gpu,
+        "sweep": claimant.sweep_id,
+        "last_prefix": last_prefix,
+        "lease": policy.lease,
+    }
+    with engine.begin() as connection:
+        busy_with = None
+        # The lock on the worker's row makes its slots claim one after another.
+        worker = None if claimant.sweep_id else connection.execute(_LOCK_WORKER, {"by": claimant.name}).first()
+        if worker:
+            busy_with = connection.scalar(_BUSY_WITH, values) if worker.slots > 1 else None
+            loaded = busy_with or worker.loaded_model or loaded
+        offered = connection.execute(_OWN_LANES if claimant.sweep_id else _FLEET_LANES, values)
+        candidates = [lane for lane in offered if lane.first and lane.model in models]
+        for lane in _in_order(candidates, loaded, policy):
+            if busy_with not in (None, lane.model):
+                return None  # the other slots drain first
+            if taken := _take_from(connection, lane, values):
+                if worker and worker.loaded_model != lane.model:
+                    connection.execute(_SWITCH_MODEL, {"by": claimant.name, "model": lane.model})
+                break
+        else:
+            return None
+    if _waited(lane) > policy.aging / 10 and lane.priority == max(other.priority for other in candidates):
+        # A sweep that got here by waiting keeps its gain, or it would reload its model for one trial each time.
+        with engine.begin() as connection:
+            connection.execute(_SERVED, {"sweep": lane.sweep_id})
+    return taken
+
+
+def renew(engine: sa.Engine, held: Claim, policy: Policy) -> bool:
+    """Extend the lease. False means that the trial is no longer this attempt's."""
+    with engine.begin() as connection:
+        values = {"trial": held.trial_id, "nth": held.attempt, "lease": policy.lease}
+        return connection.execute(_RENEW, values).rowcount == 1
+
+
+def _waited(lane: sa.Row[Any]) -> float:
+    since: datetime = lane.waiting_since
+    present: datetime = lane.now
+    return max(0.0, (present - since).total_seconds())
+
+
+def _in_order(candidates: Sequence[sa.Row[Any]], loaded: str | None, policy: Policy) -> list[sa.Row[Any]]:
+    def rank(lane: sa.Row[Any]) -> tuple[float, bool, bool, int]:
+        cached = lane.model == loaded and lane.first_alike is not None
+        return -(lane.priority + _waited(lane) // policy.aging), lane.model != loaded, not cached, lane.id
+
+    return sorted(candidates, key=rank)
+
+
+def _take_from(connection: sa.Connection, lane: sa.Row[Any], values: dict[str, Any]) -> Claim | None:
+    values = {name: value for name, value in values.items() if name != "sweep"} | {"lane": lane.id}
+    alike = lane.first_alike and connection.execute(_TAKE[True], values).first()
+    trial = alike or connection.execute(_TAKE[False], values).first()
+    if trial is None:
+        return None  # other workers took the lane's last trials meanwhile
+    connection.execute(_BEGIN_ATTEMPT, {"trial_id": trial.id, "attempt": trial.attempt, "worker": values["by"]})
+    cell = connection.execute(_CELL, {"cell": trial.cell_id}).one()
+    return Claim(*trial, *cell, model=lane.model, sweep_id=lane.sweep_id, decide=lane.decide)

@@ -1,0 +1,180 @@
+"""Writing a trial's result, exactly once."""
+
+import hashlib
+import math
+from typing import Any
+
+import sqlalchemy as sa
+
+from toolsoak.grading.grade import GRADER_VERSION
+from toolsoak.outcome import Outcome, Verdict
+from toolsoak.stats.sequential import decide
+from toolsoak.store.clock import now
+from toolsoak.store.database import insert_missing
+from toolsoak.store.queue import Claim
+from toolsoak.store.sweeps import QUEUED, close_finished, lock_sweep, withdraw
+from toolsoak.store.tables import attempts, cells, identities, steps, transcripts, trials
+from toolsoak.text import excerpt, printable
+from toolsoak.transcript import Identity, Transcript
+
+# Far past anything real, and small enough that sums over a whole database fit in 64 bits.
+_MOST_TOKENS = 2**31
+_MOST_BYTES = 2**62
+
+# A trial whose lease ran out during an outage is queued again, but still this attempt's until someone claims it.
+_FINISH = (
+    trials.update()
+    .where(trials.c.id == sa.bindparam("trial"), trials.c.attempt == sa.bindparam("nth"))
+    .where(sa.or_(trials.c.state == "running", trials.c.state == "queued"))
+    .values(state="finished", finished_at=now(), lease_until=None, not_before=None)
+    .returning(trials.c.lane_id)
+)
+_MORE_IN_LANE = (
+    sa.select(trials.c.id)
+    .where(trials.c.lane_id == sa.bindparam("lane"), QUEUED)
+    .order_by(trials.c.prefix, trials.c.id)
+    .limit(1)
+)
+_END_ATTEMPT = (
+    attempts.update()
+    .where(attempts.c.trial_id == sa.bindparam("trial"), attempts.c.attempt == sa.bindparam("nth"))
+    .values(ended_at=now())
+)
+_KNOWN_IDENTITY = sa.select(identities.c.hash).where(identities.c.hash == sa.bindparam("hash"))
+_ADD_TRANSCRIPT = transcripts.insert()
+_ADD_STEPS = steps.insert()
+_REPETITIONS = (
+    sa.select(trials.c["repetition", "state", "scored", "passed"])
+    .where(trials.c.cell_id == sa.bindparam("cell"))
+    .where(trials.c.repetition <= sa.bindparam("last"))
+    .order_by(trials.c.repetition)
+)
+_FIRST_UNFINISHED = sa.select(sa.func.min(trials.c.repetition)).where(
+    trials.c.cell_id == sa.bindparam("cell"), trials.c.state != "finished"
+)
+
+
+def record(engine: sa.Engine, claim: Claim, transcript: Transcript, verdict: Verdict) -> bool:
+    """False, with nothing written, when the trial is no longer this attempt's. So it is safe to call again."""
+    columns = result_columns(transcript, verdict) | _measures(transcript)
+    document, calls = transcript.to_json(), _steps(claim.trial_id, transcript)
+    with engine.begin() as connection:
+        if claim.decide:
+            lock_sweep(connection, claim.sweep_id)
+        columns["identity_hash"] = transcript.identity and _save_identity(connection, transcript.identity)
+        finished = connection.execute(_FINISH, {"trial": claim.trial_id, "nth": claim.attempt, **columns}).first()
+        if finished is None:
+            return False
+        connection.execute(_ADD_TRANSCRIPT, {"trial_id": claim.trial_id, "document": document})
+        if calls:
+            connection.execute(_ADD_STEPS, calls)
+        if verdict.outcome is Outcome.INFRA_ERROR:
+            end_attempt(connection, claim.trial_id, claim.attempt, "infra_error", verdict.reason)
+        else:
+            end_attempt(connection, claim.trial_id, claim.attempt, "finished")
+        if claim.decide:
+            judge_cell(connection, claim.cell_id, claim.decide)
+        more = connection.scalar(_MORE_IN_LANE, {"lane": finished.lane_id})
+    if not more:
+        close_finished(engine)
+    return True
+
+
+def end_attempt(connection: sa.Connection, trial_id: int, attempt: int, ending: str, detail: str | None = None) -> None:
+    values = {"trial": trial_id, "nth": attempt, "ending": ending, "detail": detail and excerpt(detail, 1000)}
+    connection.execute(_END_ATTEMPT, values)
+
+
+def judge_cell(connection: sa.Connection, cell_id: int, rate: float) -> None:
+    """Apply --decide, under the sweep's lock.
+
+    Only an unbroken run of repetitions from the first counts: failures end sooner, so arrival order is biased.
+    """
+    gap = connection.scalar(_FIRST_UNFINISHED, {"cell": cell_id})
+    rows = connection.execute(_REPETITIONS, {"cell": cell_id, "last": gap - 1 if gap else 2**31 - 1})
+    scored = [row for row in rows if row.scored]
+    decision = decide([row.passed for row in scored], rate)
+    last = decision and scored[decision.trials - 1].repetition
+    connection.execute(
+        cells.update()
+        .where(cells.c.id == cell_id)
+        .values(decision=decision and decision.side, decided_at_repetition=last)
+    )
+    if decision:
+        withdraw(connection, trials.c.cell_id == cell_id, "unneeded")
+
+
+def verdict_columns(verdict: Verdict) -> dict[str, Any]:
+    return {
+        "outcome": verdict.outcome.value,
+        "scored": verdict.outcome.scored,
+        "passed": verdict.outcome is Outcome.PASS,
+        "flags": ",".join(verdict.flags),
+        "reason": printable(verdict.reason),
+        "grader_version": GRADER_VERSION,
+        "stuck_in": verdict.stuck_in,
+        "cut_by": verdict.cut_by,
+        "first_bad_step": verdict.first_bad_step,
+        "calls_right": verdict.calls_right,
+    }
+
+
+def result_columns(transcript: Transcript, verdict: Verdict) -> dict[str, Any]:
+    """All that depends on the grader."""
+    turns = transcript.turns if verdict.bad_turn is None else transcript.turns[: verdict.bad_turn + 1]
+    told = [tokens for turn in turns if (tokens := _count(turn.reply.prompt_tokens)) is not None]
+    return verdict_columns(verdict) | {"context_used": told[-1] if told else None}
+
+
+def _measures(transcript: Transcript) -> dict[str, Any]:
+    replies = [turn.reply for turn in transcript.turns]
+    generating = [r.seconds - r.first_token_seconds for r in replies if r.first_token_seconds is not None]
+    return {
+        "settings": transcript.settings.model_dump(),
+        "calls": sum(len(reply.calls) for reply in replies),
+        "seconds": _finite(transcript.seconds),
+        "generation_seconds": _finite(sum(generating)) if generating else None,
+        "prompt_tokens": _total([reply.prompt_tokens for reply in replies]),
+        "output_tokens": _total([reply.output_tokens for reply in replies]),
+    }
+
+
+def _steps(trial_id: int, transcript: Transcript) -> list[dict[str, Any]]:
+    calls = [(turn, index, call) for turn in transcript.turns for index, call in enumerate(turn.reply.calls)]
+    return [
+        {
+            "trial_id": trial_id,
+            "step": step,
+            "tool": excerpt(transcript.real_names.get(call.name, call.name), 200),
+            "tool_error": turn.results[index].error if index < len(turn.results) else None,
+            "prompt_tokens": _count(turn.reply.prompt_tokens),
+            "seconds": _finite(turn.reply.seconds) or 0.0,
+        }
+        for step, (turn, index, call) in enumerate(calls, 1)
+    ]
+
+
+def _save_identity(connection: sa.Connection, identity: Identity) -> str:
+    row = {name: _storable(value) for name, value in identity if name in identities.c}
+    digest = hashlib.sha256(repr(row).encode()).hexdigest()[:16]
+    if not connection.scalar(_KNOWN_IDENTITY, {"hash": digest}):
+        insert_missing(connection, identities, [{"hash": digest, **row}])
+    return digest
+
+
+def _storable(value: str | int | None) -> str | int | None:
+    return excerpt(value, 300) if isinstance(value, str) else _count(value, _MOST_BYTES)
+
+
+def _count(value: int | None, most: int = _MOST_TOKENS) -> int | None:
+    """A server's absurd figure is stored as unknown. The transcript keeps it as it came."""
+    return value if value is not None and 0 <= value < most else None
+
+
+def _total(counts: list[int | None]) -> int | None:
+    told = [count for count in map(_count, counts) if count is not None]
+    return sum(told) if told else None
+
+
+def _finite(seconds: float) -> float | None:
+    return seconds if math.isfinite(seconds) else None

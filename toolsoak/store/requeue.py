@@ -1,0 +1,99 @@
+"""Putting trials back: after a failed attempt, a lost worker, or a stopped sweep."""
+
+from typing import Any, Literal
+
+import sqlalchemy as sa
+
+from toolsoak.outcome import Outcome, Verdict
+from toolsoak.store.clock import now
+from toolsoak.store.queue import DEFAULT_POLICY, Claim, Policy
+from toolsoak.store.record import end_attempt, judge_cell, verdict_columns
+from toolsoak.store.sweeps import RUNNING, close_finished, expire, lock_sweep, of_sweep
+from toolsoak.store.tables import cells, steps, sweeps, transcripts, trials
+from toolsoak.text import plural
+
+Ending = Literal["infra_error", "lost", "handed_back", "frozen"]
+"""How an attempt that is put back ended. Only the first two count against the trial's retries."""
+
+_COLUMNS = trials.c.keys()
+_RESULT = _COLUMNS[_COLUMNS.index("finished_at") :]
+_HELD = (
+    sa.select(trials.c["id", "attempt", "failures", "cell_id", "worker"], cells.c.sweep_id, sweeps.c.decide)
+    .select_from(trials.join(cells).join(sweeps))
+    .where(RUNNING)
+)
+
+
+def release(engine: sa.Engine, claim: Claim, policy: Policy, ending: Ending, detail: str | None = None) -> bool:
+    """Put a claimed trial back. False means that it was no longer this attempt's."""
+    mine = sa.and_(trials.c.id == claim.trial_id, trials.c.attempt == claim.attempt)
+    return _release(engine, mine, policy, ending, detail) == 1
+
+
+def release_worker(engine: sa.Engine, name: str, ending: Ending, policy: Policy = DEFAULT_POLICY) -> int:
+    """Put back whatever runs under that worker's name, without waiting for the leases."""
+    detail = "The worker died." if ending == "lost" else None
+    return _release(engine, trials.c.worker == name, policy, ending, detail)
+
+
+def reconcile(engine: sa.Engine, policy: Policy = DEFAULT_POLICY) -> None:
+    """Put expired leases back, expire overdue sweeps, and stamp finished ones. Any number of processes may."""
+    _release(engine, trials.c.lease_until < now(), policy, "lost", "The lease ran out: the worker died or was cut off.")
+    expire(engine)
+    close_finished(engine)
+
+
+def requeue(engine: sa.Engine, sweep_id: int, *, retry_errors: bool = False, take_over: bool = False) -> None:
+    """Reopen a sweep with all that it is missing. `take_over` also takes running trials from their holders."""
+    if take_over:
+        _release(engine, of_sweep(sweep_id), DEFAULT_POLICY, "handed_back", "The sweep was resumed by another process.")
+    # A decided cell is complete, and filling its gaps would change the sequence that was judged.
+    undecided = trials.c.cell_id.in_(
+        sa.select(cells.c.id).where(cells.c.sweep_id == sweep_id, cells.c.decision.is_(None))
+    )
+    afresh = {"state": "queued", "failures": 0, "not_before": None}
+    with engine.begin() as connection:
+        lock_sweep(connection, sweep_id)
+        missing = trials.c.state.in_(["queued", "cancelled", "expired", "unneeded"])
+        count = connection.execute(trials.update().where(undecided, missing).values(afresh)).rowcount
+        if retry_errors:
+            errors = sa.and_(undecided, trials.c.outcome == Outcome.INFRA_ERROR.value)
+            for table in (transcripts, steps):
+                connection.execute(table.delete().where(table.c.trial_id.in_(sa.select(trials.c.id).where(errors))))
+            blank = dict.fromkeys(_RESULT)
+            count += connection.execute(trials.update().where(errors).values(blank | afresh)).rowcount
+        if count:
+            future_deadline = sa.case((sweeps.c.expires_at > now(), sweeps.c.expires_at))
+            reopened = {"finished_at": None, "cancelled_at": None, "served_at": now(), "expires_at": future_deadline}
+            connection.execute(sweeps.update().where(sweeps.c.id == sweep_id).values(reopened))
+    close_finished(engine)
+
+
+def _release(engine: sa.Engine, which: sa.ColumnElement[bool], policy: Policy, ending: Ending, why: str | None) -> int:
+    with engine.connect() as connection:
+        held = connection.execute(_HELD.where(which)).all()
+    released = 0
+    for trial in held:
+        with engine.begin() as connection:
+            if trial.decide:
+                lock_sweep(connection, trial.sweep_id)
+            # `which` is asked again, since a heartbeat may have renewed the lease meanwhile.
+            update = trials.update().where(which, trials.c.id == trial.id, trials.c.attempt == trial.attempt, RUNNING)
+            changes = _after(trial, policy, ending)
+            if connection.execute(update.values(changes)).rowcount:
+                released += 1
+                end_attempt(connection, trial.id, trial.attempt, ending, why)
+                if trial.decide and changes["state"] == "finished":
+                    judge_cell(connection, trial.cell_id, trial.decide)
+    return released
+
+
+def _after(trial: sa.Row[Any], policy: Policy, ending: Ending) -> dict[str, Any]:
+    changes: dict[str, Any] = {"state": "queued", "lease_until": None}
+    if ending in ("handed_back", "frozen"):
+        return changes
+    changes["failures"] = failures = trial.failures + 1
+    if failures < policy.attempts:
+        return changes | {"not_before": now(policy.backoff * 2.0**trial.failures)}
+    reason = f"{plural(failures, 'attempt')} failed; in the last, worker {trial.worker} died or was cut off."
+    return changes | verdict_columns(Verdict(Outcome.INFRA_ERROR, reason)) | {"state": "finished", "finished_at": now()}

@@ -1,0 +1,183 @@
+"""Finding sweeps, counting their trials, and stopping or reopening them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from datetime import datetime
+from typing import Any, Literal
+
+import sqlalchemy as sa
+
+from toolsoak.errors import NotFoundError
+from toolsoak.store.clock import now
+from toolsoak.store.tables import attempts, cells, lanes, sweeps, trials
+from toolsoak.text import excerpt, printable
+
+# Spelled out, since a planner cannot match a bound parameter to a partial index.
+QUEUED = trials.c.state == sa.literal_column("'queued'")
+RUNNING = trials.c.state == sa.literal_column("'running'")
+OPEN = sweeps.c.finished_at.is_(None)
+
+
+@dataclass(frozen=True)
+class Sweep:
+    id: int
+    name: str | None
+    spec: dict[str, Any]
+    """The SweepSpec, with its models and variants as they were run."""
+    seed: int
+    decide: float | None
+    priority: int
+    server: str | None
+    """The server of a sweep that `run` started. None means that it is for workers."""
+    schedule: str | None
+    due_at: datetime | None
+    created_at: datetime
+    expires_at: datetime | None
+    cancelled_at: datetime | None
+    finished_at: datetime | None
+    """When no trial was left queued or running."""
+
+    @property
+    def state(self) -> Literal["open", "finished", "cancelled"]:
+        return "cancelled" if self.cancelled_at else "finished" if self.finished_at else "open"
+
+
+@dataclass(frozen=True)
+class Progress:
+    """A sweep's trials, counted by state."""
+
+    queued: int = 0
+    running: int = 0
+    finished: int = 0
+    cancelled: int = 0
+    expired: int = 0
+    unneeded: int = 0
+    """Left out because --decide had its answer."""
+
+    @property
+    def left(self) -> int:
+        return self.queued + self.running
+
+    @property
+    def total(self) -> int:
+        return self.left + self.finished + self.cancelled + self.expired + self.unneeded
+
+
+_NEWEST_FIRST = sa.select(*(sweeps.c[field.name] for field in fields(Sweep))).order_by(sweeps.c.id.desc())
+_SPENT = sa.select(sweeps.c.id).where(
+    OPEN,
+    *(
+        ~sa.exists().where(
+            lanes.c.sweep_id == sweeps.c.id,
+            # LIMIT keeps this a look-up for each lane, where EXISTS could become a scan of the whole queue.
+            sa.select(trials.c.id)
+            .where(trials.c.lane_id == lanes.c.id, state)
+            .order_by(*order)
+            .limit(1)
+            .correlate(lanes)
+            .scalar_subquery()
+            .is_not(None),
+        )
+        for state, order in ((QUEUED, [trials.c.prefix, trials.c.id]), (RUNNING, []))
+    ),
+)
+_OVERDUE = sa.select(sweeps.c.id).where(OPEN, sweeps.c.expires_at <= now())
+_LOCK = sweeps.update().where(sweeps.c.id == sa.bindparam("sweep")).values(priority=sweeps.c.priority)
+
+
+def find_sweep(engine: sa.Engine, reference: str | int | None = None) -> Sweep:
+    """The sweep with that id, else the latest of that name; with no reference, the latest of all."""
+    text = printable(str(reference))
+    conditions: list[sa.ColumnElement[bool]] = [sa.true() if reference is None else sweeps.c.name == text]
+    if text.isascii() and text.isdigit() and len(text) <= 18:
+        conditions.insert(0, sweeps.c.id == int(text))
+    with engine.connect() as connection:
+        for condition in conditions:
+            if row := connection.execute(_NEWEST_FIRST.where(condition).limit(1)).first():
+                return Sweep(*row)
+    if reference is None:
+        raise NotFoundError("There is no sweep yet. Start one with `toolsoak run` or `toolsoak demo`.", "sweep")
+    raise NotFoundError(f"No sweep has the id or name '{excerpt(text)}'. `toolsoak status` lists them.", "sweep")
+
+
+def list_sweeps(
+    engine: sa.Engine, *, limit: int | None = 20, before: int | None = None, open_only: bool = False
+) -> list[Sweep]:
+    """Newest first. `before` is an id, for paging."""
+    query = _NEWEST_FIRST.limit(limit)
+    if before is not None:
+        query = query.where(sweeps.c.id < before)
+    if open_only:
+        query = query.where(OPEN)
+    with engine.connect() as connection:
+        return [Sweep(*row) for row in connection.execute(query)]
+
+
+def progress(engine: sa.Engine, sweep_id: int) -> Progress:
+    return progress_of(engine, [sweep_id])[sweep_id]
+
+
+def progress_of(engine: sa.Engine, sweep_ids: Sequence[int]) -> dict[int, Progress]:
+    counts: dict[int, dict[str, int]] = {sweep_id: {} for sweep_id in sweep_ids}
+    query = (
+        sa.select(cells.c.sweep_id, trials.c.state, sa.func.count())
+        .join_from(cells, trials)
+        .where(cells.c.sweep_id.in_(sweep_ids))
+        .group_by(cells.c.sweep_id, trials.c.state)
+    )
+    with engine.connect() as connection:
+        for sweep_id, state, count in connection.execute(query):
+            counts[sweep_id][state] = count
+    return {sweep_id: Progress(**by_state) for sweep_id, by_state in counts.items()}
+
+
+def cancel(engine: sa.Engine, sweep_id: int) -> int:
+    """Stop a sweep and count the trials that will not run. A running one stops at its next heartbeat."""
+    with engine.begin() as connection:
+        return _stop(connection, sweep_id, "cancelled", cancelled_at=now())
+
+
+def expire(engine: sa.Engine, sweep_id: int | None = None) -> int:
+    """Stop that sweep as out of time, or else every sweep past its `expires_at`. Counts the trials not run."""
+    with engine.begin() as connection:
+        overdue = [sweep_id] if sweep_id else connection.scalars(_OVERDUE).all()
+        return sum(_stop(connection, each, "expired") for each in sorted(overdue))
+
+
+def close_finished(engine: sa.Engine) -> None:
+    """Stamp the sweeps that have nothing left to run.
+
+    In a transaction of its own: two workers that record the last two trials do not see each other's.
+    """
+    with engine.begin() as connection:
+        for sweep_id in sorted(connection.scalars(_SPENT)):
+            lock_sweep(connection, sweep_id)
+            if connection.scalar(_SPENT.where(sweeps.c.id == sweep_id)):
+                connection.execute(sweeps.update().where(sweeps.c.id == sweep_id).values(finished_at=now()))
+
+
+def lock_sweep(connection: sa.Connection, sweep_id: int) -> None:
+    """Whatever changes several trials of a sweep takes this first, so that no two such changes deadlock."""
+    connection.execute(_LOCK, {"sweep": sweep_id})
+
+
+def of_sweep(sweep_id: int) -> sa.ColumnElement[bool]:
+    return trials.c.cell_id.in_(sa.select(cells.c.id).where(cells.c.sweep_id == sweep_id))
+
+
+def withdraw(connection: sa.Connection, which: sa.ColumnElement[bool], state: str) -> int:
+    """Take the chosen trials out of the queue, running or not, and end their attempts."""
+    pending = trials.c.state.in_(["queued", "running"])
+    count = connection.execute(trials.update().where(which, pending).values(state=state, lease_until=None)).rowcount
+    withdrawn = sa.select(trials.c.id).where(which, trials.c.state == state)
+    connection.execute(
+        attempts.update()
+        .where(attempts.c.trial_id.in_(withdrawn), attempts.c.ended_at.is_(None))
+        .values(ended_at=now(), ending=state)
+    )
+    return count
+
+
+def _stop(connection: sa.Connection, sweep_id: int, state: str, **stamps: object) -> int:
+    closing = sweeps.update().where(sweeps.c.id == sweep_id, OPEN).values(finished_at=now(), **stamps)
+    return withdraw(connection, of_sweep(sweep_id), state) if connection.execute(closing).rowcount else 0

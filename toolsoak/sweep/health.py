@@ -1,0 +1,68 @@
+"""Keeping a failing server from turning the whole queue into infrastructure errors."""
+
+import time
+from dataclasses import dataclass
+
+from toolsoak.inference.protocol import Server, ServerError
+from toolsoak.transcript import Fault
+
+
+@dataclass
+class _Suspicion:
+    context: int | None
+    error: ServerError | None = None
+    ask_at: float = 0.0
+    asked: int = 0
+
+
+class ServerHealth:
+    """After an infrastructure error, a model gets no further trial until the server has answered for it."""
+
+    def __init__(self, server: Server, rest: float) -> None:
+        self._server, self._rest = server, rest
+        self._suspects: dict[str, _Suspicion] = {}
+
+    def suspect(self, model: str, context: int | None) -> None:
+        self._suspects[model] = _Suspicion(context)
+
+    def pardon(self) -> None:
+        """Let the next trial try its luck."""
+        self._suspects.clear()
+
+    def usable(self, model: str) -> bool:
+        return model not in self._suspects
+
+    async def check(self) -> None:
+        """Ask after the suspects. Raises ServerError if the server as a whole is down."""
+        due = {model: each for model, each in self._suspects.items() if each.ask_at <= time.monotonic()}
+        if not due:
+            return
+        listed = await self._server.models()
+        for model, suspicion in due.items():
+            suspicion.error = await self._ask(model, suspicion.context, listed)
+            if suspicion.error is None:
+                del self._suspects[model]
+            elif suspicion.error.fault.status is None and model in listed:
+                raise suspicion.error  # it does not answer at all, so no other model would fare better
+            else:
+                # Ever more rarely, since asking for this model unloads the one that works.
+                suspicion.ask_at = time.monotonic() + min(self._rest * 2.0**suspicion.asked, 30 * self._rest)
+                suspicion.asked = min(suspicion.asked + 1, 10)
+
+    def raise_if_ailing(self) -> None:
+        """For a caller that has found nothing else to do."""
+        for suspicion in self._suspects.values():
+            if suspicion.error:
+                raise ServerError(suspicion.error.fault)
+
+    async def _ask(self, model: str, context: int | None, listed: list[str]) -> ServerError | None:
+        try:
+            await self._server.probe(model, context)
+        except ServerError as error:
+            if model not in listed:
+                return ServerError(Fault(kind="permanent", message=f"{self._server.url} no longer has {model}."))
+            # A lasting refusal, such as too little memory, is a result: its trials end with that reason.
+            if error.fault.kind == "transient":
+                message = f"{self._server.url} cannot run {model}: {error.fault.message}"
+                return ServerError(error.fault.model_copy(update={"message": message}))
+        return None

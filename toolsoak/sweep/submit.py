@@ -1,0 +1,87 @@
+"""Creating a sweep, and telling the workers of it."""
+
+import secrets
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import datetime
+
+import sqlalchemy as sa
+
+from toolsoak.config import Config
+from toolsoak.errors import UnavailableError
+from toolsoak.scenario.model import Scenario
+from toolsoak.store.enqueue import enqueue
+from toolsoak.store.requeue import requeue
+from toolsoak.store.sweeps import Sweep, find_sweep
+from toolsoak.sweep.plan import plan_sweep
+from toolsoak.sweep.spec import SweepSpec
+from toolsoak.text import printable
+
+
+def create_sweep(
+    engine: sa.Engine,
+    spec: SweepSpec,
+    scenarios: Sequence[Scenario],
+    *,
+    server: str | None = None,
+    schedule: str | None = None,
+    due_at: datetime | None = None,
+    expires_at: datetime | None = None,
+) -> Sweep:
+    """Write the whole sweep or nothing. With `server` it belongs to `run`, and workers leave it alone.
+
+    A second sweep for one schedule and due time raises IntegrityError.
+    """
+    plan = plan_sweep(spec, scenarios)
+    spec = plan.spec
+    row = {
+        "name": spec.name,
+        "spec": spec.model_dump() | {"scenarios": [printable(reference) for reference in spec.scenarios]},
+        "seed": secrets.randbelow(2**31) if spec.seed is None else spec.seed,
+        "decide": spec.decide,
+        "priority": spec.priority,
+        "server": server,
+        "schedule": schedule,
+        "due_at": due_at,
+        "expires_at": expires_at,
+    }
+    return find_sweep(engine, enqueue(engine, row, spec.models, spec.on or [None], plan.treatments, spec.repetitions))
+
+
+def submit(
+    engine: sa.Engine,
+    spec: SweepSpec,
+    scenarios: Sequence[Scenario],
+    *,
+    broker_url: str | None = None,
+    expires_at: datetime | None = None,
+) -> Sweep:
+    """Create a sweep for the workers. The broker defaults to TOOLSOAK_BROKER_URL."""
+    plan_sweep(spec, scenarios)  # bad input is reported before an outage
+    broker_url = _checked_broker(broker_url)
+    sweep = create_sweep(engine, spec, scenarios, expires_at=expires_at)
+    _wake(engine, broker_url)
+    return sweep
+
+
+def resubmit(engine: sa.Engine, sweep: Sweep, *, retry_errors: bool = False, broker_url: str | None = None) -> None:
+    """Give the workers what a sweep is missing."""
+    broker_url = _checked_broker(broker_url)
+    requeue(engine, sweep.id, retry_errors=retry_errors)
+    _wake(engine, broker_url)
+
+
+def _checked_broker(broker_url: str | None) -> str | None:
+    from toolsoak.sweep.tickets import check_broker  # it imports celery, which `run` does without
+
+    broker_url = broker_url or Config().broker_url
+    check_broker(broker_url)
+    return broker_url
+
+
+def _wake(engine: sa.Engine, broker_url: str | None) -> None:
+    from toolsoak.sweep.tickets import wake
+
+    # The sweep is written by now, and idle workers look for work by themselves within seconds.
+    with suppress(UnavailableError):
+        wake(engine, broker_url)

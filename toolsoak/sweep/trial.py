@@ -1,0 +1,174 @@
+"""One trial: claim, run, grade, record. `run` and the workers both go through `Runner.step`."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext, suppress
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal, TypeVar
+
+import sqlalchemy as sa
+
+from toolsoak.agent.loop import Agent, Task
+from toolsoak.agent.variants import parse_variant
+from toolsoak.errors import UnavailableError
+from toolsoak.grading.grade import grade
+from toolsoak.inference.protocol import Server
+from toolsoak.outcome import Outcome, Verdict
+from toolsoak.scenario.model import Scenario
+from toolsoak.settings import Overrides
+from toolsoak.store import queue
+from toolsoak.store.queue import DEFAULT_POLICY, Claim, Claimant, Policy
+from toolsoak.store.record import record
+from toolsoak.store.requeue import Ending, reconcile, release
+from toolsoak.store.scenarios import load_scenario
+from toolsoak.store.sweeps import find_sweep
+from toolsoak.sweep.freeze import FreezeWatch
+from toolsoak.sweep.health import ServerHealth
+from toolsoak.sweep.spec import SweepSpec
+from toolsoak.text import excerpt
+from toolsoak.transcript import Transcript
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+Guard = Callable[[Claim, Task], AbstractContextManager[object]]
+
+
+@dataclass(frozen=True)
+class Attempted:
+    """What came of one claim."""
+
+    claim: Claim
+    ending: Literal["recorded", "retry", "frozen", "stale"]
+    """`retry` and `frozen` put the trial back. `stale` means that it was cancelled or given to another."""
+    transcript: Transcript | None = None
+    verdict: Verdict | None = None
+
+
+class Runner:
+    """Runs one trial at a time on one server. Keep it across trials, and close it.
+
+    `guard` is entered around running and grading, but not around waiting for the database.
+    """
+
+    def __init__(
+        self,
+        engine: sa.Engine,
+        server: Server,
+        claimant: Claimant,
+        policy: Policy = DEFAULT_POLICY,
+        guard: Guard = lambda claim, task: nullcontext(),
+    ) -> None:
+        self.engine, self.claimant, self.policy, self.guard = engine, claimant, policy, guard
+        self.loaded: str | None = None
+        """The canonical name of the model that it ran last."""
+        self.health = ServerHealth(server, rest=policy.backoff)
+        self._agent = Agent(server)
+        self._prefix: int | None = None
+        self._reconcile_at = 0.0
+        self._freezes = FreezeWatch()
+        self._scenario = lru_cache(maxsize=16)(self._load_scenario)
+        self._overrides = lru_cache(maxsize=16)(self._load_overrides)
+
+    def close(self) -> None:
+        self._freezes.close()
+
+    async def step(self, models: Mapping[str, str]) -> Attempted | None:
+        """Run the next trial, or return None if there is none for now. Cancelling hands the trial back.
+
+        `models` maps the canonical names that sweeps use to the server's own. Raises ServerError, with nothing
+        claimed, while the server is down, and UnavailableError while the database is.
+        """
+        await self.health.check()
+        claim = self._claim({name for name, served in models.items() if self.health.usable(served)})
+        if claim is None:
+            self.health.raise_if_ailing()
+            return None
+        self.loaded, self._prefix = claim.model, claim.prefix
+        try:
+            return await self._attempt(claim, models[claim.model])
+        except (asyncio.CancelledError, KeyboardInterrupt, UnavailableError):
+            self._release_now(claim, "handed_back")
+            raise
+        except Exception as error:
+            # A fault of toolsoak's own is bounded like a crash, and stays loud.
+            self._release_now(claim, "lost", f"toolsoak failed: {excerpt(repr(error), 300)}")
+            raise
+
+    def _claim(self, models: set[str]) -> Claim | None:
+        if time.monotonic() >= self._reconcile_at:
+            reconcile(self.engine, self.policy)
+            self._reconcile_at = time.monotonic() + min(1.0, self.policy.lease / 8)
+        return queue.claim(
+            self.engine, self.claimant, models, self.policy, loaded=self.loaded, last_prefix=self._prefix
+        )
+
+    async def _attempt(self, claim: Claim, model: str) -> Attempted:
+        scenario, overrides = self._scenario(claim.scenario_hash), self._overrides(claim.sweep_id)
+        task = Task(scenario, model, parse_variant(claim.variant), overrides, claim.seed)
+        with self.guard(claim, task):
+            self._freezes.take()
+            transcript = await self._run_under_lease(claim, task)
+            frozen = self._freezes.take()
+            if transcript is None:
+                return Attempted(claim, "stale")
+            verdict = grade(scenario, transcript)
+        if verdict.outcome is Outcome.INFRA_ERROR:
+            self.health.suspect(model, transcript.settings.context)
+        # A long freeze redoes the trial whatever its outcome, so that the redo favours no model.
+        timed_out = verdict.outcome is Outcome.TOO_SLOW or verdict.cut_by == "seconds"
+        if frozen >= self.policy.freeze or (timed_out and frozen > transcript.settings.time_limit / 2):
+            await self._release(claim, "frozen", f"The host stood still for {frozen:.1f} s.")
+            return Attempted(claim, "frozen", transcript, verdict)
+        if verdict.retry and claim.failures + 1 < self.policy.attempts:
+            await self._release(claim, "infra_error", verdict.reason)
+            return Attempted(claim, "retry", transcript, verdict)
+        written = await self._through_outage(lambda: record(self.engine, claim, transcript, verdict))
+        return Attempted(claim, "recorded" if written else "stale", transcript, verdict)
+
+    async def _run_under_lease(self, claim: Claim, task: Task) -> Transcript | None:
+        """None when the lease was lost, which also stops the model."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(None) as until_lost:
+                heartbeat = asyncio.create_task(self._heartbeat(claim, until_lost))
+                try:
+                    return await self._agent.run(task)
+                finally:
+                    heartbeat.cancel()
+        return None
+
+    async def _heartbeat(self, claim: Claim, until_lost: asyncio.Timeout) -> None:
+        while True:
+            await asyncio.sleep(self.policy.lease / 8)
+            with suppress(UnavailableError):  # the trial goes on, and its result waits for the database
+                if not await asyncio.to_thread(queue.renew, self.engine, claim, self.policy):
+                    until_lost.reschedule(0)
+                    return
+
+    async def _release(self, claim: Claim, ending: Ending, detail: str) -> None:
+        await self._through_outage(lambda: release(self.engine, claim, self.policy, ending, detail))
+
+    def _release_now(self, claim: Claim, ending: Ending, detail: str | None = None) -> None:
+        with suppress(UnavailableError):  # then the lease runs out instead
+            release(self.engine, claim, self.policy, ending, detail)
+
+    async def _through_outage(self, write: Callable[[], T]) -> T:
+        warned = False
+        while True:
+            try:
+                return write()
+            except UnavailableError as error:
+                if not warned:
+                    log.warning("Holding a finished trial until the database is back. %s", error)
+                warned = True
+            # Sooner than the back-off, so that this write comes before another worker's claim.
+            await asyncio.sleep(min(0.5, max(0.05, self.policy.backoff / 4)))
+
+    def _load_scenario(self, scenario_hash: str) -> Scenario:
+        with self.engine.connect() as connection:
+            return load_scenario(connection, scenario_hash)
+
+    def _load_overrides(self, sweep_id: int) -> Overrides:
+        return SweepSpec.model_validate(find_sweep(self.engine, sweep_id).spec).overrides
