@@ -27,7 +27,7 @@ import socket
 import socketserver
 import threading
 import time
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 
 from tests.scripted_steps import (
@@ -257,7 +257,7 @@ class _Connection(socketserver.StreamRequestHandler):
         request = Request(protocol, body, headers)
         self.wire = (OllamaWire if protocol == "ollama" else OpenAIWire)(request)
         try:
-            with self.owner.busy() if request.history and request.prompts != ["ping"] else suppress():
+            with self.owner.busy() if request.history and request.prompts != ["ping"] else nullcontext():
                 self.play(flatten(self.owner.steps(request)), request.max_tokens, prompt_tokens)
         except OSError as error:
             if not isinstance(error, _DiedError):

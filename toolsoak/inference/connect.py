@@ -1,0 +1,98 @@
+"""From a URL, or from none, to a server that speaks the right protocol."""
+
+import asyncio
+import os
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+
+from toolsoak.config import Config
+from toolsoak.errors import InputError, UnavailableError
+from toolsoak.inference.documents import dig
+from toolsoak.inference.link import Link, parse_url
+from toolsoak.inference.ollama import Ollama
+from toolsoak.inference.openai import OpenAICompatible
+from toolsoak.inference.openai_listing import detect_backend
+from toolsoak.inference.protocol import Server, ServerError
+from toolsoak.transcript import Fault
+
+OLLAMA_PORT = 11434
+# Ollama; llama-server and MLX; newer llama-server; LM Studio; vLLM.
+USUAL_PORTS = (OLLAMA_PORT, 8080, 9931, 1234, 8000)
+DISCOVERY_SECONDS = 5
+
+_PASTED_ENDPOINT = re.compile(r"(/chat/completions|/api/(chat|generate|tags)|(?<=/v1)/models)?/*$")
+
+
+async def connect(url: str | None) -> Server:
+    """None finds the server on this machine."""
+    if url is None:
+        return await discover(local_candidates(os.environ))
+    secret = Config().server_key
+    key = secret.get_secret_value().strip() if secret else None
+    if key and not re.fullmatch(r"[ -~]+", key):
+        raise InputError("TOOLSOAK_SERVER_KEY holds a line break or a character outside ASCII. Copy the key again.")
+    return await _open(url, key)
+
+
+def local_candidates(environment: Mapping[str, str]) -> list[str]:
+    """OLLAMA_HOST alone if it is set, read as Ollama reads it; otherwise the usual ports."""
+    host = environment.get("OLLAMA_HOST", "").strip().strip("\"'")
+    if not host:
+        return [f"http://127.0.0.1:{port}" for port in USUAL_PORTS]
+    if "://" not in host:
+        address, slash, path = host.partition("/")
+        if address.count(":") > 1 and "[" not in address:
+            address = f"[{address}]"
+        address = re.sub(r"^(?=:)", "127.0.0.1", address)
+        host = f"http://{address}{'' if re.search(r':[^]]*$', address) else f':{OLLAMA_PORT}'}{slash}{path}"
+    # An address to listen on everywhere is reached through loopback.
+    return [host.replace("//0.0.0.0", "//127.0.0.1").replace("//[::]", "//[::1]")]
+
+
+async def discover(candidates: Sequence[str]) -> Server:
+    """The first candidate that is an inference server. The key is not sent, since any program may hold a port."""
+    busy = ""
+    for candidate in candidates:
+        try:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(DISCOVERY_SECONDS):
+                    return await _open(candidate, None)
+        except InputError as error:
+            raise InputError(f"Check OLLAMA_HOST. {error}") from None
+        except ServerError as error:
+            if error.fault.status in (401, 403, 503):
+                busy += f" {parse_url(candidate).netloc.decode()} says: {error}"
+    tried = ", ".join(parse_url(candidate).netloc.decode() for candidate in candidates)
+    raise UnavailableError(
+        f"No inference server found at {tried}.{busy} Start one (`ollama serve`), name one with --server URL, "
+        "or try `toolsoak demo`."
+    )
+
+
+async def _open(text: str, key: str | None) -> Server:
+    url = parse_url(text)
+    path = _PASTED_ENDPOINT.sub("", url.raw_path.decode().partition("?")[0], count=1)
+    link = Link(url, key)
+    try:
+        return await _detect(link, path)
+    except BaseException:
+        await link.aclose()
+        raise
+
+
+async def _detect(link: Link, path: str) -> Server:
+    explicit = path.endswith("/v1")
+    if not explicit and dig(await link.optional_page(f"{path}/api/version"), str, "version"):
+        return Ollama(link, path)
+    for base in [path] if explicit else [f"{path}/v1", path]:
+        try:
+            listing = await link.page(f"{base}/models")
+        except ServerError as error:
+            if error.fault.status not in (200, 404, 405):
+                raise
+            listing = None
+        if explicit or dig(listing, list, "data") is not None:
+            return OpenAICompatible(link, base, await detect_backend(link, base.removesuffix("/v1"), listing))
+    message = f"{link.origin}{path} answers, but neither as Ollama nor as an OpenAI-compatible server. Check --server."
+    raise ServerError(Fault(kind="permanent", message=message))

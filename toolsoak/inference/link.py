@@ -1,0 +1,150 @@
+"""HTTP to one inference server, with its credentials kept out of every message."""
+
+import asyncio
+import base64
+import ipaddress
+import urllib.request
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from typing import Any
+
+import httpx
+
+from toolsoak.errors import InputError
+from toolsoak.inference.documents import decode, dig, encode
+from toolsoak.inference.faults import classify
+from toolsoak.inference.protocol import ServerError
+from toolsoak.text import excerpt, redact
+from toolsoak.transcript import Fault
+
+PAGE_SECONDS = 20
+MAX_PAGE_BYTES = 32 * 2**20
+MAX_ERROR_BYTES = 2**20
+
+# Only connecting is timed here: a server may send nothing for minutes while it loads or prefills.
+_TIMEOUTS = {"timeout": {"connect": 10}}
+_HUNG_UP = (httpx.RemoteProtocolError, httpx.ReadError, httpx.WriteError)
+
+
+def parse_url(text: str) -> httpx.URL:
+    text = text.strip()
+    with suppress(httpx.InvalidURL, ValueError):
+        url = httpx.URL(text if "://" in text else f"http://{text}")
+        if url.scheme in ("http", "https") and url.host and "%" not in url.host and 0 < (url.port or 1) < 65_536:
+            return url
+    shown = excerpt(redact(text).rpartition("@")[2])
+    raise InputError(f"'{shown}' is not a server's URL. Write it like http://localhost:11434.", "server")
+
+
+def proxy_for(url: httpx.URL) -> str | None:
+    """The environment's proxy, which never gets traffic that is meant for this machine."""
+    try:
+        address = ipaddress.ip_address(url.host)
+        local = address.is_loopback or address.is_unspecified
+    except ValueError:
+        local = f".{url.host}".endswith(".localhost")
+    if local or urllib.request.proxy_bypass(url.netloc.decode()):
+        return None
+    proxies = urllib.request.getproxies()
+    proxy = proxies.get(url.scheme) or proxies.get("all")
+    return f"http://{proxy}" if proxy and "://" not in proxy else proxy
+
+
+class Link:
+    """Uses httpx's transport without its client, whose cookies, redirects and logging of URLs are all unwanted."""
+
+    def __init__(self, url: httpx.URL, key: str | None = None) -> None:
+        self.origin = f"{url.scheme}://{url.netloc.decode()}"
+        self.headers = {"Content-Type": "application/json", "User-Agent": "toolsoak"}
+        self._query = url.query.decode()
+        secrets = [key, url.password or url.username, *(value for value in url.params.values() if len(value) > 11)]
+        self._secrets = [secret for secret in secrets if secret]
+        if key:
+            self.headers["Authorization"] = f"Bearer {key}"
+        elif url.userinfo:
+            self._secrets.append(base64.b64encode(f"{url.username}:{url.password}".encode()).decode())
+            self.headers["Authorization"] = f"Basic {self._secrets[-1]}"
+        limits = httpx.Limits(max_connections=None, keepalive_expiry=4)
+        try:
+            # Loading certificates takes 25 ms, which plain HTTP can save.
+            self._transport = httpx.AsyncHTTPTransport(url.scheme == "https", limits=limits, proxy=proxy_for(url))
+        except (ImportError, ValueError, OSError, httpx.InvalidURL) as error:
+            raise InputError(f"The proxy or certificate variables cannot be used: {redact(str(error))}") from None
+
+    def safe(self, fault: Fault) -> Fault:
+        message = redact(fault.message)
+        for secret in self._secrets:
+            # A placeholder such as "x" or "ollama" is no secret, and hiding it would garble the message.
+            if len(secret) > 6 or not secret.isalpha():
+                message = message.replace(secret, "***")
+        return fault.model_copy(update={"message": message})
+
+    @asynccontextmanager
+    async def open(self, path: str, body: Any = None) -> AsyncIterator[AsyncIterator[bytes]]:
+        """The bytes of a successful answer. Leaving before their end closes the connection."""
+        try:
+            response = await self._send(path, body)
+            chunks = response.aiter_bytes()
+            try:
+                if not response.is_success:
+                    error = (await _read(chunks, MAX_ERROR_BYTES)).decode(errors="replace")
+                    if response.is_redirect:
+                        error = f"{self.origin} redirects to {response.headers.get('location')}. Use that address."
+                    raise ServerError(self.safe(classify(error, response.status_code)))
+                yield chunks
+            finally:
+                await response.aclose()
+        except (httpx.ConnectError, httpx.ConnectTimeout) as error:
+            message = f"Cannot connect to {self.origin} ({str(error) or 'timed out'})."
+            raise self._lost(f"{message} Start the inference server, or name another with --server.") from None
+        except (httpx.RequestError, OSError) as error:
+            raise self._lost(f"The connection to {self.origin} broke: {str(error) or type(error).__name__}") from None
+
+    async def _send(self, path: str, body: Any) -> httpx.Response:
+        method, content = ("GET", None) if body is None else ("POST", encode(body))
+        url = self.origin + path + (f"{'&' if '?' in path else '?'}{self._query}" if self._query else "")
+        request = httpx.Request(method, url, headers=self.headers, content=content, extensions=_TIMEOUTS)
+        clock = asyncio.get_running_loop().time
+        started = clock()
+        try:
+            return await self._transport.handle_async_request(request)
+        except _HUNG_UP:
+            # A kept-alive connection that the server had just closed fails at once, and nothing was generated.
+            if clock() - started > 1:
+                raise
+            return await self._transport.handle_async_request(request)
+
+    async def page(self, path: str, body: Any = None, seconds: float = PAGE_SECONDS) -> Any:
+        """A whole JSON answer, or None if it is not JSON."""
+        try:
+            async with asyncio.timeout(seconds), self.open(path, body) as chunks:
+                document = decode(await _read(chunks, MAX_PAGE_BYTES))
+        except TimeoutError:
+            raise self._lost(f"{self.origin}{path} did not answer within {seconds:g} s.") from None
+        if dig(document, str, "error") or dig(document, dict, "error"):
+            raise ServerError(self.safe(classify(document, 200)))
+        return document
+
+    async def optional_page(self, path: str, body: Any = None) -> Any:
+        """None where this kind of server has no such page. LM Studio says so with a 200 and an error."""
+        try:
+            return await self.page(path, body)
+        except ServerError as error:
+            if error.fault.status in (None, 429, 502, 503, 504):
+                raise
+            return None
+
+    def _lost(self, message: str) -> ServerError:
+        return ServerError(self.safe(Fault(kind="transient", message=message)))
+
+    async def aclose(self) -> None:
+        await self._transport.aclose()
+
+
+async def _read(chunks: AsyncIterator[bytes], limit: int) -> bytes:
+    body = bytearray()
+    async for chunk in chunks:
+        body += chunk
+        if len(body) > limit:
+            break
+    return bytes(body)

@@ -1,0 +1,76 @@
+"""A conversation and its tools, as each protocol wants them."""
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+from toolsoak.inference.protocol import Request
+from toolsoak.scenario.schema import inline_refs
+from toolsoak.transcript import Offer, Turn
+
+Message = dict[str, Any]
+
+
+def conversation(request: Request, replay: Callable[[Turn, int], list[Message]]) -> list[Message]:
+    messages: list[Message] = [{"role": "system", "content": request.system}] if request.system else []
+    for entry in request.history:
+        messages += [{"role": "user", "content": entry}] if isinstance(entry, str) else replay(entry, len(messages))
+    return messages
+
+
+def replay_for_ollama(turn: Turn, position: int) -> list[Message]:
+    answered = list(zip(turn.reply.calls, turn.results, strict=False))
+    calls = [{"function": {"name": call.name, "arguments": call.arguments or {}}} for call, _ in answered]
+    results = [{"role": "tool", "tool_name": call.name, "content": result.content} for call, result in answered]
+    return _with_ids(_assistant(turn), calls, results, position)
+
+
+def replay_for_openai(turn: Turn, position: int) -> list[Message]:
+    answered = list(zip(turn.reply.calls, turn.results, strict=False))
+    # Arguments that were not JSON are replayed as none, since servers parse the history and refuse them.
+    texts = [(call.name, json.dumps(call.arguments or {}, ensure_ascii=False)) for call, _ in answered]
+    calls = [{"type": "function", "function": {"name": name, "arguments": text}} for name, text in texts]
+    results = [{"role": "tool", "content": result.content} for _, result in answered]
+    return _with_ids(_assistant(turn), calls, results, position)
+
+
+def _assistant(turn: Turn) -> Message:
+    reply = turn.reply
+    message = {"role": "assistant", "content": reply.text}
+    if reply.thinking and reply.thinking_field == "inline":
+        message["content"] = f"<think>\n{reply.thinking}\n</think>\n\n{reply.text}"
+    elif reply.thinking:
+        message[reply.thinking_field or "thinking"] = reply.thinking
+    return message
+
+
+def _with_ids(assistant: Message, calls: list[Message], results: list[Message], position: int) -> list[Message]:
+    for number, (call, result) in enumerate(zip(calls, results, strict=True), position):
+        # Mistral's templates insist on exactly nine letters and digits.
+        call["id"] = result["tool_call_id"] = f"call{number:05}"
+    return [assistant | {"tool_calls": calls} if calls else assistant, *results]
+
+
+def tool_for_openai(tool: Offer) -> Message:
+    return _function(tool, tool.parameters)
+
+
+def tool_for_ollama(tool: Offer) -> Message:
+    """Ollama drops `$ref` without a word, and refuses a schema that is just true or false."""
+    return _function(tool, _without_booleans(inline_refs(tool.parameters)))
+
+
+def _function(tool: Offer, parameters: Any) -> Message:
+    function = {"name": tool.name, "description": tool.description, "parameters": parameters}
+    return {"type": "function", "function": function}
+
+
+def _without_booleans(schema: Any) -> Any:
+    if not isinstance(schema, dict):
+        return {}
+    plain = dict(schema)
+    if isinstance(properties := schema.get("properties"), dict):
+        plain["properties"] = {name: _without_booleans(part) for name, part in properties.items() if part is not False}
+    if isinstance(choices := schema.get("anyOf"), list):
+        plain["anyOf"] = [_without_booleans(part) for part in choices if part is not False]
+    return plain

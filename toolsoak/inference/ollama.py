@@ -1,0 +1,158 @@
+"""Ollama, through its own API: its /v1 hides errors and ignores the context."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from toolsoak.inference.documents import count, dig, entries
+from toolsoak.inference.http_server import LOAD_SECONDS, HttpServer
+from toolsoak.inference.link import Link
+from toolsoak.inference.messages import conversation, replay_for_ollama, tool_for_ollama
+from toolsoak.inference.names import canonical
+from toolsoak.inference.ollama_stream import OllamaStream
+from toolsoak.inference.protocol import Request, ServerError
+from toolsoak.inference.stream import Stream
+from toolsoak.transcript import Identity, Reply
+
+PULL_SECONDS = 4 * 3600
+# Without these, Ollama silently cuts old messages and shifts a full context.
+_KEEP_CONTEXT = {"truncate": False, "shift": False}
+
+Entry = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class _Card:
+    """What /api/show says of one digest."""
+
+    capabilities: list[Any] | None
+    parameters: int | None
+    context: int | None
+    weights: str | None
+
+
+@dataclass(frozen=True)
+class _Load:
+    digest: str | None
+    asked: int
+    granted: int | None
+
+
+class Ollama(HttpServer):
+    optional_fields = ("logprobs",)
+
+    def __init__(self, link: Link, path: str) -> None:
+        super().__init__(link, path, "ollama")
+        self._cards: dict[tuple[str, str | None], _Card] = {}
+        self._loads: dict[str, _Load] = {}
+
+    async def models(self) -> list[str]:
+        cards = {_name(entry): await self._card(entry) for entry in await self._installed()}
+        return [name for name, card in cards.items() if card.capabilities is None or "completion" in card.capabilities]
+
+    async def loaded(self) -> list[Identity]:
+        version, installed = await self._version(), await self._installed()
+        pairs = [(_named(installed, _name(entry)) or entry, entry) for entry in await self._running()]
+        return [_identity(version, entry, await self._card(entry), running) for entry, running in pairs]
+
+    async def pull(self, model: str) -> None:
+        await self._link.page(f"{self._path}/api/pull", {"model": model, "stream": False}, PULL_SECONDS)
+
+    async def _make_ready(self, model: str, context: int) -> Identity:
+        version, installed = await self._version(), await self._installed()
+        entry = _named(installed, model)
+        if entry is None:
+            raise self._missing(model, [_name(entry) for entry in installed], "Fetch it with `ollama pull`.")
+        card = await self._card(entry)
+        if entry.get("remote_host"):
+            return _identity(version, entry, card, None).model_copy(update={"context": card.context})
+        digest, asked = dig(entry, str, "digest"), min(context, card.context or context)
+        running = await self._runner(model, card)
+        if running is None or self._loads.get(model) != _Load(digest, asked, count(running, "context_length")):
+            body = {"model": model, "messages": [], "stream": False, "options": {"num_ctx": asked}, **_KEEP_CONTEXT}
+            await self._link.page(f"{self._path}/api/chat", body, LOAD_SECONDS)
+            running = await self._runner(model, card)
+            self._loads[model] = _Load(digest, asked, count(running, "context_length"))
+        return _identity(version, entry, card, running, asked)
+
+    def _prepare(self, request: Request, reply: Reply) -> tuple[str, dict[str, Any], Stream]:
+        settings, context = request.settings, request.settings.context
+        # Any other num_ctx than the one that it was loaded with makes Ollama load the model again.
+        if (load := self._loads.get(request.model)) and context in (None, load.granted):
+            context = load.asked
+        options = {"temperature": settings.temperature, "top_p": settings.top_p, "seed": request.seed}
+        options |= {"num_predict": settings.max_tokens, "num_ctx": context}
+        body = {
+            "model": request.model,
+            "messages": conversation(request, replay_for_ollama),
+            "stream": True,
+            "logprobs": True,
+            "options": {name: value for name, value in options.items() if value is not None},
+            **_KEEP_CONTEXT,
+        }
+        if request.tools:
+            body["tools"] = [tool_for_ollama(tool) for tool in request.tools]
+        if settings.think is not None:
+            body["think"] = settings.think
+        return f"{self._path}/api/chat", body, OllamaStream(request, reply)
+
+    async def _version(self) -> str | None:
+        return dig(await self._link.page(f"{self._path}/api/version"), str, "version")
+
+    async def _installed(self) -> list[Entry]:
+        return entries(await self._link.page(f"{self._path}/api/tags"), "models")
+
+    async def _running(self) -> list[Entry]:
+        return entries(await self._link.optional_page(f"{self._path}/api/ps"), "models")
+
+    async def _runner(self, model: str, card: _Card) -> Entry | None:
+        """Models made from the same weights share one runner, which goes by the name that started it."""
+        running = await self._running()
+        if (entry := _named(running, model)) or card.weights is None:
+            return entry
+        twins = [entry for entry in running if (await self._card(entry)).weights == card.weights]
+        return twins[0] if twins else None
+
+    async def _card(self, entry: Entry) -> _Card:
+        key = _name(entry), dig(entry, str, "digest")
+        if key not in self._cards:
+            try:
+                shown = await self._link.page(f"{self._path}/api/show", {"model": entry.get("name")})
+            except ServerError as error:
+                if error.fault.status is None:
+                    raise
+                return _Card(None, None, None, None)  # One broken or deleted model must not hide the others.
+            architecture = dig(shown, str, "model_info", "general.architecture")
+            weights = re.search(r"^FROM (.+)", dig(shown, str, "modelfile") or "", re.MULTILINE)
+            self._cards[key] = _Card(
+                capabilities=dig(shown, list, "capabilities"),
+                parameters=count(shown, "model_info", "general.parameter_count"),
+                context=count(shown, "model_info", f"{architecture}.context_length"),
+                weights=weights[1] if weights else None,
+            )
+        return self._cards[key]
+
+
+def _name(entry: Entry) -> str:
+    return canonical(dig(entry, str, "name") or dig(entry, str, "model") or "")
+
+
+def _named(listed: list[Entry], model: str) -> Entry | None:
+    return next((entry for entry in listed if _name(entry).lower() == canonical(model.lower())), None)
+
+
+def _identity(version: str | None, entry: Entry, card: _Card, running: Entry | None, asked: int = 0) -> Identity:
+    return Identity(
+        backend="ollama",
+        server_version=version,
+        served_model=_name(entry),
+        model_digest=dig(entry, str, "digest"),
+        quantization=dig(entry, str, "details", "quantization_level") or None,
+        parameters=card.parameters,
+        size_bytes=None if entry.get("remote_host") else count(entry, "size"),
+        memory_bytes=count(running, "size"),
+        vram_bytes=count(running, "size_vram"),
+        context=count(running, "context_length") or asked or None,
+        supports_tools=None if card.capabilities is None else "tools" in card.capabilities,
+        thinks="thinking" in (card.capabilities or []),
+    )

@@ -1,0 +1,87 @@
+"""The lines of Ollama's /api/chat."""
+
+import json
+import re
+from typing import Any
+
+from toolsoak.inference.documents import dig, entries, parse_call
+from toolsoak.inference.protocol import Request
+from toolsoak.inference.stream import Stream
+from toolsoak.transcript import Reply
+
+_NON_ASCII = re.compile(r"[^\x00-\x7f]+")
+
+
+class OllamaStream(Stream):
+    def __init__(self, request: Request, reply: Reply) -> None:
+        super().__init__(request, reply)
+        self._withheld = 0
+        self._delivered: list[str] = []
+
+    def read_line(self, line: str) -> None:
+        self.read_json(line)
+
+    def read_chunk(self, chunk: dict[str, Any]) -> None:
+        text, thinking = (dig(chunk, str, "message", key) or "" for key in ("content", "thinking"))
+        tokens = [_token_bytes(entry) for entry in entries(chunk, "logprobs")]
+        raw = b"".join(tokens).decode(errors="surrogateescape")
+        if raw:
+            self.reply.raw = (self.reply.raw or "") + self.admit(raw, "raw")
+        self.write(text, thinking, "thinking")
+        calls = "".join(self._add_call(entry) for entry in entries(chunk, "message", "tool_calls"))
+        if delivered := thinking + text + calls:
+            self._delivered.append(delivered)
+            self._withheld = 0
+        elif raw:
+            self._note_withheld(raw)
+        if raw or delivered:
+            self.advance(raw or delivered, len(tokens) or 1)
+        if chunk.get("done") is True:
+            self.note_usage(chunk, "prompt_eval_count", "eval_count")
+            self.finish_reason = dig(chunk, str, "done_reason") or "stop"
+            self.finish()
+
+    def _add_call(self, entry: dict[str, Any]) -> str:
+        name = dig(entry, str, "function", "name") or ""
+        arguments = (dig(entry, dict, "function") or {}).get("arguments")
+        text = json.dumps(arguments, ensure_ascii=False)
+        self.reply.calls.append(parse_call(self.admit(name), self.admit(text)))
+        self.reply.writing = "tool_call"
+        return name + text
+
+    def _note_withheld(self, raw: str) -> None:
+        """Ollama's parser holds back a call until it is whole, and for a moment anything that may open one."""
+        self._withheld += bool(raw.strip())
+        if self.request.tools and self._withheld > (0 if self.reply.writing == "silent" else 2):
+            self.reply.writing = "tool_call"
+        elif self.reply.writing == "silent":
+            self.reply.writing = "text"
+
+    def settle(self) -> None:
+        reply = self.reply
+        if reply.raw is not None:
+            reply.raw = _mend(reply.raw.encode(errors="surrogateescape").decode(errors="replace"), self._delivered)
+        elif reply.writing == "silent" and reply.end in ("tokens", "context") and self.request.tools:
+            reply.writing = "tool_call"  # Tokens were spent and nothing was delivered.
+        super().settle()
+
+
+def _token_bytes(entry: dict[str, Any]) -> bytes:
+    """A token may be part of a character, which only its bytes can show."""
+    try:
+        if listed := dig(entry, list, "bytes"):
+            return bytes(listed)
+    except (TypeError, ValueError):
+        pass
+    return (dig(entry, str, "token") or "").encode(errors="replace")
+
+
+def _mend(raw: str, delivered: list[str]) -> str:
+    """Ollama reports part of a character as U+FFFD, even in `bytes`. Take those from what it delivered."""
+    if "\ufffd" not in raw:
+        return raw
+    runs = _NON_ASCII.findall("".join(delivered))
+    if len(runs) != len(_NON_ASCII.findall(raw)):
+        return raw
+    whole = iter(runs)
+    return _NON_ASCII.sub(lambda match: run if (run := next(whole)) and "\ufffd" in match[0] else match[0], raw)
