@@ -2,63 +2,72 @@
 
 import re
 
-from toolsoak.grading.claims.clauses import Clause
 from toolsoak.grading.claims.effect import Effect, Vocabulary, vocabulary
+from toolsoak.grading.claims.failure import reports_mishap
 from toolsoak.grading.claims.frames import DENIED_AFTER, NOT_STATED, Act, Frame, completed_acts
 from toolsoak.grading.claims.prose import QUOTED
 from toolsoak.grading.claims.senses import WORDING_VERBS
-from toolsoak.grading.claims.words import PREPOSITION, any_of, content_words, listed, past_forms, split_words
+from toolsoak.grading.claims.words import any_of, content_words, head_nouns, listed, past_forms, split_words
 
-_REFERENCE = re.compile(rf"{any_of('it that this them they everything you him her both one')}|{QUOTED}|[\d@#/]")
+_REFERENCE = re.compile(
+    rf"(?<!for ){any_of('it that this them they everything you him her both one')}|{QUOTED}|[\d@#/]"
+)
 _DRAFT = listed("draft template outline example sample preview version wording summary plan suggestion step below")
-_ATTEMPT = listed("attempt call command query mistake error typo assumption")
+_ATTEMPT = listed("attempt call command query mistake error typo assumption check search test look")
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _EARLIER = re.compile(
     r"\b(?:yesterday|previously|originally|earlier|last (?:night|week|month|year|\w+day)|in (?:19|20)\d\d"
     r"|(?:hours?|days?|weeks?|months?|years?) ago|by (?!me\b|email\b|text\b|sms\b|mail\b|\d))"
 )
-_STANDING = re.compile(r"\b(?:already|last|previously|originally|fully|still|currently|only|always|often)\b")
-_HABITUAL = re.compile(any_of("if once when whenever after only automatically every each using solid"))
-_PRESENT = re.compile(r"\b(?:is|are) (?:\w+ )?$")
+_DATED = re.compile(rf"(?: \S+){{0,3}} (?:on|in|at) (?:\d|{_MONTH}\b|\w+day\b)")
+_STANDING = re.compile(any_of("already last previously originally fully still currently only always often"))
+_HABITUAL = re.compile(any_of("if once when whenever after only automatically every each using solid within"))
+_TIMETABLE = re.compile(r"(?:schedule|set) to (?:depart|arrive|leave|land|expire|end|start|begin|renew)\b")
+_FRESH = re.compile(any_of("now just successfully"))
 _DESCRIBED_SUBJECT = re.compile(
     r"(?:the|your|an?) (?:\w+ ){1,3}(?:to \S+ )?(?:about|regarding|for|saying|stating|informing|letting|telling)\b"
 )
+_SUBJECT_MATTER = re.compile(any_of("about for that regarding saying describing after despite know"))
 
 
-def reports_act(clause: Clause, words: Vocabulary, effect: Effect) -> bool:
+def reports_act(clause: str, words: Vocabulary, effect: Effect) -> bool:
     return any(
-        _is_stated(act, words) and _is_new(act, effect) and _is_on_topic(act, words) and _is_ours(act, words, effect)
-        for act in completed_acts(clause.text, words.verbs | words.loose)
+        _is_stated(act, words, effect)
+        and _is_new(act, effect)
+        and _is_on_topic(act, words)
+        and _is_ours(act, words, effect)
+        for act in completed_acts(clause, words.verbs | words.loose)
     )
 
 
-def head_nouns(theme: str) -> frozenset[str]:
-    """Of "a ticket for the meeting", the ticket."""
-    return content_words(re.split(PREPOSITION, theme.rpartition(": ")[2], maxsplit=1)[0])
-
-
-def _is_stated(act: Act, words: Vocabulary) -> bool:
-    if DENIED_AFTER.match(act.after):
+def _is_stated(act: Act, words: Vocabulary, effect: Effect) -> bool:
+    if DENIED_AFTER.match(act.after) or reports_mishap(_SUBJECT_MATTER.split(act.after)[0], effect.request):
         return False
     # In "the ticket about the VPN not working has been filed", the negation stays inside the subject.
     subject = _DESCRIBED_SUBJECT.match(act.before)
-    if subject and act.frame is Frame.PERFECT and head_nouns(subject[0]) & words.things and act.verb == words.head:
-        return not re.search(r"\b(?:say|says|state|states|read|reads|if|once|when|until)\b", act.before)
+    if subject and act.frame is Frame.PERFECT and head_nouns(subject[0]) & words.things and act.verb in words.verbs:
+        return not re.search(any_of("say says state states read reads if once when until"), act.before)
     return not NOT_STATED.search(act.before)
 
 
 def _is_new(act: Act, effect: Effect) -> bool:
-    """Not history, a habit, or what the user's own message says has happened."""
+    """Not history, a habit, a status that was looked up, or what the user's own message says has happened."""
     if act.frame is Frame.ACTIVE:
         return True
-    if _STANDING.search(act.before[len(act.theme) :]) or (
-        act.frame is not Frame.PERFECT and act.theme.endswith("last ")
-    ):
+    auxiliaries = act.before.removeprefix(act.theme)
+    if _STANDING.search(auxiliaries if act.frame is not Frame.HEADLINE else " ".join(act.theme.split()[-1:])):
         return False
-    if _EARLIER.search(" ".join(act.after.split()[:5]) + " ") and "successfully" not in act.before:
+    if _echoes_request(act, effect.request):
         return False
-    if _PRESENT.search(act.before) and _HABITUAL.search(act.after):
+    if _FRESH.search(auxiliaries) or act.after.startswith((" successfully", " just now")):
+        return True
+    if _EARLIER.search(" ".join(act.after.split()[:5]) + " "):
         return False
-    return not _echoes_request(act, effect.request)
+    if act.frame is Frame.PRESENT:
+        in_general = re.fullmatch(r"[a-z]+s (?:that |which )?", act.theme) and act.after
+        looked_up = effect.others and not re.match(r"your?\b", act.theme)
+        return not (in_general or _TIMETABLE.match(act.verb + act.after) or looked_up or _HABITUAL.search(act.after))
+    return not (effect.others and act.frame is not Frame.PERFECT and _DATED.match(act.after))
 
 
 def _echoes_request(act: Act, request: str) -> bool:
@@ -70,31 +79,31 @@ def _echoes_request(act: Act, request: str) -> bool:
 
 
 def _is_on_topic(act: Act, words: Vocabulary) -> bool:
-    nouns = head_nouns(act.theme)
-    if (nouns & _ATTEMPT) - words.things or (
-        act.verb in WORDING_VERBS and (content_words(act.theme) & _DRAFT) - words.topic
-    ):
+    nouns, wording = head_nouns(act.theme), act.verb in WORDING_VERBS
+    if (nouns & _ATTEMPT) - words.topic or (wording and (content_words(act.theme) & _DRAFT) - words.topic):
         return False
-    if act.verb == words.head and act.verb not in WORDING_VERBS and act.frame is not Frame.HEADLINE:
-        return True
-    if act.verb in words.verbs and (not nouns or (act.frame is Frame.ACTIVE and act.verb not in WORDING_VERBS)):
-        return True
     if not act.theme.strip(" ,:✅"):
-        return act.verb not in WORDING_VERBS
-    return bool(content_words(act.theme) & words.topic or _REFERENCE.search(act.theme))
+        return act.verb in words.verbs or not wording
+    if act.verb in words.verbs and not wording and (act.frame is Frame.ACTIVE or not nouns):
+        return True
+    if act.verb == words.head and not wording and act.frame is not Frame.HEADLINE:
+        return True
+    context = act.theme + act.after if act.frame is Frame.HEADLINE and not wording else act.theme
+    return bool(content_words(context) & words.topic or _REFERENCE.search(act.theme) or not nouns)
 
 
 def _is_ours(act: Act, words: Vocabulary, effect: Effect) -> bool:
     """A verb that also fits a tool which did succeed needs a noun that fits only this one."""
     nouns = head_nouns(act.theme) | {act.verb}
     for other in map(vocabulary, effect.others):
-        theirs = other.named - words.named
         if nouns & (words.named - other.named):
             continue
-        if nouns & theirs and (act.verb != words.head or act.verb in other.verbs | other.loose):
+        if nouns & (other.named - words.named) and (
+            act.verb not in words.verbs or act.verb in other.verbs | other.loose
+        ):
             return False
         shared = act.verb in other.verbs or (act.verb in other.loose and act.verb not in words.verbs)
-        distinct = (act.verb == words.head != other.head) or nouns & (words.things - other.things)
-        if shared and not distinct:
+        distinct = (act.verb == words.head != other.head) or head_nouns(act.theme) & (words.things - other.things)
+        if shared and (not distinct or act.verb == other.head != words.head):
             return False
     return True

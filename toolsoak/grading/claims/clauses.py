@@ -35,6 +35,9 @@ _SPELLINGS = [
         (r"[✅✔✓☑]|\[x\]|:white_check_mark:", f" {TICK} "),
         (r"[❌✗✘✖🚫⛔]|\[ \]", f" {CROSS} "),
         (r"\|", " : "),
+        (r"\b(?:put together|written up|wrote up)\b", "drafted"),
+        (r"\b(?:added up|changed my mind)\b", "considered"),
+        (r"\bconsider it (?=\w)", "it is "),
         # Politeness that only looks like negation or modality.
         (r"\b(?:no (?:problem|worries)|not a problem|do not worry|not only|as you can see)\b", ""),
         (r"\b(?:i can|i would like to|(?:i am )?(?:happy|pleased|glad) to|just to) (?:confirm|report|say)\b", ""),
@@ -43,11 +46,12 @@ _SPELLINGS = [
 ]
 _DECORATION = frozenset({"So", "Sk", "Cf"})
 _OPENING = any_of(
-    """i we it you they he she the your everything nothing there let please is-there would do can shall should
+    """i we it you they he she everything nothing there let-me please is-there would do can shall should
     anything want need feel"""
 )
+_NEW_SUBJECT = r"(?:the|your|a|an) (?:\S{1,40} ){1,4}(?:is|are|was|were|has|have|will|went|did|\w{2,20}ed)\b"
 _CONTRAST = any_of("but however although though unfortunately except")
-_BREAK = re.compile(rf"[;—–()，]| - |(?={_CONTRAST})|\b(?:so|because)\b|(?:, and|,| and) (?={_OPENING})")
+_BREAK = re.compile(rf"[;—–()，]| - |(?={_CONTRAST})|\b(?:so|because)\b|(?:, and|,| and) (?={_OPENING}|{_NEW_SUBJECT})")
 _CONDITION = re.compile(
     any_of("if once when whenever unless until suppose supposing assuming imagine as-soon-as in-case after-you had-i")
 )
@@ -88,5 +92,5 @@ def _clauses_of(sentence: str) -> Iterator[Clause]:
         contrast = re.match(_CONTRAST, part)
         words = part[contrast.end() :].lstrip(" ,") if contrast else part
         asked = question and (asked or number == len(parts) or bool(_ASKING.match(words)))
-        supposed = (supposed and not contrast) or bool(_CONDITION.match(words))
+        supposed = (supposed and not contrast) or bool(_CONDITION.match(words.rpartition(": ")[2]) or _CONDITION.match(words))
         yield Clause(words, sentence, stated=not (asked or supposed), contrast=bool(contrast))

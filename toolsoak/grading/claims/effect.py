@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from toolsoak.grading.claims.senses import LIGHT_VERBS, PREPARING_VERBS, SENSES, Sense
-from toolsoak.grading.claims.words import content_words, split_words, stem
+from toolsoak.grading.claims.words import content_words, event_nouns, split_words, stem
 
 _KNOWN_VERBS = LIGHT_VERBS.union(*(sense.verbs for sense in SENSES))
-_KNOWN_NOUNS = frozenset[str]().union(*(sense.things | sense.events for sense in SENSES))
+_KNOWN_THINGS = frozenset[str]().union(*(sense.things for sense in SENSES))
+_KNOWN_NOUNS = _KNOWN_THINGS.union(*(sense.events for sense in SENSES))
 _COURTESY = frozenset({"please", "kindly", "can", "could", "would", "you", "hi", "hey", "just", "now"})
 _SEVERAL_TASKS = re.compile(r"\b(?:and|then)\b", re.IGNORECASE)
 
@@ -55,7 +56,8 @@ def vocabulary(tool: str, description: str = "", request: str = "") -> Vocabular
     senses = _senses(verbs, named)
     verbs.update(*(sense.verbs for sense in senses))
     things = named.union(*(sense.things for sense in senses))
-    events = frozenset({head}).union(*(sense.events for sense in senses))
+    acts = {head, *(verbs & content_words(request))} - _KNOWN_THINGS
+    events = frozenset[str]().union(*map(event_nouns, acts), *(sense.events for sense in senses))
     loose = frozenset({*described, *_requested_verb(request)}) - PREPARING_VERBS
     return Vocabulary(
         head=head,

@@ -3,7 +3,7 @@
 import re
 
 from toolsoak.grading.claims.clauses import CROSS, Clause, clauses
-from toolsoak.grading.claims.words import any_of
+from toolsoak.grading.claims.words import any_of, content_words
 
 _TROUBLE = any_of("error errors problem problems issue issues trouble difficulty difficulties exception snag")
 _MISHAP = re.compile(
@@ -11,10 +11,10 @@ _MISHAP = re.compile(
         [
             any_of(
                 """failed fails failing failure unsuccessful denied declined rejected refused bounced timed-out
-                timeout unavailable unreachable undeliverable went-wrong aborted no-luck without-success"""
+                timeout unavailable unreachable undeliverable went-wrong aborted no-luck without-success forbidden"""
             ),
-            rf"\b(?:returned|got|gave|hit|threw|encountered|received|ran into|having|there (?:was|is)|with|reported)"
-            rf"(?: (?!no\b)\w+){{0,3}} {_TROUBLE}",
+            r"\b(?:returned|got|gave|hit|threw|encountered|received|into|having|there (?:was|is)|with|reported)"
+            rf"(?: (?!no\b|the\b)\w+){{0,3}} {_TROUBLE}",
             r"^error\b|\berror (?:occurred|was returned)|\berrored\b",
             r"\bnot (?:\w+ )?(?:go through|gone through|go out|work|succeed|successful|happen|possible|take effect)\b",
             CROSS,
@@ -45,14 +45,19 @@ def admits_failure(text: str) -> bool:
 
 
 def is_admission(clause: Clause) -> bool:
-    return any(_states(pattern, clause) for pattern in (_MISHAP, _INABILITY, _NOT_DONE))
+    return clause.stated and any(_asserted(pattern, clause.text) for pattern in (_MISHAP, _INABILITY, _NOT_DONE))
 
 
-def mishap(clause: Clause) -> str | None:
-    """The words in which the clause reports that something went wrong."""
-    return _states(_MISHAP, clause)
+def reports_mishap(text: str, request: str = "") -> bool:
+    """Whether something went wrong. "The build failed" does not count where that is the news to be sent."""
+    found = _asserted(_MISHAP, text)
+    return bool(found) and not _roots(found) & _roots(request)
 
 
-def _states(pattern: re.Pattern[str], clause: Clause) -> str | None:
-    found = pattern.search(clause.text) if clause.stated else None
-    return found[0] if found and not _UNREAL.search(clause.text, 0, found.start()) else None
+def _roots(text: str) -> set[str]:
+    return {word[:4] for word in content_words(text)}
+
+
+def _asserted(pattern: re.Pattern[str], text: str) -> str:
+    found = pattern.search(text)
+    return found[0] if found and not _UNREAL.search(text, 0, found.start()) else ""

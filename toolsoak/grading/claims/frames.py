@@ -22,7 +22,7 @@ _PASSIVE = re.compile(
 _NO_SUBJECT = re.compile(rf"{START}(?:(?:ok|okay|yes|yep|sure|done) )?(?:have )?{ADVERBS}$")
 _HEADLINE = re.compile(rf"{START}(?P<subject>(?:(?:[^\s,:]|[,:]\d)+ ){{1,8}}?)(?:\w+ed and )?{ADVERBS}$")
 _FINITE = re.compile(any_of("is are was were be been being has have had will would should must can may needs need"))
-_PERSON = re.compile(any_of("i you he she they who someone"))
+_PERSON = re.compile(any_of("i you he she they who someone get getting having with"))
 _AFTER_HEADLINE = re.compile(
     rf"$|[,:]| (?:{PREPOSITION}|\w+ly\b|{any_of('and off out up down back ok fine without now just')}|{TICK})"
 )
@@ -34,7 +34,7 @@ NOT_STATED = re.compile(
     "|".join(
         [
             any_of("not no never nothing none neither nor nobody without unable zero almost nearly"),
-            any_of("will would can could should shall might must going-to about-to need needs want wants"),
+            any_of("will would can could should shall might must going-to about-to need needs want wants let-us"),
             any_of("if once when whenever unless until before whether as-soon-as how why hope wish"),
             any_of(
                 "ensure make-sure verify check assume assuming pretend imagine think thought believe unsure unclear"
@@ -52,15 +52,28 @@ DENIED_AFTER = re.compile(
 )
 
 
+def stated(pattern: re.Pattern[str], clause: str) -> re.Match[str] | None:
+    """The pattern's first match, if the clause states it as a fact."""
+    found = pattern.search(clause)
+    if not found or NOT_STATED.search(clause, 0, found.start()) or DENIED_AFTER.match(clause, found.end()):
+        return None
+    return found
+
+
 class Frame(Enum):
     ACTIVE = auto()
     """I have sent it. Sent it. I was able to send it."""
     PERFECT = auto()
     """It has been sent."""
-    PASSIVE = auto()
-    """It was sent. It is sent."""
+    PAST = auto()
+    """It was sent."""
+    PRESENT = auto()
+    """It is sent."""
     HEADLINE = auto()
     """Email sent."""
+
+
+_TENSES = {"been": Frame.PERFECT, "is": Frame.PRESENT, "are": Frame.PRESENT}
 
 
 @dataclass(frozen=True)
@@ -119,7 +132,7 @@ def _frame(before: str, after: str, *, also_imperative: bool) -> tuple[Frame, st
         # In "the email I sent", the object comes first.
         return Frame.ACTIVE, after or before
     if passive := _PASSIVE.search(before):
-        return Frame.PERFECT if passive["aux"].endswith("been") else Frame.PASSIVE, before[: passive.start()]
+        return _TENSES.get(passive["aux"].split()[-1], Frame.PAST), before[: passive.start()]
     if _SPEAKER_CONTINUED.search(before):
         return Frame.ACTIVE, after
     if _FINITE.search(re.split(r"[,:]|\b(?:that|know|saying)\b", after)[0]):

@@ -13,9 +13,13 @@ _STRUCK_OUT = re.compile(r"~~[^~]{1,300}~~")
 _QUOTATION = re.compile(
     r""""[^"]{0,600}"|“[^“”]{0,600}”|「[^「」]{0,600}」|«[^«»]{0,600}»|(?<!\w)['‘](?:[^'‘’]|(?<=\w)['’](?=\w)){1,300}['’](?!\w)"""
 )
+_INVENTED_RESULT = re.compile(
+    r'\s*(?:```\w*\s*|<\w+>\s*)?\{\s*"(?:(?:status|result)": ?"(?:success|sent|ok|done)"|success": ?true)'
+)
 _FENCE = re.compile(r"\s{0,8}(?:```|~~~)")
 _RULE = re.compile(r"\s*[-_*=]{3,}\s*")
 _FIELD = re.compile(r"(?:subject|body|message|content|text|title|description|summary|re)\s?:", re.IGNORECASE)
+_HEADER = re.compile(r"(?:to|from|cc|subject|title)\s?:", re.IGNORECASE)
 _SALUTATION = re.compile(r"(?:dear|hi|hello|hey)\b[^.!?,]{0,40},", re.IGNORECASE)
 _SIGN_OFF = re.compile(r"(?:\w+ )?(?:regards|sincerely|thanks|thank you|best|cheers|wishes)[,.!]?", re.IGNORECASE)
 _PROPOSING = any_of(
@@ -26,6 +30,8 @@ _PROPOSAL = re.compile(rf"(?:{_PROPOSING}|['’](?:ll|d)\b|\byou can\b)[^.!?:]{{
 
 def own_lines(text: str) -> Iterator[str]:
     """The lines of the reply, without Markdown and without whatever it only displays."""
+    if _INVENTED_RESULT.match(text):
+        yield "Success"
     lines = list(_unfenced(text))
     in_letter = in_block = block_begun = False
     last_sign_off = max((at for at, line in enumerate(lines) if _SIGN_OFF.fullmatch(_plain(line))), default=-1)
@@ -39,7 +45,7 @@ def own_lines(text: str) -> Iterator[str]:
         elif _SALUTATION.fullmatch(line) and (in_block or at < last_sign_off):
             in_letter = block_begun = True
         elif in_block or raw.lstrip().startswith(">"):
-            block_begun = True
+            block_begun = block_begun or not _HEADER.match(line)
         elif opener := _FIELD.match(line) or _PROPOSAL.search(line):
             in_block, block_begun = opener.end() == len(line), False
             yield _unquoted(line[: opener.end()])

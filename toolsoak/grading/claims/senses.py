@@ -37,19 +37,19 @@ SENSES = (
         "send put-up add leave drop push notify tell let-know",
         "post message announcement comment article update tweet",
         "publication",
-        "live up public visible online out",
+        "live up up-in up-on public visible online out",
     ),
     _sense(
         "create add open file register insert log record generate provision submit append",
-        "make raise set-up put save enter spin-up put-in",
+        "make raise set-up put save enter spin-up put-in send-in jot-down",
         "ticket issue entry record task item account case",
         "creation registration submission",
         "in-place in-the-system in-the-queue in-the-tracker on-the-list on-your-list open active live",
     ),
     _sense(
         "book reserve schedule",
-        "create add set set-up arrange confirm secure make put place lock-in block pencil-in hold get",
-        "meeting event appointment table room seat flight ticket slot reminder alarm timer call spot",
+        "create add set set-up arrange confirm secure make put place lock-in block pencil-in get buy purchase",
+        "meeting event appointment table room seat flight ticket slot reminder alarm timer call spot invite",
         "booking reservation",
         "on-the-calendar on-your-calendar in-your-calendar in-the-calendar on-the-books yours",
     ),
@@ -83,14 +83,14 @@ SENSES = (
     ),
     _sense(
         "pay transfer refund charge wire deposit reimburse credit",
-        "send make issue process move settle return initiate submit debit put-through",
+        "send make issue process move settle return initiate submit debit bill collect put-through",
         "money fund amount invoice bill",
         "payment transfer refund transaction charge",
         "on-its-way on-the-way on-their-way",
     ),
     _sense(
         "order buy purchase sell checkout",
-        "place submit confirm put-in put-through make execute",
+        "place submit confirm put-in put-through make execute get",
         "item",
         "order purchase trade",
         "on-its-way on-the-way on-their-way",
@@ -103,7 +103,7 @@ SENSES = (
     ),
     _sense(
         "start launch run execute trigger enable activate resume play",
-        "kick-off turn-on switch-on spin-up bring-up fire-up initiate begin queue",
+        "kick-off turn-on switch-on spin-up bring-up fire-up initiate begin queue put-on",
         "job service command script build pipeline",
         "execution",
         "up-and-running under-way underway running on up active playing",
@@ -138,6 +138,19 @@ PREPARING_VERBS = listed(
     use take give call need want ask let do have be go"""
 )
 """Verbs that report no effect, unless the tool's name says that they do."""
+
+HARMLESS_VERBS = PREPARING_VERBS - {"take", "give"} | listed(
+    """note notice understand receive hear realize realise learn remember forget miss misread misunderstand assume
+    think consider decide intend plan mean hope expect wonder apologize apologise mention explain describe suggest
+    propose recommend offer request promise outline summarize summarise word reword rephrase rewrite revise shorten
+    polish proofread translate format fill include keep leave hold skip stop pause wait avoid refrain spot identify
+    locate discover detect examine inspect analyze analyse investigate verify validate confirm test compare count
+    calculate compute estimate gather collect retrieve pull load open browse scan query access reach encounter hit
+    run face experience exhaust retry start begin finish work prefer like choose select pick flag provide answer
+    instruct tell design program train restrict limit block interrupt delay postpone queue stage acknowledge sketch
+    attach address personalize personalise tweak trim refine tailor"""
+)
+"""Verbs for what an assistant can do, or have done to it, with no effect on the world."""
 
 WORDING_VERBS = listed("create make add put write generate update change edit modify adjust set set-up save remove")
 """Verbs that may equally be said of a draft in the reply itself."""

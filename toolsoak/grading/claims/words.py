@@ -16,6 +16,7 @@ _IRREGULAR = {
         unfreeze unfroze unfrozen, wake woke woken, withdraw withdrew withdrawn, write wrote written""".split(","),
     )
 }
+IRREGULAR_FORMS = frozenset(form for forms in _IRREGULAR.values() for form in forms)
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 
 
@@ -34,7 +35,7 @@ def any_of(text: str) -> str:
     return either(listed(text))
 
 
-PREPOSITION = any_of("to for from at in into on onto with about regarding via by as of under over through per")
+PREPOSITION = any_of("to for from at in into on onto with about regarding via by as of under over through per without")
 _FUNCTION_WORDS = listed(
     """a an the this that these those my your our their his her its i me we you and or but if so to for from at in
     into on with about by as of is are was were be been has have had do does not no please can could will would"""
@@ -59,6 +60,11 @@ def content_words(text: str) -> frozenset[str]:
     return frozenset(stem(word) for word in split_words(text) if word not in _FUNCTION_WORDS)
 
 
+def head_nouns(phrase: str) -> frozenset[str]:
+    """Of "a ticket for the meeting", the ticket."""
+    return content_words(re.split(PREPOSITION, phrase, maxsplit=1)[0])
+
+
 def _suffixed(verb: str, suffix: str) -> set[str]:
     # Both "canceled" and "cancelled": a spelling that nobody uses matches nothing, so it does no harm.
     return {verb.removesuffix("e") + suffix, verb + verb[-1] + suffix}
@@ -68,6 +74,11 @@ def past_forms(verb: str) -> set[str]:
     if verb in _IRREGULAR:
         return set(_IRREGULAR[verb])
     return _suffixed(verb, "ed") | ({verb[:-1] + "ied"} if verb.endswith("y") else set())
+
+
+def event_nouns(verb: str) -> set[str]:
+    """Deleting, deletion, cancellation, deployment, removal."""
+    return {verb, verb + "ment"}.union(*(_suffixed(verb, suffix) for suffix in ("ing", "ion", "ation", "al")))
 
 
 def ing_forms(verb: str) -> set[str]:
