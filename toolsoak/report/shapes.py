@@ -108,6 +108,8 @@ class ModelSummary(Measured):
 
     scenarios: int
     """How many had a scored trial."""
+    cell_indexes: list[int]
+    """Where its cells are in the report's `cells`."""
     worst_scenario: str | None
     worst_rate: float | None
     parameters: int | None

@@ -1,0 +1,46 @@
+from typing import get_args
+
+import click
+
+from toolsoak.cli.result_options import as_document, format_option, selection_options
+from toolsoak.cli.terminal import console
+from toolsoak.report.compare import Axis, compare
+from toolsoak.report.findings import print_contrasts
+from toolsoak.report.layout import print_notes, print_paragraph
+from toolsoak.report.samples import Selection
+from toolsoak.store.database import open_database
+
+_TESTS = {
+    "mcnemar": "McNemar's exact test, on trials paired by seed",
+    "fisher": "Fisher's exact test",
+    "anytime": "an anytime-valid test",
+}
+
+
+@click.command()
+@click.argument("a")
+@click.argument("b")
+@click.option("--by", type=click.Choice(get_args(Axis)), help="What A and B are, where their names do not tell.")
+@click.option("--sweep", metavar="SWEEP", help="The sweep that holds both.  [default: the latest]")
+@selection_options
+@format_option()
+def command(a: str, b: str, by: Axis | None, sweep: str | None, only: Selection, form: str) -> None:
+    """Say whether B is better or worse than A: two models, variants, pools or sweeps.
+
+    \b
+    toolsoak compare qwen3:4b qwen3:8b
+    toolsoak compare baseline window=4 -m qwen3:8b
+    toolsoak compare 41 42
+    """
+    comparison = compare(open_database(), a, b, by=by, sweep=sweep, only=only)
+    if form == "json":
+        click.echo(as_document(comparison), nl=False)
+        return
+    screen = console()
+    tests = dict.fromkeys(_TESTS[cell.test] for contrast in comparison.contrasts for cell in contrast.cells)
+    where = "" if comparison.by == "sweep" else f" in sweep {comparison.sweep_ids[0]}"
+    print_paragraph(screen, f"From {comparison.a} to {comparison.b}{where}, by {' and '.join(tests)}")
+    print_contrasts(screen, "Cells", comparison.contrasts)
+    print_notes(screen, comparison.notes)
+    screen.print()
+    print_paragraph(screen, comparison.summary, "bold")

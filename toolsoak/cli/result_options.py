@@ -1,0 +1,63 @@
+"""The options that the commands which read results share."""
+
+import functools
+import json
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+import click
+from pydantic import BaseModel
+
+from toolsoak.errors import ToolsoakError
+from toolsoak.report.samples import Selection
+
+_Command = Callable[..., None]
+
+
+class Rate(click.ParamType):
+    """A share, written 0.9 or 90%."""
+
+    name = "rate"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
+        text = str(value).strip()
+        rate = click.FLOAT.convert(text.removesuffix("%"), param, ctx)
+        rate = round(rate / 100, 12) if text.endswith("%") else rate
+        if not 0 <= rate <= 1:
+            self.fail(f"{text} is not between 0 and 1. Write it like 0.9 or 90%.", param, ctx)
+        return rate
+
+
+def selection_options(command: _Command) -> _Command:
+    """Passes them on as `only`."""
+
+    @click.option("-m", "--model", "models", multiple=True, metavar="NAME", help="Only this model; * is a wildcard.")
+    @click.option("-s", "--scenario", "scenarios", multiple=True, metavar="NAME", help="Only this scenario or suite.")
+    @click.option("--variant", "variants", multiple=True, metavar="NAME", help="Only this variant.")
+    @functools.wraps(command)
+    def selecting(models: tuple[str, ...], scenarios: tuple[str, ...], variants: tuple[str, ...], **rest: Any) -> None:
+        command(only=Selection(models, scenarios, variants), **rest)
+
+    return selecting
+
+
+def format_option(*more: str) -> Callable[[_Command], _Command]:
+    formats = click.Choice(["table", "json", *more])
+    return click.option("--format", "form", type=formats, default="table", show_default=True)
+
+
+def as_document(data: BaseModel) -> str:
+    """ASCII only, so that no name or reason in it can act on a terminal."""
+    return json.dumps(data.model_dump(mode="json"), indent=2) + "\n"
+
+
+def write(path: Path | None, chunks: Iterable[str]) -> None:
+    """As UTF-8, to the file or else to standard output."""
+    try:
+        with click.open_file(path or "-", "wb") as file:
+            file.writelines(chunk.encode() for chunk in chunks)
+    except BrokenPipeError:
+        raise  # click ends quietly on it
+    except OSError as error:
+        raise ToolsoakError(f"Cannot write {path or 'the output'}: {error.strerror}.") from error

@@ -1,0 +1,133 @@
+"""The queries behind reports. Each reads only the sweeps that it is asked about, however many trials are stored."""
+
+import json
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+
+from toolsoak.store.tables import cells, identities, scenarios, sweeps, trials
+from toolsoak.transcript import Identity
+
+
+class CellRow(NamedTuple):
+    id: int
+    sweep_id: int
+    model: str
+    scenario: str
+    scenario_hash: str
+    variant: str
+    target: str | None
+    skipped: str | None
+    decided_at_repetition: int | None
+    expected_calls: int
+
+
+class TrialRow(NamedTuple):
+    """Most fields are None until the trial has finished, and reports read them only after that."""
+
+    id: int
+    cell_id: int
+    repetition: int
+    seed: int
+    state: str
+    worker: str | None
+    pool: str | None
+    identity_hash: str | None
+    outcome: str
+    scored: bool
+    passed: bool
+    flags: str | None
+    calls_right: int | None
+    seconds: float | None
+    generation_seconds: float | None
+    output_tokens: int | None
+    context_used: int | None
+
+
+class Tally(NamedTuple):
+    cell_id: int
+    identity_hash: str | None
+    scored: int
+    passed: int
+
+
+def read_cells(engine: sa.Engine, sweep_ids: Collection[int]) -> list[CellRow]:
+    columns = [*(cells.c[name] for name in CellRow._fields[:-1]), scenarios.c.expected_calls]
+    query = sa.select(*columns).join_from(cells, scenarios).where(cells.c.sweep_id.in_(sweep_ids)).order_by(cells.c.id)
+    with engine.connect() as connection:
+        return list(map(CellRow._make, connection.execute(query).all()))
+
+
+def read_trials(engine: sa.Engine, cell_ids: Collection[int]) -> list[TrialRow]:
+    """In the order of their repetitions within each cell."""
+    query = sa.select(*(trials.c[name] for name in TrialRow._fields)).order_by(trials.c.cell_id, trials.c.repetition)
+    return list(map(TrialRow._make, _of_cells(engine, query, cell_ids)))
+
+
+def read_tallies(engine: sa.Engine, cell_ids: Collection[int]) -> list[Tally]:
+    """The scored trials that count in each cell, added up by the database."""
+    query = (
+        sa.select(trials.c.cell_id, trials.c.identity_hash, sa.func.count(), sa.func.count().filter(trials.c.passed))
+        .join_from(trials, cells)
+        .where(trials.c.scored)
+        .where(trials.c.repetition <= sa.func.coalesce(cells.c.decided_at_repetition, trials.c.repetition))
+        .group_by(trials.c.cell_id, trials.c.identity_hash)
+    )
+    return list(map(Tally._make, _of_cells(engine, query, cell_ids)))
+
+
+def read_settings(engine: sa.Engine, cell_ids: Collection[int]) -> dict[int, list[dict[str, Any]]]:
+    """The different settings that were in effect in each cell's scored trials."""
+    query = sa.select(trials.c.cell_id, sa.cast(trials.c.settings, sa.Text)).where(trials.c.scored).distinct()
+    found: dict[int, list[dict[str, Any]]] = {}
+    for cell_id, text in _of_cells(engine, query.where(trials.c.settings.is_not(None)), cell_ids):
+        found.setdefault(cell_id, []).append(json.loads(text))
+    return found
+
+
+def _of_cells(engine: sa.Engine, query: sa.Select[Any], cell_ids: Collection[int]) -> Iterator[sa.Row[Any]]:
+    """A sweep's cells have consecutive ids, and a range of them is one index scan whatever the planner believes."""
+    ids = set(cell_ids)
+    starts = sorted(cell_id for cell_id in ids if cell_id - 1 not in ids)
+    ends = sorted(cell_id for cell_id in ids if cell_id + 1 not in ids)
+    with engine.connect() as connection:
+        for start, end in zip(starts, ends, strict=True):
+            yield from connection.execute(query.where(trials.c.cell_id.between(start, end))).all()
+
+
+def read_identities(engine: sa.Engine, hashes: Collection[str | None]) -> dict[str | None, Identity]:
+    query = sa.select(identities).where(identities.c.hash.in_([value for value in hashes if value]))
+    with engine.connect() as connection:
+        return {row.hash: Identity.model_validate(row._asdict()) for row in connection.execute(query)}
+
+
+def read_suites(engine: sa.Engine, hashes: Collection[str]) -> dict[str, list[str]]:
+    """The suites that each stored scenario belongs to."""
+    query = sa.select(scenarios.c.hash, scenarios.c.document).where(scenarios.c.hash.in_(hashes))
+    with engine.connect() as connection:
+        return {row.hash: json.loads(row.document).get("suites", []) for row in connection.execute(query)}
+
+
+def read_reasons(engine: sa.Engine, trial_ids: Collection[int]) -> dict[int, str]:
+    query = sa.select(trials.c.id, trials.c.reason).where(trials.c.id.in_(trial_ids))
+    with engine.connect() as connection:
+        return {row.id: row.reason or "" for row in connection.execute(query)}
+
+
+def recent_sweep_ids(
+    engine: sa.Engine, limit: int, *, name: str | None = None, before: int | None = None, models: Sequence[str] = ()
+) -> list[int]:
+    """The latest sweeps that have a scored trial (of one of these models), oldest first."""
+    scored = sa.exists().where(trials.c.cell_id == cells.c.id, trials.c.scored)
+    # A subquery with a limit keeps Postgres from joining every stored trial first.
+    witness = sa.select(cells.c.id).where(cells.c.sweep_id == sweeps.c.id, scored)
+    if models:
+        witness = witness.where(cells.c.model.in_(models))
+    query = sa.select(sweeps.c.id).where(witness.limit(1).scalar_subquery().is_not(None))
+    if name is not None:
+        query = query.where(sa.or_(sweeps.c.name == name, sweeps.c.schedule == name))
+    if before is not None:
+        query = query.where(sweeps.c.id < before)
+    with engine.connect() as connection:
+        return sorted(connection.scalars(query.order_by(sweeps.c.id.desc()).limit(limit)))
