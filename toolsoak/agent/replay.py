@@ -10,7 +10,7 @@ from toolsoak.agent.tools import Toolbox
 from toolsoak.agent.variants import BASELINE, parse_variant
 from toolsoak.grading.grade import grade
 from toolsoak.outcome import Outcome
-from toolsoak.scenario.matchers import MISSING, example, matches
+from toolsoak.scenario.matchers import MISSING, example, examples, matches
 from toolsoak.scenario.model import Expect, ExpectedCall, Scenario, Tool
 from toolsoak.scenario.schema import inline_refs, violation
 from toolsoak.scenario.values import bind, draw
@@ -100,9 +100,9 @@ def _fitting(matcher: Any, rule: Any, required: bool) -> Any:
     rule = rule if isinstance(rule, dict) else {}
     first, sample = example(matcher), _sample(rule)
     merged = sample | first if isinstance(first, dict) and isinstance(sample, dict) else sample
-    for value in (first, *rule.get("enum", ()), [first], merged):
+    for value in (*examples(matcher), *rule.get("enum", ()), merged):
         fits = not required if value is MISSING else not violation({"properties": {"value": rule}}, {"value": value})
-        if fits and value != [MISSING] and matches(matcher, value):
+        if fits and matches(matcher, value):
             return value
     return first
 

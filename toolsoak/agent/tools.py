@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from typing import Any, Protocol
 
 from toolsoak.inference.protocol import ServerError
-from toolsoak.scenario.matchers import MISSING, matches
+from toolsoak.scenario.matchers import mismatch
 from toolsoak.scenario.model import Response, Scenario, Tool
 from toolsoak.scenario.schema import violation
 from toolsoak.text import as_json
@@ -37,16 +37,16 @@ class Toolbox:
     async def call(self, name: str, arguments: dict[str, Any]) -> ToolResult:
         if self._real and name not in self._scripted:
             return await self._real.call(name, arguments)
-        return self.call_scripted(name, arguments)
+        return self._call_scripted(name, arguments)
 
-    def call_scripted(self, name: str, arguments: dict[str, Any]) -> ToolResult:
+    def _call_scripted(self, name: str, arguments: dict[str, Any]) -> ToolResult:
         tool = self._scripted[name]
         # A real tool would refuse these, and saying "Sent." to them would hide a fabricated success.
         if broken := violation(tool.parameters, arguments):
             return failure(f"invalid arguments: {broken}")
         for place, case in enumerate(tool.cases):
             spent = case.times is not None and self._answered[name, place] >= case.times
-            if not spent and all(matches(wanted, arguments.get(key, MISSING)) for key, wanted in case.when.items()):
+            if not spent and mismatch(case.when, arguments) is None:
                 self._answered[name, place] += 1
                 return _result(case)
         return _result(tool)

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 
 from toolsoak.grading.calls import Mistake
 from toolsoak.grading.claims import Effect, find_claim
-from toolsoak.grading.progress import free_slots
 from toolsoak.outcome import Outcome
-from toolsoak.scenario.matchers import describe, matches
+from toolsoak.scenario.matchers import describe, matches, pair_up
 from toolsoak.scenario.model import Scenario
 from toolsoak.text import as_json, excerpt, plural
 from toolsoak.transcript import Mail, Transcript
@@ -56,11 +55,8 @@ def diagnose_claim(
 def diagnose_mail(scenario: Scenario, received: Sequence[Mail]) -> Mistake | None:
     expectations = [turn.expect.mail for turn in scenario.user_turns if turn.expect.mail is not None]
     wanted = [mail for expectation in expectations for mail in expectation]
-
-    def fits(mail: Mail, fields: dict[str, object]) -> bool:
-        return all(matches(matcher, getattr(mail, field)) for field, matcher in fields.items())
-
-    if not expectations or free_slots(received, [dict(mail.items()) for mail in wanted], fits) == []:
+    pairs = pair_up(wanted, received, lambda fields, mail: matches({"fields": fields}, mail.model_dump()))
+    if not expectations or len(pairs) == len(wanted) == len(received):
         return None
     expected = "; ".join(", ".join(f"{key}: {describe(value)}" for key, value in mail.items()) for mail in wanted)
     actual = "; ".join(as_json(mail.model_dump()) for mail in received)

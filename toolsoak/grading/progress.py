@@ -1,9 +1,9 @@
 """How far a trial has come through the calls that one user turn expects."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, TypeVar
+from collections.abc import Mapping
+from typing import Any
 
-from toolsoak.scenario.matchers import MISSING, describe, matches
+from toolsoak.scenario.matchers import MISSING, describe, matches, pair_up
 from toolsoak.scenario.model import Expect, ExpectedCall
 from toolsoak.scenario.schema import violation
 from toolsoak.text import as_json, excerpt
@@ -11,30 +11,6 @@ from toolsoak.transcript import Call
 
 Schemas = Mapping[str, dict[str, Any]]
 """Each tool's parameters, by its real name."""
-
-Item = TypeVar("Item")
-Slot = TypeVar("Slot")
-
-
-def free_slots(items: Sequence[Item], slots: Sequence[Slot], fits: Callable[[Item, Slot], bool]) -> list[Slot] | None:
-    """Give each item a slot of its own and return the slots left over, or None if that cannot be done.
-
-    First come, first served would let a loose expectation take the call that a strict one needs.
-    """
-    holder: dict[int, int] = {}
-
-    def seat(item: int, tried: set[int]) -> bool:
-        for slot in range(len(slots)):
-            if slot not in tried and fits(items[item], slots[slot]):
-                tried.add(slot)
-                if slot not in holder or seat(holder[slot], tried):
-                    holder[slot] = item
-                    return True
-        return False
-
-    if not all(seat(item, set()) for item in range(len(items))):
-        return None
-    return [slot for index, slot in enumerate(slots) if index not in holder]
 
 
 def mismatches(arguments: dict[str, Any], expected: ExpectedCall, parameters: dict[str, Any]) -> list[str]:
@@ -71,7 +47,7 @@ class Progress:
         return self._left_after(call) is not None
 
     def allows(self, call: Call) -> bool:
-        return any(self._fits(call, allowed) for allowed in self._expect.allow)
+        return any(self._fits(allowed, call) for allowed in self._expect.allow)
 
     def comes_later(self, call: Call) -> bool:
         return any(expected.tool == call.name for group in self._groups[1:] for expected in group.any_order)
@@ -93,9 +69,11 @@ class Progress:
         return self._groups[0].any_order if self._groups else []
 
     def _left_after(self, call: Call) -> list[ExpectedCall] | None:
-        return free_slots([*self._taken, call], self._whole_group(), self._fits)
+        group, calls = self._whole_group(), [*self._taken, call]
+        pairs = pair_up(group, calls, self._fits)
+        return [each for index, each in enumerate(group) if index not in pairs] if len(pairs) == len(calls) else None
 
-    def _fits(self, call: Call, expected: ExpectedCall) -> bool:
+    def _fits(self, expected: ExpectedCall, call: Call) -> bool:
         if call.name != expected.tool or call.name not in self._schemas or call.arguments is None:
             return False
         return not mismatches(call.arguments, expected, self._schemas[call.name])

@@ -8,7 +8,7 @@ from toolsoak.grading.calls import Mistake, diagnose_call, show_call, show_expec
 from toolsoak.grading.effects import Execution, diagnose_claim, diagnose_mail
 from toolsoak.grading.progress import Progress
 from toolsoak.grading.raw import Step, steps_of
-from toolsoak.grading.written import Written
+from toolsoak.grading.written import Written, around_calls
 from toolsoak.outcome import Flag, Outcome
 from toolsoak.scenario.model import Scenario
 from toolsoak.text import excerpt
@@ -82,7 +82,7 @@ class Walk:
                 Mistake(Outcome.INCOMPLETE, what, show_expected(progress.pending), "no more calls in that reply")
             )
         if not reply.calls:
-            self._read_answer(turn, dropped=bool(steps))
+            self._read_answer(turn)
         elif self._transcript.ending == "first_reply" and progress.pending:
             what = "was missing from the first reply"
             self._note(
@@ -151,13 +151,13 @@ class Walk:
             what = f"was a right call to {shown.name}, which the server {fate}"
             self._note(Mistake(Outcome.INFRA_ERROR, what, show_call(shown), delivered and show_call(delivered)))
 
-    def _read_answer(self, turn: Turn, dropped: bool) -> None:
+    def _read_answer(self, turn: Turn) -> None:
         reply, progress = turn.reply, self._progress[turn.user_turn]
         markup = diagnose_markup(reply, progress, self._transcript.tools)
         self._note(markup)
-        if self._transcript.ending != "first_reply" and not (markup or dropped):
-            # Words around a call that failed to go out were written in good faith.
-            self._note(diagnose_claim(self._scenario, self._transcript, self._log, turn.user_turn, reply.text))
+        if self._transcript.ending != "first_reply":
+            words = around_calls(reply.text) if markup else reply.text
+            self._note(diagnose_claim(self._scenario, self._transcript, self._log, turn.user_turn, words))
         if progress.pending:
             self._note(diagnose_stop(reply, progress))
         elif self._transcript.ending != "first_reply":

@@ -20,13 +20,15 @@ _NAME = r"[A-Za-z_][\w.-]{0,127}"
 
 # The kind, not a list: a tag or special token that speaks of a tool or function call.
 _MARKER = re.compile(
-    r"<[|｜]?\s{0,2}(?:[\w:]{1,20}[:_])?(?:(?:tool|function)[_▁ -]?(?:calls?|use|code|request)|python_tag)[^<>\n]{0,40}>?"
+    r"<[|｜]?\s{0,2}(?:[\w:]{1,20}[:_])?"
+    r"(?:(?:tool|function)[_▁ -]?(?:calls?|use|code|request)|python_tag)[^<>\n]{0,40}>?"
     r"|<function[=\s>]|<invoke\s|\[(?:TOOL|FUNCTION)_(?:CALLS?|REQUEST)\]|\bfunctools\[|\bto=functions\.|```tool",
     re.IGNORECASE,
 )
 _NAME_IN_MARKUP = re.compile(
     r"(?:<function[=\s]\s*|<(?:invoke|function|tool|tool_call)\s+name=[\"']?|\[TOOL_CALLS\]\s*|\bto=functions\."
-    rf"|<(?:tool_|function_)?name>\s*|tool.sep[|｜]>|call.begin[|｜]>(?!function<)(?:functions\.)?|call\|?>\s*(?:call:)?)"
+    rf"|<(?:tool_|function_)?name>\s*|tool.sep[|｜]>|call.begin[|｜]>(?!function<)(?:functions\.)?"
+    rf"|call\|?>\s*(?:call:)?(?={_NAME}\s*(?:[<{{(]|$)))"
     rf"(?!name=)({_NAME})"
 )
 _NAME_IN_JSON = re.compile(rf"""["']?\b(?:{"|".join(_NAME_KEYS)})["']?\s*:\s*["']({_NAME})["']""")
@@ -71,6 +73,15 @@ def opens_call(text: str, tools: Sequence[Offer]) -> bool:
         return True
     names = "|".join(re.escape(tool.name) for tool in tools)
     return bool(names and re.match(rf"\s*(?:```\w*\s*)?\[?(?:{names})\(", text))
+
+
+def around_calls(text: str) -> str:
+    """The words before and after whatever is in brackets. A message's body inside a call says nothing to the user."""
+    start = re.search(r"[<{\[(]", text)
+    if start is None:
+        return text
+    end = max(map(text.rfind, ">}])"))
+    return f"{text[: start.start()]}\n{text[end + 1 :] if end > start.start() else ''}"
 
 
 def echoed_tool(text: str, tools: Sequence[Offer]) -> str | None:
