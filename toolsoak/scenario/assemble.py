@@ -68,6 +68,8 @@ def read_scenarios(path: Path) -> list[Located]:
                 raise place.error(f"over the limit of {MAX_SCENARIOS:,} scenarios in one file.")
             whole = _with_flat_calls(_with_includes(_need_mapping(tree, place), [path.resolve()], []))
             located.append(Located(validate(whole, place, Scenario), whole))
+    if not located:
+        raise Place(path, 1).error("there is no scenario in this file.")
     return located
 
 

@@ -19,7 +19,7 @@ _TAG = "tag:"
 
 def find_scenarios(references: Sequence[str], base: Path | None = None) -> list[Scenario]:
     """Each scenario once, in the order asked. A relative path starts at `base`."""
-    return distinct(found for reference in references for found in _find(reference, base or Path()))
+    return distinct(found for reference in references for found in locate_scenarios(reference, base))
 
 
 def find_builtin(references: Sequence[str]) -> list[Scenario]:
@@ -51,10 +51,11 @@ def distinct(located: Iterable[Located]) -> list[Scenario]:
     return [found.scenario for found in by_name.values()]
 
 
-def _find(reference: str, base: Path) -> list[Located]:
+def locate_scenarios(reference: str, base: Path | None = None) -> list[Located]:
     # A built-in name wins, so that it means the same in every folder; ./name is the way to a folder of that name.
     if builtin := _builtin(reference):
         return builtin
+    base = base or Path()
     location, _, selector = reference.rpartition("#")
     if reference and os.path.exists(path := base / os.path.expanduser(reference)):  # noqa: PTH110, PTH111 (these never raise)
         return _read(path)

@@ -12,6 +12,8 @@ from toolsoak.scenario.schema import ANYTHING, UNSEEN, Shape, inline_refs
 if TYPE_CHECKING:
     from toolsoak.scenario.model import Expect, ExpectedCall, Scenario
 
+ANY_TOOL = "*"
+
 _TEXT = {"type": "string"}
 _MAIL = Shape.of({"properties": {"recipients": {"type": "array", "items": _TEXT}, "subject": _TEXT, "body": _TEXT}})
 
@@ -75,8 +77,8 @@ def _check_names(scenario: "Scenario") -> None:
 
 
 def _check_offered(scenario: "Scenario", name: str, where: Where) -> None:
-    offered = [tool.name for tool in scenario.tools] + [each for server in scenario.mcp for each in server.allow]
-    if name not in offered and all(server.allow for server in scenario.mcp):
+    offered = scenario.tool_names
+    if name not in offered and not (name == ANY_TOOL and offered) and all(server.allow for server in scenario.mcp):
         raise Mistake(f"no tool called {name!r} is offered. {suggest(name, offered)}", where)
 
 
@@ -88,7 +90,7 @@ def _check_phases(scenario: "Scenario") -> None:
         for number, name in enumerate(phase.tools):
             _check_offered(scenario, name, ("phases", index, "tools", number))
         for call in remaining[: phase.calls]:
-            if call.tool not in phase.tools:
+            if not any(map(call.names, phase.tools)):
                 raise Mistake(f"this phase expects a call to {call.tool!r}. Add it.", ("phases", index, "tools"))
         remaining = remaining[phase.calls :]
 

@@ -33,7 +33,8 @@ def read_document(path: Path, model: type[Model]) -> Model:
         raise InputError(f"{path}: is empty.")
     if len(documents) > 1:
         raise documents.places[1].error("a second document starts here, and this kind of file holds only one.")
-    return validate(documents[0], documents.places[0], model)
+    tree = documents[0]
+    return validate(tree.without("$schema") if isinstance(tree, Mapping) else tree, documents.places[0], model)
 
 
 def validate(tree: Any, place: Place, model: type[Model]) -> Model:
@@ -50,6 +51,12 @@ def validate(tree: Any, place: Place, model: type[Model]) -> Model:
             found, where = locate(tree, place, error["loc"] + (cause.where if isinstance(cause, Mistake) else ()))
             messages.setdefault(where, f"{found}: {_explain(error, where, model)}")
     raise InputError("\n".join(list(messages.values())[:_MOST_ERRORS]))
+
+
+def place_in(path: Path, where: Where) -> Place:
+    """For a file that `read_document` has read."""
+    documents = read_trees(path)
+    return locate(documents[0], documents.places[0], where)[0]
 
 
 def locate(tree: Any, place: Place, where: Where) -> tuple[Place, Where]:

@@ -1,7 +1,24 @@
 """Warnings about scenarios that are valid but invite failures, or measure something else than was meant."""
 
 import re
+from collections.abc import Iterator
 
+from toolsoak.scenario.consistency import placeholders
+from toolsoak.scenario.mistake import Where, suggest
+from toolsoak.scenario.model import Scenario, Tool
+from toolsoak.scenario.scalars import as_text
+from toolsoak.scenario.schema import subschemas
+from toolsoak.settings import DEFAULT_CONTEXT
+from toolsoak.text import excerpt
+
+LONG_DESCRIPTION = 400
+_BYTES_PER_TOKEN = 4
+_REPLY_TOKENS = 256
+# toolsoak inlines $ref, which Ollama strips too.
+_STRIPPED_BY_OLLAMA = frozenset(
+    {"oneOf", "allOf", "default", "const", "format", "pattern", "multipleOf", "uniqueItems"}
+    | {"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "minLength", "maxLength", "minItems", "maxItems"}
+)
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W\d_a-zA-Z]+")
 _FILLERS = frozenset({"a", "an", "the", "of", "to", "by", "in", "on", "for", "from", "with", "and", "or", "v"})
 
@@ -17,3 +34,79 @@ def shared_root(a: str, b: str) -> str | None:
     """A word of the first tool's name that the second has too, in any inflection."""
     others = _roots(b)
     return next((word for root, word in _roots(a).items() if root in others), None)
+
+
+def warnings(scenario: Scenario, context: int | None = None) -> Iterator[tuple[Where, str]]:
+    """Each with the keys that lead to its cause. `context` is the one that the sweep would choose."""
+    yield from _shared_roots(scenario)
+    for index, tool in enumerate(scenario.tools):
+        yield from ((("tools", index, *where), message) for where, message in _tool_warnings(tool))
+    yield from _idle_placeholders(scenario)
+    context = context or scenario.settings.context or DEFAULT_CONTEXT
+    if (tokens := _tokens_needed(scenario)) > context:
+        size = f"about {tokens:,} tokens with its tools, results and reply"
+        yield ("prompt",), f"{scenario.name} needs {size}, over the context of {context:,}. Shorten it, or raise that."
+
+
+def _shared_roots(scenario: Scenario) -> Iterator[tuple[Where, str]]:
+    places: dict[str, Where] = {tool.name: ("tools", index, "name") for index, tool in enumerate(scenario.tools)}
+    places |= {name: ("mcp", index, "allow") for index, server in enumerate(scenario.mcp) for name in server.allow}
+    by_root: dict[str, list[str]] = {}
+    for name in places:
+        for root in _roots(name):
+            by_root.setdefault(root, []).append(name)
+    for names, root in {tuple(names): root for root, names in by_root.items() if len(names) > 1}.items():
+        listed = f"{excerpt(', '.join(names[:-1]), 120)} and {names[-1]}"
+        fix = "Models mix such names up; the distinct-names variant measures whether yours does."
+        yield places[names[1]], f"{listed} share the root {_roots(names[0])[root]!r}. {fix}"
+
+
+def _tool_warnings(tool: Tool) -> Iterator[tuple[Where, str]]:
+    if not re.fullmatch(r"[\w-]{1,64}", tool.name, re.ASCII):
+        yield ("name",), f"some servers refuse the name {tool.name!r}. Use up to 64 letters, digits, _ and -."
+    if len(tool.description) > LONG_DESCRIPTION:
+        fix = "Small models lose their way in long ones; the short-descriptions variant measures that."
+        yield ("description",), f"the description of {tool.name} has {len(tool.description):,} characters. {fix}"
+    schemas = list(subschemas(tool.parameters, ("parameters",)))
+    if stripped := [(*where, key) for schema, where in schemas for key in schema if key in _STRIPPED_BY_OLLAMA]:
+        rules = ", ".join(dict.fromkeys(str(where[-1]) for where in stripped))
+        yield (
+            stripped[0],
+            f"Ollama strips {rules} from {tool.name}, so the model never sees that. Say it in a description.",
+        )
+    if "name" in tool.parameters.get("properties", {}):
+        fix = "On Ollama that can make a right call vanish; rename it if you can."
+        yield ("parameters", "properties", "name"), f"{tool.name} has a parameter called 'name'. {fix}"
+    for schema, where in schemas:
+        declared = schema.get("properties", {})
+        for name in schema.get("required", []) if declared else []:
+            if name not in declared:
+                yield (
+                    (*where, "required"),
+                    f"{tool.name} requires {name!r} and does not declare it. {suggest(name, declared)}",
+                )
+
+
+def _idle_placeholders(scenario: Scenario) -> Iterator[tuple[Where, str]]:
+    used = list(placeholders(scenario.model_dump(exclude_defaults=True, exclude={"values"})))
+    if used and not scenario.values:
+        name, where = used[0]
+        yield where, f"{{{{{name}}}}} is sent as it stands, since the scenario has no `values`."
+
+
+def _tokens_needed(scenario: Scenario) -> int:
+    """The whole conversation, at the longest paraphrases and results. An MCP server's tools are not known here."""
+    texts = [
+        scenario.system or "",
+        *(as_text([tool.name, tool.description, tool.parameters]) for tool in scenario.tools),
+    ]
+    texts += [
+        turn.prompt if isinstance(turn.prompt, str) else max(turn.prompt, key=len) for turn in scenario.user_turns
+    ]
+    tools = {tool.name: tool for tool in scenario.tools if not scenario.first_reply_only}
+    for call in scenario.expected_calls:
+        if tool := tools.get(call.tool):
+            fitting = [case for case in tool.cases if case.when.items() <= call.arguments.items()]
+            results = [as_text(each.returns) for each in fitting or [tool, *tool.cases]]
+            texts += [as_text(call.arguments), max(results, key=len)]
+    return sum(len(text.encode(errors="replace")) for text in texts) // _BYTES_PER_TOKEN + _REPLY_TOKENS

@@ -1,6 +1,5 @@
 """Matchers: JSON data that says which values are right."""
 
-import json
 import re
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
@@ -10,6 +9,7 @@ from typing import Any, TypeVar
 
 from toolsoak.scenario.patterns import sample_text, search
 from toolsoak.scenario.scalars import as_text, is_number
+from toolsoak.text import as_json
 
 _Wanted, _Given = TypeVar("_Wanted"), TypeVar("_Given")
 
@@ -180,12 +180,12 @@ def describe(matcher: Any) -> str:
         return _describe("fields", matcher)
     if isinstance(matcher, list):
         return f"[{', '.join(map(describe, matcher))}]"
-    return json.dumps(matcher, ensure_ascii=False)
+    return as_json(matcher)
 
 
 def _describe(name: str, operand: Any) -> str:
     if name in _PHRASES:
-        return _PHRASES[name].format(f"/{operand}/" if name == "regex" else json.dumps(operand, ensure_ascii=False))
+        return _PHRASES[name].format(f"/{operand}/" if name == "regex" else as_json(operand))
     if name in _NESTED_PHRASES:
         return _NESTED_PHRASES[name].format(describe(operand))
     if name in ("one_of", "all_of"):

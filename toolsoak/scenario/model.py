@@ -16,6 +16,7 @@ from pydantic import (
     model_validator,
 )
 
+from toolsoak.scenario.consistency import ANY_TOOL as ANY_TOOL
 from toolsoak.scenario.consistency import settle
 from toolsoak.scenario.generators import Generator
 from toolsoak.scenario.matcher_syntax import read_answer
@@ -122,11 +123,15 @@ class McpServer(Part):
 
 class ExpectedCall(Part):
     tool: str
+    """Its name, or `*` for any tool on offer."""
     arguments: dict[str, Matcher] = {}
     """An argument left out here only has to fit the tool's schema."""
     other_arguments: Literal["allowed", "forbidden"] = "allowed"
     check_schema: bool = True
     """False leaves the verdict to the matchers alone."""
+
+    def names(self, tool: str) -> bool:
+        return self.tool in (tool, ANY_TOOL)
 
 
 class CallGroup(Part):
@@ -211,6 +216,11 @@ class Scenario(UserTurn):
     @cached_property
     def expected_calls(self) -> list[ExpectedCall]:
         return [call for turn in self.user_turns for group in turn.expect.groups for call in group.any_order]
+
+    @cached_property
+    def tool_names(self) -> list[str]:
+        """As far as they are known without starting an MCP server."""
+        return [tool.name for tool in self.tools] + [name for server in self.mcp for name in server.allow]
 
     @cached_property
     def notes(self) -> dict[str, ToolNotes]:

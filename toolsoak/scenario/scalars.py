@@ -1,11 +1,11 @@
 """Unquoted words, whose type depends on where they stand: `1.10` is a price here and a version there."""
 
-import json
 import math
 import re
 from typing import Any
 
 from toolsoak.scenario.mistake import Mistake
+from toolsoak.text import as_json
 
 PLACEHOLDER = re.compile(r"\{\{ *([A-Za-z_][\w-]*(?:\.[\w-]+)*) *\}\}")
 _NUMBER = re.compile(r"[-+]?(?:[0-9]{1,300}(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]{1,3})?")
@@ -54,7 +54,7 @@ def plain(value: Any, *types: str) -> Any:
 
 
 def as_text(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return value if isinstance(value, str) else as_json(value)
 
 
 def as_result(value: Any) -> Any:
@@ -72,4 +72,4 @@ def _spelled_json(value: Any) -> str:
         return "[" + ", ".join(map(_spelled_json, value)) + "]"
     if isinstance(value, Unquoted) and is_number(value.as_type()):
         return value
-    return json.dumps(plain(value), ensure_ascii=False)
+    return as_json(plain(value))

@@ -11,7 +11,7 @@ from urllib.parse import unquote
 from toolsoak.scenario.mistake import Mistake, Where, closest, suggest
 from toolsoak.scenario.patterns import check_pattern, search
 from toolsoak.scenario.scalars import plain
-from toolsoak.text import excerpt
+from toolsoak.text import as_json, excerpt
 
 if TYPE_CHECKING:
     from jsonschema import ValidationError
@@ -186,19 +186,19 @@ def _clause(error: "ValidationError") -> str:
 
     rule: Any = error.validator_value
     given: Any = error.instance
-    shown = excerpt(json.dumps(given, ensure_ascii=False), 40)
+    shown = excerpt(as_json(given), 40)
     if error.validator == "required":
         return f"the required {path(next(name for name in rule if name not in given))} is missing"
     if error.validator == "type":
         return f"{path()} must be of type {' or '.join(rule) if isinstance(rule, list) else rule}, not {shown}"
     if error.validator == "enum":
-        return f"{path()} is {shown}, not one of {json.dumps(rule, ensure_ascii=False)}"
+        return f"{path()} is {shown}, not one of {as_json(rule)}"
     if error.validator == "additionalProperties":
         declared = Shape.of(error.schema).properties
         return f"{path(next(name for name in given if name not in declared))} is not a parameter"
     if error.validator in ("anyOf", "oneOf", None):
         return f"{path()} is {shown}, which fits none of its allowed forms"
-    return f"{path()} is {shown}, which breaks the rule {error.validator}: {json.dumps(rule, ensure_ascii=False)}"
+    return f"{path()} is {shown}, which breaks the rule {error.validator}: {as_json(rule)}"
 
 
 @dataclass(frozen=True)

@@ -68,14 +68,18 @@ class Items(list[Any]):
 
 def read_trees(path: Path) -> Items:
     """The file's documents, empty ones left out. They are shared between callers: copy before changing."""
+    return _parse(path, read_bytes(path, MAX_BYTES))
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
     try:
         with path.open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
+            content = file.read(limit + 1)
     except (OSError, ValueError) as error:
         raise InputError(f"{path}: cannot be read: {getattr(error, 'strerror', error)}.") from None
-    if len(content) > MAX_BYTES:
-        raise InputError(f"{path}: is over the limit of {MAX_BYTES:,} bytes. Split it into several files.")
-    return _parse(path, content)
+    if len(content) > limit:
+        raise InputError(f"{path}: is over the limit of {limit:,} bytes. Split it into several files.")
+    return content
 
 
 @lru_cache(maxsize=64)  # many scenarios include the same tool set

@@ -1,0 +1,42 @@
+import click
+from rich.text import Text
+
+from toolsoak.cli.terminal import console
+from toolsoak.errors import InputError, ToolsoakError
+from toolsoak.sweep.check import Checked, check
+from toolsoak.text import plural, printable
+
+
+@click.command("check")
+@click.argument("paths", nargs=-1, required=True, metavar="PATH...")
+@click.option("--context", type=click.IntRange(min=1), metavar="TOKENS", help="The context that prompts must fit.")
+@click.option("--strict", is_flag=True, help="Exit with status 1 on warnings.")
+def command(paths: tuple[str, ...], context: int | None, strict: bool) -> None:
+    """Validate scenario and sweep files, and prove that each scenario can be passed.
+
+    PATH is a file, a folder, or a built-in scenario or suite. No model or MCP server is started.
+    """
+    checked = check(paths, context)
+    for label, style, messages in (("warning", "yellow", checked.warnings), ("error", "red", checked.errors)):
+        for message in messages:
+            line = Text.assemble((f"{label}: ", style), printable(message))
+            console(stderr=label == "error").print(line, soft_wrap=True)
+    if checked.errors:
+        raise InputError(f"Found {plural(len(checked.errors), 'error')}.")
+    click.echo(_summary(checked))
+    if strict and checked.warnings:
+        raise ToolsoakError("--strict allows no warning.")
+
+
+def _summary(checked: Checked) -> str:
+    others = [
+        plural(count, noun)
+        for count, noun in ((checked.sweeps, "sweep file"), (checked.tool_sets, "tool set"))
+        if count
+    ]
+    parts = [f"{plural(len(checked.scenarios), 'scenario')} can be passed"] if checked.scenarios else []
+    parts += [f"{' and '.join(others)} valid"] if others else []
+    summary = f"{'; '.join(parts)}; {plural(len(checked.warnings), 'warning')}."
+    if checked.unstarted:
+        summary += f" The MCP tools of {plural(len(checked.unstarted), 'scenario')} were not started, so not checked."
+    return summary

@@ -1,0 +1,96 @@
+"""Checking scenario files, tool sets and sweep files before any model runs."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from toolsoak.agent.replay import prove
+from toolsoak.agent.variants import parse_variant
+from toolsoak.errors import InputError
+from toolsoak.scenario.assemble import Located, kind_of, read_scenarios, read_tool_set
+from toolsoak.scenario.catalog import distinct, files_in, locate_scenarios
+from toolsoak.scenario.files import place_in, read_document
+from toolsoak.scenario.lint import warnings
+from toolsoak.sweep.spec import SweepSpec
+
+
+@dataclass
+class Checked:
+    """Each message starts with its file and line. One from a file that many include is given once."""
+
+    errors: dict[str, None] = field(default_factory=dict)
+    warnings: dict[str, None] = field(default_factory=dict)
+    scenarios: set[str] = field(default_factory=set)
+    """The names of those that can be passed."""
+    unstarted: set[str] = field(default_factory=set)
+    """Those of them whose MCP tools were taken on trust."""
+    tool_sets: int = 0
+    sweeps: int = 0
+
+    @contextmanager
+    def noting(self, prefix: str = "") -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            self.errors.update(dict.fromkeys(f"{prefix}{line}" for line in str(error).splitlines()))
+
+
+def check(references: Sequence[str], context: int | None = None) -> Checked:
+    """Goes on after a bad file, so that one run shows all that is wrong."""
+    checked = Checked()
+    located: list[Located] = []
+    for reference in references:
+        with checked.noting():
+            if not os.path.exists(reference):  # noqa: PTH110 (this one never raises)
+                located += locate_scenarios(reference)
+                continue
+            paths = files_in(Path(reference)) if Path(reference).is_dir() else [Path(reference)]
+            if not paths:
+                raise InputError(f"{reference} holds no .yaml, .yml or .json file.")
+            for path in paths:
+                with checked.noting():
+                    located += _check_file(path, context, checked)
+    _check_scenarios(located, context, checked)
+    return checked
+
+
+def _check_file(path: Path, context: int | None, checked: Checked) -> list[Located]:
+    match kind_of(path):
+        case "sweep":
+            _check_sweep(path, context, checked)
+            checked.sweeps += 1
+        case "tools":
+            read_tool_set(path)
+            checked.tool_sets += 1
+        case "scenarios":
+            return read_scenarios(path)
+    return []
+
+
+def _check_sweep(path: Path, context: int | None, checked: Checked) -> None:
+    spec = read_document(path, SweepSpec)
+    for index, variant in enumerate(spec.variants):
+        with checked.noting(f"{place_in(path, ('variants', index))}: "):
+            parse_variant(variant)
+    located: list[Located] = []
+    for index, reference in enumerate(spec.scenarios):
+        with checked.noting(f"{place_in(path, ('scenarios', index))}: "):
+            located += locate_scenarios(reference, path.parent)
+    _check_scenarios(located, context or spec.context, checked)
+
+
+def _check_scenarios(located: list[Located], context: int | None, checked: Checked) -> None:
+    with checked.noting():
+        distinct(located)
+    for found in located:
+        scenario = found.scenario
+        if reason := prove(scenario):
+            checked.errors[f"{found.place(('expect',))}: {scenario.name} cannot be passed: {reason}"] = None
+        else:
+            checked.scenarios.add(scenario.name)
+            if scenario.mcp:
+                checked.unstarted.add(scenario.name)
+        for where, message in warnings(scenario, context):
+            checked.warnings[f"{found.place(where)}: {message}"] = None
