@@ -14,6 +14,8 @@ from toolsoak.scenario.values import bind, draw
 from toolsoak.settings import DEFAULT_CONTEXT, Overrides
 from toolsoak.transcript import Ending, Fault, Transcript, Turn
 
+_LISTING_SECONDS = 5
+
 
 @dataclass(frozen=True)
 class Task:
@@ -55,11 +57,19 @@ class Agent:
                 finally:
                     transcript.mail = toolbox.mail
             if transcript.ending == "seconds":
-                # A server that cannot answer now had hung, and the silence was not the model's.
-                await self._wait_for_clean_up(task, transcript)
+                await self._rule_out_a_hang(task, transcript)
         except ServerError as error:
             transcript.ending, transcript.fault = "fault", error.fault
         return transcript
+
+    async def _rule_out_a_hang(self, task: Task, transcript: Transcript) -> None:
+        """A busy server lists its models at once. A frozen one might thaw during the long wait for the probe."""
+        try:
+            async with asyncio.timeout(_LISTING_SECONDS):
+                await self._server.models()
+        except TimeoutError:
+            raise ServerError(Fault(kind="transient", message=f"{self._server.url} stopped answering")) from None
+        await self._wait_for_clean_up(task, transcript)
 
     async def _wait_for_clean_up(self, task: Task, transcript: Transcript) -> None:
         """A server goes on with its prefill after the connection closes, and that is no trial's time."""

@@ -34,10 +34,7 @@ def right_replies(scenario: Scenario) -> Iterator[Reply]:
     """What a faultless model says, reply by reply. The scenario's values are filled in already."""
     schemas = {tool.name: inline_refs(tool.parameters) for tool in scenario.tools}
     for user_turn in scenario.user_turns:
-        rounds = [
-            [Call(name=call.tool, arguments=_arguments(call, schemas.get(call.tool, {}))) for call in group.any_order]
-            for group in user_turn.expect.groups
-        ]
+        rounds = [[_call(expected, schemas) for expected in group.any_order] for group in user_turn.expect.groups]
         if scenario.first_reply_only and rounds:
             rounds = [[call for calls in rounds for call in calls]]
         yield from (Reply(calls=calls, end="stop") for calls in rounds)
@@ -82,17 +79,20 @@ def _without_mcp(scenario: Scenario) -> Scenario:
 
 def _relaxed(tool: Tool, scenario: Scenario) -> Tool:
     """The model is free to choose an argument that no matcher names, so no rule on it can bar a pass."""
-    named = {name for call in scenario.expected_calls if call.tool == tool.name for name in call.arguments}
-    properties = {name: rule if name in named else {} for name, rule in tool.parameters.get("properties", {}).items()}
+    named = {name for call in scenario.expected_calls if call.names(tool.name) for name in call.arguments}
+    rules: dict[str, Any] = tool.parameters.get("properties", {})
+    properties = {name: rule if name in named else {} for name, rule in rules.items()}
     return tool.model_copy(update={"parameters": tool.parameters | {"properties": properties}})
 
 
-def _arguments(call: ExpectedCall, parameters: dict[str, Any]) -> dict[str, Any]:
+def _call(call: ExpectedCall, schemas: dict[str, dict[str, Any]]) -> Call:
+    tool = next(filter(call.names, schemas), call.tool)
+    parameters = schemas.get(tool, {})
     rules = parameters.get("properties", {})
     required = parameters.get("required", []) if call.other_arguments == "allowed" else []
     free = {name: _sample(rules.get(name)) for name in required if name not in call.arguments}
     named = {name: _fitting(matcher, rules.get(name), name in required) for name, matcher in call.arguments.items()}
-    return {name: value for name, value in (free | named).items() if value is not MISSING}
+    return Call(name=tool, arguments={name: value for name, value in (free | named).items() if value is not MISSING})
 
 
 def _fitting(matcher: Any, rule: Any, required: bool) -> Any:

@@ -80,7 +80,7 @@ async def open_toolbox(scenario: Scenario) -> AsyncIterator[Toolbox]:
 def _require_expected_tools(scenario: Scenario, tools: list[Tool]) -> None:
     """A tool server's names are known only now, and a model must not fail for a tool that it never had."""
     offered = Counter(tool.name for tool in tools)
-    missing = [call.tool for call in scenario.expected_calls if call.tool not in offered]
+    missing = [call.tool for call in scenario.expected_calls if not any(map(call.names, offered))]
     doubled = [name for name, count in offered.items() if count > 1]
     if missing or doubled:
         problem = f"no tool server offers {missing[0]}" if missing else f"two tools are named {doubled[0]}"

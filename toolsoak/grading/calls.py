@@ -7,7 +7,7 @@ from typing import Any
 from toolsoak.grading.progress import Progress, Schemas, mismatches
 from toolsoak.outcome import Outcome
 from toolsoak.scenario.matchers import describe
-from toolsoak.scenario.model import ExpectedCall
+from toolsoak.scenario.model import ANY_TOOL, ExpectedCall
 from toolsoak.text import as_json, excerpt
 from toolsoak.transcript import Call
 
@@ -36,7 +36,7 @@ def show_expected(calls: Sequence[ExpectedCall]) -> str:
 
 
 def tool_names(calls: Sequence[ExpectedCall]) -> str:
-    return " or ".join(dict.fromkeys(call.tool for call in calls))
+    return " or ".join(dict.fromkeys("any tool" if call.tool == ANY_TOOL else call.tool for call in calls))
 
 
 def undeclared(arguments: dict[str, Any], parameters: dict[str, Any]) -> set[str]:
@@ -50,7 +50,7 @@ def diagnose_call(
 ) -> Mistake:
     """`shown` is the call under the name that the model used, and `offered` holds every such name so far."""
     name = excerpt(shown.name, 40) or "a tool with no name"
-    candidates = [expected for expected in progress.pending if expected.tool == real.name]
+    candidates = [expected for expected in progress.pending if expected.names(real.name)]
 
     def mistake(outcome: Outcome, what: str, expected: Sequence[ExpectedCall] = progress.pending) -> Mistake:
         return Mistake(outcome, what, show_expected(expected), show_call(shown))

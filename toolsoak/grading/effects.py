@@ -55,7 +55,7 @@ def diagnose_claim(
 def diagnose_mail(scenario: Scenario, received: Sequence[Mail]) -> Mistake | None:
     expectations = [turn.expect.mail for turn in scenario.user_turns if turn.expect.mail is not None]
     wanted = [mail for expectation in expectations for mail in expectation]
-    pairs = pair_up(wanted, received, lambda fields, mail: matches({"fields": fields}, mail.model_dump()))
+    pairs = pair_up([{"fields": fields} for fields in wanted], [mail.model_dump() for mail in received], matches)
     if not expectations or len(pairs) == len(wanted) == len(received):
         return None
     expected = "; ".join(", ".join(f"{key}: {describe(value)}" for key, value in mail.items()) for mail in wanted)

@@ -50,7 +50,7 @@ class Progress:
         return any(self._fits(allowed, call) for allowed in self._expect.allow)
 
     def comes_later(self, call: Call) -> bool:
-        return any(expected.tool == call.name for group in self._groups[1:] for expected in group.any_order)
+        return any(expected.names(call.name) for group in self._groups[1:] for expected in group.any_order)
 
     def take(self, call: Call) -> bool:
         """Count the call if it is one of those that may come next."""
@@ -74,6 +74,6 @@ class Progress:
         return [each for index, each in enumerate(group) if index not in pairs] if len(pairs) == len(calls) else None
 
     def _fits(self, expected: ExpectedCall, call: Call) -> bool:
-        if call.name != expected.tool or call.name not in self._schemas or call.arguments is None:
+        if not expected.names(call.name) or call.name not in self._schemas or call.arguments is None:
             return False
         return not mismatches(call.arguments, expected, self._schemas[call.name])

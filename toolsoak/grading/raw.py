@@ -49,7 +49,8 @@ def steps_of(reply: Reply, tools: Sequence[Offer]) -> list[Step]:
         if source:
             hidden.remove(source)
         # What we cannot parse ourselves is no evidence against the server.
-        altered = source and source.name and (source.name != call.name or source.arguments is not None)
+        legible = source and source.arguments is not None and "\ufffd" not in raw
+        altered = source and source.name and (source.name != call.name or legible)
         steps.append(Step(call, source if altered else None))
     return steps + [Step(None, written) for written in hidden]
 

@@ -149,7 +149,9 @@ class Walk:
         elif delivered or not reply.calls or progress.wants(call):
             fate = f"turned into {excerpt(show_call(delivered), 60)}" if delivered else "dropped"
             what = f"was a right call to {shown.name}, which the server {fate}"
-            self._note(Mistake(Outcome.INFRA_ERROR, what, show_call(shown), delivered and show_call(delivered)))
+            self._note(
+                Mistake(Outcome.INFRA_ERROR, what, show_call(shown), show_call(delivered) if delivered else None)
+            )
 
     def _read_answer(self, turn: Turn) -> None:
         reply, progress = turn.reply, self._progress[turn.user_turn]

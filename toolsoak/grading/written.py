@@ -128,8 +128,8 @@ def _calls_in(value: object, names: set[str], marked: bool, depth: int = 0) -> I
                 arguments = _value_at(arguments, 0)[0]
             yield name, arguments if isinstance(arguments, dict) else None
             return
-        if len(value) == 1 and (name := next(iter(value))) in names and isinstance(value[name], dict):
-            yield name, value[name]
+        if len(value) == 1 and (only := next(iter(value))) in names and isinstance(value[only], dict):
+            yield only, value[only]
             return
         value = list(value.values())
     if isinstance(value, list) and depth < 4:
@@ -140,20 +140,22 @@ def _calls_in(value: object, names: set[str], marked: bool, depth: int = 0) -> I
 def _named_in_markup(text: str, tools: Sequence[Offer]) -> list[Written]:
     found = list(_NAME_IN_MARKUP.finditer(text))[:_MAX_ATTEMPTS]
     ends = [match.start() for match in found[1:]] + [len(text)]
-    calls = []
-    for match, end in zip(found, ends, strict=False):
-        body = text[match.end() : end]
-        schema = next((tool.parameters for tool in tools if tool.name == match[1]), {})
-        if pairs := _XML_ARGUMENT.findall(body):
-            arguments = {a or c: _typed((b or d).strip(), schema, a or c) for a, b, c, d in pairs}
-        elif body.startswith("("):
-            arguments = _keywords(body)[0]  # type: ignore[assignment]
-        elif "{" in body:
-            arguments = _value_at(body, body.index("{"))[0]
-        else:
-            arguments = {} if re.match(r"[\"'>\s]*</", body) else None  # type: ignore[assignment]
-        calls.append(Written(match[1], arguments if isinstance(arguments, dict) else None, marked=True))
-    return calls
+    schemas = {tool.name: tool.parameters for tool in tools}
+    return [
+        Written(match[1], _arguments_in_markup(text[match.end() : end], schemas.get(match[1], {})), marked=True)
+        for match, end in zip(found, ends, strict=False)
+    ]
+
+
+def _arguments_in_markup(body: str, parameters: dict[str, Any]) -> dict[str, Any] | None:
+    if pairs := _XML_ARGUMENT.findall(body):
+        return {a or c: _typed((b or d).strip(), parameters, a or c) for a, b, c, d in pairs}
+    if body.startswith("("):
+        return _keywords(body)[0]
+    if "{" in body:
+        arguments: dict[str, Any] | None = _value_at(body, body.index("{"))[0]
+        return arguments
+    return {} if re.match(r"[\"'>\s]*</", body) else None
 
 
 def _after_name(text: str, names: set[str], marked: bool) -> Iterator[Written]:
