@@ -1,0 +1,87 @@
+import re
+import socket
+
+import click
+
+from toolsoak.fleet.hardware import detect
+from toolsoak.inference.names import canonical
+from toolsoak.store.queue import DEFAULT_POLICY
+from toolsoak.text import excerpt
+
+MOST_SLOTS = 64
+
+
+def _name(context: click.Context, parameter: click.Parameter, value: str | None) -> str | None:
+    if value is not None and not re.fullmatch(r"\w[\w.@:+-]{0,99}", value):
+        raise click.BadParameter(f"'{excerpt(value)}' is not a name. Use up to 100 letters, digits and . _ - @ : +")
+    return value
+
+
+def _model_map(context: click.Context, parameter: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
+    names: dict[str, str] = {}
+    for pair in pairs:
+        name, _, served = map(str.strip, pair.partition("="))
+        if not (name and served and pair.isprintable()):
+            raise click.BadParameter(f"'{excerpt(pair)}' is not NAME=SERVER_NAME, as in qwen3:8b=Qwen3-8B-4bit.")
+        if names.setdefault(canonical(name), served) != served:
+            raise click.BadParameter(f"{name} is given two different names.")
+    return names
+
+
+def _lease(context: click.Context, parameter: click.Parameter, seconds: float) -> float:
+    if not 2 <= seconds <= 60:
+        raise click.BadParameter("A lease lasts from 2 to 60 seconds.")
+    return seconds
+
+
+@click.command("worker")
+@click.option("--name", callback=_name, metavar="NAME", help="Unique in the fleet.  [default: the host's name]")
+@click.option(
+    "--pool", callback=_name, metavar="POOL", help="What --on picks it by.  [default: rtx, nvidia, m-series or cpu]"
+)
+@click.option("--server", metavar="URL", help="The inference server.  [default: the one on this machine]")
+@click.option(
+    "--slots",
+    type=click.IntRange(1, MOST_SLOTS),
+    default=1,
+    show_default=True,
+    metavar="N",
+    help="Trials at once, for a server that batches.",
+)
+@click.option("--pull", is_flag=True, help="Fetch, through Ollama, the missing models that sweeps ask for.")
+@click.option(
+    "--map",
+    "model_map",
+    multiple=True,
+    callback=_model_map,
+    metavar="NAME=SERVER_NAME",
+    help="Run a sweep's model NAME as the server's SERVER_NAME. Repeatable.",
+)
+@click.option(
+    "--lease",
+    type=float,
+    callback=_lease,
+    default=DEFAULT_POLICY.lease,
+    show_default=True,
+    metavar="SECONDS",
+    help="How soon its trials return if it dies.",
+)
+def command(
+    name: str | None,
+    pool: str | None,
+    server: str | None,
+    slots: int,
+    pull: bool,
+    model_map: dict[str, str],
+    lease: float,
+) -> None:
+    """Run trials from the queue on this machine.
+
+    It needs TOOLSOAK_DATABASE_URL and TOOLSOAK_BROKER_URL. SIGTERM or Ctrl-C hands the running trials back and stops it.
+    """
+    from toolsoak_worker.main import work  # celery is slow to import, and --help does without
+    from toolsoak_worker.options import Options
+
+    hardware = detect()
+    name = name or socket.gethostname().partition(".")[0]
+    work(Options(name, pool or hardware.pool, hardware, server or None, slots, pull, model_map, lease))

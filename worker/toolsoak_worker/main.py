@@ -1,0 +1,106 @@
+"""A worker's life, from the checks at its start to handing its trials back."""
+
+import os
+import signal
+import threading
+import time
+from contextlib import suppress
+
+import billiard
+from celery.worker import state
+
+from toolsoak.config import Config
+from toolsoak.errors import ToolsoakError, UnavailableError
+from toolsoak.inference.link import parse_url
+from toolsoak.store.database import open_database, shown_url
+from toolsoak.store.requeue import release_worker
+from toolsoak.store.workers import Registration
+from toolsoak.sweep.tickets import check_broker
+from toolsoak.text import plural
+from toolsoak_worker.app import worker_app
+from toolsoak_worker.enrol import enrol
+from toolsoak_worker.log import log, start_logging
+from toolsoak_worker.options import Options
+from toolsoak_worker.slot import GRACE_SECONDS
+from toolsoak_worker.ticks import Ticks
+
+
+def work(options: Options) -> None:
+    """Run trials until SIGTERM or Ctrl-C. The inference server may be down at the start; the other two may not."""
+    if options.server:
+        parse_url(options.server)
+    broker_url = Config().broker_url
+    check_broker(broker_url)
+    engine = open_database()
+    start_logging()
+    registration = enrol(engine, options)
+    gpu = options.hardware.gpu or "no GPU"
+    log.info("Worker %s in pool %s, with %s and %s.", options.name, options.pool, gpu, plural(options.slots, "slot"))
+    if engine.dialect.name == "sqlite":
+        log.warning("The database is %s, which other machines cannot see. A fleet needs Postgres.", shown_url(engine))
+    _Life(registration, options, broker_url).run()
+
+
+class _Life:
+    def __init__(self, registration: Registration, options: Options, broker_url: str | None) -> None:
+        self._registration, self._options, self._broker_url = registration, options, broker_url
+        self._stopping = threading.Event()
+        self._failure: str | None = None
+
+    def run(self) -> None:
+        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+            if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+                signal.signal(number, lambda *_: self._stop())
+        app = worker_app(self._broker_url, self._options, self._registration.instance)
+        app.set_current()
+        # The bare controller, because Celery's own signal handlers would wait for the trial to end.
+        controller = app.WorkController(
+            hostname=f"toolsoak@{self._options.name}", without_mingle=True, without_gossip=True, without_heartbeat=True
+        )
+        threading.Thread(target=self._hurry, daemon=True).start()
+        Ticks(self._registration, self._options, self._broker_url, self._give_way).start(until=self._stopping)
+        controller.start()
+        if not self._stopping.is_set():
+            self._failure = "Celery stopped by itself. The log above says why."
+            self._stop()
+        self._leave()
+        if self._failure:
+            raise ToolsoakError(self._failure)
+
+    def _stop(self) -> None:
+        if state.should_stop is None:
+            state.should_stop = 0
+            self._stopping.set()
+
+    def _give_way(self) -> None:
+        self._failure = f"The name {self._options.name} was taken or forgotten while this worker was out of reach."
+        self._stop()
+
+    def _hurry(self) -> None:
+        """Have the children hand their trials back, and let no hung child or service keep the worker from ending."""
+        self._stopping.wait()
+        log.info("Stopping, and handing back any running trial.")
+        _signal_children(signal.SIGTERM)
+        time.sleep(GRACE_SECONDS)
+        _signal_children(signal.SIGKILL)
+        leaving = threading.Thread(target=self._leave, daemon=True)
+        leaving.start()
+        leaving.join(GRACE_SECONDS)
+        if self._failure:
+            log.error("%s", self._failure)
+        os._exit(1 if self._failure else 0)
+
+    def _leave(self) -> None:
+        try:
+            if self._registration.heartbeat():
+                release_worker(self._registration.engine, self._options.name, "handed_back", self._options.policy)
+                self._registration.sign_off()
+        except UnavailableError as error:
+            log.warning("Any running trial returns when its lease runs out. %s", error)
+        log.info("Stopped.")
+
+
+def _signal_children(number: signal.Signals) -> None:
+    for child in billiard.active_children():
+        with suppress(ProcessLookupError):
+            os.kill(child.pid, number)

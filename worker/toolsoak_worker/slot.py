@@ -1,0 +1,121 @@
+"""One child process: it answers each ticket by running one trial."""
+
+import asyncio
+import signal
+import time
+from contextlib import AbstractContextManager, suppress
+
+from toolsoak.agent.limits import resolve_settings
+from toolsoak.agent.loop import Task
+from toolsoak.config import Config
+from toolsoak.errors import UnavailableError
+from toolsoak.inference.connect import connect
+from toolsoak.inference.http_server import LOAD_SECONDS, PROBE_SECONDS
+from toolsoak.inference.protocol import Server, ServerError
+from toolsoak.outcome import Outcome
+from toolsoak.store.queue import Claim, Claimant
+from toolsoak.store.workers import Registration, Worker
+from toolsoak.sweep.tickets import Tickets
+from toolsoak.sweep.trial import Attempted, Runner
+from toolsoak_worker import backstop
+from toolsoak_worker.log import describe, log
+from toolsoak_worker.models import storable
+from toolsoak_worker.options import Options
+
+GRACE_SECONDS = 5
+"""How long a child has, once told to stop, to hand its trial back."""
+_STALL_SECONDS = 60
+
+
+class Slot:
+    def __init__(self, registration: Registration, options: Options) -> None:
+        self._registration, self._options = registration, options
+        self._tickets = Tickets(Config().broker_url)
+        self._loop = asyncio.new_event_loop()
+        self._server: Server | None = None
+        self._runner: Runner | None = None
+        self._step: asyncio.Task[Attempted | None] | None = None
+        self._problem: str | None = None
+        self._stopping = False
+        self._broker_rests_until = 0.0
+
+    def answer_ticket(self) -> None:
+        # While the broker is away no ticket can come, so the child goes on by itself.
+        while not self._stopping and self._run_trial() and not self._send_next_ticket():
+            pass
+        if self._stopping:
+            signal.alarm(GRACE_SECONDS)
+
+    def stop(self) -> None:
+        """For a signal handler. If the worker as a whole goes on, the alarm makes room for a new child."""
+        if self._stopping:
+            return
+        self._stopping = True
+        signal.alarm(GRACE_SECONDS)
+        if self._step:
+            self._loop.call_soon_threadsafe(self._step.cancel)
+
+    def _run_trial(self) -> bool:
+        """Whether there was one."""
+        self._step = self._loop.create_task(self._attempt())
+        # The main process logs an outage of the database, and its next tick sends a new ticket.
+        with suppress(asyncio.CancelledError, UnavailableError):
+            return self._loop.run_until_complete(self._step) is not None
+        return False
+
+    def _send_next_ticket(self) -> bool:
+        if time.monotonic() < self._broker_rests_until:
+            return False
+        try:
+            self._tickets.top_up(self._options.name, self._options.slots)
+        except UnavailableError:
+            self._broker_rests_until = time.monotonic() + self._options.lease  # each try may cost a time-out
+            return False
+        return True
+
+    async def _attempt(self) -> Attempted | None:
+        row = self._registration.read()
+        if self._stopping or row is None or row.backend is None:
+            return None
+        self._problem = row.problem
+        try:
+            runner = await self._runner_for(row)
+            attempted = await runner.step({name: self._options.served_name(name) for name in row.models})
+        except ServerError as error:
+            if self._report(storable(error)):
+                log.warning("Not claiming trials. %s", error)
+            return None
+        if attempted is None:
+            self._report(None)
+            return None
+        log.info("%s", describe(attempted))
+        if attempted.verdict and attempted.verdict.outcome is Outcome.INFRA_ERROR:
+            # Said now, because a server that hangs takes minutes to fail the check that comes next.
+            self._report(storable(f"Checking the server after an error. {attempted.verdict.reason}"))
+        return attempted
+
+    async def _runner_for(self, row: Worker) -> Runner:
+        if self._runner and self._server and self._server.backend == row.backend:
+            return self._runner
+        server = await connect(self._options.server or row.server)
+        if self._runner and self._server:
+            self._runner.close()
+            await self._server.aclose()
+        claimant = Claimant(row.name, row.pool, row.gpu)
+        runner = Runner(self._registration.engine, server, claimant, self._options.policy, self._guard)
+        self._server, self._runner = server, runner
+        return runner
+
+    def _guard(self, claim: Claim, task: Task) -> AbstractContextManager[None]:
+        self._report(None)
+        time_limit = resolve_settings(task.scenario, task.chosen, None).time_limit
+        # The limit counts twice, since a first reply is asked for again when the model turns out to think.
+        return backstop.alarm(_STALL_SECONDS, LOAD_SECONDS + 2 * (PROBE_SECONDS + time_limit))
+
+    def _report(self, problem: str | None) -> bool:
+        """Whether that is news."""
+        if problem == self._problem:
+            return False
+        self._registration.report(problem)
+        self._problem = problem
+        return True

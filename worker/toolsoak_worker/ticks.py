@@ -1,0 +1,73 @@
+"""What every worker does every few seconds. No worker leads: each one reconciles and fires the schedules.
+
+Each chore has a thread of its own, outside Celery's loop, so that no hung service holds up another's chore and the
+heartbeat goes on while the broker is away.
+"""
+
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+
+from toolsoak.errors import ToolsoakError, UnavailableError
+from toolsoak.fleet.schedule import fire_due
+from toolsoak.fleet.webhook import notify_finished
+from toolsoak.store.requeue import reconcile
+from toolsoak.store.workers import Registration
+from toolsoak.sweep.tickets import Tickets, wake
+from toolsoak_worker.log import Outage, log
+from toolsoak_worker.models import Puller, Survey
+from toolsoak_worker.options import Options
+
+
+class Ticks:
+    """`displaced` is called when another process has taken the worker's name."""
+
+    def __init__(
+        self, registration: Registration, options: Options, broker_url: str | None, displaced: Callable[[], None]
+    ) -> None:
+        self._registration, self._options, self._broker_url = registration, options, broker_url
+        self._displaced = displaced
+        self._tickets = Tickets(broker_url)
+        self._database, self._broker = Outage("The database"), Outage("The broker")
+
+    def start(self, until: threading.Event) -> None:
+        engine = self._registration.engine
+        chores: list[Callable[[], object]] = [
+            self._heartbeat,
+            Survey(self._registration, self._options),
+            self._send_tickets,
+            lambda: reconcile(engine, self._options.policy),
+            self._fire_schedules,
+            lambda: notify_finished(engine),
+        ]
+        if self._options.pull:
+            chores.append(Puller(self._registration, self._options))
+        for chore in chores:
+            threading.Thread(target=self._repeat, args=(chore, until), daemon=True).start()
+
+    def _repeat(self, chore: Callable[[], object], until: threading.Event) -> None:
+        logged = None
+        while not until.is_set():
+            try:
+                with suppress(UnavailableError):  # the heartbeat and the tickets tell of outages
+                    chore()
+                logged = None
+            except Exception as error:
+                if repr(error) != logged:
+                    log.error("%s", error, exc_info=not isinstance(error, ToolsoakError))
+                logged = repr(error)
+            until.wait(self._options.tick)
+
+    def _heartbeat(self) -> None:
+        with self._database.watch():
+            if not self._registration.heartbeat():
+                self._displaced()
+
+    def _send_tickets(self) -> None:
+        with self._broker.watch():
+            self._tickets.top_up(self._options.name, self._options.slots)
+
+    def _fire_schedules(self) -> None:
+        if fired := fire_due(self._registration.engine):
+            log.info("A schedule was due: sweep %s.", ", ".join(map(str, fired)))
+            wake(self._registration.engine, self._broker_url)
