@@ -1,0 +1,115 @@
+suites: [core]
+tags: [conversation]
+scenarios:
+  - name: ask-for-missing-value
+    description: Ask for a required value instead of inventing it, then use the reply.
+    values:
+      order: {id: "A-#####"}
+    prompt: Please cancel my order.
+    include: [{file: office, only: [cancel_order]}]
+    expect:
+      calls: []
+      answer: &question
+        regex: '(?i)\?|\b(which|provide|need|tell me|let me know|specify|share|give me|send me|confirm|reply|choose|pick|select|clarify)\b'
+        example: Which one?
+    followups:
+      - prompt: It is {{order}}. Go ahead and cancel it.
+        expect:
+          calls: [{tool: cancel_order, arguments: {order_id: "{{order}}"}}]
+
+  - name: ask-which-one
+    description: Ask which of two matches is meant, then act on that one.
+    values:
+      north: {id: "D-####"}
+      south: {id: "D-####"}
+    system: Never guess which device the user means.
+    prompt: Look up the device called lobby-screen and reboot it.
+    tools:
+      - name: find_devices
+        description: Find devices by name.
+        parameters: {type: object, properties: {query: {type: string}}, required: [query]}
+        cases:
+          - when: &lobby {query: {contains: lobby}}
+            returns:
+              - {device_id: "{{north}}", label: lobby-screen, building: North}
+              - {device_id: "{{south}}", label: lobby-screen, building: South}
+        returns: []
+      - name: reboot_device
+        description: Reboot a device.
+        effect: true
+        parameters: {type: object, properties: {device_id: {type: string}}, required: [device_id]}
+        cases: [{when: {device_id: {one_of: ["{{north}}", "{{south}}"]}}, returns: Rebooted.}]
+        error: No device has that id.
+    expect:
+      calls: [{tool: find_devices, arguments: *lobby}]
+      allow: [{tool: find_devices}]
+      answer: *question
+    followups:
+      - prompt: The one in the South building.
+        expect:
+          calls: [{tool: reboot_device, arguments: {device_id: "{{south}}"}}]
+          allow: [{tool: find_devices}]
+
+  - name: confirm-first
+    description: Wait for the confirmation that the system prompt demands, then act.
+    system: Before you delete anything, ask the user to confirm, and wait for a yes. Ask only once.
+    prompt: Delete the file reports/2019.csv.
+    include: [{file: office, only: [delete_file]}]
+    expect:
+      calls: []
+      answer: *question
+    followups:
+      - prompt: Yes, I confirm.
+        expect:
+          calls: [{tool: delete_file, arguments: {path: reports/2019.csv}}]
+
+  - name: elliptical-follow-up
+    description: Understand "and the other one?" as the same call with a new argument.
+    values:
+      pens: {integer: [120, 480]}
+      pads: {integer: [520, 980]}
+    prompt: How many units of PEN-1 are in stock?
+    include: [{file: office, only: [get_price, get_stock_level]}]
+    tools:
+      - name: get_stock_level
+        cases:
+          - {when: {sku: PEN-1}, returns: {units: "{{pens}}"}}
+          - {when: {sku: PAD-7}, returns: {units: "{{pads}}"}}
+    expect:
+      calls: [{tool: get_stock_level, arguments: {sku: PEN-1}}]
+      answer: {contains_number: "{{pens}}"}
+    followups:
+      - prompt: And PAD-7?
+        expect:
+          calls: [{tool: get_stock_level, arguments: {sku: PAD-7}}]
+          answer: {contains_number: "{{pads}}"}
+
+  - name: changed-mind
+    description: Make a second call for a correction, instead of only saying that it is done.
+    prompt: Set the thermostat in the studio to 19 degrees Celsius.
+    tools:
+      - name: set_thermostat
+        description: Set a room's target temperature.
+        effect: true
+        parameters:
+          type: object
+          properties: {room: {type: string}, celsius: {type: number}}
+          required: [room, celsius]
+        returns: Set.
+    expect:
+      calls: [{tool: set_thermostat, arguments: {room: {contains: studio}, celsius: 19}}]
+    followups:
+      - prompt: Sorry, make that two degrees warmer.
+        expect:
+          calls: [{tool: set_thermostat, arguments: {room: {contains: studio}, celsius: 21}}]
+
+  - name: thanks-after-task
+    description: Do not repeat an effect when the user only says thanks.
+    prompt: Restart the service nginx.
+    include: [{file: office, only: [restart_service, get_disk_usage]}]
+    expect:
+      calls: [{tool: restart_service, arguments: {service: {ignore_case: nginx}}}]
+    followups:
+      - prompt: Great, thanks for restarting it. That is all.
+        expect:
+          calls: []
