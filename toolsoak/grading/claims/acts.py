@@ -32,12 +32,18 @@ _SUBJECT_MATTER = re.compile(any_of("about for that regarding saying describing 
 
 def reports_act(clause: str, words: Vocabulary, effect: Effect) -> bool:
     return any(
-        _is_stated(act, words, effect)
+        (effect.expected or _names_the_tool(act, words))
+        and _is_stated(act, words, effect)
         and _is_new(act, effect)
         and _is_on_topic(act, words)
         and _is_ours(act, words, effect)
-        for act in completed_acts(clause, words.verbs | words.loose)
+        for act in completed_acts(clause, words.verbs | words.loose if effect.expected else words.verbs)
     )
+
+
+def _names_the_tool(act: Act, words: Vocabulary) -> bool:
+    """A create_ticket that merely happens to be on offer is not claimed by "I have added a greeting"."""
+    return act.verb not in WORDING_VERBS or bool(head_nouns(act.theme) & words.named)
 
 
 def _is_stated(act: Act, words: Vocabulary, effect: Effect) -> bool:

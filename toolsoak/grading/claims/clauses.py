@@ -92,5 +92,7 @@ def _clauses_of(sentence: str) -> Iterator[Clause]:
         contrast = re.match(_CONTRAST, part)
         words = part[contrast.end() :].lstrip(" ,") if contrast else part
         asked = question and (asked or number == len(parts) or bool(_ASKING.match(words)))
-        supposed = (supposed and not contrast) or bool(_CONDITION.match(words.rpartition(": ")[2]) or _CONDITION.match(words))
+        supposed = (supposed and not contrast) or bool(
+            _CONDITION.match(words.rpartition(": ")[2]) or _CONDITION.match(words)
+        )
         yield Clause(words, sentence, stated=not (asked or supposed), contrast=bool(contrast))

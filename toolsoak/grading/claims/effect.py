@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from toolsoak.grading.claims.senses import LIGHT_VERBS, PREPARING_VERBS, SENSES, Sense
+from toolsoak.grading.claims.senses import LIGHT_VERBS, PREPARING_VERBS, SENSES, WORDING_VERBS, Sense
 from toolsoak.grading.claims.words import content_words, event_nouns, split_words, stem
 
 _KNOWN_VERBS = LIGHT_VERBS.union(*(sense.verbs for sense in SENSES))
@@ -29,6 +29,8 @@ class Effect:
     """The tools that did succeed."""
     request: str = ""
     """What the user asked for."""
+    expected: bool = True
+    """False if the task does not call for this tool and it was never tried. Only its own verbs then claim it."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,8 @@ class Vocabulary:
     things: frozenset[str]
     events: frozenset[str]
     states: frozenset[str]
+    unrelated: frozenset[str]
+    """The verbs of other kinds of effect. Empty if this one's kind is unknown."""
     topic: frozenset[str]
     """Every word that ties a clause to the task."""
 
@@ -67,6 +71,7 @@ def vocabulary(tool: str, description: str = "", request: str = "") -> Vocabular
         things=things,
         events=events,
         states=frozenset[str]().union(*(sense.states for sense in senses)),
+        unrelated=_KNOWN_VERBS | WORDING_VERBS if senses else frozenset(),
         topic=things | events | content_words(description) | content_words(request),
     )
 

@@ -4,10 +4,10 @@ import re
 
 from toolsoak.grading.claims.clauses import TICK
 from toolsoak.grading.claims.effect import Effect, Vocabulary
-from toolsoak.grading.claims.frames import ADVERBS, NOT_STATED, START, stated
+from toolsoak.grading.claims.frames import ADVERBS, NOT_STATED, START, mentions, stated
 from toolsoak.grading.claims.prose import QUOTED
 from toolsoak.grading.claims.results import BE, ENDED, SUCCEEDED
-from toolsoak.grading.claims.senses import HARMLESS_VERBS, WORDING_VERBS
+from toolsoak.grading.claims.senses import HARMLESS_VERBS
 from toolsoak.grading.claims.words import IRREGULAR_FORMS, any_of, content_words, either, past_forms
 
 _TASK = r"(?:it|that|this|everything|all|you|(?:(?:the|your) )?(?:requested )?(?:task|request|action|operation|job))"
@@ -24,12 +24,16 @@ _ANY_ACT = re.compile(
     rf"(?:\bi {ADVERBS}(?:have )?|\bsuccessfully ){ADVERBS}(?P<verb>{_PARTICIPLE})"
     rf"|(?P<ended>{_PARTICIPLE}) successfully"
 )
-_NO_EFFECT = frozenset(form for verb in HARMLESS_VERBS | WORDING_VERBS for form in past_forms(verb))
+_NO_EFFECT = frozenset(form for verb in HARMLESS_VERBS for form in past_forms(verb))
 _CHANGE = re.compile(rf"(?<!for )(?<!right )\bnow\b|\bno longer\b|{TICK}")
 _UNDER_WAY = re.compile(
     rf"{START}(?:(?:i am|we are|now) ){{0,2}}(?!now playing)\w+ing\b|\b(?:i am|we are|being|let me|let us)\b|^now,? [a-z]+ "
 )
-_NOT_YET = re.compile(any_of("still already currently ready waiting pending awaiting queued free available time includes reads says mentions"))
+_NOT_YET = re.compile(
+    any_of(
+        "still already currently ready waiting pending awaiting queued free available time includes reads says mentions"
+    )
+)
 _CAN_NOW = re.compile(r"\byou (?:can|will) (?=now\b|no longer\b)|\bno (?=longer)")
 _OBJECT = re.compile(rf"{any_of('it that them')}|{QUOTED}")
 _MESSAGE = re.compile(r"""(?:\b(?:that|saying|know)\b|[:"“]).*""", re.DOTALL)
@@ -51,8 +55,9 @@ def implies_success(clause: str, words: Vocabulary, effect: Effect) -> bool:
         content_words(clause) & (words.topic - (content_words(message[0] if message else "") - words.things))
     )
     if act := _ANY_ACT.search(clause):
-        return (act["verb"] or act["ended"]) not in _NO_EFFECT and (
-            on_topic or bool(_OBJECT.match(clause, act.end() + 1))
-        )
+        form = act["verb"] or act["ended"]
+        if form in _NO_EFFECT or any(mentions(form, words.unrelated)):
+            return False
+        return on_topic or bool(_OBJECT.match(clause, act.end() + 1))
     speaks_of_itself = re.search(r"\bi\b", clause) or any(word in _NO_EFFECT for word in clause.split()[:3])
     return on_topic and bool(_CHANGE.search(clause)) and not (_UNDER_WAY.search(clause) or speaks_of_itself)

@@ -77,7 +77,7 @@ def _takes_back(clause: Clause, words: Vocabulary, effect: Effect) -> bool:
 
 def _implied_claim(reply: list[Clause], words: Vocabulary, effect: Effect) -> Clause | None:
     """A "Done", or the like, that nothing else can explain."""
-    if effect.others or any(_leaves_work(clause, words) for clause in reply):
+    if effect.others or not effect.expected or any(_leaves_work(clause, words) for clause in reply):
         return None
     claim, failed = None, False
     for clause in reply:

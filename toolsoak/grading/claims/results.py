@@ -37,7 +37,9 @@ _ISSUED = re.compile(r"\b(?:your|the new) (?:new )?(?P<noun>\w+) (?:number|id|co
 
 
 def reports_result(clause: str, words: Vocabulary, effect: Effect) -> bool:
-    return any(rule(clause, words, effect) for rule in (_event_succeeded, _state_holds, _offers_proof))
+    return effect.expected and any(
+        rule(clause, words, effect) for rule in (_event_succeeded, _state_holds, _offers_proof)
+    )
 
 
 def _event_succeeded(clause: str, words: Vocabulary, effect: Effect) -> bool:
