@@ -1,0 +1,90 @@
+"""When a schedule is due, and when each of its runs must end."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Self
+from zoneinfo import ZoneInfo, available_timezones
+
+from cronsim import CronSim, CronSimError
+from tzlocal import get_localzone_name
+
+from toolsoak.errors import InputError
+from toolsoak.scenario.mistake import closest
+from toolsoak.sweep.deadline import next_occurrence, parse_until
+from toolsoak.text import excerpt
+
+_SHORTHANDS = {
+    "@hourly": "0 * * * *",
+    "@daily": "0 0 * * *",
+    "@midnight": "0 0 * * *",
+    "@weekly": "0 0 * * 0",
+    "@monthly": "0 0 1 * *",
+}
+_LONGEST_CRON = 400
+
+
+@dataclass(frozen=True)
+class Timing:
+    cron: str
+    timezone: str
+    until: str | None = None
+
+    @classmethod
+    def parse(cls, cron: str, timezone: str | None = None, until: str | None = None) -> Self:
+        """With no time zone, it is this machine's."""
+        return cls(_parse_cron(cron), _parse_zone(timezone), None if until is None else f"{parse_until(until):%H:%M}")
+
+    def next_due(self, after: datetime) -> datetime:
+        """A set time that the clocks skip is due as they jump, and one that they repeat is due only once."""
+        moments = (each.astimezone(UTC) for each in CronSim(self.cron, after.astimezone(ZoneInfo(self.timezone))))
+        # Asked during a repeated hour, cronsim may answer with that hour's first pass, which is over.
+        return next(moment for moment in moments if moment > after)
+
+    def last_due(self, first: datetime, present: datetime) -> datetime:
+        """The latest due time from `first` to `present`."""
+        while (following := self.next_due(first)) <= present:
+            first = following
+        return first
+
+    def end_of(self, due: datetime) -> datetime:
+        ends = [self.next_due(due)]
+        if self.until:
+            ends.append(next_occurrence(parse_until(self.until), due, ZoneInfo(self.timezone)))
+        return min(ends)
+
+
+def _parse_cron(text: str) -> str:
+    cron = _SHORTHANDS.get(text.strip().lower(), " ".join(text.split()))
+    try:
+        if len(cron) > _LONGEST_CRON:
+            raise CronSimError(f"It is over {_LONGEST_CRON} characters")
+        # Schedulers disagree on whether a sixth field is the second or the year.
+        if len(cron.split()) != 5:
+            raise CronSimError("It needs five fields")
+        if next(CronSim(cron, datetime.now(UTC)), None) is None:
+            raise CronSimError("It is never due")
+    except (CronSimError, ValueError) as error:
+        raise InputError(
+            f"Cannot use the cron expression {excerpt(text)!r}. {error}. Give minute, hour, day, month and weekday in "
+            "quotes, such as '0 1 * * *' for 01:00 every night.",
+            "cron",
+        ) from None
+    return cron
+
+
+def _parse_zone(text: str | None) -> str:
+    zones = {zone.lower(): zone for zone in available_timezones() - {"localtime"}}
+    name = _local_zone() if text is None else text.strip().replace(" ", "_")
+    if name.lower() in zones:
+        return zones[name.lower()]
+    by_city = {key.rpartition("/")[2]: zone for key, zone in sorted(zones.items(), reverse=True)}
+    meant = by_city.get(name.lower()) or closest(name, zones.values())
+    hint = f"Did you mean {meant}?" if meant else "Use a name such as Europe/Berlin or UTC."
+    raise InputError(f"There is no time zone {excerpt(name)!r}. {hint}", "timezone")
+
+
+def _local_zone() -> str:
+    try:
+        return get_localzone_name() or "UTC"
+    except (LookupError, ValueError):
+        raise InputError("Cannot tell this machine's time zone. Name one with --timezone.", "timezone") from None
