@@ -122,6 +122,7 @@ def upgrade() -> None:
         sa.Column("decided_at_repetition", sa.Integer()),
         sa.Column("lane_id", ID),
         sa.Column("prefix", sa.Integer()),
+        sa.Column("seed_origin", sa.Integer()),
         sa.ForeignKeyConstraint(["lane_id"], ["lanes.id"], name="fk_cells_lane_id"),
         sa.ForeignKeyConstraint(["scenario_hash"], ["scenarios.hash"], name="fk_cells_scenario_hash"),
         sa.ForeignKeyConstraint(["sweep_id"], ["sweeps.id"], name="fk_cells_sweep_id"),

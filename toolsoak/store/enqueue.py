@@ -39,7 +39,7 @@ def enqueue(
     repetitions: int,
 ) -> int:
     """`sweep` holds the columns of its row. Returns its id."""
-    shared = [_cell_columns(treatment, repetitions) for treatment in treatments]
+    shared = [_cell_columns(treatment, sweep["seed"], repetitions) for treatment in treatments]
     with engine.begin() as connection:
         save_scenarios(connection, list({each.scenario.hash: each.scenario for each in treatments}.values()))
         insert = sweeps.insert().values(created_at=now(), **sweep).returning(sweeps.c.id)
@@ -50,11 +50,11 @@ def enqueue(
                 lane_id = connection.execute(lanes.insert().returning(lanes.c.id), lane).scalar_one()
                 lane |= {"lane_id": lane_id, "model": model}
                 connection.execute(cells.insert().returning(cells.c.id), [lane | cell for cell in shared])
-        connection.execute(_insert_trials(sweep_id, sweep["seed"], repetitions))
+        connection.execute(_insert_trials(sweep_id, repetitions))
     return sweep_id
 
 
-def _cell_columns(treatment: Treatment, repetitions: int) -> dict[str, Any]:
+def _cell_columns(treatment: Treatment, base_seed: int, repetitions: int) -> dict[str, Any]:
     scenario = treatment.scenario
     offered = [(tool.name, tool.description, tool.parameters) for tool in scenario.tools]
     return {
@@ -64,14 +64,16 @@ def _cell_columns(treatment: Treatment, repetitions: int) -> dict[str, Any]:
         "repetitions": repetitions,
         "skipped": treatment.skipped and printable(treatment.skipped),
         "prefix": _hash31((scenario.system, offered, scenario.mcp, treatment.variant)),
+        # One unlucky seed must not fail in every scenario at once. By name, so that an edited scenario keeps its seeds.
+        "seed_origin": _hash31((base_seed, scenario.name)),
     }
 
 
-def _insert_trials(sweep_id: int, base_seed: int, repetitions: int) -> sa.Executable:
+def _insert_trials(sweep_id: int, repetitions: int) -> sa.Executable:
     """The database multiplies cells by repetitions itself, which is several times faster than sending the rows."""
     numbers = sa.select(sa.cast(1, sa.BigInteger).label("n")).cte("numbers", recursive=True, nesting=True)
     numbers = numbers.union_all(sa.select(numbers.c.n + 1).where(numbers.c.n < repetitions))
-    seed = 1 + (_hash31(base_seed) + numbers.c.n * _SEED_STRIDE) % _SEED_MODULUS
+    seed = 1 + (cells.c.seed_origin + numbers.c.n * _SEED_STRIDE) % _SEED_MODULUS
     rows = (
         sa.select(cells.c["id", "lane_id", "prefix"], numbers.c.n, seed, sa.literal("queued"))
         .join_from(cells, numbers, sa.true())

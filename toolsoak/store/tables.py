@@ -109,6 +109,7 @@ cells = Table(
     Column("decided_at_repetition", Integer),  # later repetitions are outside the cell's statistics
     Column("lane_id", ForeignKey("lanes.id")),
     Column("prefix", Integer),  # equal for cells whose prompts start alike, which the server's cache rewards
+    Column("seed_origin", Integer),  # where its repetitions' seeds start
     Index(None, "model", "scenario"),
 )
 

@@ -3,6 +3,7 @@
 import time
 from dataclasses import dataclass
 
+from toolsoak.inference.names import canonical
 from toolsoak.inference.protocol import Server, ServerError
 from toolsoak.transcript import Fault
 
@@ -32,6 +33,12 @@ class ServerHealth:
     def usable(self, model: str) -> bool:
         return model not in self._suspects
 
+    async def lists(self, model: str) -> bool:
+        try:
+            return _among(model, await self._server.models())
+        except ServerError:
+            return False
+
     async def check(self) -> None:
         """Ask after the suspects. Raises ServerError if the server as a whole is down."""
         due = {model: each for model, each in self._suspects.items() if each.ask_at <= time.monotonic()}
@@ -42,7 +49,7 @@ class ServerHealth:
             suspicion.error = await self._ask(model, suspicion.context, listed)
             if suspicion.error is None:
                 del self._suspects[model]
-            elif suspicion.error.fault.status is None and model in listed:
+            elif suspicion.error.fault.status is None and _among(model, listed):
                 raise suspicion.error  # it does not answer at all, so no other model would fare better
             else:
                 # Ever more rarely, since asking for this model unloads the one that works.
@@ -59,10 +66,14 @@ class ServerHealth:
         try:
             await self._server.probe(model, context)
         except ServerError as error:
-            if model not in listed:
+            if not _among(model, listed):
                 return ServerError(Fault(kind="permanent", message=f"{self._server.url} no longer has {model}."))
             # A lasting refusal, such as too little memory, is a result: its trials end with that reason.
             if error.fault.kind == "transient":
                 message = f"{self._server.url} cannot run {model}: {error.fault.message}"
                 return ServerError(error.fault.model_copy(update={"message": message}))
         return None
+
+
+def _among(model: str, listed: list[str]) -> bool:
+    return canonical(model) in map(canonical, listed)

@@ -115,14 +115,16 @@ class Runner:
             if transcript is None:
                 return Attempted(claim, "stale")
             verdict = grade(scenario, transcript)
+        retry = verdict.retry
         if verdict.outcome is Outcome.INFRA_ERROR:
             self.health.suspect(model, transcript.settings.context)
+            retry = retry or not await self.health.lists(model)  # another worker may still have it
         # A long freeze redoes the trial whatever its outcome, so that the redo favours no model.
         timed_out = verdict.outcome is Outcome.TOO_SLOW or verdict.cut_by == "seconds"
         if frozen >= self.policy.freeze or (timed_out and frozen > transcript.settings.time_limit / 2):
             await self._release(claim, "frozen", f"The host stood still for {frozen:.1f} s.")
             return Attempted(claim, "frozen", transcript, verdict)
-        if verdict.retry and claim.failures + 1 < self.policy.attempts:
+        if retry and claim.failures + 1 < self.policy.attempts:
             await self._release(claim, "infra_error", verdict.reason)
             return Attempted(claim, "retry", transcript, verdict)
         written = await self._through_outage(lambda: record(self.engine, claim, transcript, verdict))

@@ -1,0 +1,192 @@
+import asyncio
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from contextlib import aclosing, closing, contextmanager
+from dataclasses import replace
+
+import pytest
+
+from tests.scripted_server import ScriptedServer, call, fail, silent
+from tests.services import Postgres
+from tests.sweeps import column, passing, rows, sweep_of
+from toolsoak.errors import UnavailableError
+from toolsoak.inference.connect import connect
+from toolsoak.inference.protocol import ServerError
+from toolsoak.store.database import open_database, upgrade
+from toolsoak.store.queue import Claimant, Policy
+from toolsoak.store.requeue import reconcile
+from toolsoak.store.sweeps import Progress, cancel, progress
+from toolsoak.sweep.local import run_here
+from toolsoak.sweep.trial import Runner
+
+QUICK = Policy(backoff=0, freeze=3600)
+BUSY = fail(503, "server busy, please try again")
+
+
+@contextmanager
+def stepping(engine, server, policy=QUICK, **options):
+    """A function that takes one step, as a worker's child does."""
+    with asyncio.Runner() as loop:
+        connected = loop.run(connect(server.url))
+        models = {name: name for name in server.models}
+        with closing(Runner(engine, connected, Claimant("box"), policy, **options)) as runner:
+            yield lambda: loop.run(runner.step(models))
+        loop.run(connected.aclose())
+
+
+def run_sweep(engine, server, sweep):
+    async def main():
+        async with aclosing(await connect(server.url)) as connected:
+            await run_here(engine, connected, sweep, policy=QUICK)
+
+    asyncio.run(main())
+
+
+def endings(engine):
+    return column(engine, "SELECT ending FROM attempts ORDER BY trial_id, attempt")
+
+
+def test_a_passing_error_is_retried_with_the_same_seed(engine, server):
+    server.script = lambda request: BUSY if len(server.requests) == 1 else passing(request)
+    run_sweep(engine, server, sweep_of(engine, server=server.url))
+    assert endings(engine) == ["infra_error", "finished"]
+    assert "server busy" in column(engine, "SELECT detail FROM attempts WHERE attempt = 1")[0]
+    assert len({request.seed for request in server.requests}) == 1
+
+
+def test_retries_are_bounded(engine, server):
+    server.script = BUSY
+    run_sweep(engine, server, sweep_of(engine, server=server.url))
+    assert endings(engine) == ["infra_error"] * 4
+    assert rows(engine, "SELECT outcome, scored FROM results") == [("infra_error", False)]
+
+
+def test_a_wrong_call_followed_by_an_error_stays_wrong(engine, server):
+    server.script = lambda request: BUSY if request.results else call("invented")
+    run_sweep(engine, server, sweep_of(engine, server=server.url))
+    assert endings(engine) == ["finished"]
+    assert column(engine, "SELECT outcome FROM results") == ["unknown_tool"]
+
+
+@pytest.mark.parametrize("outage", ["dead", "refusing"])
+def test_an_outage_costs_one_attempt_and_the_worker_comes_back(engine, server, outage):
+    sweep = sweep_of(engine, n=20)
+    with stepping(engine, server) as step:
+        server.script = server.probe = BUSY
+        if outage == "dead":
+            server.stop()
+        assert step().ending == "retry"
+        for _ in range(10):
+            with pytest.raises(ServerError):
+                step()
+        assert (progress(engine, sweep.id), endings(engine)) == (Progress(queued=20), ["infra_error"])
+        server.script, server.probe = passing, "ok"
+        if outage == "dead":
+            server.start()
+        assert step().verdict.outcome == "pass"
+
+
+def test_a_model_that_the_server_cannot_run_does_not_hold_up_the_others(engine):
+    def script(request):
+        return fail(500, "model runner has unexpectedly stopped") if request.model == "broken" else passing(request)
+
+    with ScriptedServer(script, ["broken", "sound"]) as server, stepping(engine, server) as step:
+        server.probe = lambda request: script(request) if request.model == "broken" else "ok"
+        sweep_of(engine, "broken", "sound", n=2)
+        assert [step().claim.model for _ in range(3)] == ["broken", "sound", "sound"]
+        with pytest.raises(ServerError, match="cannot run broken"):
+            step()
+
+
+def test_a_model_that_was_removed_is_left_to_other_workers(engine, server):
+    sweep = sweep_of(engine, n=5)
+    with stepping(engine, server) as step:
+        server.models.clear()
+        step()
+        with pytest.raises(ServerError, match="no longer has model"):
+            step()
+    assert progress(engine, sweep.id) == Progress(queued=5)
+
+
+def test_run_gives_up_on_a_server_that_refuses_everything(engine, server):
+    server.script = server.probe = BUSY
+    sweep = sweep_of(engine, n=50, server=server.url)
+    with pytest.raises(UnavailableError, match="server busy"):
+        run_sweep(engine, server, sweep)
+    assert progress(engine, sweep.id) == Progress(finished=2, queued=48)
+
+
+def test_the_heartbeat_renews_the_lease_and_stops_a_cancelled_trial(engine, server):
+    def script(request):
+        first = column(engine, "SELECT lease_until FROM trials")
+        while column(engine, "SELECT lease_until FROM trials") == first:
+            time.sleep(0.02)
+        cancel(engine, 1)
+        return silent()
+
+    server.script = script
+    sweep_of(engine)
+    with stepping(engine, server, replace(QUICK, lease=0.4)) as step:
+        assert step().ending == "stale"
+    assert endings(engine) == ["cancelled"]
+
+
+def test_a_fault_of_our_own_is_loud_and_bounded(engine, server):
+    def guard(claim, task):
+        raise RuntimeError("a bug")
+
+    sweep_of(engine)
+    with stepping(engine, server, guard=guard) as step:
+        for _ in range(4):
+            with pytest.raises(RuntimeError):
+                step()
+        assert step() is None
+    assert column(engine, "SELECT outcome FROM results") == ["infra_error"]
+    assert "a bug" in column(engine, "SELECT detail FROM attempts")[-1]
+
+
+def test_a_result_is_held_through_a_database_outage(server, caplog):
+    with Postgres() as postgres:
+        upgrade(postgres.url)
+        engine = open_database(postgres.url)
+
+        def restore():
+            while "Holding a finished trial" not in caplog.text:
+                time.sleep(0.02)
+            postgres.start()
+            reconcile(engine)
+
+        def script(request):
+            postgres.stop()
+            return passing(request)
+
+        server.script = script
+        sweep_of(engine)
+        restorer = threading.Thread(target=restore, daemon=True)
+        restorer.start()
+        with stepping(engine, server, replace(QUICK, lease=0.2)) as step:
+            assert step().ending == "recorded"
+        restorer.join()
+        assert (endings(engine), len(server.requests)) == (["finished"], 2)
+        assert column(engine, "SELECT outcome FROM results") == ["pass"]
+
+
+def test_a_frozen_host_does_the_trial_again(engine, server, ping):
+    def script(request):
+        if len(server.requests) > 1:
+            return passing(request)
+        os.kill(process.pid, signal.SIGSTOP)
+        time.sleep(2)
+        os.kill(process.pid, signal.SIGCONT)
+        return "No."
+
+    server.script = script
+    command = [sys.executable, "-m", "toolsoak", "run", "--server", server.url, "-s", ping, "-n", "1"]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+        assert process.wait() == 0
+    assert (endings(engine)[0], endings(engine)[-1]) == ("frozen", "finished")
+    assert rows(engine, "SELECT outcome, failures FROM trials") == [("pass", 0)]

@@ -1,0 +1,111 @@
+"""Showing a sweep while it runs, on stderr, and its report when it ends."""
+
+import time
+from collections.abc import Iterable
+from typing import Self
+
+import sqlalchemy as sa
+from rich.console import Group
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.table import Table
+from rich.text import Text
+
+from toolsoak.cli.sweep_options import warn
+from toolsoak.cli.terminal import console
+from toolsoak.errors import ToolsoakError, UnavailableError
+from toolsoak.report.cells import sweep_report
+from toolsoak.report.table import print_report
+from toolsoak.store.sweeps import Sweep, expire, find_sweep, progress
+from toolsoak.store.tallies import spoiled_cells
+from toolsoak.sweep.status import Status, sweep_status, wait_warning
+from toolsoak.text import excerpt, plural
+
+_LOG_SECONDS = 15
+
+
+class ProgressDisplay:
+    """A live bar on a terminal. Anywhere else, a plain line now and then."""
+
+    def __init__(self) -> None:
+        self._console = console(stderr=True)
+        self._live = Live(console=self._console, auto_refresh=False, transient=True, redirect_stdout=False)
+        self._log_at = time.monotonic() + _LOG_SECONDS
+
+    def __enter__(self) -> Self:
+        if self._console.is_interactive:
+            self._live.start()
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._live.stop()
+
+    def show(self, status: Status, latest: str = "") -> None:
+        if self._console.is_interactive:
+            counts = status.progress
+            row = Table.grid(padding=(0, 2))
+            row.add_row(ProgressBar(counts.total, counts.total - counts.left, width=24), summary(status))
+            self._live.update(Group(row, Text(excerpt(latest, self._console.width), "dim")), refresh=True)
+        elif time.monotonic() >= self._log_at:
+            self._console.print(summary(status), soft_wrap=True)
+            self._log_at = time.monotonic() + _LOG_SECONDS
+
+
+def summary(status: Status) -> str:
+    counts = status.progress
+    parts = [f"{counts.finished:,} of {plural(counts.total - counts.unneeded, 'trial')} done"]
+    others = {"cancelled": counts.cancelled, "not run in time": counts.expired, "saved by --decide": counts.unneeded}
+    parts += [f"{count:,} {what}" for what, count in others.items() if count]
+    if counts.left and status.seconds_left is not None:
+        parts.append(f"{'at most' if status.sweep.decide else 'about'} {duration(status.seconds_left)} left")
+    return ", ".join(parts)
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{max(1, round(seconds))} s"
+    hours, minutes = divmod(round(seconds / 60), 60)
+    return f"{hours} h {minutes} min" if hours else f"{minutes} min"
+
+
+def wait_for_workers(engine: sa.Engine, sweep: Sweep, already_said: Iterable[str] = ()) -> None:
+    """Follow a sweep to its end, through database outages too. Each obstacle is said once."""
+    said = set(already_said)
+    try:
+        with ProgressDisplay() as display:
+            while True:
+                started = time.monotonic()
+                try:
+                    expire(engine)  # with no worker up, nobody else would end an overdue sweep
+                    status = sweep_status(engine, sweep)
+                    if status.sweep.finished_at:
+                        return
+                    display.show(status)
+                    news = [wait_warning(wait.reason) for wait in status.waits if wait.blocked]
+                except UnavailableError as error:
+                    news = [f"Still waiting. {error}"]
+                warn(line for line in dict.fromkeys(news) if line not in said)
+                said.update(news)
+                time.sleep(pause_after(started))
+    except KeyboardInterrupt:
+        message = f"Stopped waiting. Sweep {sweep.id} goes on; `toolsoak cancel {sweep.id}` stops it."
+        raise ToolsoakError(message) from None
+
+
+def pause_after(started: float) -> float:
+    """Counting a large sweep takes a while, so it is counted less often."""
+    return min(10, max(0.4, 100 * (time.monotonic() - started)))
+
+
+def conclude(engine: sa.Engine, sweep: Sweep, *, stderr: bool = False) -> None:
+    """Print the report, and raise if the sweep did not do its job."""
+    sweep = find_sweep(engine, sweep.id)
+    print_report(console(stderr=stderr), sweep_report(engine, sweep))
+    if sweep.cancelled_at:
+        missing = plural(progress(engine, sweep.id).cancelled, "trial")
+        raise ToolsoakError(f"Sweep {sweep.id} was cancelled, with {missing} not run. `toolsoak resume` runs them.")
+    if reasons := spoiled_cells(engine, sweep.id):
+        raise ToolsoakError(
+            f"Infrastructure errors left {plural(len(reasons), 'cell')} with no scored trial. {reasons[0]} "
+            f"Once that is mended, run `toolsoak resume {sweep.id} --retry-errors`."
+        )

@@ -1,0 +1,121 @@
+"""toolsoak run"""
+
+import asyncio
+import signal
+import threading
+import time
+from collections.abc import Coroutine, Sequence
+from contextlib import aclosing, suppress
+from typing import Any
+from urllib.parse import urlsplit
+
+import click
+import sqlalchemy as sa
+
+from toolsoak.cli.progress import ProgressDisplay, conclude, pause_after
+from toolsoak.cli.sweep_options import name_option, read_sweep, sweep_options, warn
+from toolsoak.errors import ToolsoakError, UnavailableError
+from toolsoak.fleet.hardware import detect
+from toolsoak.inference.connect import connect
+from toolsoak.inference.protocol import Server
+from toolsoak.scenario.model import Scenario
+from toolsoak.store.database import open_database
+from toolsoak.store.sweeps import Sweep, progress
+from toolsoak.sweep.local import plan_on, run_here
+from toolsoak.sweep.spec import SweepSpec
+from toolsoak.sweep.status import sweep_status
+from toolsoak.sweep.submit import create_sweep
+from toolsoak.sweep.trial import Attempted
+from toolsoak.text import plural, printable
+
+
+@click.command()
+@sweep_options
+@name_option
+@click.option("--server", metavar="URL", help="The inference server. Default: the one on this machine.")
+def command(server: str | None, **options: Any) -> None:
+    """Run a sweep in this process, and print its report.
+
+    SWEEP_FILE is a YAML file of these options, or the name of a built-in one. With no -m it takes every chat
+    model that the server has. Ctrl-C loses nothing: `toolsoak resume` goes on.
+    """
+    run_and_report(*read_sweep(**options), server)
+
+
+def run_and_report(spec: SweepSpec, scenarios: Sequence[Scenario], server_url: str | None) -> None:
+    async def start() -> None:
+        engine = open_database()
+        async with aclosing(await connect(server_url)) as server:
+            plan = await plan_on(server, spec, scenarios)
+            warn(plan.warnings)
+            sweep = create_sweep(engine, plan.spec, scenarios, server=server.url)
+            size = f"{plural(len(plan.spec.models), 'model')}, {plural(plan.trials, 'trial')}"
+            click.echo(printable(f"Sweep {sweep.id}: {size}, seed {sweep.seed}, on {server.url}"), err=True)
+            await _follow(engine, server, sweep)
+
+    _until_signal(start())
+
+
+def resume_and_report(engine: sa.Engine, sweep: Sweep, server_url: str | None) -> None:
+    async def start() -> None:
+        async with aclosing(await connect(server_url)) as server:
+            await _follow(engine, server, sweep)
+
+    _until_signal(start())
+
+
+def _until_signal(work: Coroutine[Any, Any, None]) -> None:
+    """asyncio turns Ctrl-C into a cancellation. SIGTERM and a closed terminal get the same."""
+
+    async def main() -> None:
+        task = asyncio.current_task()
+        if task and threading.current_thread() is threading.main_thread():
+            for number in (signal.SIGTERM, signal.SIGHUP):
+                if signal.getsignal(number) == signal.SIG_DFL:  # nohup ignores SIGHUP, and that stands
+                    asyncio.get_running_loop().add_signal_handler(number, task.cancel)
+        await work
+
+    try:
+        asyncio.run(main())
+    except asyncio.CancelledError:
+        raise click.Abort from None
+
+
+async def _follow(engine: sa.Engine, server: Server, sweep: Sweep) -> None:
+    # This machine's GPU says nothing of a server elsewhere.
+    gpu = detect().gpu if urlsplit(server.url).hostname in ("localhost", "127.0.0.1", "::1") else None
+    try:
+        with ProgressDisplay() as display:
+            await run_here(engine, server, sweep, gpu=gpu, on_attempt=_Ticker(engine, sweep, display))
+    except asyncio.CancelledError:
+        raise _stopped(engine, sweep, "Interrupted.") from None
+    except UnavailableError as error:
+        raise _stopped(engine, sweep, f"{str(error).rstrip('.')}.") from None
+    conclude(engine, sweep)
+
+
+def _stopped(engine: sa.Engine, sweep: Sweep, cause: str) -> ToolsoakError:
+    done = ""
+    with suppress(UnavailableError):
+        counts = progress(engine, sweep.id)
+        done = f" with {counts.finished:,} of {plural(counts.finished + counts.left, 'trial')} done"
+        if counts.finished:
+            with suppress(ToolsoakError):
+                conclude(engine, sweep)
+    return ToolsoakError(f"{cause}\nSweep {sweep.id} stopped{done}. `toolsoak resume {sweep.id}` runs the rest.")
+
+
+class _Ticker:
+    def __init__(self, engine: sa.Engine, sweep: Sweep, display: ProgressDisplay) -> None:
+        self._engine, self._sweep, self._display = engine, sweep, display
+        self._refresh("loading the first model")
+
+    def __call__(self, attempted: Attempted) -> None:
+        if attempted.verdict and time.monotonic() >= self._due:
+            claim, again = attempted.claim, "" if attempted.ending == "recorded" else ", to be tried again"
+            self._refresh(f"{claim.model}  {claim.scenario}  {claim.variant}: {attempted.verdict.outcome}{again}")
+
+    def _refresh(self, latest: str) -> None:
+        started = time.monotonic()
+        self._display.show(sweep_status(self._engine, self._sweep, running_here=True), latest)
+        self._due = time.monotonic() + pause_after(started)

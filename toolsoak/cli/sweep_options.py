@@ -1,0 +1,74 @@
+"""The options that `run`, `submit` and `schedule add` share."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
+
+import click
+
+from toolsoak.scenario.model import Scenario
+from toolsoak.sweep.files import load_sweep
+from toolsoak.sweep.spec import SweepSpec
+from toolsoak.text import printable, redact
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+_SWEEP = [
+    click.argument("sweep_file", required=False),
+    click.option("-m", "--model", "models", multiple=True, metavar="NAME", help="A model. Repeatable."),
+    click.option(
+        "-s",
+        "--scenario",
+        "scenarios",
+        multiple=True,
+        metavar="WHAT",
+        help="A file, a folder, a built-in name or a suite. Repeatable. Default: services.",
+    ),
+    click.option(
+        "--variant",
+        "variants",
+        multiple=True,
+        metavar="VARIANT",
+        help="A remedy or setting, or several joined by +. Repeatable. Default: baseline.",
+    ),
+    click.option("-n", "--repetitions", type=int, metavar="N", help="Trials in each cell. Default: 10."),
+    click.option("--time-limit", type=float, metavar="SECONDS", help="For a trial. Default: 180 + 20 for each call."),
+    click.option("--max-tokens", type=int, metavar="N", help="For a reply. Default: 1024, or 4096 if it thinks."),
+    click.option("--context", type=int, metavar="TOKENS", help="Default: 16384, or the model's own if smaller."),
+    click.option("--temperature", type=float, metavar="T", help="Default: 0.7."),
+    click.option("--seed", type=int, metavar="N", help="Repeat an earlier sweep's seeds. Default: fresh ones."),
+    click.option(
+        "--decide",
+        type=float,
+        metavar="RATE",
+        help="Stop a cell once it is known to be above or below RATE, such as 0.9; -n is then the cap.",
+    ),
+]
+_FLEET = [
+    click.option("--on", multiple=True, metavar="POOL_OR_WORKER", help="Run only there. Several run it all on each."),
+    click.option("--priority", type=int, metavar="N", help="From -100 to 100; higher goes first. Default: 0."),
+]
+name_option = click.option("--name", help="A name to find the sweep by. Default: the sweep file's.")
+
+
+def sweep_options(command: Command) -> Command:
+    return _decorated(command, _SWEEP)
+
+
+def fleet_options(command: Command) -> Command:
+    return _decorated(command, _FLEET)
+
+
+def read_sweep(sweep_file: str | None = None, **options: Any) -> tuple[SweepSpec, list[Scenario]]:
+    """From the values that those options gave the command."""
+    return load_sweep(sweep_file, options)
+
+
+def warn(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        click.echo(f"Warning: {printable(redact(warning))}", err=True)
+
+
+def _decorated(command: Command, decorators: list[Any]) -> Command:
+    for decorator in reversed(decorators):
+        command = decorator(command)
+    return command
