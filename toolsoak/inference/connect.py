@@ -83,7 +83,8 @@ async def _open(text: str, key: str | None) -> Server:
 
 async def _detect(link: Link, path: str) -> Server:
     explicit = path.endswith("/v1")
-    if not explicit and dig(await link.optional_page(f"{path}/api/version"), str, "version"):
+    version = None if explicit else dig(await link.optional_page(f"{path}/api/version"), str, "version")
+    if version:
         return Ollama(link, path)
     for base in [path] if explicit else [f"{path}/v1", path]:
         try:

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from toolsoak.inference.documents import count, decode, dig, encode
-from toolsoak.text import excerpt
+from toolsoak.text import printable
 from toolsoak.transcript import Fault, FaultKind
 
 MODEL_FAULTS = ("malformed_call", "unknown_tool", "repetition")
@@ -62,10 +62,10 @@ def classify(error: Any, status: int | None = None) -> Fault:
     """`error` is a body or a part of one. `status` is None for an error inside a stream."""
     message, labels, inner_status = _unwrap(error)
     status = status or inner_status
-    shown = excerpt(message, 500) or f"HTTP {status} with no message"
+    shown = printable(" ".join(message.split())) or f"HTTP {status} with no message"
     if status in (401, 403):
         return Fault(kind="permanent", message=f"{shown} (Check TOOLSOAK_SERVER_KEY.)", status=status)
-    own_words = f"{_QUOTED.sub('_', message[:20_000])} {labels}"
+    own_words = f"{_QUOTED.sub('_', shorten(message, 4_000))} {labels}"
     # The server's own words come before any that it repeats unquoted, so the earliest sign wins.
     found = [(match.start(), kind, advice) for kind, sign, advice in _PATTERNS if (match := sign.search(own_words))]
     if found:
@@ -73,6 +73,11 @@ def classify(error: Any, status: int | None = None) -> Fault:
         return Fault(kind=kind, message=f"{shown} ({advice})" if advice else shown, status=status)
     passing = status is None or status >= 500 or status in (408, 409, 429, 499) or _PASSING.search(own_words)
     return Fault(kind="transient" if passing else "permanent", message=shown, status=status)
+
+
+def shorten(message: str, width: int) -> str:
+    """Keeps both ends, since the middle of a long error is the model's text."""
+    return message if len(message) <= width else f"{message[: width // 2]} … {message[-width // 2 :]}"
 
 
 def _unwrap(error: Any) -> tuple[str, str, int | None]:

@@ -59,7 +59,7 @@ class CallAssembly:
             joined = call.name + new.name
             in_pieces = call.name not in self._offered or any(name.startswith(joined) for name in self._offered)
             return bool(call.arguments) or not in_pieces or new.name in self._offered
-        if new.id and new.id == call.id:
+        if new.id and new.id == call.id and call.arguments in ("{}", new.arguments):
             return False
         return bool(new.name or call.named_again) and new.arguments.lstrip().startswith(("{", '"{')) and call.whole
 

@@ -25,7 +25,7 @@ TAIL_SECONDS = 1
 class HttpServer(ABC):
     optional_fields: tuple[str, ...]
     """Fields of a request that a server may refuse, and that a trial can do without."""
-    fresh_seconds = 0.5
+    fresh_seconds = 1.0
     """How long an identity is believed without asking again. Asking costs as much as a fast trial's own requests."""
 
     def __init__(self, link: Link, path: str, backend: str) -> None:
@@ -69,9 +69,9 @@ class HttpServer(ABC):
             path, body, stream = self._prepare(request, reply)
             body = {field: value for field, value in body.items() if field not in self._refused[request.model]}
             await self._read(path, body, stream)
+            reply.fault = reply.fault and self._link.safe(reply.fault)
             if reply.fault is None or reply.fault.kind in MODEL_FAULTS:
                 return stream
-            reply.fault = self._link.safe(reply.fault)
             refused = {
                 field for field in self.optional_fields if field in body and field in reply.fault.message.lower()
             }

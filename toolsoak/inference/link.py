@@ -12,9 +12,9 @@ import httpx
 
 from toolsoak.errors import InputError
 from toolsoak.inference.documents import decode, dig, encode
-from toolsoak.inference.faults import classify
+from toolsoak.inference.faults import classify, shorten
 from toolsoak.inference.protocol import ServerError
-from toolsoak.text import excerpt, redact
+from toolsoak.text import excerpt, printable, redact
 from toolsoak.transcript import Fault
 
 PAGE_SECONDS = 20
@@ -72,12 +72,13 @@ class Link:
             raise InputError(f"The proxy or certificate variables cannot be used: {redact(str(error))}") from None
 
     def safe(self, fault: Fault) -> Fault:
-        message = redact(fault.message)
+        """Shortening comes last, or it could leave half of a key behind."""
+        message = fault.message
         for secret in self._secrets:
             # A placeholder such as "x" or "ollama" is no secret, and hiding it would garble the message.
             if len(secret) > 6 or not secret.isalpha():
                 message = message.replace(secret, "***")
-        return fault.model_copy(update={"message": message})
+        return fault.model_copy(update={"message": shorten(printable(redact(shorten(message, 4_000))), 500)})
 
     @asynccontextmanager
     async def open(self, path: str, body: Any = None) -> AsyncIterator[AsyncIterator[bytes]]:

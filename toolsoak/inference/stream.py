@@ -10,7 +10,6 @@ from toolsoak.inference.faults import classify
 from toolsoak.inference.protocol import Request
 from toolsoak.inference.thinking import split_thinking
 from toolsoak.outcome import StuckIn
-from toolsoak.text import excerpt
 from toolsoak.transcript import Fault, Reply, ReplyEnd
 
 # A server may spread one token over a few chunks, and its own count may be off by the end-of-text token.
@@ -68,10 +67,10 @@ class Stream(ABC):
         try:
             chunk = json.loads(text)
         except json.JSONDecodeError:
-            self.fail(Fault(kind="transient", message=f"The server sent something that is not JSON: {excerpt(text)}"))
+            self.fail(Fault(kind="transient", message=f"The server sent something that is not JSON: {text}"))
         except (ValueError, RecursionError):
             # Only the model's own arguments can hold such nesting or such a number.
-            self.fail(Fault(kind="malformed_call", message=f"A call cannot be decoded: {excerpt(text, 300)}"))
+            self.fail(Fault(kind="malformed_call", message=f"A call cannot be decoded: {text}"))
         else:
             if isinstance(chunk, dict) and (chunk.get("error") or chunk.get("object") == "error"):
                 self.fail(classify(chunk))

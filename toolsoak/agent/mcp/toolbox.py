@@ -29,8 +29,9 @@ class McpToolbox:
             raise refusal(f"MCP server '{server.server}' has no tool '{excerpt(unknown[0])}'. Its tools are: {has}.")
         for name in dict.fromkeys(server.allow or listed):
             notes = server.overrides.get(name, McpTool()).model_dump(exclude_none=True)
-            own = {"name": name, "description": listed[name].description or "", "parameters": listed[name].inputSchema}
-            self.tools.append(Tool.model_construct(**own | notes))  # The server's schema is not ours to refuse.
+            notes.setdefault("description", listed[name].description or "")
+            # Not validated, since the server's schema is not ours to refuse.
+            self.tools.append(Tool.model_construct(name=name, parameters=listed[name].inputSchema, **notes))
             self._connections[name] = connection
 
     async def call(self, name: str, arguments: dict[str, Any]) -> ToolResult:

@@ -1,0 +1,56 @@
+"""A real MCP server with tools that misbehave. Given a listening socket's descriptor, it speaks streamable HTTP."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+
+import uvicorn
+from mcp.server.fastmcp import Context, FastMCP
+
+server = FastMCP("notes", log_level="CRITICAL")
+
+
+@server.tool()
+def echo(text: str) -> str:
+    """Say it back."""
+    return text
+
+
+@server.tool()
+def refuse() -> str:
+    raise ValueError("no such note")
+
+
+@server.tool()
+def variable(name: str) -> str:
+    return f"is {os.environ.get(name)}"
+
+
+@server.tool()
+def header(name: str, context: Context) -> str:
+    return f"is {context.request_context.request.headers.get(name)}"
+
+
+@server.tool()
+def hang(report: str) -> str:
+    """Start a child, write both process ids to a file, and then heed nothing."""
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    child = subprocess.Popen(["sleep", "280"])
+    os.write(os.open(report, os.O_WRONLY | os.O_CREAT), f"{os.getpid()} {child.pid}".encode())
+    time.sleep(280)
+    return "woke up"
+
+
+@server.tool()
+def crash() -> str:
+    os._exit(3)
+
+
+if len(sys.argv) > 1:
+    listener = socket.socket(fileno=int(sys.argv[1]))
+    uvicorn.Server(uvicorn.Config(server.streamable_http_app(), log_level="critical")).run([listener])
+else:
+    server.run()
