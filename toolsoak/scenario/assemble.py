@@ -8,7 +8,7 @@ from pydantic import Field
 
 from toolsoak.package_data import SCENARIOS
 from toolsoak.scenario.files import locate, validate
-from toolsoak.scenario.mistake import Where, suggest
+from toolsoak.scenario.mistake import Where, closest, suggest
 from toolsoak.scenario.model import Part, Scenario, Tool
 from toolsoak.scenario.tree import Items, Mapping, Place, read_trees
 
@@ -50,7 +50,7 @@ def kind_of(path: Path) -> Kind:
     if isinstance(first, list):
         tools = all(isinstance(item, dict) and not item.keys() & _SCENARIO_KEYS for item in first)
         return "tools" if tools else "scenarios"
-    if not isinstance(first, dict) or not first or first.keys() & _SCENARIO_KEYS:
+    if not isinstance(first, dict) or not first or any(closest(key, _SCENARIO_KEYS, 0.8) for key in first):
         return "scenarios"
     if first.keys() <= ToolSet.model_fields.keys():
         return "tools"

@@ -79,14 +79,13 @@ def _explain(error: ErrorDetails, where: Where, model: type[BaseModel]) -> str:
         subject = f"this entry of {subject}"
     if kind == "extra_forbidden":
         key = str(error["loc"][-1])
-        comma = " If it is part of the text before it, quote that text." if given is None else ""
-        return f"unknown key {excerpt(key)!r}. {suggest(key, _keys_at(model, error['loc'][:-1]))}{comma}"
+        return f"unknown key {excerpt(key)!r}. {suggest(key, _keys_at(model, error['loc'][:-1]))}"
     if kind == "missing":
         return f"{error['loc'][-1]!r} is missing."
     if kind == "value_error":
         return str(error["ctx"]["error"])
     if given is None:
-        return f"{subject} is empty. Give it a value, or leave it out."
+        return f"{subject} is empty. Give it a value."
     shown = excerpt(repr(given) if isinstance(given, str) else as_text(given), 60)
     if kind in _SHAPES:
         return f"{subject} must be {_SHAPES[kind]}, not {shown}."

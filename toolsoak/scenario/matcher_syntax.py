@@ -59,22 +59,26 @@ def _read_mapping(matcher: dict[str, Any], shape: Shape, where: Where) -> Any:
         if "tolerance" in matcher and not matcher.keys() & {"near", "contains_number"}:
             raise Mistake("'tolerance' goes with 'near' or 'contains_number'.", (*where, "tolerance"))
         return {name: _read_operand(name, each, shape, (*where, name)) for name, each in matcher.items()}
-    may_be_object = not shape.types or "object" in shape.types
-    for key in (key for key in matcher if key not in shape.properties and key not in KEYWORDS):
-        if not may_be_object:
-            hint = suggest(_OTHER_NAMES.get(key, key), sorted(KEYWORDS))
-            raise Mistake(f"unknown matcher {key!r}. {hint}", (*where, key))
-        if meant := closest(key, KEYWORDS, 0.85) or (len(matcher) == 1 and _transposed(key)):
-            hint = f"Did you mean {meant!r}? For a field of that name, write {{fields: {{{key}: ...}}}}."
-            raise Mistake(f"unknown matcher {key!r}. {hint}", (*where, key))
-    if not may_be_object:
-        raise Mistake("a matcher is needed here, such as {contains: word} or {near: 5, tolerance: 0.1}.", where)
+    unknown = [key for key in matcher if key not in shape.properties and key not in KEYWORDS]
+    if shape.types and "object" not in shape.types:
+        if not unknown:
+            raise Mistake("a matcher is needed here, such as {contains: word} or {near: 5, tolerance: 0.1}.", where)
+        hint = suggest(_OTHER_NAMES.get(unknown[0], unknown[0]), sorted(KEYWORDS))
+        raise Mistake(f"unknown matcher {unknown[0]!r}. {hint}", (*where, unknown[0]))
+    if unknown and all(map(_meant, matcher)):
+        key = unknown[0]
+        hint = f"Did you mean {_meant(key)!r}? For a field of that name, write {{fields: {{{key}: ...}}}}."
+        raise Mistake(f"unknown matcher {key!r}. {hint}", (*where, key))
     fields = read_fields(matcher, shape, where)
     return {"fields": fields} if is_operation(fields) else fields
 
 
-def _transposed(key: str) -> str | None:
-    return next((name for name in KEYWORDS if len(key) > 4 and sorted(name) == sorted(key)), None)
+def _meant(key: str) -> str | None:
+    """The matcher that a key is one slip away from. Where it may be a field, such as `note`, the bar is high."""
+    if key in KEYWORDS or len(key) <= 4:
+        return key if key in KEYWORDS else None
+    transposed = (name for name in KEYWORDS if sorted(name) == sorted(key))
+    return closest(key.replace("-", "_"), KEYWORDS, 0.86) or next(transposed, None)
 
 
 def _read_operand(name: str, operand: Any, shape: Shape, where: Where) -> Any:
@@ -87,6 +91,8 @@ def _read_operand(name: str, operand: Any, shape: Shape, where: Where) -> Any:
             return _read_literal(operand, shape)
         case "ignore_case" | "lax" | "regex":
             need(isinstance(operand, str), "text, such as {" + name + ": 'abc'}")
+            is_switch = isinstance(operand, Unquoted) and isinstance(operand.as_type(), bool)
+            need(not is_switch, "the text to compare, and is no switch. `contains` ignores case already")
             if name == "regex":
                 _check_regex(operand, where)
             return str(operand)

@@ -57,7 +57,7 @@ def sample_text(pattern: str) -> str:
 
 
 def _sample(parsed: Any) -> str:
-    text = ""
+    text = ahead = ""
     for operation, operand in parsed:
         match str(operation):
             case "LITERAL":
@@ -70,12 +70,14 @@ def _sample(parsed: Any) -> str:
                 text += _member(operand)
             case "BRANCH":
                 text += _sample(operand[1][0])
-            case "SUBPATTERN" | "ASSERT":
+            case "SUBPATTERN":
                 text += _sample(operand[-1])
+            case "ASSERT":
+                ahead += _sample(operand[-1])
             case "MAX_REPEAT" | "MIN_REPEAT" | "POSSESSIVE_REPEAT":
                 least, most, inner = operand
                 text += _sample(inner) * (least or min(most, int(str(inner[0][0]) == "ANY") if inner else 0))
-    return text
+    return text + ahead
 
 
 def _member(members: list[Any]) -> str:

@@ -1,5 +1,6 @@
 """YAML or JSON as a tree of bounded size in which every entry knows its file and line."""
 
+import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
@@ -17,6 +18,15 @@ MAX_BYTES = 1_000_000
 MAX_DEPTH = 40
 MAX_VALUES = 100_000
 MAX_CHARACTERS = 5_000_000
+
+_HASH_NUMBER = re.compile(r" #[\d{]")
+_SLIPS = {
+    r" *\t": "this line is indented with a tab. Use spaces.",
+    r"```": "this is a Markdown fence. Remove it, and the one at the end.",
+    r"\s*//": "a comment starts with #, not //.",
+    r"(?: *|[^:]*:)\xa0": "this line has a no-break space where a plain one is needed. Retype it.",
+    r"[^\"']*: +\{\{": "text that starts with {{ must be quoted.",
+}
 
 
 class Place(NamedTuple):
@@ -90,19 +100,23 @@ def _parse(path: Path, content: bytes) -> Items:
         cause = f"{error.reason} at position {error.position}"
         raise InputError(f"{path}: is not readable text ({cause}). Save it as UTF-8.") from None
     except MarkedYAMLError as error:
-        raise Place(path, error.problem_mark.line + 1).error(_explain(error)) from None
+        raise _syntax_error(path, error) from None
     except (AssertionError, ValueError, OverflowError) as error:  # an unknown %YAML version, an escape past Unicode
         raise InputError(f"{path}: not valid YAML: {excerpt(str(error))}.") from None
 
 
-def _explain(error: MarkedYAMLError) -> str:
-    problem = str(error.problem)
-    if "'\\t'" in problem:
-        return "YAML does not allow a tab here. Indent with spaces."
-    if "mapping values are not allowed" in problem:
-        return "not valid YAML: a colon is out of place. Check the indentation, and quote text that holds ': '."
+def _syntax_error(path: Path, error: MarkedYAMLError) -> InputError:
+    place = Place(path, error.problem_mark.line + 1)
+    lines = error.problem_mark.buffer.splitlines()
+    # The parser often stumbles a line after the cause.
+    for number in (place.line, place.line - 1):
+        for pattern, cause in _SLIPS.items():
+            if 0 < number <= len(lines) and re.match(pattern, lines[number - 1]):
+                return Place(path, number).error(f"not valid YAML: {cause}")
+    if "mapping values are not allowed" in str(error.problem):
+        return place.error("not valid YAML: a colon is out of place. Check the indentation, and quote text with ': '.")
     start = f" ({error.context} from line {error.context_mark.line + 1})" if error.context_mark else ""
-    return f"not valid YAML: {problem}{start}. Check the indentation, brackets and quotes."
+    return place.error(f"not valid YAML: {error.problem}{start}. Check the indentation, brackets and quotes.")
 
 
 class _Builder:
@@ -142,25 +156,37 @@ class _Builder:
         if event.tag not in (None, "tag:yaml.org,2002:str"):
             raise self._place(event).error(f"the YAML tag {event.tag} is not supported. If it is text, quote it.")
         if isinstance(event, events.ScalarEvent):
-            value = _scalar(event)
+            value = self._scalar(event)
         elif isinstance(event, events.SequenceStartEvent):
             value = Items((self._build(child, depth + 1), self._place(child)) for child in self._children())
         else:
-            value = self._mapping(self._place(event), depth)
+            value = self._mapping(self._place(event), depth, bool(event.flow_style))
         if event.anchor:
             self.anchors[event.anchor] = value, self.values - values, self.characters - characters, self.deepest - depth
         self.deepest = max(self.deepest, deepest)
         return value
 
+    def _scalar(self, event: Any) -> str | None:
+        # JSON writes an emoji as two escapes, which YAML leaves apart.
+        text: str = event.value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        if event.style or event.tag:
+            return text
+        if _HASH_NUMBER.match(event.end_mark.buffer, event.end_mark.pointer):
+            fix = "If it is part of the text, quote the text; if not, put a space after the #."
+            raise self._place(event).error(f"YAML drops everything from the # on. {fix}")
+        return None if text in ("", "~", "null", "Null", "NULL") else Unquoted.wrap(text)
+
     def _children(self) -> Iterator[Any]:
         while not isinstance(event := next(self.stream), events.CollectionEndEvent):
             yield event
 
-    def _mapping(self, start: Place, depth: int) -> Any:
+    def _mapping(self, start: Place, depth: int, in_braces: bool) -> Any:
         mapping = Mapping(start)
         for event in self._children():
             key, place = self._build(event, depth + 1), self._place(event)
-            value = self._build(next(self.stream), depth + 1)
+            value = self._build(written := next(self.stream), depth + 1)
+            if in_braces and mapping and value is None and getattr(written, "value", None) == "":
+                raise place.error(f"{excerpt(str(key))!r} has no value. Inside braces, quote any text with a comma.")
             # YAML reads an unquoted {{name}} as one mapping inside another.
             doubled_braces = isinstance(key, dict) and list(key.values()) == [None] and value is None and not mapping
             if doubled_braces and next(self._children(), None) is None:
@@ -172,14 +198,6 @@ class _Builder:
                 raise place.error(f"{key!r} is given twice, here and on line {mapping.places[key].line}. Keep one.")
             mapping.put(key, value, place)
         return _merge(mapping) if "<<" in mapping else mapping
-
-
-def _scalar(event: Any) -> str | None:
-    # JSON writes an emoji as two escapes, which YAML leaves apart.
-    text: str = event.value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    if event.style or event.tag:
-        return text
-    return None if text in ("", "~", "null", "Null", "NULL") else Unquoted.wrap(text)
 
 
 def _merge(mapping: Mapping) -> Mapping:

@@ -28,16 +28,19 @@ def argument_matchers(accepted: dict[str, list[Any]], parameters: dict[str, Any]
     for name, options in accepted.items():
         alternatives = _alternatives(options, properties[name]) if name in properties else []
         optional = _OMITTED in options and name not in required
+        if not options:
+            raise Unconvertible(f"no reply can pass: the answer accepts no value of {name}")
         if alternatives:
             matchers[name] = _choice(alternatives, optional)
         elif not optional:
-            cause = "its schema's type" if name in properties else "the tool, which has no such parameter"
-            raise Unconvertible(f"no reply can pass: no accepted value of {name} fits {cause}")
+            cause = "no accepted value has its type" if name in properties else "the tool has no such parameter"
+            raise Unconvertible(f"no reply can pass: the answer needs {name}, and {cause}")
     return matchers
 
 
 def _choice(alternatives: list[Any], optional: bool) -> Any:
     distinct = list({repr(each): each for each in alternatives}.values())
+    distinct.sort(key=lambda each: each in ({"lax": _OMITTED}, []))  # a verdict's reason names the first ones
     matcher = distinct[0] if len(distinct) == 1 else {"one_of": distinct}
     return {"optional": matcher} if optional else matcher
 

@@ -1,0 +1,139 @@
+import json
+import re
+from pathlib import Path
+
+import pytest
+from jsonschema import Draft202012Validator
+from ruamel.yaml import YAML
+
+from toolsoak.package_data import SCENARIOS
+from toolsoak.scenario.assemble import kind_of
+from toolsoak.scenario.catalog import builtin_scenarios, files_in
+from toolsoak.scenario.lint import shared_root
+from toolsoak.scenario.matchers import KEYWORDS
+
+ROOT = Path(__file__).parents[2]
+EXAMPLES = Path(__file__).parent / "examples"
+MANUAL = (ROOT / "docs/scenarios.md").read_text(encoding="utf-8")
+WHOLE_EXAMPLES = [text for text in re.findall(r"```yaml\n(.*?)```", MANUAL, re.DOTALL) if "expect:" in text]
+CLEAN = """\
+name: a
+prompt: Paint it.
+tools:
+  - name: paint_wall
+    description: Paint.
+    parameters:
+      properties:
+        colour: {type: string, enum: [red, blue]}
+      required: [colour]
+    returns: Painted.
+expect:
+  calls: [{tool: paint_wall, arguments: {colour: red}}]
+"""
+
+
+def test_the_examples_and_the_manuals_can_be_passed(cli, write):
+    assert "3 scenarios can be passed" in cli("check", str(EXAMPLES)).output
+    result = cli("check", "--strict", str(write("---\n".join(WHOLE_EXAMPLES))))
+    assert (result.exit_code, result.output) == (0, "5 scenarios can be passed; 0 warnings.\n")
+
+
+def test_a_scenario_that_no_model_can_pass(cli, write):
+    result = cli("check", str(write(CLEAN.replace("colour: red", "colour: green"))))
+    assert result.exit_code == 2
+    assert re.search(r"case\.yaml:11: a cannot be passed: .*green", result.stderr)
+
+
+def test_every_bad_file_is_reported_and_text_stays_text(cli, write, tmp_path):
+    write(CLEAN.replace("prompt", "promt"), "1.yaml")
+    write(CLEAN + '"[red]\\e[2J": 1\n', "2.yaml")
+    write("tools: [{nme: a}]\n", "3.yaml")
+    result = cli("check", str(tmp_path), "nowhere.yaml")
+    assert result.exit_code == 2
+    assert re.findall(r"\d\.yaml:\d+", result.stderr) == ["1.yaml:2", "2.yaml:13", "3.yaml:1"]
+    assert "[red]" in result.stderr and "\x1b" not in result.stderr
+    assert result.stderr.endswith("Error: Found 4 errors.\n")
+
+
+@pytest.mark.parametrize(
+    ("right", "risky", "warning"),
+    [
+        ("expect:", "  - name: listWalls\nexpect:", ":11: paint_wall and listWalls share the root 'wall'."),
+        ("Paint.", "Paint. " * 100, ":5: the description of paint_wall has 699 characters."),
+        ("enum: [red, blue]", "pattern: e, maxLength: 9", ":8: Ollama strips pattern, maxLength from paint_wall"),
+        ("      required", "        name: {}\n      required", ":9: paint_wall has a parameter called 'name'."),
+        ("[colour]", "[color]", ":9: paint_wall requires 'color' and does not declare it. Did you mean 'colour'?"),
+        ("paint_wall", "paint.wall", ":4: some servers refuse the name 'paint.wall'."),
+        ("Paint it.", "Paint {{it}}.", ":2: {{it}} is sent as it stands"),
+        ("Painted.", "word " * 20_000, "over the context of 16,384"),
+        ("expect:", "settings: {context: 100}\nexpect:", "over the context of 100"),
+    ],
+    ids=lambda value: value[:30],
+)
+def test_warnings(cli, write, right, risky, warning):
+    path = str(write(CLEAN.replace(right, risky)))
+    result = cli("check", path)
+    assert result.exit_code == 0
+    assert warning in result.output and result.output.endswith("; 1 warning.\n")
+    assert cli("check", "--strict", path).exit_code == 1
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "root"),
+    [
+        ("list_services", "getServiceDetails", "services"),
+        ("query-db", "run_queries", "query"),
+        ("search", "web_search_v2", "search"),
+        ("get_time", "get_weather", "get"),
+        ("look_up_by_id", "sort_by_date", None),
+        ("ping_v2", "trace_v2", None),
+        ("read_file", "thread_count", None),
+    ],
+)
+def test_shared_root(a, b, root):
+    assert shared_root(a, b) == root
+
+
+def test_a_sweep_file_is_checked_with_its_scenarios(cli, write):
+    write(CLEAN, "mine/a.yaml")
+    result = cli("check", str(write("scenarios: [mine]\ncontext: 100\n", "sweep.yaml")))
+    assert "over the context of 100" in result.output
+    assert result.output.endswith("1 scenario can be passed; 1 sweep file valid; 1 warning.\n")
+    result = cli("check", str(write("models: [m]\nvariants: [baseline, windw=4]\nscenarios:\n- mine\n- servics\n")))
+    assert result.exit_code == 2
+    assert re.search(r"case\.yaml:2: .*windw(?s:.*)case\.yaml:5: .*Did you mean 'services'", result.stderr)
+
+
+def test_scenarios_lists_the_built_ins(cli):
+    table = cli("scenarios").output
+    assert all(scenario.name in table for scenario in builtin_scenarios())
+    assert "services (3)" in " ".join(table.split())
+    listed = json.loads(cli("scenarios", "services", "--format", "json").output)
+    assert [(len(entry["tools"]), entry["calls"]) for entry in listed] == [(3, 0), (3, 1), (3, 1)]
+
+
+def published(kind):
+    return json.loads((ROOT / f"schemas/{kind}.schema.json").read_text(encoding="utf-8"))
+
+
+@pytest.mark.parametrize("kind", ["scenario", "sweep"])
+def test_the_published_schemas_are_current(cli, kind):
+    renew = f"toolsoak scenarios --schema {kind} > schemas/{kind}.schema.json"
+    assert published(kind) == json.loads(cli("scenarios", "--schema", kind).output), f"Run: {renew}"
+    Draft202012Validator.check_schema(published(kind))
+
+
+def test_the_published_schemas_accept_every_shipped_file_and_catch_mistakes(write):
+    validators = {kind: Draft202012Validator(published(kind)) for kind in ("scenario", "sweep")}
+    yaml = YAML(typ="safe")
+    for path in [*files_in(EXAMPLES), *files_in(SCENARIOS), write("---\n".join(WHOLE_EXAMPLES))]:
+        for document in yaml.load_all(path):
+            validators["sweep" if kind_of(path) == "sweep" else "scenario"].validate(document)
+    for right, wrong in [("returns", "retruns"), ("prompt: Paint it.\n", ""), ("{tool:", "{name:")]:
+        assert not validators["scenario"].is_valid(yaml.load(CLEAN.replace(right, wrong)))
+    assert not validators["sweep"].is_valid({"model": ["m"]})
+
+
+def test_the_schema_and_the_manual_name_every_matcher():
+    assert published("scenario")["$defs"]["Matcher"]["properties"].keys() == KEYWORDS
+    assert [name for name in KEYWORDS if f"{name}: " not in MANUAL] == []
