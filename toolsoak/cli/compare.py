@@ -11,7 +11,7 @@ from toolsoak.report.samples import Selection
 from toolsoak.store.database import open_database
 
 _TESTS = {
-    "mcnemar": "McNemar's exact test, on trials paired by seed",
+    "mcnemar": "McNemar's exact test on paired seeds",
     "fisher": "Fisher's exact test",
     "anytime": "an anytime-valid test",
 }

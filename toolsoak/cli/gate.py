@@ -5,7 +5,7 @@ import click
 from rich.console import Console
 from rich.text import Text
 
-from toolsoak.cli.result_options import Rate, as_document, format_option, selection_options, write
+from toolsoak.cli.result_options import as_document, format_option, rate, selection_options, write
 from toolsoak.cli.terminal import console
 from toolsoak.report.gate import DEFAULT_HISTORY, DEFAULT_MIN_SCORED, Check, GateResult, gate
 from toolsoak.report.junit import to_junit
@@ -19,7 +19,7 @@ from toolsoak.text import excerpt, plural
 
 @click.command()
 @click.argument("reference", metavar="[SWEEP]", required=False)
-@click.option("--floor", type=Rate(), help="Fail a cell whose pass rate is under this.")
+@click.option("--floor", type=rate, help="Fail a cell whose pass rate is under this.")
 @click.option("--baseline", metavar="SWEEP", help="Fail what is significantly worse than in this sweep.")
 @click.option(
     "--history",
@@ -30,7 +30,7 @@ from toolsoak.text import excerpt, plural
 )
 @click.option(
     "--min-scored",
-    type=Rate(),
+    type=rate,
     default=DEFAULT_MIN_SCORED,
     show_default=True,
     help="Fail a cell with a smaller share of its trials scored.",
@@ -72,10 +72,13 @@ def _print_gate(screen: Console, result: GateResult) -> None:
         if tested:
             header = [f"Against the {kind}", "before", "now", "points", "p", "model", "cell"]
             print_table(screen, header, [row for name, checks in tested.items() for row in _rows(name, checks)])
-            legend = "model, cell: the smallest drop, in points, that this many trials could have shown."
+            legend = (
+                "model, cell: the smallest drop, in points, that this many trials could have shown across a model's "
+                "scenarios, and in a typical one of its cells."
+            )
             print_paragraph(screen, legend, "dim")
     failures: dict[tuple[str, str], list[Check]] = defaultdict(list)
-    for name, check in named:
+    for name, check in sorted(named, key=lambda each: (each[0], each[1].scenario is not None)):
         if check.failed:
             failures[name, check.message].append(check)
     for (name, message), checks in failures.items():

@@ -1,7 +1,7 @@
 import click
 from rich.text import Text
 
-from toolsoak.cli.result_options import Rate, as_document, format_option, selection_options
+from toolsoak.cli.result_options import as_document, format_option, rate, selection_options
 from toolsoak.cli.terminal import console
 from toolsoak.report.cells import sweep_report
 from toolsoak.report.layout import Row, print_paragraph, print_table, rate_style
@@ -22,7 +22,7 @@ _LABELS = {
 
 @click.command()
 @click.argument("reference", metavar="[SWEEP]", required=False)
-@click.option("--min-reliability", type=Rate(), default=0.9, show_default=True, help="In every scenario.")
+@click.option("--min-reliability", type=rate, default=0.9, show_default=True, help="In every scenario.")
 @click.option("--max-memory", metavar="SIZE", help="When loaded, such as 11GB or 24GiB.")
 @selection_options
 @format_option()

@@ -3,6 +3,7 @@
 import functools
 import json
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,18 +16,14 @@ from toolsoak.report.samples import Selection
 _Command = Callable[..., None]
 
 
-class Rate(click.ParamType):
-    """A share, written 0.9 or 90%."""
-
-    name = "rate"
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
-        text = str(value).strip()
-        rate = click.FLOAT.convert(text.removesuffix("%"), param, ctx)
-        rate = round(rate / 100, 12) if text.endswith("%") else rate
-        if not 0 <= rate <= 1:
-            self.fail(f"{text} is not between 0 and 1. Write it like 0.9 or 90%.", param, ctx)
-        return rate
+def rate(value: str | float) -> float:
+    """The type of an option that is a share, written 0.9 or 90%."""
+    text = str(value).strip()
+    with suppress(ValueError):
+        share = round(float(text[:-1]) / 100, 12) if text.endswith("%") else float(text)
+        if 0 <= share <= 1:
+            return share
+    raise click.BadParameter(f"{text!r} is not a rate between 0 and 1. Write it like 0.9 or 90%.")
 
 
 def selection_options(command: _Command) -> _Command:

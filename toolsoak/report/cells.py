@@ -2,16 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from functools import lru_cache, partial
+from functools import partial
 from statistics import fmean
 from typing import Any
 
 from sqlalchemy import Engine
 
+from toolsoak.agent.variants import BASELINE
 from toolsoak.outcome import Flag, Outcome
 from toolsoak.report.contrasts import contrasts, match
 from toolsoak.report.notes import notes_on
-from toolsoak.report.samples import BASELINE, EVERYTHING, Sample, Selection, load_samples, select_cells
+from toolsoak.report.samples import EVERYTHING, Sample, Selection, load_samples, select_cells
 from toolsoak.report.shapes import Cell, ModelSummary, Skipped, SweepReport
 from toolsoak.report.survival import count_outcomes, survival_of
 from toolsoak.stats.estimates import pass_hat_k, percentile
@@ -31,7 +32,7 @@ def sweep_report(engine: Engine, sweep: Sweep, only: Selection = EVERYTHING) -> 
         for row in rows
         if row.skipped
     ]
-    interval = interval_for(sweep.decide)
+    interval = wilson if sweep.decide is None else partial(anytime_interval, centre=sweep.decide)
     cells = [_cell(sample, interval) for sample in samples]
     models = [_summary(samples, cells, indexes) for indexes in _suites(samples, skipped)]
     baseline = [sample for sample in samples if sample.cell.variant == BASELINE]
@@ -50,11 +51,6 @@ def sweep_report(engine: Engine, sweep: Sweep, only: Selection = EVERYTHING) -> 
     )
     report.notes = notes_on(engine, report)
     return report
-
-
-def interval_for(decide: float | None) -> Callable[[float, float], Interval]:
-    """From passed and scored. The same few counts come up in cell after cell, hence the cache."""
-    return lru_cache(maxsize=None)(wilson if decide is None else partial(anytime_interval, centre=decide))
 
 
 def _cell(sample: Sample, interval: Callable[[float, float], Interval]) -> Cell:

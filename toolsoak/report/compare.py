@@ -1,22 +1,26 @@
 """Two models, variants, pools or sweeps, set against each other."""
 
+from collections import Counter
 from collections.abc import Callable, Hashable
 from dataclasses import replace
+from functools import lru_cache
 from typing import Literal
 
 from sqlalchemy import Engine
 
+from toolsoak.agent.variants import parse_variant
 from toolsoak.errors import InputError, NotFoundError
 from toolsoak.inference.names import canonical
 from toolsoak.report.contrasts import Pair, contrasts, match
 from toolsoak.report.samples import EVERYTHING, Sample, Selection, choices, load_samples, select_cells
-from toolsoak.report.shapes import Contrast, Difference, Shape
+from toolsoak.report.shapes import Contrast, Difference, Finding, Shape
 from toolsoak.report.wording import listed
 from toolsoak.store.results import read_cells, read_settings
 from toolsoak.store.sweeps import find_sweep
 from toolsoak.text import excerpt, plural, printable
 
 Axis = Literal["model", "variant", "pool", "sweep"]
+_DECISIVE: list[Finding] = ["better", "worse"]
 
 
 class Comparison(Shape):
@@ -38,9 +42,17 @@ def _in_pool(samples: list[Sample], name: str) -> list[Sample]:
     return [part for part in parts if part.trials]
 
 
+@lru_cache
+def _variant_name(text: str) -> str | None:
+    try:
+        return parse_variant(text).name
+    except InputError:
+        return None
+
+
 _SIDES: dict[Axis, Callable[[list[Sample], str], list[Sample]]] = {
     "model": lambda samples, name: [sample for sample in samples if sample.model == canonical(name)],
-    "variant": lambda samples, name: [sample for sample in samples if sample.cell.variant == name],
+    "variant": lambda samples, name: [sample for sample in samples if sample.cell.variant == _variant_name(name)],
     "pool": _in_pool,
 }
 _HELD_EQUAL: dict[Axis, Callable[[Sample], Hashable]] = {
@@ -98,8 +110,12 @@ def _sides(
             return axis, _SIDES[axis](samples, a), _SIDES[axis](samples, b)
     if by is None and reference is None and _is_sweep(engine, a) and _is_sweep(engine, b):
         return _sides(engine, a, b, "sweep", None, only)
-    for variant in {a, b} & {cell.variant for cell in cells} - {sample.cell.variant for sample in every}:
-        raise InputError(f"{variant} changes nothing in any scenario of sweep {sweep.id}, so it was not run.", "b")
+    if by == "variant" or (by is None and (_variant_name(a) or _variant_name(b))):
+        asked = {parse_variant(a).name, parse_variant(b).name}  # says what is wrong with a malformed one
+        if idle := asked & {cell.variant for cell in cells} - {sample.cell.variant for sample in every}:
+            raise InputError(
+                f"{min(idle)} changes nothing in any scenario of sweep {sweep.id}, so it was not run.", "b"
+            )
     pools = (name for s in every for t in s.trials for name in (s.cell.target, t.pool) if name)
     raise NotFoundError(
         f"{excerpt(a)!r} and {excerpt(b)!r} are not two {f'{by}s' if by else 'models, variants or pools'} of sweep "
@@ -138,17 +154,20 @@ def _nothing_in_common(a: str, b: str, first: list[Sample], second: list[Sample]
 def _summary(a: str, b: str, found: list[Contrast]) -> str:
     cells = [cell for contrast in found for cell in contrast.cells]
     overall = [contrast.overall for contrast in found if contrast.overall]
-    better, worse = (sum(cell.verdict == verdict for cell in cells) for verdict in ("better", "worse"))
-    where = f"better in {better} and worse in {worse} of {plural(len(cells), 'cell')}"
-    verdicts = {each.verdict for each in (*overall, *cells)} - {"not_enough_trials"}
-    if len(found) == 1 and overall and overall[0].verdict in verdicts:
-        return f"{b} is {overall[0].verdict} than {a}{f' overall; it is {where}' if len(cells) > 1 else ''}."
-    if verdicts:
-        across = [f"{v} in {n}" for v in sorted(verdicts) if (n := sum(each.verdict == v for each in overall))]
-        if across and len(overall) < len(cells):
-            where = f"{' and '.join(across)} of {plural(len(found), 'comparison')} across scenarios, and {where}"
-        return f"Against {a}, {b} is {where}."
+    in_cells = _tally(cells, plural(len(cells), "cell"))
+    if len(found) == 1 and overall and overall[0].verdict != "not_enough_trials":
+        rest = f" overall, {f'and {in_cells}' if in_cells else 'though no single cell shows it'}"
+        return f"{b} is {overall[0].verdict} than {a}{rest if len(cells) > 1 else ''}."
+    across = len(found) < len(cells) and _tally(overall, f"{plural(len(found), 'comparison')} across scenarios")
+    if across or in_cells:
+        return f"Against {a}, {b} is {', and '.join(filter(None, (across, in_cells)))}."
     return f"Not enough trials to tell {b} from {a}. {_outlook(overall or cells)}"
+
+
+def _tally(differences: list[Difference], total: str) -> str:
+    counts = Counter(each.verdict for each in differences)
+    found = " and ".join(f"{verdict} in {counts[verdict]}" for verdict in _DECISIVE if counts[verdict])
+    return found and f"{found} of {total}"
 
 
 def _outlook(differences: list[Difference]) -> str:

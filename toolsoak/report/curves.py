@@ -6,7 +6,7 @@ from itertools import groupby
 from rich.console import Console
 from rich.text import Text
 
-from toolsoak.report.layout import Row, print_paragraph, print_table, rate_style, sparkline
+from toolsoak.report.layout import Row, print_lines, print_paragraph, print_table, rate_style, sparkline
 from toolsoak.report.shapes import Cell, Survival, SurvivalStep
 from toolsoak.report.wording import describe_break, list_outcomes, percent, span, step_name, subject_names
 
@@ -70,9 +70,7 @@ def _print_chart(console: Console, survival: Survival) -> None:
         lines.append(Text.assemble((f"{label:>6} ┤", "dim"), *(_bar(step, level) for step in steps)))
     numbers = "".join(f"{step.step:>2} " if step.step <= survival.expected_calls else "end" for step in steps)
     lines.append(Text(f"  call  {numbers}", "dim"))
-    for line in lines:
-        line.rstrip()
-        console.print(line, soft_wrap=True)
+    print_lines(console, lines)
 
 
 def _bar(step: SurvivalStep, level: int) -> tuple[str, str]:

@@ -23,7 +23,7 @@ def print_contrasts(console: Console, title: str, contrasts: list[Contrast], *, 
     names = subject_names([side for contrast in contrasts for side in (contrast.a, contrast.b)])
     rows: list[Row] = []
     for contrast, a, b in zip(contrasts, names[::2], names[1::2], strict=True):
-        rows.append(Text(b, "bold") if a == b else Text.assemble((a, "bold"), " → ", (b, "bold")))
+        rows.append(Text(_heading(contrast, a, b), "bold"))
         if contrast.changes:
             rows.append(Text(f"  differs in {listed(map(describe_change, contrast.changes), 6)}", "yellow"))
         several = contrast.overall is not None and len(contrast.cells) > 1
@@ -35,9 +35,18 @@ def print_contrasts(console: Console, title: str, contrasts: list[Contrast], *, 
             if shift := describe_shift(difference):
                 rows.append(Text(f"  {shift}" if contrast.overall else f"  {difference.scenario}: {shift}", "dim"))
     print_table(console, [title, "passed", "points", "95% CI", "p", "verdict"], rows, remarks=15)
-    more = "“about N more”: not enough trials; N more repetitions of each cell would likely tell."
+    more = "“About N more” means not enough trials: N more repetitions of each cell would likely tell."
     undecided = any(cell.more_trials for contrast in contrasts for cell in contrast.cells)
-    print_paragraph(console, f"p is corrected for the number of cells. {more if undecided else ''}", "dim")
+    print_paragraph(
+        console, f"p is corrected for the number of cells, the intervals are not. {more if undecided else ''}", "dim"
+    )
+
+
+def _heading(contrast: Contrast, a: str, b: str) -> str:
+    shared = a.replace(f" with {contrast.a.variant}", "", 1)
+    if a != b and shared == b.replace(f" with {contrast.b.variant}", "", 1):
+        return f"{shared}: {contrast.a.variant} → {contrast.b.variant}"
+    return b if a == b else f"{a} → {b}"
 
 
 def _row(difference: Difference) -> Row:

@@ -176,8 +176,8 @@ def _scored(samples: list[Sample], min_scored: float) -> Iterator[Check]:
         unscored = [trial for trial in trials if not trial.scored]
         first, scored = parts[0], len(trials) - len(unscored)
         planned = len(trials) + first.not_run + first.pending
-        causes = {**count_outcomes(unscored), "not run": first.not_run, "still to come": first.pending}
-        why = listed((f"{count:,} {cause}" for cause, count in causes.items() if count), 5)
+        causes = [*count_outcomes(unscored).items(), ("not run", first.not_run), ("still to come", first.pending)]
+        why = ", ".join(f"{count:,} {cause}" for cause, count in causes if count)
         failed = not scored or scored / planned < min_scored
         yield Check(
             **dict(first.subject),

@@ -2,15 +2,17 @@
 
 from collections import defaultdict
 from datetime import datetime
+from statistics import fmean
 
 from sqlalchemy import Engine
 
 from toolsoak.inference.names import canonical
-from toolsoak.report.cells import interval_for
 from toolsoak.report.changes import origin_changes, scenario_changes
 from toolsoak.report.samples import EVERYTHING, Origin, Selection, spellings
 from toolsoak.report.shapes import Change, Shape
-from toolsoak.stats.intervals import suite_score
+from toolsoak.stats.distributions import ALPHA
+from toolsoak.stats.intervals import fixed_suite_score
+from toolsoak.stats.sequential import anytime_interval
 from toolsoak.store.results import CellRow, read_cells, read_identities, read_tallies, recent_sweep_ids
 from toolsoak.store.sweeps import Sweep, find_sweep
 
@@ -34,6 +36,7 @@ class Point(Shape):
     passed: int
     rate: float
     low: float
+    """A 95% interval for these scenarios alone, so narrower than that of a report's score."""
     high: float
     changes: list[Change]
     """Since the series' previous sweep."""
@@ -95,9 +98,10 @@ def _points(nights: dict[int, dict[Origin, _Counts]], sweeps: dict[int, Sweep]) 
 
 
 def _point(sweep: Sweep, origin: Origin, counts: list[tuple[int, int]], changes: list[Change]) -> Point:
-    score = suite_score(counts)
-    assert score is not None
-    low, high = interval_for(sweep.decide)(*counts[0]) if len(counts) == 1 else score[1]
+    rate, (low, high) = fixed_suite_score(counts)
+    if sweep.decide is not None:  # stopped cells cannot be added up, but the bounds of each hold
+        bounds = [anytime_interval(*count, sweep.decide, ALPHA / len(counts)) for count in counts]
+        low, high = map(fmean, zip(*bounds, strict=True))
     return Point(
         sweep_id=sweep.id,
         sweep_name=sweep.name,
@@ -106,7 +110,7 @@ def _point(sweep: Sweep, origin: Origin, counts: list[tuple[int, int]], changes:
         scenarios=len(counts),
         passed=sum(passed for passed, _ in counts),
         scored=sum(scored for _, scored in counts),
-        rate=score[0],
+        rate=rate,
         low=low,
         high=high,
         changes=changes,

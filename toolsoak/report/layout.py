@@ -32,11 +32,11 @@ def print_table(console: Console, header: Sequence[str], rows: Sequence[Row], *,
     lines = [Text()]
     for row in table:
         if isinstance(row, Text):
-            lines += row.wrap(console, console.width)
+            lines += _hanging(console, row)
             continue
         line = row[0].copy()
         if line.cell_len > name_width:
-            lines += line.wrap(console, console.width)
+            lines += _hanging(console, line)
             line = Text()
         line = Text.assemble(line, " " * (name_width - line.cell_len))
         for cell, width in zip(row[1:], figures, strict=False):
@@ -45,27 +45,36 @@ def print_table(console: Console, header: Sequence[str], rows: Sequence[Row], *,
         words = [] if not remarks else [row[-1]] if row[-1].cell_len <= space else row[-1].wrap(console, space)
         lines.append(Text.assemble(line, _GAP, *words[:1]))
         lines += [Text.assemble(" " * indent, more) for more in words[1:]]
-    for line in lines:
-        line.rstrip()
-    console.print(Text("\n").join(lines), soft_wrap=True)
+    print_lines(console, lines)
 
 
 def _text(cell: str | Text) -> Text:
     return cell if isinstance(cell, Text) else Text(printable(cell))
 
 
-def print_paragraph(console: Console, text: str, style: str = "", indent: int = 0) -> None:
-    for line in Text(printable(text), style).wrap(console, max(20, console.width - indent)):
+def _hanging(console: Console, text: Text, extra: int = 2) -> list[Text]:
+    """Wrapped, with the later lines indented further than the first."""
+    if text.cell_len <= console.width:
+        return [text.copy()]
+    indent = len(text) - len(text.plain.lstrip())
+    lines = text[indent:].wrap(console, max(20, console.width - indent - extra))
+    return [Text.assemble(" " * (indent + extra * bool(number)), line) for number, line in enumerate(lines)]
+
+
+def print_lines(console: Console, lines: Sequence[Text]) -> None:
+    for line in lines:
         line.rstrip()
-        console.print(Text.assemble(" " * indent, line), soft_wrap=True)
+    console.print(Text("\n").join(lines), soft_wrap=True)
 
 
-def print_notes(console: Console, notes: Iterable[str]) -> None:
-    for index, note in enumerate(notes):
-        lines = Text(printable(note)).wrap(console, max(20, console.width - 2))
-        for line in lines:
-            line.rstrip()
-        console.print(Text.assemble("" if index else "\n", ("• ", "yellow"), Text("\n  ").join(lines)), soft_wrap=True)
+def print_paragraph(console: Console, text: str, style: str = "", indent: int = 0) -> None:
+    print_lines(console, _hanging(console, Text(" " * indent + printable(text), style), extra=0))
+
+
+def print_notes(console: Console, notes: Sequence[str]) -> None:
+    bullets = (Text.assemble(("• ", "yellow"), printable(note)) for note in notes)
+    if notes:
+        print_lines(console, [Text(), *(line for bullet in bullets for line in _hanging(console, bullet))])
 
 
 def rate_style(rate: float | None) -> str:

@@ -57,12 +57,12 @@ def _split(report: SweepReport) -> Iterator[str]:
 def _stuck(report: SweepReport) -> Iterator[str]:
     named = list(zip(subject_names(report.models), report.models, strict=True))
     stuck = [
-        f"{name} {model.never_finished_before_result:,} before and {model.never_finished_after_result:,} after"
-        for name, model in named
+        f"{name} ({model.never_finished_before_result:,} before, {model.never_finished_after_result:,} after)"
+        for name, model in sorted(named, key=lambda each: -each[1].outcomes.get(Outcome.NEVER_FINISHED, 0))
         if Outcome.NEVER_FINISHED in model.outcomes
     ]
     if stuck:
-        yield f"never_finished, before or after the first tool result: {'; '.join(stuck)}."
+        yield f"never_finished, before or after the first tool result: {listed(stuck, 5)}."
     if slow := [cell for cell in report.cells if cell.slow_host]:
         yield (
             f"Time cut {plural(sum(cell.slow_host for cell in slow), 'trial')} of "

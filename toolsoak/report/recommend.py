@@ -7,9 +7,9 @@ from functools import cache
 from math import ceil, inf, log
 from typing import Literal
 
+from toolsoak.agent.variants import BASELINE
 from toolsoak.errors import InputError
 from toolsoak.outcome import Outcome
-from toolsoak.report.samples import BASELINE
 from toolsoak.report.shapes import Cell, ModelSummary, Shape, Subject, SweepReport
 from toolsoak.report.wording import listed, percent, size, subject_names
 from toolsoak.stats.distributions import ALPHA, binomial_tail
@@ -129,7 +129,10 @@ def _candidate(
     needed = None
     status: Status
     if proven:
-        status, reason = "unreliable", _shortfall(min(proven, key=lambda cell: cell.rate or 0))
+        status, reason = (
+            "unreliable",
+            f"{_shortfall(min(proven, key=lambda c: c.rate or 0))}, clearly under {100 * floor:g}%",
+        )
     elif missing or worst is None:
         status, reason = "unmeasured", f"nothing scored in {listed(sorted(missing))}"
     elif overflowed:
@@ -139,8 +142,8 @@ def _candidate(
     else:
         weakest = min(cells, key=lambda cell: (cell.rate, cell.scored))
         needed = _repetitions_needed(weakest.passed / weakest.scored, max(c.scored for c in cells), floor, tail)
-        outlook = f"about {needed:,} repetitions would prove it" if needed else "not likely to qualify"
-        status, reason = "too_few_trials", f"{_shortfall(weakest)}: too few trials to be sure; {outlook}"
+        outlook = f"about {needed:,} repetitions would prove it" if needed else "too few trials to rule it out"
+        status, reason = "too_few_trials", f"{_shortfall(weakest)}; {outlook}"
     return Candidate(
         **{name: value for name, value in model if name in Candidate.model_fields and name != "worst_scenario"},
         status=status,
@@ -169,7 +172,7 @@ def _repetitions_needed(rate: float, scored: int, floor: float, tail: float) -> 
     trials = scored
     while rate > floor and trials < 10_000:
         if binomial_tail(int(rate * trials), trials, floor) <= tail:
-            return trials
+            return ceil(trials / 10) * 10
         trials = ceil(trials * 1.05)
     return None
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Engine
 
+from toolsoak.agent.variants import parse_variant
 from toolsoak.errors import InputError
 from toolsoak.inference.names import canonical
 from toolsoak.outcome import Outcome
@@ -18,8 +19,6 @@ from toolsoak.store.results import CellRow, TrialRow, read_cells, read_identitie
 from toolsoak.store.sweeps import Sweep
 from toolsoak.text import excerpt
 from toolsoak.transcript import Identity
-
-BASELINE = "baseline"
 
 
 class Origin(NamedTuple):
@@ -90,10 +89,11 @@ class Selection:
 
     def of(self, engine: Engine, cells: list[CellRow]) -> list[CellRow]:
         suites = read_suites(engine, {cell.scenario_hash for cell in cells}) if self.scenarios else {}
+        variants = [name if "*" in name else parse_variant(name).name for name in self.variants]
         kept = (
             _matching(cells, "model", self.models, lambda cell: [cell.model, *spellings(cell.model)])
             & _matching(cells, "scenario", self.scenarios, lambda cell: [cell.scenario, *suites[cell.scenario_hash]])
-            & _matching(cells, "variant", self.variants, lambda cell: [cell.variant])
+            & _matching(cells, "variant", variants, lambda cell: [cell.variant])
         )
         return [cell for cell in cells if cell.id in kept]
 

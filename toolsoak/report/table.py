@@ -55,7 +55,8 @@ def _print_cells(console: Console, report: SweepReport, brief: bool) -> None:
             fold = brief and cell.commonest_failure is None
             alike[(cell.scored, _remarks(cell, report.decide).plain) if fold else id(cell)].append(cell)
         for cell, *others in sorted(alike.values(), key=lambda cells: len(cells) > 1):
-            name = Text(f"  each of {len(others) + 1} scenarios", "italic") if others else f"  {cell.scenario}"
+            many = f"  each of {len(others) + 1} {'others' if len(alike) > 1 else 'scenarios'}"
+            name = Text(many, "italic") if others else f"  {cell.scenario}"
             passed = f"{cell.passed}/{cell.scored}" if cell.scored else "–"
             rate = Text(percent(cell.rate), rate_style(cell.rate))
             rows.append([name, passed, rate, span(cell.low, cell.high), _remarks(cell, report.decide)])
@@ -66,9 +67,9 @@ def _remarks(cell: Cell, decide: float | None) -> Text:
     remarks = []
     if cell.commonest_failure:
         remarks.append(Text(f"{cell.outcomes[cell.commonest_failure]} {cell.commonest_failure}"))
-    causes = [outcome for outcome in cell.outcomes if not outcome.scored]
-    if causes:
-        remarks.append(Text(f"{cell.unscored} unscored ({', '.join(causes)})", "dim"))
+    if cell.unscored:
+        causes = "" if cell.scored else f" ({', '.join(cell.outcomes)})"
+        remarks.append(Text(f"{cell.unscored} unscored{causes}", "dim"))
     if cell.not_run:
         remarks.append(Text(f"{cell.not_run} not run", "dim"))
     if cell.pending:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Protocol
 
+from toolsoak.agent.variants import BASELINE
 from toolsoak.outcome import Outcome
 from toolsoak.report.shapes import Change, Difference, Subject, Survival
 from toolsoak.text import plural, printable
@@ -71,7 +72,7 @@ def describe_origin(subject: Subject) -> str:
 
 
 def subject_name(subject: _Named, *, variant: bool = True) -> str:
-    with_variant = f" with {subject.variant}" if variant and subject.variant != "baseline" else ""
+    with_variant = f" with {subject.variant}" if variant and subject.variant != BASELINE else ""
     return printable(f"{subject.model}{with_variant}{f' on {subject.target}' if subject.target else ''}")
 
 

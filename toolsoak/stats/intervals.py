@@ -49,6 +49,16 @@ def suite_score(counts: Sequence[tuple[int, int]]) -> tuple[float, Interval] | N
     return fmean(rates), Interval(_lowest_mean(rates), 1 - _lowest_mean([1 - rate for rate in rates]))
 
 
+def fixed_suite_score(counts: Sequence[tuple[int, int]]) -> tuple[float, Interval]:
+    """The same mean, with an interval for these very scenarios only: the one by which to compare two nights.
+
+    Each must have a scored trial. It errs wide, since scenarios that differ in rate vary less than Wilson assumes.
+    """
+    rate = fmean([passed / scored for passed, scored in counts])
+    effective = len(counts) ** 2 / sum(1 / scored for _, scored in counts)
+    return rate, wilson(rate * effective, effective)
+
+
 def _lowest_mean(rates: Sequence[float]) -> float:
     """A score bound whose variance allows for unseen scenarios that always fail.
 

@@ -5,6 +5,7 @@ At the true rate the ratio is a martingale, so it ever reaches 1/alpha with a ch
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from math import log, log1p
 from typing import Literal
 
@@ -48,6 +49,7 @@ def decide(passes: Sequence[bool], rate: float) -> Decision | None:
     return None
 
 
+@lru_cache(maxsize=4096)  # the same few counts come up in cell after cell
 def anytime_interval(passed: float, scored: float, centre: float, alpha: float = ALPHA) -> Interval:
     """The confidence sequence that goes with `decide(..., centre)`: it leaves `centre` out once that has decided."""
     if scored <= 0:

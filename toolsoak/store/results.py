@@ -86,7 +86,7 @@ def read_settings(engine: sa.Engine, cell_ids: Collection[int]) -> dict[int, lis
     return found
 
 
-def _of_cells(engine: sa.Engine, query: sa.Select[Any], cell_ids: Collection[int]) -> Iterator[sa.Row[Any]]:
+def _of_cells(engine: sa.Engine, query: "sa.Select[*tuple[Any, ...]]", cell_ids: Collection[int]) -> Iterator[Any]:
     """A sweep's cells have consecutive ids, and a range of them is one index scan whatever the planner believes."""
     ids = set(cell_ids)
     starts = sorted(cell_id for cell_id in ids if cell_id - 1 not in ids)

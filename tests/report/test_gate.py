@@ -1,0 +1,116 @@
+from xml.etree import ElementTree
+
+import pytest
+
+GOOD, WORSE = "x" + "." * 19, "xxxx" + "." * 16
+OTHER = {"identity": {"model_digest": "b" * 64, "server_version": "0.25.0"}}
+
+
+def night(**trials):
+    return {(model, f"s{number}"): each for model, each in trials.items() for number in range(10)}
+
+
+def failures(result):
+    return [(check["kind"], check["model"], check["scenario"]) for check in result["checks"] if check["failed"]]
+
+
+def test_a_floor(results, read):
+    results.add({("m", "s"): "." * 9 + "x", ("m", "t"): "." * 8 + "xx"})
+    assert failures(read("gate", "--floor", 0.9, status=1)) == [("floor", "m", "t")]
+    assert read("gate", "--floor", "80%")["passed"]
+
+
+@pytest.mark.parametrize("trials", ["...ii", "...ee", "...qq", "uuuuu"])
+def test_too_little_scored(results, read, trials):
+    results.add({("m", "s"): "....i", ("m", "t"): trials})
+    assert failures(read("gate", status=1)) == [("scored", "m", "t")]
+    assert read("gate", "--min-scored", 0, status=int("." not in trials))["passed"] is ("." in trials)
+
+
+def test_what_decide_saved_is_not_missing(results, read):
+    results.add({("m", "s"): "." * 35 + "-" * 65}, decide=0.9)
+    assert read("gate")["passed"]
+
+
+def test_a_drop_that_no_single_cell_shows(results_on_both, read, words):
+    results_on_both.add(night(a=GOOD, b=GOOD))
+    changed = {"settings": {"temperature": 1.0}}
+    results_on_both.add(night(a=WORSE, b=GOOD), identity={"a": OTHER["identity"]}, prompt="Edited.", columns=changed)
+    result = read("gate", "--baseline", 1, status=1)
+    assert failures(result) == [("baseline", "a", None)]
+    (check,) = (check for check in result["checks"] if check["failed"])
+    assert {change["what"] for change in check["changes"]} == {"digest", "server", "scenario", "settings"}
+    assert 0.05 < check["smallest_drop"] < 0.15
+    table = words("gate", "--baseline", 1, status=1)
+    assert "FAILED a across scenarios 160/200 passed against 190/200" in table
+    assert "digest aaaaaaaaaaaa → bbbbbbbbbbbb" in table
+    assert "temperature=0.7 → temperature=1" in table
+    assert read("gate", 1, "--baseline", 2)["passed"]  # getting better is no failure
+
+
+def test_one_cell_that_collapses(results, read):
+    results.add(night(m=WORSE))
+    results.add(night(m=GOOD) | {("m", "s3"): "x" * 20})
+    assert failures(read("gate", status=1)) == [("history", "m", "s3")]
+
+
+def test_history_is_the_recent_sweeps_of_the_same_name(results_on_both, read):
+    add = results_on_both.add
+    add({("m", "s"): "x" * 20}, name="nightly")
+    assert "Not tested for a drop" in read("gate")["notes"][0]
+    add({("m", "s"): GOOD}, name="nightly")
+    add({("m", "s"): "x" * 20}, name="experiment")
+    add({("m", "s"): "e" * 20}, name="nightly")
+    add({("m:latest", "s"): GOOD}, name="nightly")
+    add({("m", "s"): "x." * 10}, name="nightly")
+    add({("m", "s"): "x" * 20}, name="nightly")
+    result = read("gate", 6, "--history", 2, status=1)
+    assert result["history_sweep_ids"] == [2, 5]
+    assert result["checks"][-1]["difference"]["a_scored"] == 40
+
+
+def test_nights_with_one_seed_are_not_counted_twice(results, read):
+    for _ in range(4):
+        results.add({("m", "s"): GOOD}, seed=5)
+    difference = read("gate")["checks"][-1]["difference"]
+    assert (difference["a_scored"], difference["test"]) == (20, "mcnemar")
+
+
+def test_a_weaker_host_is_held_to_its_own_past(results, read):
+    for _ in range(3):
+        results.add({("m", "s"): ["."] * 60 + [("x", OTHER)] * 20})
+    assert read("gate")["passed"]
+
+
+def test_too_few_trials_to_show_any_drop(results, words):
+    results.add({("m", "s"): ".."})
+    results.add({("m", "s"): "xx"})
+    assert "m in s 2/2 0/2 -100 0.17 none" in words("gate")
+
+
+def test_stopped_cells(results, read):
+    results.add({("m", "s"): "." * 35 + "-"}, decide=0.9)
+    results.add({("m", "s"): "xxx-"}, decide=0.9)
+    assert read("gate", status=1)["checks"][-1]["difference"]["test"] == "anytime"
+
+
+def test_junit_keeps_text_as_text(results, cli, tmp_path):
+    model, reason = '<m> & "é"', "It said ]]></failure><a b='\x1b[2J'>"
+    results.add({(model, "s"): [("x", {"reason": reason})], (model, "t"): "."})
+    result = cli("gate", "--floor", 0.5, "--format", "junit", "--junit", tmp_path / "gate.xml")
+    assert (result.exit_code, result.stdout) == (1, (tmp_path / "gate.xml").read_text())
+    root = ElementTree.parse(tmp_path / "gate.xml").getroot()
+    assert (root.get("tests"), root.get("failures"), len(root.findall(".//testcase"))) == ("4", "1", 4)
+    (case,) = root.findall(".//testcase[failure]")
+    assert (case.get("classname"), case.get("name")) == (model, "s: floor")
+    assert case[0].text.endswith("It said ]]></failure><a b='\\x1b[2J'>")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [(("--baseline", 2), "its own baseline"), (("--baseline", 1), "in common"), (("--floor", 90), "between 0 and 1")],
+)
+def test_bad_input(results, words, arguments, message):
+    results.add({("m", "s"): "."})
+    results.add({("m", "t"): "."})
+    assert message in words("gate", *arguments, status=2)

@@ -1,0 +1,96 @@
+import pytest
+from pytest import approx
+from scipy import stats
+
+from toolsoak.errors import InputError
+from toolsoak.report.recommend import parse_size
+
+PERFECT = "." * 60
+
+
+def sized(**gigabytes):
+    return {name: {"size_bytes": size * 8 * 10**8, "memory_bytes": size * 10**9} for name, size in gigabytes.items()}
+
+
+def test_the_smallest_that_qualifies_and_why_the_others_are_out(results_on_both, read, words):
+    trials = {"huge": PERFECT, "big": PERFECT, "fine": PERFECT, "weak": PERFECT, "plain": "u" * 60}
+    cells = {(model, name): each for model, each in trials.items() for name in "st"} | {("weak", "t"): ".x" * 30}
+    results_on_both.add(cells, identity=sized(huge=20, big=9, fine=5, weak=2, plain=1))
+    found = read("recommend", "--min-reliability", "90%", "--max-memory", "11GB")
+    assert [(each["model"], each["status"]) for each in found["candidates"]] == [
+        ("plain", "no_tools"),
+        ("weak", "unreliable"),
+        ("fine", "recommended"),
+        ("big", "qualifies"),
+        ("huge", "too_large"),
+    ]
+    assert found["choice"]["lower_bound"] == approx(stats.beta.ppf(0.05 / 3, 60, 1))
+    table = words("recommend", "--max-memory", "11GB")
+    assert "out: passed 30/60 in t (wrong_tool)" in table
+    assert "out: needs 20.0 GB, over the limit of 11.0 GB" in table
+    assert "Use fine: the smallest" in table
+
+
+def test_choosing_among_several_takes_more_evidence(results, read):
+    results.add({(model, "s"): "." * 30 for model in "abc"})
+    assert read("recommend", "-m", "a")["verdict"] == "recommended"
+    found = read("recommend")
+    assert (found["verdict"], found["choice"]) == ("too_few_trials", None)
+    assert "too thin" in found["summary"]
+    needed = found["candidates"][0]["repetitions_needed"]
+    for repetitions, verdict in ((needed - 1, "too_few_trials"), (needed, "recommended")):
+        results.add({(model, "s"): "." * repetitions for model in "abc"})
+        assert read("recommend")["verdict"] == verdict
+
+
+def test_a_variant_is_named_only_when_it_is_needed(results, read):
+    cells = {(model, "s", variant): PERFECT for model in ("small", "big") for variant in ("window=1", "baseline")}
+    results.add(cells | {("small", "s", "baseline"): ".x" * 30}, calls=3, identity=sized(small=1, big=9))
+    found = read("recommend")
+    assert [(each["model"], each["variant"]) for each in found["candidates"]] == [
+        ("small", "window=1"),
+        ("big", "baseline"),
+    ]
+    assert found["summary"].startswith("Use small with window=1:")
+
+
+@pytest.mark.parametrize("other", ["i" * 120, "e" * 120, PERFECT + "o" * 60])
+def test_a_scenario_that_was_not_measured_is_not_assumed(results, read, other):
+    results.add({("m", "s"): PERFECT * 2, ("m", "t"): other})
+    found = read("recommend")
+    assert (found["choice"], found["candidates"][0]["status"]) == (None, "unmeasured")
+
+
+def test_an_unknown_size_is_not_assumed_to_fit(results, read):
+    results.add({("m", "s"): PERFECT}, identity={"m": {"size_bytes": None, "memory_bytes": None}})
+    assert read("recommend", "--max-memory", "8GB")["choice"] is None
+    assert read("recommend")["choice"]["model"] == "m"
+
+
+def test_nothing_qualifies(results, read):
+    results.add({("m", "s"): "x" * 10})
+    assert read("recommend")["verdict"] == "none_qualifies"
+
+
+def test_stopped_cells_are_held_to_their_own_interval(results, read):
+    results.add({("m", "s"): "." * 35 + "-"}, decide=0.9)
+    assert read("recommend")["choice"]["lower_bound"] == read("report")["cells"][0]["low"]
+
+
+@pytest.mark.parametrize(
+    ("text", "size"), [("11GB", 11e9), (" 11 gb ", 11e9), ("11G", 11e9), ("1.5GiB", 1.5 * 2**30), ("800MB", 8e8)]
+)
+def test_sizes(text, size):
+    assert parse_size(text) == size
+
+
+@pytest.mark.parametrize("text", ["11", "", "GB", "0GB", "-1GB", "7,5GB", "nanGB", "11GBs"])
+def test_what_is_no_size(text):
+    with pytest.raises(InputError, match="like 11GB"):
+        parse_size(text)
+
+
+@pytest.mark.parametrize("rate", ["90", "1", "0", "nan", "high"])
+def test_what_is_no_reliability(results, words, rate):
+    results.add({("m", "s"): "."})
+    assert "between 0 and 1" in words("recommend", "--min-reliability", rate, status=2)
