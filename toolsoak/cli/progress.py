@@ -15,6 +15,7 @@ from toolsoak.cli.sweep_options import warn
 from toolsoak.cli.terminal import console
 from toolsoak.errors import ToolsoakError, UnavailableError
 from toolsoak.report.cells import sweep_report
+from toolsoak.report.progress import describe_status
 from toolsoak.report.table import print_report
 from toolsoak.store.sweeps import Sweep, expire, find_sweep, progress
 from toolsoak.store.tallies import spoiled_cells
@@ -44,28 +45,11 @@ class ProgressDisplay:
         if self._console.is_interactive:
             counts = status.progress
             row = Table.grid(padding=(0, 2))
-            row.add_row(ProgressBar(counts.total, counts.total - counts.left, width=24), summary(status))
+            row.add_row(ProgressBar(counts.total, counts.total - counts.left, width=24), describe_status(status))
             self._live.update(Group(row, Text(excerpt(latest, self._console.width), "dim")), refresh=True)
         elif time.monotonic() >= self._log_at:
-            self._console.print(summary(status), soft_wrap=True)
+            self._console.print(describe_status(status), soft_wrap=True)
             self._log_at = time.monotonic() + _LOG_SECONDS
-
-
-def summary(status: Status) -> str:
-    counts = status.progress
-    parts = [f"{counts.finished:,} of {plural(counts.total - counts.unneeded, 'trial')} done"]
-    others = {"cancelled": counts.cancelled, "not run in time": counts.expired, "saved by --decide": counts.unneeded}
-    parts += [f"{count:,} {what}" for what, count in others.items() if count]
-    if counts.left and status.seconds_left is not None:
-        parts.append(f"{'at most' if status.sweep.decide else 'about'} {duration(status.seconds_left)} left")
-    return ", ".join(parts)
-
-
-def duration(seconds: float) -> str:
-    if seconds < 90:
-        return f"{max(1, round(seconds))} s"
-    hours, minutes = divmod(round(seconds / 60), 60)
-    return f"{hours} h {minutes} min" if hours else f"{minutes} min"
 
 
 def wait_for_workers(engine: sa.Engine, sweep: Sweep, already_said: Iterable[str] = ()) -> None:

@@ -5,7 +5,7 @@ import json
 import click
 from pydantic import TypeAdapter
 
-from toolsoak.cli.progress import summary
+from toolsoak.report.progress import describe_status
 from toolsoak.store.database import open_database
 from toolsoak.store.sweeps import find_sweep, list_sweeps
 from toolsoak.sweep.status import Status, sweep_status
@@ -44,8 +44,9 @@ def _describe(status: Status) -> str:
         facts.append(f"priority {sweep.priority}")
     if sweep.expires_at and not sweep.finished_at:
         facts.append(f"until {sweep.expires_at.astimezone():%a %H:%M}")
-    lines = [f"Sweep {sweep.id}{f' ({sweep.name})' if sweep.name else ''}: {', '.join(facts)}", f"  {summary(status)}"]
+    name = f" ({sweep.name})" if sweep.name else ""
+    lines = [f"Sweep {sweep.id}{name}: {', '.join(facts)}", f"  {describe_status(status)}"]
     for wait in status.waits:
-        which = "".join(f" {word} {name}" for word, name in (("of", wait.model), ("on", wait.target)) if name)
+        which = "".join(f" {word} {what}" for word, what in (("of", wait.model), ("on", wait.target)) if what)
         lines.append(f"  {plural(wait.trials, 'trial')}{which}: {wait.reason}")
     return "\n".join(lines)

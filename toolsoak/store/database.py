@@ -36,6 +36,10 @@ _SQLITE_OUTAGES = ("BUSY", "LOCKED", "IOERR", "FULL", "CANTOPEN", "NOTADB", "COR
 _MIGRATION_LOCK = 0x746F6F6C
 
 
+class SchemaError(UnavailableError):
+    """The database answers, but its schema is not this version's."""
+
+
 def open_database(url: str | None = None) -> sa.Engine:
     """An engine on a current schema. Whenever the database cannot be used, it raises UnavailableError."""
     engine = _create_engine(url)
@@ -46,7 +50,7 @@ def open_database(url: str | None = None) -> sa.Engine:
         _migrate(engine)
         return engine
     found = f"has schema {version}, and this toolsoak needs {latest_version()}" if version else "has no tables yet"
-    raise UnavailableError(f"The database at {shown_url(engine)} {found}. Run `toolsoak db upgrade`.")
+    raise SchemaError(f"The database at {shown_url(engine)} {found}. Run `toolsoak db upgrade`.")
 
 
 def upgrade(url: str | None = None) -> tuple[str | None, str]:
@@ -147,7 +151,7 @@ def _known_version(engine: sa.Engine) -> str | None:
         version: str | None = connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
     if version is None or (version.isdigit() and version <= latest_version()):
         return version
-    raise UnavailableError(
+    raise SchemaError(
         f"The database at {shown_url(engine)} has schema {version}, and this toolsoak knows only up to "
         f"{latest_version()}. Upgrade toolsoak on this machine, or point TOOLSOAK_DATABASE_URL at another database."
     )

@@ -94,7 +94,9 @@ def _fleet_wait(engine: sa.Engine, sweep: Sweep, lane: Tally, workers: list[Work
     elif lane.backing_off + lane.abandoned == lane.left:
         reason = f"backing off before a retry ({(last_setback(engine, sweep.id, lane.model) or '').rstrip('.')})"
     else:
-        able = [worker for worker in workers if worker.alive and worker.matches(lane.target) and worker.has(lane.model)]
+        able = [
+            worker for worker in workers if worker.state in ("busy", "idle") and worker.serves(lane.model, lane.target)
+        ]
         reason = "in line for " + ", ".join(
             f"{worker.name} ({worker.loaded_model} loaded)" if worker.loaded_model else worker.name for worker in able
         )
