@@ -184,3 +184,16 @@ def test_a_model_without_tools_is_unsupported(ask, path):
     with ScriptedServer(models=[Model("model", tools=False)]) as server:
         assert ask(server.url + path).fault.kind == "unsupported"
         assert ask(server.url + path, tools=[]).text == "Hello."
+
+
+def test_a_field_that_is_part_of_the_models_name_was_not_refused(ask):
+    with ScriptedServer(fail(500, "seed-oss crashed"), ["seed-oss"]) as server:
+        assert ask(server.url + "/v1", "seed-oss").fault.kind == "transient"
+    assert len(server.requests) == 1
+
+
+def test_a_server_for_which_one_token_is_too_few_can_be_used(ask):
+    with ScriptedServer() as server:
+        server.probe = fail(400, "max_tokens must be at least 16")
+        assert ask(server.url + "/v1").text == "Hello."
+    assert server.requests[0].body["max_tokens"] == 1024

@@ -73,7 +73,6 @@ def test_no_url_follows_ollama_host(using, monkeypatch):
 @pytest.mark.parametrize(
     ("value", "url"),
     [
-        ("0.0.0.0", "http://127.0.0.1:11434"),
         (":5", "http://127.0.0.1:5"),
         ("::", "http://[::1]:11434"),
         ("[::1]:5", "http://[::1]:5"),
@@ -85,8 +84,9 @@ def test_ollama_host_is_read_as_ollama_reads_it(value, url):
     assert local_candidates({"OLLAMA_HOST": value}) == [url]
 
 
-def test_the_usual_ports():
-    assert [httpx.URL(url).port for url in local_candidates({})] == [11434, 8080, 9931, 1234, 8000]
+@pytest.mark.parametrize("value", ["", "0.0.0.0", "http://localhost:11434"])
+def test_the_usual_ports(value):
+    assert [httpx.URL(url).port for url in local_candidates({"OLLAMA_HOST": value})] == [11434, 8080, 9931, 1234, 8000]
 
 
 def test_a_proxy_never_gets_loopback_traffic(ask, monkeypatch):

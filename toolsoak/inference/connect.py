@@ -36,10 +36,14 @@ async def connect(url: str | None) -> Server:
 
 
 def local_candidates(environment: Mapping[str, str]) -> list[str]:
-    """OLLAMA_HOST alone if it is set, read as Ollama reads it; otherwise the usual ports."""
+    """The usual ports, unless OLLAMA_HOST points elsewhere: then no other server may stand in for that one."""
+    usual = [f"http://127.0.0.1:{port}" for port in USUAL_PORTS]
     host = environment.get("OLLAMA_HOST", "").strip().strip("\"'")
-    if not host:
-        return [f"http://127.0.0.1:{port}" for port in USUAL_PORTS]
+    named = _ollama_url(host) if host else usual[0]
+    return usual if named.replace("//localhost", "//127.0.0.1") == usual[0] else [named]
+
+
+def _ollama_url(host: str) -> str:
     if "://" not in host:
         address, slash, path = host.partition("/")
         if address.count(":") > 1 and "[" not in address:
@@ -47,7 +51,7 @@ def local_candidates(environment: Mapping[str, str]) -> list[str]:
         address = re.sub(r"^(?=:)", "127.0.0.1", address)
         host = f"http://{address}{'' if re.search(r':[^]]*$', address) else f':{OLLAMA_PORT}'}{slash}{path}"
     # An address to listen on everywhere is reached through loopback.
-    return [host.replace("//0.0.0.0", "//127.0.0.1").replace("//[::]", "//[::1]")]
+    return host.replace("//0.0.0.0", "//127.0.0.1").replace("//[::]", "//[::1]")
 
 
 async def discover(candidates: Sequence[str]) -> Server:

@@ -17,7 +17,11 @@ _SIGNS: list[tuple[FaultKind, str, str]] = [
         r"|tool call pars\w+ failed|produced output that does not match|tool_use_failed|failed to call a function",
         "",
     ),
-    ("unknown_tool", r"\b(tool|function) \S+ (was )?not (found|in request)|unknown (tool|function)\b(?![ _]type)", ""),
+    (
+        "unknown_tool",
+        r"\b(tool|function) \S+ (which )?(was )?not (found|in request)|unknown tool\b(?! (type|choice))",
+        "",
+    ),
     ("repetition", r"repeat limit|prediction aborted.*repe", ""),
     (
         "unsupported",
@@ -46,7 +50,7 @@ _SIGNS: list[tuple[FaultKind, str, str]] = [
     (
         "permanent",
         r"model \S+ (was )?(not found|does not exist)|model_not_found|requires more (\w+ )?memory|out of memory"
-        r"|roles must alternate|insufficient_quota",
+        r"|roles must alternate|insufficient_quota|pull model manifest: file does not exist",
         "",
     ),
 ]

@@ -6,6 +6,9 @@ from toolsoak.inference.documents import decode, parse_call
 from toolsoak.inference.stream import join_surrogates
 from toolsoak.transcript import Call
 
+# How many calls may be open at once. Searching them all would let a flood of calls take quadratic time.
+_INTERLEAVED = 64
+
 
 @dataclass
 class Fragment:
@@ -45,7 +48,7 @@ class CallAssembly:
         return name + new.arguments
 
     def _find(self, new: Fragment) -> Fragment | None:
-        same_index = [call for call in self._calls if new.index in (None, call.index)]
+        same_index = [call for call in self._calls[-_INTERLEAVED:] if new.index in (None, call.index)]
         same_id = [call for call in same_index if new.id and call.id == new.id]
         if same_index:
             return (same_id or same_index)[-1]

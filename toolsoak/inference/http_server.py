@@ -1,11 +1,12 @@
 """What the two protocols share: reading a reply, probing, and remembering that a model is ready."""
 
 import asyncio
+import re
 import time
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from contextlib import suppress
-from typing import Any
+from typing import Any, ClassVar
 
 from toolsoak.inference.faults import MODEL_FAULTS
 from toolsoak.inference.link import Link
@@ -23,8 +24,8 @@ TAIL_SECONDS = 1
 
 
 class HttpServer(ABC):
-    optional_fields: tuple[str, ...]
-    """Fields of a request that a server may refuse, and that a trial can do without."""
+    optional_fields: ClassVar[dict[str, str]]
+    """Fields that a trial can do without, each with the word that a server's refusal of it holds."""
     fresh_seconds = 1.0
     """How long an identity is believed without asking again. Asking costs as much as a fast trial's own requests."""
 
@@ -72,14 +73,18 @@ class HttpServer(ABC):
             reply.fault = reply.fault and self._link.safe(reply.fault)
             if reply.fault is None or reply.fault.kind in MODEL_FAULTS:
                 return stream
-            refused = {
-                field for field in self.optional_fields if field in body and field in reply.fault.message.lower()
-            }
-            if stream.tokens or not refused or reply.fault.kind == "context_overflow":
+            refused = set() if stream.tokens else self._named_fields(reply.fault, request.model) & body.keys()
+            if not refused:
                 self._ready = None
                 return stream
             self._refused[request.model] |= refused
             reply.end = reply.fault = None
+
+    def _named_fields(self, fault: Fault, model: str) -> set[str]:
+        if fault.kind == "context_overflow" or fault.status in (401, 403, 429, 503):
+            return set()
+        words = re.findall(r"\w+", fault.message.replace(model, " ").lower())
+        return {field for field, word in self.optional_fields.items() if word in words}
 
     async def _read(self, path: str, body: dict[str, Any], stream: Stream) -> None:
         reply = stream.reply
@@ -87,11 +92,12 @@ class HttpServer(ABC):
             with suppress(TimeoutError):
                 async with asyncio.timeout(None) as tail, self._link.open(path, body) as chunks:
                     async for data in chunks:
+                        tokens = stream.tokens
                         stream.feed(data)
                         # After a proper end, reading on keeps the connection for the next request.
                         if reply.end is not None and stream.finish_reason is None:
                             break
-                        if stream.finish_reason is not None and tail.when() is None:
+                        if stream.finish_reason is not None and (tail.when() is None or stream.tokens > tokens):
                             tail.reschedule(asyncio.get_running_loop().time() + TAIL_SECONDS)
             stream.close()
         except ServerError as error:
@@ -116,8 +122,8 @@ class HttpServer(ABC):
             message = f"{self.url} did not answer a one-token request within {seconds:g} s."
             raise ServerError(Fault(kind="transient", message=message)) from None
         fault = stream.reply.fault
-        # A complaint about that one token is still an answer.
-        if fault and fault.kind not in MODEL_FAULTS and "output limit was reached" not in fault.message:
+        # Some hosted servers complain that one token is too few, which is an answer too.
+        if fault and fault.kind not in MODEL_FAULTS and not re.search(r"max_\w*tokens", fault.message):
             raise ServerError(fault)
         return stream
 

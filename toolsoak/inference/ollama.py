@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 from toolsoak.inference.documents import count, dig, entries
 from toolsoak.inference.http_server import LOAD_SECONDS, HttpServer
@@ -39,7 +39,7 @@ class _Load:
 
 
 class Ollama(HttpServer):
-    optional_fields = ("logprobs",)
+    optional_fields: ClassVar = {"logprobs": "logprobs"}
 
     def __init__(self, link: Link, path: str) -> None:
         super().__init__(link, path, "ollama")

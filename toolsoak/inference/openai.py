@@ -1,7 +1,7 @@
 """Servers that speak OpenAI's chat completions: llama-server, vLLM, LM Studio, MLX and hosted ones."""
 
 import time
-from typing import Any
+from typing import Any, ClassVar
 
 from toolsoak.inference.http_server import LOAD_SECONDS, HttpServer
 from toolsoak.inference.link import Link
@@ -19,7 +19,11 @@ IDLE_SECONDS = 60
 
 
 class OpenAICompatible(HttpServer):
-    optional_fields = ("stream_options", "seed", "max_tokens")
+    optional_fields: ClassVar = {
+        "stream_options": "stream_options",
+        "seed": "seed",
+        "max_tokens": "max_completion_tokens",
+    }
 
     def __init__(self, link: Link, path: str, backend: str) -> None:
         super().__init__(link, path, backend)

@@ -44,6 +44,8 @@ class Stream(ABC):
 
     def feed(self, data: bytes) -> None:
         """Lines end at LF alone: U+2028 and its kind are content."""
+        if self.reply.end is not None:
+            return
         *ends, rest = data.split(b"\n")
         for end in ends:
             self._pending += end
