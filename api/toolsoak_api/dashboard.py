@@ -1,0 +1,129 @@
+"""The dashboard's pages."""
+
+from typing import Annotated
+from urllib.parse import urlencode
+
+from fastapi import APIRouter, Query, Request, Response
+
+from toolsoak.grading.grade import grade
+from toolsoak.outcome import Outcome
+from toolsoak.report.cells import sweep_report
+from toolsoak.report.html import sweep_page
+from toolsoak.report.samples import Selection
+from toolsoak.report.trial import narrate
+from toolsoak.store.browse import Id, Label, TrialFilter, count_by_outcome, find_cell, list_results, sweep_names
+from toolsoak.store.results import read_cells, recent_sweep_ids
+from toolsoak.store.schedules import list_schedules
+from toolsoak.store.sweeps import find_sweep, list_sweeps
+from toolsoak.store.transcripts import load_trial
+from toolsoak.store.workers import list_workers
+from toolsoak.sweep.status import sweep_status
+from toolsoak.text import printable
+from toolsoak_api.parameters import Database, NamedSweep, Only, PathId, Reliability, SweepCount, TrialQuery
+from toolsoak_api.reports import get_history
+from toolsoak_api.responses import page
+from toolsoak_api.sweeps import get_sweeps
+from toolsoak_api.timeline import timeline
+from toolsoak_api.trials import get_trials
+
+router = APIRouter(include_in_schema=False)
+
+MOST_CELLS = 600
+MOST_TRIALS_PER_OUTCOME = 20
+MOST_SERIES = 60
+MOST_OPEN_SWEEPS = 20
+MOST_CHARACTERS = 20_000
+"""Of one text in a transcript."""
+
+PageNumber = Annotated[int, Query(alias="page", ge=1, le=1_000_000)]
+
+
+@router.get("/")
+def home(request: Request, engine: Database, number: PageNumber = 1, min_reliability: Reliability = None) -> Response:
+    if latest := list_sweeps(engine, limit=1):
+        return show_sweep(request, engine, latest[0], number, min_reliability)
+    return page(request, "welcome.html", live=True)
+
+
+@router.get("/sweeps")
+def show_sweeps(request: Request, engine: Database, after: Annotated[Id | None, Query()] = None) -> Response:
+    found = get_sweeps(engine, after=after)
+    if not found.sweeps and not after:
+        return page(request, "welcome.html", live=True)
+    return page(request, "sweeps.html", found=found, live=any(sweep.state == "open" for sweep in found.sweeps))
+
+
+@router.get("/sweeps/{sweep}")
+def show_sweep(
+    request: Request, engine: Database, sweep: NamedSweep, number: PageNumber = 1, min_reliability: Reliability = None
+) -> Response:
+    # The status comes first, so that a page which stops refreshing has every result.
+    status = sweep_status(engine, sweep)
+    shown = sweep_page(engine, sweep_report(engine, sweep), floor=min_reliability, page=number, most_cells=MOST_CELLS)
+    return page(request, "live_sweep.html", status=status, live=bool(status.progress.left), **shown)
+
+
+@router.get("/cells/{cell}")
+def show_cell(request: Request, engine: Database, cell: PathId) -> Response:
+    row = find_cell(engine, cell)
+    sweep = find_sweep(engine, row.sweep_id)
+    report = sweep_report(engine, sweep, Selection([row.model], [row.scenario], [row.variant]))
+    parts = [part for part in report.cells if part.cell_id == cell]
+    counts = count_by_outcome(engine, cell)
+    groups = [
+        (outcome, counts[outcome], list_results(engine, which, MOST_TRIALS_PER_OUTCOME))
+        for outcome in sorted(counts, key=lambda each: (each is Outcome.PASS, not each.scored))
+        for which in [TrialFilter(cell_id=cell, outcome=outcome)]
+    ]
+    live = any(part.pending for part in parts)
+    return page(request, "cell.html", cell=row, sweep=sweep, parts=parts, groups=groups, live=live)
+
+
+@router.get("/trials")
+def show_trials(request: Request, engine: Database, query: Annotated[TrialQuery, Query()]) -> Response:
+    found = get_trials(engine, query)
+    later = urlencode(query.model_dump(mode="json", exclude_defaults=True) | {"after": found.next})
+    return page(request, "trials.html", query=query, found=found, later=later)
+
+
+@router.get("/trials/{trial}")
+def show_trial(request: Request, engine: Database, trial: PathId) -> Response:
+    stored = load_trial(engine, trial)
+    verdict = stored.transcript and grade(stored.scenario, stored.transcript)
+    return page(
+        request,
+        "trial.html",
+        stored=stored,
+        outcome=stored.row.outcome and Outcome(stored.row.outcome),
+        verdict=verdict,
+        entries=narrate(stored.scenario, stored.transcript, verdict) if stored.transcript and verdict else [],
+        most=MOST_CHARACTERS,
+        live=stored.row.state in ("queued", "running"),
+    )
+
+
+@router.get("/history")
+def show_history(
+    request: Request, engine: Database, only: Only, name: Label | None = None, limit: SweepCount = 30
+) -> Response:
+    names = sweep_names(engine, 100)
+    if name is None:
+        # One schedule's nights are comparable, which sweeps of all kinds are not.
+        scheduled = {schedule.name for schedule in list_schedules(engine)}
+        name = next((each for each in names if each in scheduled and not (only.models or only.scenarios)), "")
+    found = get_history(engine, only, name, limit)
+    cells = read_cells(engine, recent_sweep_ids(engine, 1, name=printable(name) or None))
+    choices = {
+        "name": (names, name),
+        "model": ([cell.model for cell in cells], next(iter(only.models), "")),
+        "scenario": ([cell.scenario for cell in cells], next(iter(only.scenarios), "")),
+    }
+    charts = timeline(found.series[:MOST_SERIES])
+    return page(request, "history.html", charts=charts, total=len(found.series), choices=choices, limit=limit)
+
+
+@router.get("/fleet")
+def show_fleet(request: Request, engine: Database) -> Response:
+    statuses = [sweep_status(engine, each) for each in list_sweeps(engine, limit=MOST_OPEN_SWEEPS, open_only=True)]
+    workers, schedules = list_workers(engine), list_schedules(engine)
+    return page(request, "fleet.html", workers=workers, statuses=statuses, schedules=schedules, live=True)

@@ -1,0 +1,84 @@
+"""/healthz, and /metrics in Prometheus's text format."""
+
+from collections.abc import Iterable, Iterator
+
+from fastapi import APIRouter
+from fastapi.responses import PlainTextResponse
+from sqlalchemy import Engine
+
+from toolsoak.errors import UnavailableError
+from toolsoak.outcome import Outcome
+from toolsoak.report.history import history
+from toolsoak.store.browse import count_by_outcome
+from toolsoak.store.clock import current_time
+from toolsoak.store.schedules import list_schedules
+from toolsoak.store.sweeps import list_sweeps, progress_of
+from toolsoak.store.workers import list_workers
+from toolsoak.text import printable
+from toolsoak_api.parameters import Database
+
+router = APIRouter(tags=["monitoring"])
+
+_Sample = tuple[dict[str, str | None], float]
+_ESCAPES = str.maketrans({"\\": r"\\", '"': r"\"", "\n": r"\n"})
+
+
+@router.get("/healthz")
+def get_health(engine: Database) -> dict[str, str]:
+    """Whether the database answers. It needs no token, so it tells nothing else."""
+    try:
+        current_time(engine)
+    except UnavailableError:
+        raise UnavailableError("The database does not answer.") from None
+    return {"status": "ok"}
+
+
+@router.get("/metrics", response_class=PlainTextResponse)
+def get_metrics(engine: Database) -> PlainTextResponse:
+    """Gauges for Prometheus."""
+    lines = [*_queue(engine), *_workers(engine), *_reliability(engine)]
+    return PlainTextResponse("\n".join(lines) + "\n", media_type="text/plain; version=0.0.4")
+
+
+def _queue(engine: Engine) -> Iterator[str]:
+    counts = progress_of(engine, [sweep.id for sweep in list_sweeps(engine, limit=None, open_only=True)]).values()
+    outcomes = count_by_outcome(engine)
+    yield from _gauge("sweeps_open", "Sweeps with trials left to run.", [({}, len(counts))])
+    yield from _gauge("trials_queued", "Trials that wait.", [({}, sum(each.queued for each in counts))])
+    yield from _gauge("trials_running", "Trials under way.", [({}, sum(each.running for each in counts))])
+    finished: list[_Sample] = [({"outcome": outcome}, outcomes.get(outcome, 0)) for outcome in Outcome]
+    yield from _gauge("trials_finished", "Stored results.", finished)
+
+
+def _workers(engine: Engine) -> Iterator[str]:
+    workers = list_workers(engine)
+    for name, meaning, values in (
+        ("worker_up", "1 while the worker reports in.", [worker.alive for worker in workers]),
+        ("worker_paused", "1 while it is up but not claiming.", [worker.state == "paused" for worker in workers]),
+        ("worker_trials_running", "The trials that it holds.", [worker.running for worker in workers]),
+    ):
+        labels: list[dict[str, str | None]] = [{"worker": worker.name, "pool": worker.pool} for worker in workers]
+        yield from _gauge(name, meaning, zip(labels, map(int, values), strict=True))
+
+
+def _reliability(engine: Engine) -> Iterator[str]:
+    latest = [
+        ({"schedule": schedule.name, "model": series.model, "variant": series.variant, "target": series.target}, point)
+        for schedule in list_schedules(engine)
+        for series in history(engine, name=schedule.name, limit=1).series
+        for point in [max(series.points, key=lambda point: point.scored)]
+    ]
+    for name, meaning, field in (
+        ("reliability", "The score across scenarios in a schedule's latest sweep.", "rate"),
+        ("reliability_low", "The lower end of its 95% interval.", "low"),
+        ("reliability_high", "The upper end of its 95% interval.", "high"),
+    ):
+        yield from _gauge(name, meaning, [(labels, getattr(point, field)) for labels, point in latest])
+
+
+def _gauge(name: str, meaning: str, samples: Iterable[_Sample]) -> Iterator[str]:
+    yield f"# HELP toolsoak_{name} {meaning}"
+    yield f"# TYPE toolsoak_{name} gauge"
+    for labels, value in samples:
+        pairs = ",".join(f'{key}="{printable(text or "").translate(_ESCAPES)}"' for key, text in labels.items())
+        yield f"toolsoak_{name}{pairs and f'{{{pairs}}}'} {value}"

@@ -1,0 +1,77 @@
+"""Reliability, exports, recommendations, history and comparisons, as the CLI gives them."""
+
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Query, Response
+from fastapi.responses import StreamingResponse
+
+from toolsoak.report.cells import sweep_report
+from toolsoak.report.compare import Axis, Comparison, compare
+from toolsoak.report.history import History, history
+from toolsoak.report.html import DEFAULT_FLOOR, to_html
+from toolsoak.report.jsonl import trial_lines
+from toolsoak.report.markdown import to_markdown
+from toolsoak.report.recommend import Recommendation, parse_size, recommend
+from toolsoak.report.shapes import SweepReport
+from toolsoak.report.spreadsheet import to_csv
+from toolsoak.store.browse import Label
+from toolsoak.text import printable
+from toolsoak_api.parameters import Database, NamedSweep, Only, Reliability, SweepCount
+
+router = APIRouter(tags=["reports"])
+
+_FILES = {
+    "html": ("html", "text/html"),
+    "markdown": ("md", "text/markdown"),
+    "csv": ("csv", "text/csv"),
+    "jsonl": ("jsonl", "application/jsonl"),
+}
+
+
+@router.get("/sweeps/{sweep}/report")
+def get_report(engine: Database, sweep: NamedSweep, only: Only) -> SweepReport:
+    """Reliability by cell and by model: the object that `report --format json` prints."""
+    return sweep_report(engine, sweep, only)
+
+
+@router.get(
+    "/sweeps/{sweep}/export",
+    response_class=Response,
+    responses={200: {"content": {media_type: {} for _, media_type in _FILES.values()}}},
+)
+def export_sweep(engine: Database, sweep: NamedSweep, format: Literal["html", "markdown", "csv", "jsonl"]) -> Response:
+    """The whole sweep as a file."""
+    suffix, media_type = _FILES[format]
+    headers = {"content-disposition": f'attachment; filename="toolsoak-sweep-{sweep.id}.{suffix}"'}
+    if format == "jsonl":
+        return StreamingResponse(trial_lines(engine, sweep.id), headers=headers, media_type=media_type)
+    report = sweep_report(engine, sweep)
+    text = to_html(engine, report) if format == "html" else to_csv(report) if format == "csv" else to_markdown(report)
+    return Response(text, headers=headers, media_type=media_type)
+
+
+@router.get("/sweeps/{sweep}/recommendation")
+def get_recommendation(
+    engine: Database,
+    sweep: NamedSweep,
+    only: Only,
+    min_reliability: Reliability = DEFAULT_FLOOR,
+    max_memory: Annotated[Label | None, Query(description="Such as 11GB.")] = None,
+) -> Recommendation:
+    """The smallest model that is reliable enough, and why each other one is out."""
+    limit = parse_size(max_memory) if max_memory else None
+    return recommend(sweep_report(engine, sweep, only), min_reliability or DEFAULT_FLOOR, limit)
+
+
+@router.get("/history")
+def get_history(engine: Database, only: Only, name: Label | None = None, limit: SweepCount = 30) -> History:
+    """Reliability over the latest sweeps, or those of one name or schedule, with what changed in between."""
+    return history(engine, name=printable(name) if name else None, only=only, limit=limit)
+
+
+@router.get("/compare")
+def get_comparison(
+    engine: Database, a: Label, b: Label, only: Only, by: Axis | None = None, sweep: Label | None = None
+) -> Comparison:
+    """How b does against a: two models, variants or pools of one sweep (the latest by default), or two sweeps."""
+    return compare(engine, a, b, by=by, sweep=sweep, only=only)

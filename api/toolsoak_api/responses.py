@@ -1,0 +1,25 @@
+"""The dashboard's pages, as HTTP responses."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from fastapi import Request
+from fastapi.responses import HTMLResponse
+from jinja2 import Environment
+
+from toolsoak.report.progress import describe_progress, describe_status
+from toolsoak.report.rendering import environment
+
+
+@cache
+def _templates() -> Environment:
+    templates = environment(Path(__file__).parent / "templates")
+    templates.globals.update(describe_progress=describe_progress, describe_status=describe_status)
+    return templates
+
+
+def page(request: Request, template: str, status: int = 200, /, **context: Any) -> HTMLResponse:
+    can_log_out = request.app.state.token is not None and status != 401
+    html = _templates().get_template(template).render(served=True, can_log_out=can_log_out, **context)
+    return HTMLResponse(html, status)

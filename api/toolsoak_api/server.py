@@ -1,0 +1,41 @@
+"""Listening on an address."""
+
+import socket
+from collections.abc import Callable
+from contextlib import suppress
+
+import uvicorn
+
+from toolsoak.config import Config
+from toolsoak.errors import InputError, UnavailableError
+from toolsoak.store.database import open_database
+from toolsoak_api.access import is_loopback
+from toolsoak_api.app import create_app
+
+
+def serve(host: str, port: int, announce: Callable[[str], None]) -> None:
+    """Run until interrupted. `announce` gets the URL once connections are accepted."""
+    config = Config()
+    token = config.api_token.get_secret_value().strip() if config.api_token else None
+    if not token and not is_loopback(host):
+        raise InputError(
+            f"Listening on {host!r} would let other machines in. Set TOOLSOAK_API_TOKEN to a long random secret, "
+            "or leave --host out.",
+            "host",
+        )
+    engine = open_database(config.database_url)
+    try:
+        app = create_app(engine, token=token, broker_url=config.broker_url)
+        with _listen(host, port) as listener, suppress(KeyboardInterrupt):
+            announce(f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}")
+            settings = uvicorn.Config(app, log_level="warning", ws="none", timeout_graceful_shutdown=5)
+            uvicorn.Server(settings).run([listener])
+    finally:
+        engine.dispose()
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        raise UnavailableError(f"Cannot listen on {host}:{port}: {error}. Choose another --port or --host.") from None

@@ -1,0 +1,25 @@
+// Keeps a page that says data-live up to date, without moving the reader's scroll, focus or open sections.
+async function refresh() {
+  const main = document.querySelector("main");
+  if (!main.hasAttribute("data-live")) return;
+  if (!document.hidden && getSelection().isCollapsed) {
+    const response = await fetch(location.href).catch(() => null);
+    const html = response?.ok ? await response.text().catch(() => null) : null;
+    document.getElementById("stale").hidden = html !== null;
+    if (html !== null) replace(main, new DOMParser().parseFromString(html, "text/html").querySelector("main"));
+  }
+  setTimeout(refresh, 3000);
+}
+
+function replace(main, fresh) {
+  const stops = (root) => [...root.querySelectorAll("a, summary, [tabindex]")];
+  const key = (stop) => stop.getAttribute("href") ?? stop.closest("[id]")?.id;
+  const focused = main.contains(document.activeElement) ? key(document.activeElement) : null;
+  const kept = [...main.querySelectorAll("details[id], .scroll[id]")].map((old) => [old.id, old.open, old.scrollLeft]);
+  main.replaceWith(fresh);
+  for (const [id, open] of kept) document.getElementById(id)?.toggleAttribute("open", Boolean(open));
+  for (const [id, , left] of kept) document.getElementById(id)?.scrollTo(left, 0);
+  if (focused) stops(fresh).find((stop) => key(stop) === focused)?.focus({ preventScroll: true });
+}
+
+setTimeout(refresh, 3000);

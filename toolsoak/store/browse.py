@@ -1,0 +1,141 @@
+"""Finished trials, filtered and a page at a time. A page costs the same however deep in the history it is."""
+
+from collections.abc import Collection
+from datetime import datetime
+from typing import Annotated, Any
+
+import sqlalchemy as sa
+from pydantic import BaseModel, BeforeValidator, Field
+
+from toolsoak.errors import NotFoundError
+from toolsoak.outcome import CutBy, Flag, Outcome, StuckIn
+from toolsoak.settings import Settings
+from toolsoak.store.tables import cells, identities, sweeps, trials
+from toolsoak.text import printable
+
+Id = Annotated[int, Field(ge=1, lt=2**63)]
+Label = Annotated[str, Field(max_length=1000)]
+
+
+class Result(BaseModel):
+    """One finished trial. Its fields are named as in the `results` view."""
+
+    trial_id: int
+    cell_id: int
+    sweep_id: int
+    sweep_name: str | None
+    finished_at: datetime
+    model: str
+    model_digest: str | None
+    quantization: str | None
+    backend: str | None
+    server_version: str | None
+    target: str | None
+    worker: str | None
+    pool: str | None
+    gpu: str | None
+    scenario: str
+    scenario_hash: str
+    variant: str
+    settings: Settings | None
+    repetition: int
+    seed: int
+    outcome: Outcome
+    flags: Annotated[list[str], BeforeValidator(lambda flags: flags.split(",") if flags else [])]
+    reason: str
+    grader_version: int | None
+    scored: bool
+    passed: bool | None
+    stuck_in: StuckIn | None
+    cut_by: CutBy | None
+    first_bad_step: int | None
+    calls: int | None
+    seconds: float | None
+    prompt_tokens: int | None
+    output_tokens: int | None
+
+
+class TrialFilter(BaseModel):
+    """A trial must match every field that is given, exactly."""
+
+    sweep_id: Id | None = None
+    cell_id: Id | None = None
+    model: Label | None = None
+    scenario: Label | None = None
+    variant: Label | None = None
+    target: Label | None = None
+    worker: Label | None = None
+    pool: Label | None = None
+    outcome: Outcome | None = None
+    flag: Flag | None = None
+    passed: bool | None = None
+    scored: bool | None = None
+
+
+_COLUMNS: dict[str, sa.ColumnElement[Any]] = {
+    **{column.name: column for table in (identities, cells, trials) for column in table.c},
+    "trial_id": trials.c.id,
+    "sweep_name": sweeps.c.name,
+}
+_RESULTS = (
+    sa.select(*(_COLUMNS[name].label(name) for name in Result.model_fields))
+    .select_from(trials.join(cells).join(sweeps).outerjoin(identities))
+    .where(trials.c.outcome.is_not(None))
+)
+_ORDER = (trials.c.cell_id, trials.c.repetition)
+
+
+def list_results(
+    engine: sa.Engine, which: TrialFilter, limit: int, *, after: int | None = None, newest_first: bool = False
+) -> list[Result]:
+    """By sweep, cell and repetition. `after` is the id of the previous page's last trial."""
+    query = _RESULTS.order_by(*(column.desc() if newest_first else column for column in _ORDER)).limit(limit)
+    for name, value in which.model_dump(include=set(TrialFilter.model_fields) - {"flag"}, exclude_none=True).items():
+        query = query.where(_COLUMNS[name] == (printable(str(value)) if isinstance(value, str) else value))
+    if which.flag:
+        query = query.where(trials.c.flags.contains(str(which.flag)))
+    with engine.connect() as connection:
+        if which.sweep_id:
+            # Bounds let the index start at this sweep, instead of walking up to it.
+            bounds = sa.select(sa.func.min(cells.c.id + 0), sa.func.max(cells.c.id + 0))
+            first, last = connection.execute(bounds.where(cells.c.sweep_id == which.sweep_id)).one()
+            query = query.where(trials.c.cell_id.between(first or 0, last or 0))
+        if after:
+            place = connection.execute(sa.select(*_ORDER).where(trials.c.id == after)).first()
+            if place is None:
+                raise NotFoundError(f"No trial has the id {after}, so no page comes after it.", "after")
+            here, there = sa.tuple_(*_ORDER), tuple(place)
+            query = query.where(here < there if newest_first else here > there)
+        return [Result.model_validate(row._asdict()) for row in connection.execute(query)]
+
+
+def results_by_id(engine: sa.Engine, trial_ids: Collection[int]) -> dict[int, Result]:
+    """Those of the trials that have finished."""
+    with engine.connect() as connection:
+        rows = connection.execute(_RESULTS.where(trials.c.id.in_(trial_ids)))
+        return {row.trial_id: Result.model_validate(row._asdict()) for row in rows}
+
+
+def count_by_outcome(engine: sa.Engine, cell_id: int | None = None) -> dict[Outcome, int]:
+    """Commonest first, in one cell or in the whole database."""
+    query = sa.select(trials.c.outcome, sa.func.count()).where(trials.c.outcome.is_not(None)).group_by("outcome")
+    if cell_id:
+        query = query.where(trials.c.cell_id == cell_id)
+    with engine.connect() as connection:
+        rows = connection.execute(query.order_by(sa.func.count().desc(), "outcome"))
+        return {Outcome(outcome): count for outcome, count in rows}
+
+
+def find_cell(engine: sa.Engine, cell_id: int) -> sa.Row[Any]:
+    with engine.connect() as connection:
+        row = connection.execute(cells.select().where(cells.c.id == cell_id)).first()
+    if row is None:
+        raise NotFoundError(f"No cell has the id {cell_id}.", "cell")
+    return row
+
+
+def sweep_names(engine: sa.Engine, limit: int) -> list[str]:
+    """The most recently used first."""
+    query = sa.select(sweeps.c.name).where(sweeps.c.name.is_not(None)).group_by(sweeps.c.name)
+    with engine.connect() as connection:
+        return list(connection.scalars(query.order_by(sa.func.max(sweeps.c.id).desc()).limit(limit)))
