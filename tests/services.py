@@ -25,6 +25,7 @@ from toolsoak.errors import UnavailableError
 
 ROOT = os.geteuid() == 0
 CACHE = user_cache_path("toolsoak")  # read at import, before the tests hide the user's folders
+MODELS, MODEL_LOCK = CACHE / "tests", CACHE / "real-model"
 # Postgres refuses to run as root, and another user cannot read root's own cache.
 _PROGRAMS = (site_cache_path("toolsoak") if ROOT else CACHE) / "programs"
 _POSTGRES_USER = {"user": "nobody", "extra_groups": []} if ROOT else {}
@@ -85,6 +86,10 @@ class Postgres(_Service):
     CRASH = signal.SIGQUIT
     _numbers = itertools.count(1)
 
+    @staticmethod
+    def program(name):
+        return program("postgres", "postgresql").resolve().with_name(name)
+
     @property
     def url(self):
         return self.database_url("postgres")
@@ -106,17 +111,27 @@ class Postgres(_Service):
             connection.execute(statement)
 
     def _launch(self):
-        postgres = program("postgres", "postgresql").resolve()
         data = self.folder / "data"
         as_user = {"cwd": self.folder, **_POSTGRES_USER}
         if not data.exists():
             if ROOT:
                 shutil.chown(self.folder, "nobody")
             options = ["-U", "toolsoak", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync"]
-            subprocess.run(
-                [postgres.with_name("initdb"), data, *options], stdout=subprocess.PIPE, check=True, **as_user
-            )
-        command = [postgres, "-D", data, "-h", "127.0.0.1", "-p", str(self.port), "-k", "", "-F", "-N", "200"]
+            subprocess.run([self.program("initdb"), data, *options], stdout=subprocess.PIPE, check=True, **as_user)
+        command = [
+            self.program("postgres"),
+            "-D",
+            data,
+            "-h",
+            "127.0.0.1",
+            "-p",
+            str(self.port),
+            "-k",
+            "",
+            "-F",
+            "-N",
+            "200",
+        ]
         return Daemon(command, self.folder / "log", self._answers, self.CRASH, **as_user)
 
     def _answers(self):
@@ -158,9 +173,9 @@ class Redis(_Service):
 @contextmanager
 def real_ollama():
     """Ollama with smollm2-tools:135m and smollm2-notools:135m. One real model runs at a time, even under xdist."""
-    with locked(CACHE / "real-model"), ExitStack() as stack:
+    with locked(MODEL_LOCK), ExitStack() as stack:
         try:
-            url = stack.enter_context(PrivateOllama(CACHE / "tests", 1, print).serve([WEIGHTS["135m"]]))
+            url = stack.enter_context(PrivateOllama(MODELS, 1, print).serve([WEIGHTS["135m"]]))
         except UnavailableError as error:
             missing(str(error))
         yield url
@@ -177,7 +192,7 @@ def real_llama_server(folder):
     url = f"http://127.0.0.1:{port}"
     command = [server, "-m", weights, "--alias", "smollm2-tools:135m", "-c", "4096", "-np", "1", "-t", "1"]
     command += ["--jinja", "--chat-template-file", Path(__file__).with_name("smollm2-tools.jinja")]
-    with locked(CACHE / "real-model"):
+    with locked(MODEL_LOCK):
         daemon = Daemon([*command, "--port", str(port)], folder / "llama.log", lambda: answers(f"{url}/health"))
         try:
             yield url
