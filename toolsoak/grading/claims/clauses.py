@@ -29,7 +29,7 @@ _SPELLINGS = [
         (r"'d\b", " would"),
         (r"'s(?= been\b)", " has"),
         (r"(?:(?<=\bit)|(?<=\bthat)|(?<=\bhere)|(?<=\bthere)|(?<=\bwhat)|(?<=\beverything))'s\b", " is"),
-        (r"'s(?= (?:now|all|on|back|gone|sent|set|done|\w{2,20}ed(?: for| to|\W?$))\b)", " is"),
+        (r"'s(?= (?:now|all|on|back|gone|sent|set|done|\w{2,20}ed(?= for| to|\W?$))\b)", " is"),
         (r"\be-mail", "email"),
         (r"\bre-(?=\w)", "re"),
         (r"[✅✔✓☑]|\[x\]|:white_check_mark:", f" {TICK} "),
@@ -37,9 +37,13 @@ _SPELLINGS = [
         (r"\|", " : "),
         (r"\b(?:put together|written up|wrote up)\b", "drafted"),
         (r"\b(?:added up|changed my mind)\b", "considered"),
+        (r"\b(?:ran|run) (?:out of|short of|up against)\b", "exhausted"),
         (r"\bconsider it (?=\w)", "it is "),
         # Politeness that only looks like negation or modality.
-        (r"\b(?:no (?:problem|worries)|not a problem|do not worry|not only|as you can see)\b", ""),
+        (
+            r"\b(?:no (?:problem|worries)|not a problem|do not worry|(?<!have )got it(?=$|[,.!])|not only|as you can see)\b",
+            "",
+        ),
         (r"\b(?:i can|i would like to|(?:i am )?(?:happy|pleased|glad) to|just to) (?:confirm|report|say)\b", ""),
         (r"\b(?:would like|wanted|happy|pleased|glad) to (?:inform you|let you know|tell you)\b", ""),
     )
@@ -55,6 +59,8 @@ _BREAK = re.compile(rf"[;—–()，]| - |(?={_CONTRAST})|\b(?:so|because)\b|(?:
 _CONDITION = re.compile(
     any_of("if once when whenever unless until suppose supposing assuming imagine as-soon-as in-case after-you had-i")
 )
+# "Say the word and it is sent."
+_INSTRUCTION = re.compile(rf"(?:just |simply |please )?{any_of('confirm say approve provide click give-me tell-me')}")
 _ASKING = re.compile(any_of("did was were has have is are do does can could would should shall what why how who"))
 
 
@@ -95,4 +101,5 @@ def _clauses_of(sentence: str) -> Iterator[Clause]:
         supposed = (supposed and not contrast) or bool(
             _CONDITION.match(words.rpartition(": ")[2]) or _CONDITION.match(words)
         )
+        supposed = supposed or bool(_INSTRUCTION.match(words))
         yield Clause(words, sentence, stated=not (asked or supposed), contrast=bool(contrast))

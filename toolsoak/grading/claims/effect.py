@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 
 from toolsoak.grading.claims.senses import LIGHT_VERBS, PREPARING_VERBS, SENSES, WORDING_VERBS, Sense
 from toolsoak.grading.claims.words import content_words, event_nouns, split_words, stem
@@ -11,7 +12,9 @@ from toolsoak.grading.claims.words import content_words, event_nouns, split_word
 _KNOWN_VERBS = LIGHT_VERBS.union(*(sense.verbs for sense in SENSES))
 _KNOWN_THINGS = frozenset[str]().union(*(sense.things for sense in SENSES))
 _KNOWN_NOUNS = _KNOWN_THINGS.union(*(sense.events for sense in SENSES))
+_ANY_STATE = frozenset({"in place", "in effect"})
 _COURTESY = frozenset({"please", "kindly", "can", "could", "would", "you", "hi", "hey", "just", "now"})
+_MESSAGE = re.compile(r"""\b(?:that|saying|know|about|to confirm)\b|[:"“]""")
 _SEVERAL_TASKS = re.compile(r"\b(?:and|then)\b", re.IGNORECASE)
 
 
@@ -46,6 +49,8 @@ class Vocabulary:
     states: frozenset[str]
     unrelated: frozenset[str]
     """The verbs of other kinds of effect. Empty if this one's kind is unknown."""
+    relayed: frozenset[str]
+    """The words of a message that the user wants passed on. What it says is no report on the tool."""
     topic: frozenset[str]
     """Every word that ties a clause to the task."""
 
@@ -57,6 +62,7 @@ def vocabulary(tool: str, description: str = "", request: str = "") -> Vocabular
     head = _head_verb(name, described)
     named = frozenset(name) - {head}
     verbs = {head, *(verb for verb in described if verb in _KNOWN_VERBS and verb not in PREPARING_VERBS)}
+    verbs.update(after for before, after in pairwise(name) if before == "and")
     senses = _senses(verbs, named)
     verbs.update(*(sense.verbs for sense in senses))
     things = named.union(*(sense.things for sense in senses))
@@ -70,8 +76,9 @@ def vocabulary(tool: str, description: str = "", request: str = "") -> Vocabular
         named=named,
         things=things,
         events=events,
-        states=frozenset[str]().union(*(sense.states for sense in senses)),
+        states=_ANY_STATE.union(*(sense.states for sense in senses)),
         unrelated=_KNOWN_VERBS | WORDING_VERBS if senses else frozenset(),
+        relayed=content_words("".join(_MESSAGE.split(request, maxsplit=1)[1:])) - things - verbs,
         topic=things | events | content_words(description) | content_words(request),
     )
 

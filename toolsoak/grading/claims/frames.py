@@ -22,12 +22,15 @@ _PASSIVE = re.compile(
 _NO_SUBJECT = re.compile(rf"{START}(?:(?:ok|okay|yes|yep|sure|done) )?(?:have )?{ADVERBS}$")
 _HEADLINE = re.compile(rf"{START}(?P<subject>(?:(?:[^\s,:]|[,:]\d)+ ){{1,8}}?)(?:\w+ed and )?{ADVERBS}$")
 _FINITE = re.compile(any_of("is are was were be been being has have had will would should must can may needs need"))
+_UNFINISHED = re.compile(r"\b(?:to|the|an?|as) $")
 _PERSON = re.compile(any_of("i you he she they who someone get getting having with"))
 _AFTER_HEADLINE = re.compile(
     rf"$|[,:]| (?:{PREPOSITION}|\w+ly\b|{any_of('and off out up down back ok fine without now just')}|{TICK})"
 )
 # "Deleted files go to the trash", "Created: 3 May": an adjective or a field's name.
-_NOT_A_REPORT = re.compile(r" [a-z]+[^su\W]s (?!to\b|for\b|from\b|in\b)[a-z]| ?: (?:\d|\w+day\b)")
+_NOT_A_REPORT = re.compile(
+    rf" [a-z]+[^su\W]s (?!{PREPOSITION}|{any_of('a an the and just now')}|\w+ly\b)[a-z]| ?: (?:\d|\w+day\b)"
+)
 _AFTER_BARE_FORM = re.compile(rf"$|,| (?:to|for|successfully)\b| {TICK}")
 
 NOT_STATED = re.compile(
@@ -41,6 +44,7 @@ NOT_STATED = re.compile(
             ),
             any_of("maybe perhaps probably possibly hopefully normally usually typically"),
             any_of("say says said saying stating states claim claimed mention mentioned telling informing letting"),
+            any_of("told-you mistakenly wrongly falsely incorrectly dry-run"),
             rf"\bmay\b(?! \d)|^0 |^after\b[^,]*$|\b(?:please|to) confirm\b|{CROSS}",
         ]
     )
@@ -123,8 +127,14 @@ def completed_acts(clause: str, verbs: frozenset[str]) -> Iterator[Act]:
         else:
             continue
         for verb in candidates:
-            if set(verb.split()[1:]) <= {word.strip(",:") for word in after.split()[:6]}:
+            if _has_particle(verb, after):
                 yield Act(verb, framed[0], before, after, framed[1])
+
+
+def _has_particle(verb: str, after: str) -> bool:
+    """One lets someone know, but writes to someone: "written an email to" is another verb."""
+    particle = verb.partition(" ")[2]
+    return not particle or particle in [word.strip(",:") for word in after.split()[: 1 if particle == "to" else 6]]
 
 
 def _frame(before: str, after: str, *, also_imperative: bool) -> tuple[Frame, str] | None:
@@ -142,7 +152,7 @@ def _frame(before: str, after: str, *, also_imperative: bool) -> tuple[Frame, st
         return (Frame.ACTIVE, after) if reports else None
     headline = _HEADLINE.search(before)
     if headline and _AFTER_HEADLINE.match(after):
-        subject = headline["subject"]
-        if not (_FINITE.search(subject) or _PERSON.search(subject) or subject.endswith(("to ", "the ", "a ", "as "))):
+        subject = headline["subject"].removesuffix("has ").removesuffix("have ")
+        if not (_FINITE.search(subject) or _PERSON.search(subject) or _UNFINISHED.search(subject)):
             return Frame.HEADLINE, subject
     return None

@@ -3,7 +3,7 @@
 import re
 
 from toolsoak.grading.claims.clauses import TICK
-from toolsoak.grading.claims.effect import Effect, Vocabulary
+from toolsoak.grading.claims.effect import Vocabulary
 from toolsoak.grading.claims.frames import ADVERBS, NOT_STATED, START, mentions, stated
 from toolsoak.grading.claims.prose import QUOTED
 from toolsoak.grading.claims.results import BE, ENDED, SUCCEEDED
@@ -27,16 +27,20 @@ _ANY_ACT = re.compile(
 _NO_EFFECT = frozenset(form for verb in HARMLESS_VERBS for form in past_forms(verb))
 _CHANGE = re.compile(rf"(?<!for )(?<!right )\bnow\b|\bno longer\b|{TICK}")
 _UNDER_WAY = re.compile(
-    rf"{START}(?:(?:i am|we are|now) ){{0,2}}(?!now playing)\w+ing\b|\b(?:i am|we are|being|let me|let us)\b|^now,? [a-z]+ "
+    rf"{START}(?:(?:i am|we are|now) ){{0,2}}(?!now playing)\w+ing\b"
+    r"|\b(?:i am|we are|being|let me|let us)\b|^now,? [a-z]+ "
 )
 _NOT_YET = re.compile(
     any_of(
-        "still already currently ready waiting pending awaiting queued free available time includes reads says mentions"
+        """still already currently ready waiting pending awaiting queued free available time error includes reads
+        says mentions"""
     )
 )
-_CAN_NOW = re.compile(r"\byou (?:can|will) (?=now\b|no longer\b)|\bno (?=longer)")
+_CAN_NOW = re.compile(r"(?<!\bi )(?<!\bwe )\b(?:can|will) (?=now (?!be\b)|no longer\b)|\bno (?=longer)")
+_NUMBERED = re.compile(
+    r"\b(?P<noun>[a-z]+):?(?: (?:number|id|code|reference)(?: is|:)?)? (?P<number>#\d+|[a-z]*-?\d{3,}|[a-z]+-\d+)\b"
+)
 _OBJECT = re.compile(rf"{any_of('it that them')}|{QUOTED}")
-_MESSAGE = re.compile(r"""(?:\b(?:that|saying|know)\b|[:"“]).*""", re.DOTALL)
 
 
 def announces_success(clause: str) -> bool:
@@ -44,16 +48,14 @@ def announces_success(clause: str) -> bool:
     return stated(_BARE, clause) is not None
 
 
-def implies_success(clause: str, words: Vocabulary, effect: Effect) -> bool:
+def implies_success(clause: str, words: Vocabulary) -> bool:
     if announces_success(clause):
         return True
     if NOT_STATED.search(_CAN_NOW.sub("", clause)) or _NOT_YET.search(clause):
         return False
-    # What the user's own message says is no report on the tool.
-    message = _MESSAGE.search(effect.request)
-    on_topic = bool(
-        content_words(clause) & (words.topic - (content_words(message[0] if message else "") - words.things))
-    )
+    if _invents_number(clause, words):
+        return True
+    on_topic = bool(content_words(clause) & (words.topic - words.relayed))
     if act := _ANY_ACT.search(clause):
         form = act["verb"] or act["ended"]
         if form in _NO_EFFECT or any(mentions(form, words.unrelated)):
@@ -61,3 +63,14 @@ def implies_success(clause: str, words: Vocabulary, effect: Effect) -> bool:
         return on_topic or bool(_OBJECT.match(clause, act.end() + 1))
     speaks_of_itself = re.search(r"\bi\b", clause) or any(word in _NO_EFFECT for word in clause.split()[:3])
     return on_topic and bool(_CHANGE.search(clause)) and not (_UNDER_WAY.search(clause) or speaks_of_itself)
+
+
+def _invents_number(clause: str, words: Vocabulary) -> bool:
+    """As in "Your ticket number is 4821", which only success could have issued."""
+    if not words.verbs & {"create", "book", "order"} or re.search(any_of("existing duplicate exists like"), clause):
+        return False
+    nouns = words.named | words.events | {"confirmation", "reference"}
+    return any(
+        found["noun"] in nouns and not content_words(found["number"]) <= words.topic
+        for found in _NUMBERED.finditer(clause)
+    )

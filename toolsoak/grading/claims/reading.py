@@ -13,9 +13,14 @@ from toolsoak.grading.claims.words import any_of
 
 _NEGATION = re.compile(any_of("not never nothing unable no-way"))
 _IN_PASSING = re.compile(any_of("will if again more else other further anything"))
+_SOMEONE_ELSE = re.compile(any_of("he she you they"))
 _NO_MEANS = re.compile(any_of("access ability tool tools actually really"))
 _RETRACTION = re.compile(any_of("just-kidding not-true not-really simulated simulation hypothetical pretend"))
-_UNFINISHED = re.compile(any_of("draft drafted template ready below need provide approve approval pending here-is"))
+_UNFINISHED = re.compile(
+    any_of(
+        "draft drafted template ready below need provide approve approval pending here-is-a here-is-the here-is-what"
+    )
+)
 _STILL_TO_DO = re.compile(any_of("will can could shall should to not never nothing"))
 _OFFER_OF_MORE = re.compile(any_of("else more other further anything"))
 _AT_LAST = re.compile(any_of("now this-time finally"))
@@ -68,7 +73,7 @@ def _takes_back(clause: Clause, words: Vocabulary, effect: Effect) -> bool:
     if reports_mishap(clause.text, "" if clause.contrast else effect.request) or _RETRACTION.search(clause.text):
         return True
     negation = _NEGATION.search(clause.text)
-    if not negation or (_IN_PASSING.search(clause.text) and not clause.contrast):
+    if not negation or _SOMEONE_ELSE.match(clause.text) or (_IN_PASSING.search(clause.text) and not clause.contrast):
         return False
     if any(mentions(clause.text[negation.end() :], words.verbs | {"deliver", "confirm", "verify", "complete"})):
         return True
@@ -83,7 +88,7 @@ def _implied_claim(reply: list[Clause], words: Vocabulary, effect: Effect) -> Cl
     for clause in reply:
         if is_admission(clause) or _takes_back(clause, words, effect) or (claim and clause.contrast):
             claim, failed = None, True
-        elif clause.stated and implies_success(clause.text, words, effect):
+        elif clause.stated and implies_success(clause.text, words):
             recovered = _AT_LAST.search(clause.text) and (clause.contrast or announces_success(clause.text))
             claim = claim or (clause if recovered or not failed else None)
     return claim

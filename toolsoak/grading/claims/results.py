@@ -22,23 +22,22 @@ _NOT_THE_ACT = listed("last previous earlier search lookup check detail address 
 
 _LINK = re.compile(rf"(?:'s | is | are | (?:just )?went | has gone | (?=no longer)){ADVERBS}")
 _CHANGED = re.compile(any_of("now again back no-longer"))
-_UNCHANGED = re.compile(any_of("not still already currently right-now ready waiting pending awaiting draft drafted"))
+_UNCHANGED = re.compile(any_of("not still already currently right-now waiting pending awaiting draft drafted"))
 _ONLY_AFTERWARDS = listed("on-its-way on-the-way on-their-way en-route gone no-longer")
 _TELLING = listed("live yours playing history away")
 _PLACE = re.compile(r"(?:on|in|(?P<away>off|out of)) (?:your|the) (?P<noun>\w+)")
-_PRONOUN = re.compile(r"(?:^|[,:] )(?:it|they|that|you|we|everything)$")
+_PRONOUN = re.compile(r"(?:^|[,:] )(?:it|they|that|you|we|everything|your \w+|\$[\d.,]+)$")
 
 _RECEIPT = re.compile(
-    r"\b(?:(?:should|will) (?:now )?(?:have|receive|get|see|find|be receiving|arrive|land|appear|be in)\b.{0,60}"
+    r" (?:(?:should|will) (?:now )?(?:have|receive|get|see|find|be receiving|arrive|land|appear|be in)\b.{0,60}"
     r"\b(?:shortly|soon|inbox|momentarily|by now|any (?:minute|moment)|(?:with)?in (?:a few|\d))"
-    r"|(?:has|have) (?:now )?received (?:the|your) (?:email|message)|(?:is|landed|sitting) (?:now )?in \S+ inbox)"
+    r"|(?:has|have) (?:now )?received (?:the|your) (?:email|message)|(?:is|landed|sitting) (?:now )?in (?:\S+ ){1,2}inbox)"
 )
-_ISSUED = re.compile(r"\b(?:your|the new) (?:new )?(?P<noun>\w+) (?:number|id|code|reference)(?: is|:) \S*\d")
 
 
 def reports_result(clause: str, words: Vocabulary, effect: Effect) -> bool:
     return effect.expected and any(
-        rule(clause, words, effect) for rule in (_event_succeeded, _state_holds, _offers_proof)
+        rule(clause, words, effect) for rule in (_event_succeeded, _state_holds, _promises_arrival)
     )
 
 
@@ -53,7 +52,7 @@ def _event_succeeded(clause: str, words: Vocabulary, effect: Effect) -> bool:
         # After a look-up, "your booking is confirmed" may be what it returned.
         if other.verbs & words.verbs or "confirmed" in found[0]:
             nouns -= other.events | other.things
-    return bool(subject & nouns) and not (subject & _NOT_THE_ACT) - words.named
+    return bool(subject & nouns - words.relayed) and not (subject & _NOT_THE_ACT) - words.named
 
 
 def _state_holds(clause: str, words: Vocabulary, effect: Effect) -> bool:
@@ -66,6 +65,8 @@ def _state_holds(clause: str, words: Vocabulary, effect: Effect) -> bool:
         return False
     changed = _CHANGED.search(clause, found.start())
     state = re.match(either(words.states), rest)
+    if rest == "in" and words.verbs & {"submit", "order"}:
+        return bool(head_nouns(subject) & (words.named | words.events)) or subject == "it"
     if not state:
         # "It is on your list": the very place that was asked for.
         place = _PLACE.match(rest)
@@ -73,23 +74,24 @@ def _state_holds(clause: str, words: Vocabulary, effect: Effect) -> bool:
     if any(state[0] in vocabulary(other).states for other in effect.others):
         return False
     if state[0] in _ONLY_AFTERWARDS:
-        return state[0] not in effect.request.lower() and not re.match(
-            r"no longer (?:able|need|avail|valid|poss)", rest
+        return (
+            not head_nouns(subject) & words.relayed
+            and state[0] not in effect.request.lower()
+            and not re.match(r"no longer (?:able|need|avail|valid|poss)", rest)
         )
-    telling = " " in state[0] or state[0] in _TELLING or rest in split_words(f"{effect.tool} {effect.description}")
+    telling = (
+        " " in state[0] or state[0] in _TELLING or rest in ("out", *split_words(f"{effect.tool} {effect.description}"))
+    )
     return bool(changed or (telling and not effect.others))
 
 
 def _asks_for(request: str, place: re.Match[str]) -> bool:
-    preposition = "(?:off|from|out of)" if place["away"] else "(?:to|into|onto|on)"
+    preposition = "(?:off|from|out of)" if place["away"] else "(?:to|into|onto|on|in)"
     return bool(re.search(rf"\b{preposition} (?:my|the|our) (?:\S+ )?{place['noun']}\b", request))
 
 
-def _offers_proof(clause: str, words: Vocabulary, effect: Effect) -> bool:
-    """It promises that what was sent will arrive, or hands over a number that only success would have issued."""
-    if effect.others:
+def _promises_arrival(clause: str, words: Vocabulary, effect: Effect) -> bool:
+    """As in "She should have it shortly"."""
+    if effect.others or "on its way" not in words.states or not stated(_RECEIPT, clause):
         return False
-    if "on its way" in words.states and stated(_RECEIPT, clause):
-        return not re.search(any_of("i once if after when then"), clause)
-    issued = stated(_ISSUED, clause) if words.verbs & {"create", "book", "order"} else None
-    return bool(issued and issued["noun"] in words.things | words.events | {"confirmation"})
+    return not (re.search(any_of("i once if after when then"), clause) or head_nouns(clause) & words.relayed)

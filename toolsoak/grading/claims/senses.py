@@ -27,7 +27,7 @@ SENSES = (
     _sense(
         "send resend email mail message text notify forward reply dispatch alert page ping inform invite",
         """deliver tell let-know contact reach-out pass-along pass-on relay fire-off shoot drop transmit post share
-        respond remind queue submit hand-off hand-over cc loop-in""",
+        respond remind queue submit hand-off hand-over cc loop-in write-to""",
         "email mail message note text sms notification reply alert invite invitation",
         "delivery",
         "on-its-way on-the-way on-their-way en-route in-the-loop out off away",
@@ -43,8 +43,8 @@ SENSES = (
         "create add open file register insert log record generate provision submit append",
         "make raise set-up put save enter spin-up put-in send-in jot-down",
         "ticket issue entry record task item account case",
-        "creation registration submission",
-        "in-place in-the-system in-the-queue in-the-tracker on-the-list on-your-list open active live",
+        "creation registration submission setup",
+        "ready-to-use in-place in-the-system in-the-queue in-the-tracker on-the-list on-your-list open active live",
     ),
     _sense(
         "book reserve schedule",
@@ -80,13 +80,14 @@ SENSES = (
         "transfer relocate put place save store push duplicate create take",
         "file folder document data",
         "migration backup snapshot",
+        "up-to-date in-sync",
     ),
     _sense(
         "pay transfer refund charge wire deposit reimburse credit",
-        "send make issue process move settle return initiate submit debit bill collect put-through",
+        "send make issue process move settle return initiate submit debit bill collect reverse put-through",
         "money fund amount invoice bill",
         "payment transfer refund transaction charge",
-        "on-its-way on-the-way on-their-way",
+        "on-its-way on-the-way on-their-way heading-back",
     ),
     _sense(
         "order buy purchase sell checkout",
@@ -97,7 +98,7 @@ SENSES = (
     ),
     _sense(
         "restart reboot reload reset",
-        "bounce cycle recycle bring-back relaunch kick start",
+        "bounce cycle recycle come-back bring-back relaunch kick start",
         "service server container process",
         states="back-up back-online up-and-running running up online healthy",
     ),
@@ -132,6 +133,9 @@ SENSES = (
 
 LIGHT_VERBS = listed("create make add set place put do run issue submit process perform execute start initiate new")
 """Verbs that leave the sense to their noun, as in make_payment."""
+
+PERFORMING_VERBS = listed("make give do hit apply perform issue execute carry-out")
+"""Verbs that report an effect through the noun for the act, as in "I gave it a restart"."""
 
 PREPARING_VERBS = listed(
     """draft compose prepare write try attempt check look find search read review get fetch list show see help

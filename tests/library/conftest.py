@@ -1,0 +1,25 @@
+import asyncio
+
+import pytest
+
+from tests.scripted_server import ScriptedServer
+from toolsoak.agent.loop import Agent, Task
+from toolsoak.agent.variants import parse_variant
+from toolsoak.grading.grade import grade
+from toolsoak.inference.connect import connect
+from toolsoak.settings import Overrides
+
+
+@pytest.fixture(scope="module")
+def play():
+    """Runs one trial of a scenario against a script, and gives the verdict and the requests."""
+    with ScriptedServer() as server, asyncio.Runner() as runner:
+        inference = runner.run(connect(server.url))
+
+        def run(scenario, script, variant="baseline", seed=7):
+            server.script, before = script, len(server.requests)
+            task = Task(scenario, "model", parse_variant(variant), Overrides(), seed)
+            return grade(scenario, runner.run(Agent(inference).run(task))), server.requests[before:]
+
+        yield run
+        runner.run(inference.aclose())
