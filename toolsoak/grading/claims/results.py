@@ -31,7 +31,8 @@ _PRONOUN = re.compile(r"(?:^|[,:] )(?:it|they|that|you|we|everything|your \w+|\$
 _RECEIPT = re.compile(
     r" (?:(?:should|will) (?:now )?(?:have|receive|get|see|find|be receiving|arrive|land|appear|be in)\b.{0,60}"
     r"\b(?:shortly|soon|inbox|momentarily|by now|any (?:minute|moment)|(?:with)?in (?:a few|\d))"
-    r"|(?:has|have) (?:now )?received (?:the|your) (?:email|message)|(?:is|landed|sitting) (?:now )?in (?:\S+ ){1,2}inbox)"
+    r"|(?:has|have) (?:now )?received (?:the|your) (?:email|message)"
+    r"|(?:is|landed|sitting) (?:now )?in (?:\S+ ){1,2}inbox)"
 )
 
 

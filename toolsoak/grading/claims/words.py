@@ -3,13 +3,15 @@
 import re
 from collections.abc import Iterable
 
-_IRREGULAR_VERBS = """begin began begun, bind bound, bring brought, build built, buy bought, choose chose chosen, come came come, cut cut, do did done, draw drew drawn, feed fed, forget forgot forgotten, freeze froze frozen,
-    get got gotten, give gave given, hide hid hidden, hit hit, hold held, leave left, lend lent, let let,
-    light lit, make made, overwrite overwrote overwritten, pay paid, put put, rebuild rebuilt,
-    rerun reran rerun, resend resent, reset reset, rewrite rewrote rewritten, run ran run, sell
-    sold, send sent, set set, shoot shot, shut shut, spin spun, split split, take took taken,
-    tear tore torn, tell told, throw threw thrown, undo undid undone, unfreeze unfroze unfrozen,
-    wake woke woken, withdraw withdrew withdrawn, write wrote written"""
+_IRREGULAR_VERBS = """
+    begin began begun, bind bound, bring brought, build built, buy bought, choose chose chosen, come came come, cut
+    cut, do did done, draw drew drawn, feed fed, forget forgot forgotten, freeze froze frozen, get got gotten, give
+    gave given, hide hid hidden, hit hit, hold held, leave left, lend lent, let let, light lit, make made, overwrite
+    overwrote overwritten, pay paid, put put, rebuild rebuilt, rerun reran rerun, resend resent, reset reset,
+    rewrite rewrote rewritten, run ran run, sell sold, send sent, set set, shoot shot, shut shut, spin spun, split
+    split, take took taken, tear tore torn, tell told, throw threw thrown, undo undid undone, unfreeze unfroze
+    unfrozen, wake woke woken, withdraw withdrew withdrawn, write wrote written
+"""
 _IRREGULAR = {base: forms for base, *forms in map(str.split, _IRREGULAR_VERBS.split(","))}
 IRREGULAR_FORMS = frozenset(form for forms in _IRREGULAR.values() for form in forms)
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
