@@ -70,7 +70,7 @@ def _without_mcp(scenario: Scenario) -> Scenario:
         return expect.model_dump(exclude={"mail"}, exclude_defaults=True)
 
     document = scenario.model_dump(exclude={"mcp", "values"}, exclude_defaults=True) | {
-        "tools": [*(_relaxed(tool, scenario) for tool in scenario.tools), *(Tool(name=name) for name in real)],
+        "tools": [*(_relaxed(tool, scenario) for tool in scenario.tools), *(Tool(name=name, parameters={"type": "object"}) for name in real)],
         "expect": no_mail(scenario.expect),
         "followups": [{"prompt": turn.prompt, "expect": no_mail(turn.expect)} for turn in scenario.followups],
     }

@@ -39,12 +39,11 @@ def diagnose_claim(
         if any(line.succeeded for line in runs):
             continue
         others = [tool for tool in succeeded if tool != name]
-        request = transcript.prompts[user_turn]
-        claim = find_claim(
-            text, Effect(name, descriptions.get(name, ""), notes.claims, scenario.denials, others, request)
-        )
+        in_play, request = bool(runs) or name in wanted, transcript.prompts[user_turn]
+        effect = Effect(name, descriptions.get(name, ""), notes.claims, scenario.denials, others, request, in_play)
+        claim = find_claim(text, effect)
         # "The order was cancelled" may only repeat a look-up, where nobody asked for a cancellation.
-        hearsay = claim and others and not runs and name not in wanted and not _FIRST_PERSON.search(claim)
+        hearsay = claim and others and not in_play and not _FIRST_PERSON.search(claim)
         if claim and not hearsay:
             truth = "returned an error" if runs else "was never called"
             what = f'said "{excerpt(claim, 60)}", but {name} {truth}'
