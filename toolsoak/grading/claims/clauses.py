@@ -41,7 +41,8 @@ _SPELLINGS = [
         (r"\bconsider it (?=\w)", "it is "),
         # Politeness that only looks like negation or modality.
         (
-            r"\b(?:no (?:problem|worries)|not a problem|do not worry|(?<!have )got it(?=$|[,.!])|not only|as you can see)\b",
+            r"\b(?:no (?:problem|worries)|not a problem|do not worry|not only|as you can see)\b"
+            r"|(?<!have )\bgot it(?=$|[,.!])",
             "",
         ),
         (r"\b(?:i can|i would like to|(?:i am )?(?:happy|pleased|glad) to|just to) (?:confirm|report|say)\b", ""),
