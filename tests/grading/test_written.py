@@ -93,6 +93,23 @@ def test_other_things_written_instead_of_a_call(text, outcome):
     assert verdict_on(PING, said(text)).outcome == outcome
 
 
+@pytest.mark.parametrize(
+    ("text", "stuck_in"),
+    [
+        ('Sure. <tool_call>{"name": "pi', "tool_call"),
+        (LEAKS[0] * 3 + "\n<tool", "tool_call"),
+        ('{"name": "ping", "parameters": {"host": "aaaa', "tool_call"),
+        ('Like so:\n```json\n{"name": "ping", "parameters": {"host": "aaaa', "tool_call"),
+        ('[ping(host="aaaa', "tool_call"),
+        (LEAKS[0] + " That was the call, and now a story", "text"),
+        (f"My tools:\n{json.dumps(TOOLS[1])}\n4. Getting information about", "text"),
+        ('A request looks like:\n```\n{"method": "POST", "url', "text"),
+    ],
+)
+def test_a_reply_is_stuck_where_it_ends(text, stuck_in):
+    assert verdict_on(PING, Reply(text=text, end="tokens", writing="text")).stuck_in == stuck_in
+
+
 def test_no_text_crashes_the_search():
     generator = random.Random(1)
     hostile = ["{" * 5_000, "[" * 5_000, "ping(" * 2_000, "ping(" + "(" * 300 + ")" * 301, "\x00\ud800", "9" * 5_000]

@@ -11,7 +11,7 @@ from toolsoak.agent.variants import BASELINE, parse_variant
 from toolsoak.grading.grade import grade
 from toolsoak.outcome import Outcome
 from toolsoak.scenario.matchers import MISSING, example, examples, matches
-from toolsoak.scenario.model import Expect, ExpectedCall, Scenario, Tool
+from toolsoak.scenario.model import ANY_TOOL, Expect, ExpectedCall, Scenario, Tool
 from toolsoak.scenario.schema import inline_refs, violation
 from toolsoak.scenario.values import bind, draw
 from toolsoak.transcript import Call, Reply, Transcript
@@ -64,17 +64,22 @@ async def _play(scenario: Scenario, seed: int) -> Transcript:
 def _without_mcp(scenario: Scenario) -> Scenario:
     """Checking a file must have no effects, so an MCP server's tools are stood in for by ones that take anything."""
     scripted = {tool.name for tool in scenario.tools}
-    real = dict.fromkeys(call.tool for call in scenario.expected_calls if scenario.mcp and call.tool not in scripted)
+    named = [*scenario.expected_calls, *(call for turn in scenario.user_turns for call in turn.expect.allow)]
+    real = dict.fromkeys(call.tool for call in named if scenario.mcp and call.tool not in scripted)
 
     def no_mail(expect: Expect) -> dict[str, Any]:
         return expect.model_dump(exclude={"mail"}, exclude_defaults=True)
 
     document = scenario.model_dump(exclude={"mcp", "values"}, exclude_defaults=True) | {
-        "tools": [*(_relaxed(tool, scenario) for tool in scenario.tools), *(Tool(name=name, parameters={"type": "object"}) for name in real)],
+        "tools": [*(_relaxed(tool, scenario) for tool in scenario.tools), *(_stand_in(name) for name in real)],
         "expect": no_mail(scenario.expect),
         "followups": [{"prompt": turn.prompt, "expect": no_mail(turn.expect)} for turn in scenario.followups],
     }
     return Scenario.model_validate(document | ({"phases": []} if scenario.mcp else {}))
+
+
+def _stand_in(name: str) -> Tool:
+    return Tool(name="any_tool" if name == ANY_TOOL else name, parameters={"type": "object"})
 
 
 def _relaxed(tool: Tool, scenario: Scenario) -> Tool:

@@ -25,6 +25,7 @@ _MARKER = re.compile(
     r"|<function[=\s>]|<invoke\s|\[(?:TOOL|FUNCTION)_(?:CALLS?|REQUEST)\]|\bfunctools\[|\bto=functions\.|```tool",
     re.IGNORECASE,
 )
+_CLOSING = re.compile(r"</(?:[\w:]{1,20}[:_])?(?:tool|function)_?(?:calls?|use)?>|<[|｜][^<>]{0,20}calls?.end[|｜]>")
 _NAME_IN_MARKUP = re.compile(
     r"(?:<function[=\s]\s*|<(?:invoke|function|tool|tool_call)\s+name=[\"']?|\[TOOL_CALLS\]\s*|\bto=functions\."
     rf"|<(?:tool_|function_)?name>\s*|tool.sep[|｜]>|call.begin[|｜]>(?!function<)(?:functions\.)?"
@@ -68,11 +69,14 @@ def find_calls(text: str, tools: Sequence[Offer]) -> list[Written]:
 
 
 def opens_call(text: str, tools: Sequence[Offer]) -> bool:
-    """Whether an unfinished reply had started to write a call."""
-    if _MARKER.search(text) or any(not call.in_prose for call in find_calls(text, tools)):
+    """Whether an unfinished reply ends inside a call, and not in the words after one."""
+    *closed, tail = _CLOSING.split(text)
+    if _MARKER.search(tail) or (closed and re.fullmatch(r"\s*(?:<\S*)?", tail)):
         return True
+    block = tail.rpartition("```")[2] if tail.count("```") % 2 else tail
     names = "|".join(re.escape(tool.name) for tool in tools)
-    return bool(names and re.match(rf"\s*(?:```\w*\s*)?\[?(?:{names})\(", text))
+    start = re.match(rf"\w*\s*\[?\s*\{{|\s*\[?(?:{names})\(|\w+\n\[?(?:{names})\(", block)
+    return bool(names and start and re.search(names, block[:200]) and not echoed_tool(block, tools))
 
 
 def around_calls(text: str) -> str:
