@@ -35,6 +35,8 @@ def celery_app(broker_url: str | None) -> Celery:
             "socket_timeout": _SOCKET_SECONDS,
             "socket_connect_timeout": _SOCKET_SECONDS,
             "health_check_interval": 10,  # finds a connection that went dead while the host slept
+            # Tickets need no redelivery, and an ack that fails while Redis is down would block the consumer for good.
+            "ack_emulation": False,
             "max_retries": 0,  # a sender gives up at once; a worker's consumer has retries of its own
         },
         accept_content=["json"],

@@ -22,6 +22,8 @@ def start_logging() -> None:
     handler.setFormatter(_Harmless("%(asctime)s %(levelname)s %(message)s", "%Y-%m-%d %H:%M:%S"))
     # Libraries stay quiet: the worker itself says, once, that a service went away and that it came back.
     logging.basicConfig(handlers=[handler], level=logging.CRITICAL, force=True)
+    for name in ("celery.worker.request", "celery.worker.consumer"):  # to these, a lost ticket is critical
+        logging.getLogger(name).setLevel(logging.CRITICAL + 1)
     logging.getLogger("toolsoak").setLevel(logging.INFO)
 
 
