@@ -14,7 +14,7 @@ from toolsoak.text import plural, printable
 def command(paths: tuple[str, ...], context: int | None, strict: bool) -> None:
     """Validate scenario and sweep files, and prove that each scenario can be passed.
 
-    PATH is a file, a folder, or a built-in scenario or suite. No model or MCP server is started.
+    PATH is a file, a folder, or a built-in scenario, suite or sweep. No model or MCP server is started.
     """
     checked = check(paths, context)
     for label, style, messages in (("warning", "yellow", checked.warnings), ("error", "red", checked.errors)):

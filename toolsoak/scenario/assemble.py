@@ -61,7 +61,7 @@ def kind_of(path: Path) -> Kind:
 
 
 def read_scenarios(path: Path) -> list[Located]:
-    located = []
+    located: list[Located] = []
     for document, start in read_trees(path).entries():
         for tree, place in _entries(document, start):
             if len(located) == MAX_SCENARIOS:

@@ -1,7 +1,6 @@
 """Checks across the parts of one scenario, which also settle its matchers against its tools' schemas."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from toolsoak.scenario.matcher_syntax import read_fields
@@ -20,7 +19,7 @@ _MAIL = Shape.of({"properties": {"recipients": {"type": "array", "items": _TEXT}
 
 def settle(scenario: "Scenario") -> None:
     _check_names(scenario)
-    shapes = {tool.name: _shape(tool.parameters) for tool in scenario.tools}
+    shapes = {tool.name: Shape.of(inline_refs(tool.parameters)) for tool in scenario.tools}
     for index, tool in enumerate(scenario.tools):
         for number, case in enumerate(tool.cases):
             case.when.update(read_fields(case.when, shapes[tool.name], ("tools", index, "cases", number, "when")))
@@ -40,11 +39,6 @@ def settle(scenario: "Scenario") -> None:
     _check_phases(scenario)
     if scenario.values:
         _check_placeholders(scenario)
-
-
-def _shape(parameters: dict[str, Any]) -> Shape:
-    shape = Shape.of(inline_refs(parameters))
-    return replace(shape, closed=True) if parameters.get("properties") == {} and not shape.others else shape
 
 
 def _expectations(scenario: "Scenario") -> Iterator[tuple["Expect", Where]]:

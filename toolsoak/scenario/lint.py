@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from toolsoak.scenario.consistency import placeholders
 from toolsoak.scenario.mistake import Where, suggest
-from toolsoak.scenario.model import Scenario, Tool
+from toolsoak.scenario.model import Response, Scenario, Tool
 from toolsoak.scenario.scalars import as_text
 from toolsoak.scenario.schema import subschemas
 from toolsoak.settings import DEFAULT_CONTEXT
@@ -106,7 +106,7 @@ def _tokens_needed(scenario: Scenario) -> int:
     tools = {tool.name: tool for tool in scenario.tools if not scenario.first_reply_only}
     for call in scenario.expected_calls:
         if tool := tools.get(call.tool):
-            fitting = [case for case in tool.cases if case.when.items() <= call.arguments.items()]
+            fitting: list[Response] = [case for case in tool.cases if case.when.items() <= call.arguments.items()]
             results = [as_text(each.returns) for each in fitting or [tool, *tool.cases]]
             texts += [as_text(call.arguments), max(results, key=len)]
     return sum(len(text.encode(errors="replace")) for text in texts) // _BYTES_PER_TOKEN + _REPLY_TOKENS

@@ -11,7 +11,8 @@ from toolsoak.scenario.patterns import sample_text, search
 from toolsoak.scenario.scalars import as_text, is_number
 from toolsoak.text import as_json
 
-_Wanted, _Given = TypeVar("_Wanted"), TypeVar("_Given")
+_Wanted = TypeVar("_Wanted")
+_Given = TypeVar("_Given")
 
 
 class _Missing(Enum):

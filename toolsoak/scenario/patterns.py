@@ -80,13 +80,15 @@ def _sample(parsed: Any) -> str:
     return text + ahead
 
 
-def _member(members: list[Any]) -> str:
+def _member(members: list[tuple[Any, Any]]) -> str:
     def holds(kind: Any, operand: Any, letter: str) -> bool:
         if str(kind) == "CATEGORY":
             return bool(re.match(_CLASSES[str(operand).removeprefix("CATEGORY_")], letter))
-        return operand[0] <= ord(letter) <= operand[1] if str(kind) == "RANGE" else operand == ord(letter)
+        low, high = operand if str(kind) == "RANGE" else (operand, operand)
+        return ord(letter) in range(low, high + 1)
 
     negated = str(members[0][0]) == "NEGATE"
-    named = [chr(each[0] if str(kind) == "RANGE" else each) for kind, each in members if str(kind) in "RANGE LITERAL"]
+    members = members[negated:]
+    named = [chr(each[0] if str(kind) == "RANGE" else each) for kind, each in members if str(kind) != "CATEGORY"]
     letters = [*named, *"a1 ", *string.printable]
     return next((letter for letter in letters if any(holds(*each, letter) for each in members) != negated), "")

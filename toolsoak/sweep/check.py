@@ -13,6 +13,7 @@ from toolsoak.scenario.assemble import Located, kind_of, read_scenarios, read_to
 from toolsoak.scenario.catalog import distinct, files_in, locate_scenarios
 from toolsoak.scenario.files import place_in, read_document
 from toolsoak.scenario.lint import warnings
+from toolsoak.sweep.files import shipped_sweeps
 from toolsoak.sweep.spec import SweepSpec
 
 
@@ -43,17 +44,19 @@ def check(references: Sequence[str], context: int | None = None) -> Checked:
     located: list[Located] = []
     for reference in references:
         with checked.noting():
-            if not os.path.exists(reference):  # noqa: PTH110 (this one never raises)
+            if not (paths := _files(reference)):
                 located += locate_scenarios(reference)
-                continue
-            paths = files_in(Path(reference)) if Path(reference).is_dir() else [Path(reference)]
-            if not paths:
-                raise InputError(f"{reference} holds no .yaml, .yml or .json file.")
             for path in paths:
                 with checked.noting():
                     located += _check_file(path, context, checked)
     _check_scenarios(located, context, checked)
     return checked
+
+
+def _files(reference: str) -> list[Path]:
+    if os.path.exists(reference):  # noqa: PTH110 (this one never raises)
+        return files_in(Path(reference)) if Path(reference).is_dir() else [Path(reference)]
+    return [path for name, path in shipped_sweeps().items() if name == reference]
 
 
 def _check_file(path: Path, context: int | None, checked: Checked) -> list[Located]:

@@ -58,7 +58,9 @@ def _alternatives(options: list[Any], schema: dict[str, Any]) -> list[Any]:
         return [each for option in options for each in _typed(option, types | {int} if declared is float else types)]
     if declared is list:
         return _lists(options, _PYTHON_TYPES[schema["items"]["type"]])
-    return [_object(option) if declared is dict else _lax(option) for option in options if type(option) is declared]
+    if declared is dict:
+        return [_object(option) for option in options if isinstance(option, dict)]
+    return [_lax(option) for option in options if isinstance(option, str)]
 
 
 def _typed(value: Any, types: set[type]) -> list[Any]:
