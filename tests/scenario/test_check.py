@@ -137,3 +137,16 @@ def test_the_published_schemas_accept_every_shipped_file_and_catch_mistakes(writ
 def test_the_schema_and_the_manual_name_every_matcher():
     assert published("scenario")["$defs"]["Matcher"]["properties"].keys() == KEYWORDS
     assert [name for name in KEYWORDS if f"{name}: " not in MANUAL] == []
+
+
+def test_everything_shipped_can_be_passed(cli):
+    result = cli("check", str(SCENARIOS))
+    assert result.exit_code == 0, result.stderr
+    assert f"{len(builtin_scenarios())} scenarios can be passed" in result.output
+
+
+def test_a_generated_value_of_the_wrong_type(cli, write):
+    text = CLEAN + "  answer: {contains_number: '{{word}}'}\nvalues: {word: {choice: [ten]}}\n"
+    result = cli("check", str(write(text)))
+    assert result.exit_code == 2
+    assert "case.yaml:11: a cannot be passed" in result.stderr

@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from pydantic import ValidationError
+
 from toolsoak.agent.replay import prove
 from toolsoak.agent.variants import parse_variant
 from toolsoak.errors import InputError
@@ -13,6 +15,7 @@ from toolsoak.scenario.assemble import Located, kind_of, read_scenarios, read_to
 from toolsoak.scenario.catalog import distinct, files_in, locate_scenarios
 from toolsoak.scenario.files import place_in, read_document
 from toolsoak.scenario.lint import warnings
+from toolsoak.scenario.model import Scenario
 from toolsoak.sweep.files import shipped_sweeps
 from toolsoak.sweep.spec import SweepSpec
 
@@ -89,7 +92,7 @@ def _check_scenarios(located: list[Located], context: int | None, checked: Check
         distinct(located)
     for found in located:
         scenario = found.scenario
-        if reason := prove(scenario):
+        if reason := _obstacle(scenario):
             checked.errors[f"{found.place(('expect',))}: {scenario.name} cannot be passed: {reason}"] = None
         else:
             checked.scenarios.add(scenario.name)
@@ -97,3 +100,10 @@ def _check_scenarios(located: list[Located], context: int | None, checked: Check
                 checked.unstarted.add(scenario.name)
         for where, message in warnings(scenario, context):
             checked.warnings[f"{found.place(where)}: {message}"] = None
+
+
+def _obstacle(scenario: Scenario) -> str | None:
+    try:
+        return prove(scenario)
+    except ValidationError as failure:
+        return f"with its values filled in, {failure.errors()[0]['msg'].removeprefix('Value error, ')}"
