@@ -2,10 +2,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint bench
 
 demo: .venv/.demo
 	$(BIN)/toolsoak demo $(ARGS)
+	@echo "To put toolsoak on PATH: . .venv/bin/activate"
 
 test: .venv/.dev
 	$(BIN)/pytest -n auto --maxprocesses 4 $(ARGS)
@@ -16,8 +17,11 @@ lint: .venv/.dev
 	$(BIN)/mypy --strict
 	$(BIN)/lint-imports
 
+bench: .venv/.dev
+	$(BIN)/python -m benchmarks $(ARGS)
+
 .venv/.demo .venv/.dev: .venv/.%: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit("toolsoak needs Python 3.11 or newer: make PYTHON=python3.12" if sys.version_info < (3, 11) else 0)'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable '.[$*]'
+	$(BIN)/pip install -qq --constraint constraints.txt --editable '.[$*]'
 	@touch $@

@@ -86,6 +86,11 @@ class Postgres(_Service):
     CRASH = signal.SIGQUIT
     _numbers = itertools.count(1)
 
+    def __init__(self, durable=False):
+        """Tests do without fsync. A benchmark must pay for it, as users do."""
+        super().__init__()
+        self._durable = durable
+
     @staticmethod
     def program(name):
         return program("postgres", "postgresql").resolve().with_name(name)
@@ -118,20 +123,8 @@ class Postgres(_Service):
                 shutil.chown(self.folder, "nobody")
             options = ["-U", "toolsoak", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync"]
             subprocess.run([self.program("initdb"), data, *options], stdout=subprocess.PIPE, check=True, **as_user)
-        command = [
-            self.program("postgres"),
-            "-D",
-            data,
-            "-h",
-            "127.0.0.1",
-            "-p",
-            str(self.port),
-            "-k",
-            "",
-            "-F",
-            "-N",
-            "200",
-        ]
+        command = [self.program("postgres"), "-D", data, "-h", "127.0.0.1", "-p", str(self.port), "-k", "", "-N", "200"]
+        command += [] if self._durable else ["-F"]
         return Daemon(command, self.folder / "log", self._answers, self.CRASH, **as_user)
 
     def _answers(self):

@@ -1,0 +1,27 @@
+"""Speed and memory, beside Inspect AI. Run it on an idle machine: python -m benchmarks [MEASURE...]"""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+from benchmarks import beside_inspect, fleet
+
+MEASURES = {
+    measure.__name__: measure
+    for measure in (
+        *(beside_inspect.cost, beside_inspect.busy, beside_inspect.switches),
+        *(fleet.worker, fleet.scaling, fleet.submit, fleet.stored),
+    )
+}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("measures", nargs="*", metavar="MEASURE", help=f"any of {', '.join(MEASURES)}; all by default")
+    chosen = parser.parse_args().measures or list(MEASURES)
+    if unknown := set(chosen) - set(MEASURES):
+        parser.error(f"no measure is called {', '.join(unknown)}")
+    print("| Measure | toolsoak | Inspect AI | Target |\n|---|---|---|---|")
+    for name in chosen:
+        with tempfile.TemporaryDirectory() as folder:
+            for measure, ours, theirs, target, met in MEASURES[name](Path(folder)):
+                print(f"| {measure} | {ours} | {theirs} | {target}{'' if met else ': **missed**'} |", flush=True)
