@@ -168,7 +168,7 @@ def test_a_terminal_shows_a_live_bar_and_gets_its_cursor_back(engine, server, pi
     assert shown.rfind(b"\x1b[?25h") > shown.rfind(b"\x1b[?25l") >= 0
 
 
-def test_cancel_stops_a_run(run, cli, engine, server):
+def test_cancel_stops_a_run(run, engine, server):
     def cancelling(request):
         if len(server.requests) == 3:
             cancel(engine, 1)

@@ -100,6 +100,8 @@ def test_a_model_that_the_server_cannot_run_does_not_hold_up_the_others(engine):
         assert [step().claim.model for _ in range(3)] == ["broken", "sound", "sound"]
         with pytest.raises(ServerError, match="cannot run broken"):
             step()
+        cancel(engine, 1)
+        assert step() is None
 
 
 def test_a_model_that_was_removed_is_left_to_other_workers(engine, server):
@@ -118,6 +120,12 @@ def test_run_gives_up_on_a_server_that_refuses_everything(engine, server):
     with pytest.raises(UnavailableError, match="server busy"):
         run_sweep(engine, server, sweep)
     assert progress(engine, sweep.id) == Progress(finished=2, queued=48)
+
+
+def test_a_sweep_whose_last_trial_is_refused_still_ends(engine, server):
+    server.script = server.probe = BUSY
+    run_sweep(engine, server, sweep_of(engine, n=2, server=server.url))
+    assert column(engine, "SELECT outcome FROM results") == ["infra_error"] * 2
 
 
 def test_the_heartbeat_renews_the_lease_and_stops_a_cancelled_trial(engine, server):

@@ -86,7 +86,7 @@ def _relaxed(tool: Tool, scenario: Scenario) -> Tool:
     """The model is free to choose an argument that no matcher names, so no rule on it can bar a pass."""
     named = {name for call in scenario.expected_calls if call.names(tool.name) for name in call.arguments}
     rules: dict[str, Any] = tool.parameters.get("properties", {})
-    properties = {name: rule if name in named else {} for name, rule in rules.items()}
+    properties: dict[str, Any] = {name: rule if name in named else {} for name, rule in rules.items()}
     return tool.model_copy(update={"parameters": tool.parameters | {"properties": properties}})
 
 

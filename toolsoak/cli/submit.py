@@ -30,7 +30,8 @@ def command(until: str | None, wait: bool, **options: Any) -> None:
     deadline = None if until is None else parse_until(until)
     engine = open_database()
     warnings = plan.warnings + unserved(engine, plan.spec)
-    sweep = submit(engine, spec, scenarios, expires_at=deadline and next_occurrence(deadline, current_time(engine)))
+    expires_at = next_occurrence(deadline, current_time(engine)) if deadline else None
+    sweep = submit(engine, spec, scenarios, expires_at=expires_at)
     click.echo(sweep.id)
     warn(warnings)
     if wait:

@@ -75,7 +75,7 @@ def _insert_trials(sweep_id: int, repetitions: int) -> sa.Executable:
     numbers = numbers.union_all(sa.select(numbers.c.n + 1).where(numbers.c.n < repetitions))
     seed = 1 + (cells.c.seed_origin + numbers.c.n * _SEED_STRIDE) % _SEED_MODULUS
     rows = (
-        sa.select(cells.c["id", "lane_id", "prefix"], numbers.c.n, seed, sa.literal("queued"))
+        sa.select(*cells.c["id", "lane_id", "prefix"], numbers.c.n, seed, sa.literal("queued"))
         .join_from(cells, numbers, sa.true())
         .where(cells.c.sweep_id == sweep_id, cells.c.skipped.is_(None))
         .order_by(cells.c.id, numbers.c.n)

@@ -29,6 +29,7 @@ class Policy:
 
 
 DEFAULT_POLICY = Policy()
+Lane = sa.Row[*tuple[Any, ...]]
 
 
 @dataclass(frozen=True)
@@ -75,15 +76,17 @@ def _take(*, same_prefix: bool) -> sa.Executable:
         .where(trials.c.id == first.correlate(None).scalar_subquery())
         .values(state="running", attempt=trials.c.attempt + 1, lease_until=_LEASE_END, not_before=None)
         .values(worker=sa.bindparam("by"), pool=sa.bindparam("in_pool"), gpu=sa.bindparam("on_gpu"))
-        .returning(trials.c["id", "attempt", "failures", "repetition", "seed", "cell_id", "prefix"])
+        .returning(
+            trials.c.id.label("trial_id"), *trials.c["attempt", "failures", "repetition", "seed", "cell_id", "prefix"]
+        )
     )
 
 
 _LEASE_END = now(sa.bindparam("lease", type_=sa.Double))
 _LANES = (
     sa.select(
-        lanes.c["id", "model", "sweep_id"],
-        sweeps.c["priority", "decide"],
+        *lanes.c["id", "model", "sweep_id"],
+        *sweeps.c["priority", "decide"],
         sa.func.coalesce(sweeps.c.served_at, sweeps.c.created_at).label("waiting_since"),
         now().label("now"),
         _first_ready(lanes.c.id, same_prefix=False).scalar_subquery().label("first"),
@@ -98,11 +101,11 @@ _FLEET_LANES = _LANES.where(
     sa.or_(lanes.c.target.is_(None), lanes.c.target == sa.bindparam("by"), lanes.c.target == sa.bindparam("in_pool")),
 )
 _TAKE = {same_prefix: _take(same_prefix=same_prefix) for same_prefix in (False, True)}
-_CELL = sa.select(cells.c["scenario", "scenario_hash", "variant"]).where(cells.c.id == sa.bindparam("cell"))
+_CELL = sa.select(*cells.c["scenario", "scenario_hash", "variant"]).where(cells.c.id == sa.bindparam("cell"))
 _BEGIN_ATTEMPT = attempts.insert().values(started_at=now())
 _SERVED = sweeps.update().where(sweeps.c.id == sa.bindparam("sweep")).values(served_at=now())
 _THIS_WORKER = workers.update().where(workers.c.name == sa.bindparam("by"))
-_LOCK_WORKER = _THIS_WORKER.values(slots=workers.c.slots).returning(workers.c["loaded_model", "slots"])
+_LOCK_WORKER = _THIS_WORKER.values(slots=workers.c.slots).returning(*workers.c["loaded_model", "slots"])
 _SWITCH_MODEL = _THIS_WORKER.values(loaded_model=sa.bindparam("model"))
 _BUSY_WITH = (
     sa.select(lanes.c.model)
@@ -163,6 +166,14 @@ def claim(
     return taken
 
 
+def models_with_work(engine: sa.Engine, claimant: Claimant) -> set[str]:
+    """The models of the trials that are queued for it, backing off or not."""
+    query = (_OWN_LANES if claimant.sweep_id else _FLEET_LANES).with_only_columns(lanes.c.model)
+    values = {"by": claimant.name, "in_pool": claimant.pool, "sweep": claimant.sweep_id}
+    with engine.connect() as connection:
+        return set(connection.scalars(query.where(sa.exists().where(trials.c.lane_id == lanes.c.id, QUEUED)), values))
+
+
 def renew(engine: sa.Engine, held: Claim, policy: Policy) -> bool:
     """Extend the lease. False means that the trial is no longer this attempt's."""
     with engine.begin() as connection:
@@ -170,26 +181,26 @@ def renew(engine: sa.Engine, held: Claim, policy: Policy) -> bool:
         return connection.execute(_RENEW, values).rowcount == 1
 
 
-def _waited(lane: sa.Row[Any]) -> float:
+def _waited(lane: Lane) -> float:
     since: datetime = lane.waiting_since
     present: datetime = lane.now
     return max(0.0, (present - since).total_seconds())
 
 
-def _in_order(candidates: Sequence[sa.Row[Any]], loaded: str | None, policy: Policy) -> list[sa.Row[Any]]:
-    def rank(lane: sa.Row[Any]) -> tuple[float, bool, bool, int]:
+def _in_order(candidates: Sequence[Lane], loaded: str | None, policy: Policy) -> list[Lane]:
+    def rank(lane: Lane) -> tuple[float, bool, bool, int]:
         cached = lane.model == loaded and lane.first_alike is not None
         return -(lane.priority + _waited(lane) // policy.aging), lane.model != loaded, not cached, lane.id
 
     return sorted(candidates, key=rank)
 
 
-def _take_from(connection: sa.Connection, lane: sa.Row[Any], values: dict[str, Any]) -> Claim | None:
+def _take_from(connection: sa.Connection, lane: Lane, values: dict[str, Any]) -> Claim | None:
     values = {name: value for name, value in values.items() if name != "sweep"} | {"lane": lane.id}
     alike = lane.first_alike and connection.execute(_TAKE[True], values).first()
     trial = alike or connection.execute(_TAKE[False], values).first()
     if trial is None:
         return None  # other workers took the lane's last trials meanwhile
-    connection.execute(_BEGIN_ATTEMPT, {"trial_id": trial.id, "attempt": trial.attempt, "worker": values["by"]})
+    connection.execute(_BEGIN_ATTEMPT, {"trial_id": trial.trial_id, "attempt": trial.attempt, "worker": values["by"]})
     cell = connection.execute(_CELL, {"cell": trial.cell_id}).one()
-    return Claim(*trial, *cell, model=lane.model, sweep_id=lane.sweep_id, decide=lane.decide)
+    return Claim(**trial._asdict(), **cell._asdict(), model=lane.model, sweep_id=lane.sweep_id, decide=lane.decide)

@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+from functools import lru_cache
 from typing import Any
 
 import sqlalchemy as sa
@@ -40,11 +41,10 @@ _END_ATTEMPT = (
     .where(attempts.c.trial_id == sa.bindparam("trial"), attempts.c.attempt == sa.bindparam("nth"))
     .values(ended_at=now())
 )
-_KNOWN_IDENTITY = sa.select(identities.c.hash).where(identities.c.hash == sa.bindparam("hash"))
 _ADD_TRANSCRIPT = transcripts.insert()
 _ADD_STEPS = steps.insert()
 _REPETITIONS = (
-    sa.select(trials.c["repetition", "state", "scored", "passed"])
+    sa.select(*trials.c["repetition", "state", "scored", "passed"])
     .where(trials.c.cell_id == sa.bindparam("cell"))
     .where(trials.c.repetition <= sa.bindparam("last"))
     .order_by(trials.c.repetition)
@@ -57,11 +57,11 @@ _FIRST_UNFINISHED = sa.select(sa.func.min(trials.c.repetition)).where(
 def record(engine: sa.Engine, claim: Claim, transcript: Transcript, verdict: Verdict) -> bool:
     """False, with nothing written, when the trial is no longer this attempt's. So it is safe to call again."""
     columns = result_columns(transcript, verdict) | _measures(transcript)
+    columns["identity_hash"] = transcript.identity and _save_identity(engine, transcript.identity)
     document, calls = transcript.to_json(), _steps(claim.trial_id, transcript)
     with engine.begin() as connection:
         if claim.decide:
             lock_sweep(connection, claim.sweep_id)
-        columns["identity_hash"] = transcript.identity and _save_identity(connection, transcript.identity)
         finished = connection.execute(_FINISH, {"trial": claim.trial_id, "nth": claim.attempt, **columns}).first()
         if finished is None:
             return False
@@ -154,10 +154,11 @@ def _steps(trial_id: int, transcript: Transcript) -> list[dict[str, Any]]:
     ]
 
 
-def _save_identity(connection: sa.Connection, identity: Identity) -> str:
+@lru_cache(maxsize=1)  # trial after trial meets the same one
+def _save_identity(engine: sa.Engine, identity: Identity) -> str:
     row = {name: _storable(value) for name, value in identity if name in identities.c}
     digest = hashlib.sha256(repr(row).encode()).hexdigest()[:16]
-    if not connection.scalar(_KNOWN_IDENTITY, {"hash": digest}):
+    with engine.begin() as connection:
         insert_missing(connection, identities, [{"hash": digest, **row}])
     return digest
 

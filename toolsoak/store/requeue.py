@@ -18,7 +18,7 @@ Ending = Literal["infra_error", "lost", "handed_back", "frozen"]
 _COLUMNS = trials.c.keys()
 _RESULT = _COLUMNS[_COLUMNS.index("finished_at") :]
 _HELD = (
-    sa.select(trials.c["id", "attempt", "failures", "cell_id", "worker"], cells.c.sweep_id, sweeps.c.decide)
+    sa.select(*trials.c["id", "attempt", "failures", "cell_id", "worker"], cells.c.sweep_id, sweeps.c.decide)
     .select_from(trials.join(cells).join(sweeps))
     .where(RUNNING)
 )
@@ -88,7 +88,7 @@ def _release(engine: sa.Engine, which: sa.ColumnElement[bool], policy: Policy, e
     return released
 
 
-def _after(trial: sa.Row[Any], policy: Policy, ending: Ending) -> dict[str, Any]:
+def _after(trial: sa.Row[*tuple[Any, ...]], policy: Policy, ending: Ending) -> dict[str, Any]:
     changes: dict[str, Any] = {"state": "queued", "lease_until": None}
     if ending in ("handed_back", "frozen"):
         return changes

@@ -52,9 +52,12 @@ class Tally(NamedTuple):
     passed: int
 
 
-def read_cells(engine: sa.Engine, sweep_ids: Collection[int]) -> list[CellRow]:
+def read_cells(engine: sa.Engine, sweep_ids: Collection[int], models: Collection[str] = ()) -> list[CellRow]:
+    """Of all models, unless some are named."""
     columns = [*(cells.c[name] for name in CellRow._fields[:-1]), scenarios.c.expected_calls]
     query = sa.select(*columns).join_from(cells, scenarios).where(cells.c.sweep_id.in_(sweep_ids)).order_by(cells.c.id)
+    if models:
+        query = query.where(cells.c.model.in_(models))
     with engine.connect() as connection:
         return list(map(CellRow._make, connection.execute(query).all()))
 

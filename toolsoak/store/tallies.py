@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import starmap
 
 import sqlalchemy as sa
 
@@ -35,7 +36,7 @@ def tallies(engine: sa.Engine, sweep_id: int) -> list[Tally]:
     count = sa.func.count
     query = (
         sa.select(
-            cells.c["model", "target"],
+            *cells.c["model", "target"],
             count().filter(QUEUED),
             count().filter(QUEUED, trials.c.not_before > now()),
             count().filter(RUNNING, trials.c.lease_until >= now()),
@@ -49,7 +50,7 @@ def tallies(engine: sa.Engine, sweep_id: int) -> list[Tally]:
         .order_by(sa.func.min(cells.c.id))
     )
     with engine.connect() as connection:
-        return [Tally(*row) for row in connection.execute(query)]
+        return list(starmap(Tally, connection.execute(query)))
 
 
 def spoiled_cells(engine: sa.Engine, sweep_id: int) -> list[str]:
@@ -77,4 +78,4 @@ def last_setback(engine: sa.Engine, sweep_id: int, model: str) -> str | None:
         .limit(1)
     )
     with engine.connect() as connection:
-        return connection.scalar(query)
+        return connection.scalars(query).first()

@@ -64,12 +64,12 @@ class Regraded:
 
 def load_trial(engine: sa.Engine, trial_id: int) -> StoredTrial:
     query = (
-        sa.select(trials, cells.c["sweep_id", "model", "scenario", "scenario_hash", "variant", "target"])
+        sa.select(trials, *cells.c["sweep_id", "model", "scenario", "scenario_hash", "variant", "target"])
         .add_columns(sweeps.c.name.label("sweep_name"))
         .select_from(trials.join(cells).join(sweeps))
         .where(trials.c.id == trial_id)
     )
-    history = sa.select(attempts.c["attempt", "worker", "started_at", "ended_at", "ending", "detail"])
+    history = sa.select(*attempts.c["attempt", "worker", "started_at", "ended_at", "ending", "detail"])
     with engine.connect() as connection:
         row = connection.execute(query).first() if 0 < trial_id < 2**63 else None
         if row is None:
@@ -120,7 +120,7 @@ def prune(engine: sa.Engine, older_than: timedelta, *, keep_failures: bool = Fal
 
 def _regrade_cell(engine: sa.Engine, cell: sa.Row[Any], dry_run: bool) -> Regraded:
     finished = (
-        sa.select(trials.c["id", "attempt", "repetition", "outcome"], transcripts.c.document)
+        sa.select(*trials.c["id", "attempt", "repetition", "outcome"], transcripts.c.document)
         .outerjoin_from(trials, transcripts)
         .where(trials.c.cell_id == cell.id, trials.c.state == "finished")
         .order_by(trials.c.repetition)

@@ -73,7 +73,7 @@ _NAMED = _ALL.where(workers.c.name == sa.bindparam("name"))
 
 def list_workers(engine: sa.Engine) -> list[Worker]:
     with engine.connect() as connection:
-        return [Worker(**row) for row in connection.execute(_ALL.order_by(workers.c["pool", "name"])).mappings()]
+        return [Worker(**row) for row in connection.execute(_ALL.order_by(*workers.c["pool", "name"])).mappings()]
 
 
 def find_worker(engine: sa.Engine, name: str) -> Worker | None:

@@ -12,6 +12,7 @@ from toolsoak.package_data import SCENARIOS
 from toolsoak.scenario.assemble import kind_of
 from toolsoak.scenario.catalog import find_scenarios
 from toolsoak.scenario.files import read_document
+from toolsoak.scenario.mistake import suggest
 from toolsoak.scenario.model import Scenario
 from toolsoak.sweep.spec import SweepSpec
 from toolsoak.text import excerpt
@@ -31,6 +32,8 @@ def load_sweep(file: str | Path | None, options: Mapping[str, Any]) -> tuple[Swe
     except ValidationError as failure:
         error = failure.errors()[0]
         field = str(error["loc"][0])
+        if field not in SweepSpec.model_fields:
+            raise InputError(f"There is no option {field!r}. {suggest(field, list(SweepSpec.model_fields))}") from None
         raise InputError(f"{field} cannot be {excerpt(repr(error['input']))}. {error['msg']}.", field) from None
     # A path in the file starts at the file, and one in an option at the current folder.
     return spec, find_scenarios(spec.scenarios, path.parent if path and "scenarios" not in given else None)

@@ -1,6 +1,7 @@
 """Keeping a failing server from turning the whole queue into infrastructure errors."""
 
 import time
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from toolsoak.inference.names import canonical
@@ -21,17 +22,14 @@ class ServerHealth:
 
     def __init__(self, server: Server, rest: float) -> None:
         self._server, self._rest = server, rest
-        self._suspects: dict[str, _Suspicion] = {}
+        self.suspects: dict[str, _Suspicion] = {}
 
     def suspect(self, model: str, context: int | None) -> None:
-        self._suspects[model] = _Suspicion(context)
+        self.suspects[model] = _Suspicion(context)
 
     def pardon(self) -> None:
         """Let the next trial try its luck."""
-        self._suspects.clear()
-
-    def usable(self, model: str) -> bool:
-        return model not in self._suspects
+        self.suspects.clear()
 
     async def lists(self, model: str) -> bool:
         try:
@@ -39,27 +37,30 @@ class ServerHealth:
         except ServerError:
             return False
 
-    async def check(self) -> None:
-        """Ask after the suspects. Raises ServerError if the server as a whole is down."""
-        due = {model: each for model, each in self._suspects.items() if each.ask_at <= time.monotonic()}
+    async def check(self, needed: Collection[str]) -> None:
+        """Ask after the suspects that are still needed. Raises ServerError if the server as a whole is down."""
+        self.suspects = {model: each for model, each in self.suspects.items() if model in needed}
+        due = {model: each for model, each in self.suspects.items() if each.ask_at <= time.monotonic()}
         if not due:
             return
         listed = await self._server.models()
         for model, suspicion in due.items():
             suspicion.error = await self._ask(model, suspicion.context, listed)
             if suspicion.error is None:
-                del self._suspects[model]
+                del self.suspects[model]
             elif suspicion.error.fault.status is None and _among(model, listed):
                 raise suspicion.error  # it does not answer at all, so no other model would fare better
             else:
                 # Ever more rarely, since asking for this model unloads the one that works.
-                suspicion.ask_at = time.monotonic() + min(self._rest * 2.0**suspicion.asked, 30 * self._rest)
-                suspicion.asked = min(suspicion.asked + 1, 10)
+                suspicion.ask_at = time.monotonic() + self._rest * 2.0**suspicion.asked
+                suspicion.asked = min(suspicion.asked + 1, 7)
 
     def raise_if_ailing(self) -> None:
         """For a caller that has found nothing else to do."""
-        for suspicion in self._suspects.values():
+        for suspicion in self.suspects.values():
             if suspicion.error:
+                # With no other model in use, asking costs nothing.
+                suspicion.ask_at, suspicion.asked = min(suspicion.ask_at, time.monotonic() + self._rest), 0
                 raise ServerError(suspicion.error.fault)
 
     async def _ask(self, model: str, context: int | None, listed: list[str]) -> ServerError | None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import socket
+import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 
@@ -24,6 +25,8 @@ LOCAL_POLICY = Policy(backoff=0.5)
 """Somebody is watching, so retries come sooner than in a fleet."""
 # How many trials in a row may end as errors on a server that is up and refuses them, before the run gives up.
 _REFUSED_TRIALS = 2
+# A server that was waited for this long has had its chance.
+_HUNG_SECONDS = 10
 
 
 async def plan_on(server: Server, spec: SweepSpec, scenarios: Sequence[Scenario]) -> Plan:
@@ -54,9 +57,12 @@ async def run_here(
     with closing(Runner(engine, server, claimant, policy)) as runner:
         runner.loaded = next((canonical(identity.served_model) for identity in await server.loaded()), None)
         while True:
+            asked = time.monotonic()
             try:
                 attempted = await runner.step(models)
             except ServerError as error:
+                if time.monotonic() - asked > _HUNG_SECONDS:
+                    raise
                 setbacks += 1
                 await _bear(error, setbacks, runner)
                 continue
@@ -75,8 +81,9 @@ async def _bear(error: ServerError, setbacks: int, runner: Runner) -> None:
     policy, refuses = runner.policy, error.fault.status is not None
     if setbacks >= policy.attempts * (_REFUSED_TRIALS if refuses else 1):
         raise error
-    # As long as the failed trial's own back-off, so that it is the one that goes next and the others stay untouched.
-    await asyncio.sleep(policy.backoff * 2 ** ((setbacks - 1) % policy.attempts) * bool(setbacks % policy.attempts))
+    if failures := setbacks % policy.attempts:
+        # As long as the failed trial's own back-off, so that it goes next and the others stay untouched.
+        await asyncio.sleep(policy.backoff * 2 ** (failures - 1))
     if refuses:
         runner.health.pardon()
 

@@ -5,6 +5,7 @@ A ticket names no trial. It only says "look in the database", so losing or doubl
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from typing import Any
 from urllib.parse import urlsplit
 
 import sqlalchemy as sa
@@ -76,7 +77,8 @@ class Tickets:
         """Leave one ticket for each slot in the worker's queue. Nobody sends more, so they cannot pile up."""
         queue = queue_name(worker)
         with self._reaching():
-            waiting = self._connection.default_channel.queue_declare(queue).message_count
+            channel: Any = self._connection.default_channel  # its stub lacks queue_declare
+            waiting = channel.queue_declare(queue).message_count
             for _ in range(slots - waiting):
                 self._app.send_task(TASK, queue=queue, connection=self._connection, ignore_result=True, retry=False)
 

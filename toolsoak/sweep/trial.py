@@ -81,8 +81,10 @@ class Runner:
         `models` maps the canonical names that sweeps use to the server's own. Raises ServerError, with nothing
         claimed, while the server is down, and UnavailableError while the database is.
         """
-        await self.health.check()
-        claim = self._claim({name for name, served in models.items() if self.health.usable(served)})
+        if self.health.suspects:
+            wanted = queue.models_with_work(self.engine, self.claimant)
+            await self.health.check({served for name, served in models.items() if name in wanted})
+        claim = self._claim({name for name, served in models.items() if served not in self.health.suspects})
         if claim is None:
             self.health.raise_if_ailing()
             return None

@@ -18,18 +18,16 @@ def alarm(stall_seconds: float, total_seconds: float) -> Iterator[None]:
     """
     loop = asyncio.get_running_loop()
     deadline = loop.time() + total_seconds
+    timer: asyncio.TimerHandle
 
-    def postpone() -> asyncio.TimerHandle:
-        signal.alarm(math.ceil(stall_seconds))
-        return loop.call_later(stall_seconds / 4, postpone_again)
-
-    def postpone_again() -> None:
+    def postpone() -> None:
         nonlocal timer
         if loop.time() < deadline:
-            timer = postpone()
+            signal.alarm(math.ceil(stall_seconds))
+        timer = loop.call_later(stall_seconds / 4, postpone)
 
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
-    timer = postpone()
+    postpone()
     try:
         yield
     finally:

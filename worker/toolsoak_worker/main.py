@@ -69,7 +69,7 @@ class _Life:
 
     def _stop(self) -> None:
         if state.should_stop is None:
-            state.should_stop = 0
+            state.should_stop = 0  # type: ignore[assignment]  # the exit status, which the stub omits
             self._stopping.set()
 
     def _give_way(self) -> None:
@@ -102,5 +102,6 @@ class _Life:
 
 def _signal_children(number: signal.Signals) -> None:
     for child in billiard.active_children():
-        with suppress(ProcessLookupError):
-            os.kill(child.pid, number)
+        if child.pid:
+            with suppress(ProcessLookupError):
+                os.kill(child.pid, number)
