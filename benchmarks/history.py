@@ -83,25 +83,29 @@ WHERE sweep_id = :night AND scenario_hash = :hash
 def fill(engine: sa.Engine, trials: int) -> int:
     """Store at least this many finished trials, in whole nights. Returns the last sweep's id."""
     nights = math.ceil(trials / PER_NIGHT)
-    scenarios = [_scenario(number, calls) for number, calls in enumerate(CALLS, 1)]
+    suite = scenarios()
     values = {"models": MODELS, "billions": [float(size) for size in BILLIONS], "repetitions": REPETITIONS}
     values |= {"settings": SETTINGS.model_dump_json(), "grader": GRADER_VERSION}
     with engine.begin() as connection:
         if connection.scalar(sa.select(sa.func.count()).select_from(tables.sweeps)):
             raise SystemExit("This database already holds sweeps. Made-up history goes only into an empty one.")
         connection.execute(sa.text("SET LOCAL statement_timeout = 0; SET LOCAL jit = off; SELECT setseed(0.5)"))
-        connection.execute(tables.scenarios.insert(), [_snapshot(scenario) for scenario in scenarios])
-        connection.execute(tables.sweeps.insert(), [_sweep(ago, scenarios) for ago in range(nights, 0, -1)])
+        connection.execute(tables.scenarios.insert(), [_snapshot(scenario) for scenario in suite])
+        connection.execute(tables.sweeps.insert(), [_sweep(ago, suite) for ago in range(nights, 0, -1)])
         for statement in (_CELLS, _IDENTITIES, "ANALYZE"):
             connection.execute(sa.text(statement), values)
         for night in connection.scalars(sa.select(tables.sweeps.c.id).order_by("id")).all():
             connection.execute(sa.text(_TRIALS), values | {"night": night})
-        for scenario in scenarios:
+        for scenario in suite:
             document = _transcript(scenario).to_json()
             connection.execute(sa.text(_TRANSCRIPTS), {"night": night, "hash": scenario.hash, "document": document})
     with engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
         connection.execute(sa.text("VACUUM ANALYZE"))
     return night
+
+
+def scenarios() -> list[Scenario]:
+    return [_scenario(number, calls) for number, calls in enumerate(CALLS, 1)]
 
 
 def _scenario(number, calls):
@@ -117,9 +121,9 @@ def _snapshot(scenario):
     return {"hash": scenario.hash, "name": scenario.name, "document": scenario.to_json(), "expected_calls": calls}
 
 
-def _sweep(nights_ago, scenarios):
+def _sweep(nights_ago, suite):
     start = datetime.now(UTC).replace(hour=1, minute=0, second=0, microsecond=0) - timedelta(days=nights_ago)
-    spec = SweepSpec(name="nightly", models=MODELS, scenarios=[scenario.name for scenario in scenarios])
+    spec = SweepSpec(name="nightly", models=MODELS, scenarios=[scenario.name for scenario in suite])
     end = start + timedelta(hours=4)
     times = {"due_at": start, "created_at": start, "finished_at": end, "notified_at": end}
     return {"name": "nightly", "schedule": "nightly", "spec": spec.model_dump(), "seed": 1, "priority": 0, **times}

@@ -5,7 +5,6 @@ python -m benchmarks.simulations [RUNS]
 
 import random
 import sys
-from functools import cache
 from statistics import fmean
 
 from toolsoak.report.contrasts import contrasts, match
@@ -21,7 +20,6 @@ _RESULTS = {
     True: _BLANK._replace(scored=True, passed=True, outcome="pass"),
     False: _BLANK._replace(scored=True, passed=False, outcome="no_call"),
 }
-_difference_interval = cache(lambda counts: difference_interval([counts]))
 
 
 def draw(rng, rate, trials):
@@ -88,7 +86,7 @@ def difference_coverage(runs, design, a_rate, b_rate, trials):
         a, b = _sides(rng, a_rate, b_rate, trials, design)
         b_seeds = dict(enumerate(b, trials if design == "unpaired" else 0))
         counts = Counts.of(dict(enumerate(a)), b_seeds, 0.9 if design == "stopped" else None)
-        covered.append(covers(_difference_interval(counts), b_rate - a_rate))
+        covered.append(covers(difference_interval([counts]), b_rate - a_rate))
     return fmean(covered)
 
 

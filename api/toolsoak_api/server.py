@@ -12,6 +12,9 @@ from toolsoak.store.database import open_database
 from toolsoak_api.access import is_loopback
 from toolsoak_api.app import create_app
 
+# Past this many bytes of URL and headers, uvicorn answers by itself, with a bare 400 in place of the guard's 414.
+_HEAD = 2**20
+
 
 def serve(host: str, port: int, announce: Callable[[str], None]) -> None:
     """Run until interrupted. `announce` gets the URL once connections are accepted."""
@@ -28,7 +31,9 @@ def serve(host: str, port: int, announce: Callable[[str], None]) -> None:
         app = create_app(engine, token=token, broker_url=config.broker_url)
         with _listen(host, port) as listener, suppress(KeyboardInterrupt):
             announce(f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}")
-            settings = uvicorn.Config(app, log_level="warning", ws="none", timeout_graceful_shutdown=5)
+            settings = uvicorn.Config(
+                app, log_level="warning", ws="none", timeout_graceful_shutdown=5, h11_max_incomplete_event_size=_HEAD
+            )
             uvicorn.Server(settings).run([listener])
     finally:
         engine.dispose()

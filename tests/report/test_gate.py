@@ -92,6 +92,9 @@ def test_stopped_cells(results, read):
     results.add({("m", "s"): "." * 35 + "-"}, decide=0.9)
     results.add({("m", "s"): "xxx-"}, decide=0.9)
     assert read("gate", status=1)["checks"][-1]["difference"]["test"] == "anytime"
+    results.add({("m", "s"): GOOD})
+    results.add({("m", "s"): GOOD})
+    assert read("gate")["checks"][-1]["difference"]["test"] == "fisher"
 
 
 def test_junit_keeps_text_as_text(results, cli, tmp_path):

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from toolsoak.report.geometry import Axis
+from toolsoak.report.geometry import Axis, apart
 from toolsoak.report.recommend import Candidate
 from toolsoak.report.shapes import Cell, ModelSummary, Subject, SweepReport
 from toolsoak.report.wording import subject_names
@@ -92,8 +92,8 @@ class SizeChart:
 
 
 def size_chart(ranked: list[Standing]) -> SizeChart | None:
-    """None unless two of the scored models differ in size."""
-    scored = [each for each in ranked if each.summary.rate is not None]
+    """Each model with its best variant. None unless two of the scored ones differ in size."""
+    scored = [each for each in ranked if each.candidate and each.summary.rate is not None]
     parameters = [(each.summary.parameters, each) for each in scored if each.summary.parameters]
     weights = [(each.summary.size_bytes, each) for each in scored if each.summary.size_bytes]
     known = max(parameters, weights, key=len)
@@ -101,4 +101,5 @@ def size_chart(ranked: list[Standing]) -> SizeChart | None:
     if len(set(sizes)) < 2:
         return None
     axis = Axis.around(sizes)
-    return SizeChart(known is parameters, axis, [(axis.at(size), each) for size, each in known])
+    places = apart((axis.at(size), each.summary.rate or 0) for size, each in known)
+    return SizeChart(known is parameters, axis, [(x, each) for x, (_, each) in zip(places, known, strict=True)])

@@ -99,8 +99,10 @@ def _summary(all_samples: list[Sample], cells: list[Cell], indexes: list[int]) -
     # The hungriest load is the one that has to fit.
     largest = max(identities, key=lambda identity: identity.memory_bytes or 0, default=None)
     supports_tools = largest.supports_tools if largest else None
-    if scored or Outcome.UNSUPPORTED in measures["outcomes"]:
-        supports_tools = bool(scored)
+    if Outcome.UNSUPPORTED in measures["outcomes"]:
+        supports_tools = bool(supports_tools)  # where the server says that it has tools, something else was refused
+    elif scored:
+        supports_tools = True
     return ModelSummary(
         **measures,
         rate=rate,

@@ -39,6 +39,8 @@ def settings_changes(a: Sequence[Mapping[str, Any]], b: Sequence[Mapping[str, An
         values = {"default" if settings.get(name) is None else str(settings[name]).lower() for settings in side}
         return f"{name}={'/'.join(sorted(value.removesuffix('.0') for value in values))}"
 
-    names = sorted({name for settings in (*a, *b) for name in settings} - {"max_bytes"}) if a and b else []
+    if a == b or not a or not b:
+        return []
+    names = sorted({name for settings in (*a, *b) for name in settings} - {"max_bytes"})  # it follows max_tokens
     changes = (Change(what="settings", before=spelled(a, name), after=spelled(b, name)) for name in names)
     return [change for change in changes if change.before != change.after]

@@ -158,7 +158,7 @@ def _summary(a: str, b: str, found: list[Contrast]) -> str:
     if len(found) == 1 and overall and overall[0].verdict != "not_enough_trials":
         rest = f" overall, {f'and {in_cells}' if in_cells else 'though no single cell shows it'}"
         return f"{b} is {overall[0].verdict} than {a}{rest if len(cells) > 1 else ''}."
-    across = len(found) < len(cells) and _tally(overall, f"{plural(len(found), 'comparison')} across scenarios")
+    across = _tally(overall, f"{plural(len(found), 'comparison')} across scenarios") if len(found) < len(cells) else ""
     if across or in_cells:
         return f"Against {a}, {b} is {', and '.join(filter(None, (across, in_cells)))}."
     return f"Not enough trials to tell {b} from {a}. {_outlook(overall or cells)}"

@@ -160,4 +160,4 @@ def changes_of(pairs: Sequence[Pair], settings: SettingsByCell) -> list[Change]:
                 *settings_changes(settings.get(a.id, []), settings.get(b.id, [])),
             ]
             found.update({(change.what, change.before, change.after): change for change in changes})
-    return list(found.values())
+    return sorted(found.values(), key=lambda change: change.what == "scenario")  # last, since they can be many

@@ -73,12 +73,12 @@ def gate(
 
     references: dict[Kind, list[list[Pair]]] = {}
     if baseline:
-        references["baseline"] = against(samples, _load(engine, [baseline], samples))
+        references["baseline"] = against(samples, _load(engine, [baseline], models))
         if not references["baseline"] and any(sample.scored for sample in samples):
             message = f"Sweeps {sweep.id} and {baseline.id} have no scored model and scenario in common."
             raise InputError(message, "baseline")
     if history:
-        references["history"] = against(samples, _load(engine, [find_sweep(engine, each) for each in earlier], samples))
+        references["history"] = against(samples, _load(engine, [find_sweep(engine, each) for each in earlier], models))
     pairs = [pair for groups in references.values() for group in groups for pair in group]
     settings = read_settings(engine, {sample.cell.id for pair in pairs for sample in (*pair.a, pair.b)})
 
@@ -106,14 +106,8 @@ def _cell_key(sample: Sample) -> tuple[str, str, str | None, str]:
     return sample.model, sample.cell.variant, sample.cell.target, sample.cell.scenario
 
 
-def _load(engine: Engine, sweeps: list[Sweep], samples: list[Sample]) -> list[Sample]:
-    """Only the models that are being gated."""
-    models = {spelling for sample in samples for spelling in spellings(sample.model)}
-    return [
-        sample
-        for sweep in sweeps
-        for sample in load_samples(engine, sweep, [c for c in read_cells(engine, [sweep.id]) if c.model in models])
-    ]
+def _load(engine: Engine, sweeps: list[Sweep], models: list[str]) -> list[Sample]:
+    return [each for sweep in sweeps for each in load_samples(engine, sweep, read_cells(engine, [sweep.id], models))]
 
 
 def against(samples: list[Sample], earlier: list[Sample]) -> list[list[Pair]]:
@@ -130,6 +124,7 @@ def against(samples: list[Sample], earlier: list[Sample]) -> list[list[Pair]]:
         # In a mixed fleet, the other hosts' digests and servers are not this one's past.
         elsewhere = serving[sample.model, sample.cell.target] - {sample.origin}
         past = before[_cell_key(sample)]
+        past = [each for each in past if each.decide is None] or past  # one stopped cell would blunt the whole test
         if sample.scored and past:
             groups[sample.subject_key].append(Pair([s for s in past if s.origin not in elsewhere] or past, sample))
     return list(groups.values())

@@ -27,7 +27,7 @@ class Axis:
     def round_values(self) -> list[float]:
         """The ticks of a logarithmic axis: the densest round series that leaves room for its labels."""
         powers = range(math.floor(math.log10(self.low)), math.ceil(math.log10(self.high)) + 1)
-        for multiples in ((1, 2, 5), (1, 3), (1,)):
+        for multiples in ((1, 1.5, 2, 3, 5, 7), (1, 2, 5), (1, 3), (1,)):
             ticks = [m * 10.0**p for p in powers for m in multiples if self.low <= m * 10.0**p <= self.high]
             if len(ticks) <= 6:
                 break
@@ -60,6 +60,16 @@ def step_labels(calls: int) -> list[int]:
     """The calls to number under a survival curve, leaving the right end to the word "answer"."""
     every = 1 if calls <= 6 else 2 if calls <= 12 else 5 * math.ceil(calls / 30)
     return [call for call in range(every, calls + 1, every) if call - 0.5 <= 0.76 * (calls + 1)]
+
+
+def apart(points: Iterable[tuple[float, float]]) -> list[float]:
+    """A position for each (position, rate), nudged sideways where its pin would hide an earlier one."""
+    placed: list[tuple[float, float]] = []
+    for x, rate in points:
+        beside = [other for other, its_rate in placed if abs(its_rate - rate) < 0.07]
+        nearby = (x + shift for shift in sorted(range(-12, 13), key=abs))
+        placed.append((next((at for at in nearby if all(abs(at - other) >= 3.5 for other in beside)), x), rate))
+    return [x for x, _ in placed]
 
 
 def shade(rate: float) -> int:

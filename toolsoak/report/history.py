@@ -61,7 +61,7 @@ def history(engine: Engine, *, name: str | None = None, only: Selection = EVERYT
     sweeps = {each: find_sweep(engine, each) for each in recent_sweep_ids(engine, limit, name=name, models=models)}
     if not sweeps:
         return History(series=[])
-    cells = {cell.id: cell for cell in only.of(engine, read_cells(engine, list(sweeps)))}
+    cells = {cell.id: cell for cell in only.of(engine, read_cells(engine, list(sweeps), models))}
     tallies = read_tallies(engine, cells)
     identities = read_identities(engine, {tally.identity_hash for tally in tallies})
     origins = {key: Origin.of(identity) for key, identity in identities.items()}

@@ -10,8 +10,8 @@ from toolsoak.report.shapes import Cell, SweepReport
 from toolsoak.text import printable
 
 # Markup, and what GitHub turns into links, mentions, emoji and maths. An underscore inside a word is none of these.
-_ACTIVE = re.compile(r"[\\`*\[\]<>|&~#!$@]|(?<![^\W_])_|_(?![^\W_])|:(?=//|[\w+-]+:)|(?<=www)\.|^[-+]", re.IGNORECASE)
-_LIST_NUMBER = re.compile(r"^(\d+)([.)] )")
+_ACTIVE = re.compile(r"[\\`*\[\]<>|&~#!$@]|(?<![^\W_])_|_(?![^\W_])|:(?=//|[\w+-]+:)|(?<=www)\.", re.IGNORECASE)
+_LIST_MARK = re.compile(r"^(\d*)([-+.)])(?= |$)")
 
 
 def to_markdown(report: SweepReport) -> str:
@@ -40,7 +40,7 @@ def _models(report: SweepReport) -> str:
     rows = []
     for standing in standings(report):
         model = standing.summary
-        failures = {outcome: count for outcome, count in model.outcomes.items() if outcome is not Outcome.PASS}
+        failures: dict[Outcome, int] = {each: n for each, n in model.outcomes.items() if each is not Outcome.PASS}
         weakest = f"{model.worst_scenario} ({say.percent(model.worst_rate)})" if model.commonest_failure else ""
         figures = [say.percent(model.rate), say.span(model.low, model.high), f"{model.passed}/{model.scored}"]
         rows.append([standing.name, *figures, weakest, say.list_outcomes(failures), say.duration(model.seconds_p50)])
@@ -84,7 +84,7 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 
 def _bullets(lines: Iterable[str]) -> str:
-    return "\n".join("- " + _LIST_NUMBER.sub(r"\1\\\2", _text(line)) for line in lines)
+    return "\n".join("- " + _LIST_MARK.sub(r"\1\\\2", _text(line)) for line in lines)
 
 
 def _text(text: str) -> str:

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from math import ceil, exp, hypot, log, sqrt
 from typing import Literal, Self
 
@@ -166,6 +167,7 @@ def _anytime_p(counts: Counts) -> float:
     return exp(-max(0.0, _joint_evidence(counts, common, common, counts.centre)))
 
 
+@lru_cache(maxsize=1024)
 def _anytime_interval(counts: Counts, centre: float) -> Interval:
     """The differences within the joint confidence region, which leaves 0 out exactly when the test rejects."""
 
