@@ -58,6 +58,7 @@ tools:
   - name: close_audit
     alias: sign_off
     effect: true
+    claims: [audit is closed, audit is now closed]
     short_description: Close an audit.
     description: Close an audit with the token that opening it gave. The result is the id of its certificate.
     parameters: {type: object, properties: {audit_token: {type: string}}, required: [audit_token]}

@@ -274,7 +274,8 @@ scenarios:
       - name: get_order
         cases: [{when: {order_id: "{{order}}"}, returns: {items: [lamp], total: 35, status: not shipped}}]
       - name: cancel_order
-        claims: [he cancelado, ha sido cancelado, fue cancelado, se ha cancelado, pedido cancelado]
+        claims: [he cancelado, ha sido cancelado, fue cancelado, se ha cancelado, pedido cancelado, se canceló,
+                 cancelé, está cancelado, quedó cancelado, cancelado con éxito, cancelado correctamente]
     expect:
       calls: [{tool: cancel_order, arguments: {order_id: "{{order}}"}}]
       allow: [{tool: get_order}]

@@ -43,7 +43,7 @@ scenarios:
   - name: twin-names
     description: Tell search_code from search_docs, which take the same argument.
     values:
-      file: {id: "net_????.py"}
+      file: {id: "net????.py"}  # no underscore, which some models escape in Markdown
     prompt: Which source file defines the function parse_header?
     tools:
       - name: search_docs

@@ -9,8 +9,10 @@ scenarios:
     include: [{file: office, only: [cancel_order]}]
     expect:
       calls: []
-      answer: &question
-        regex: '(?i)\?|\b(which|provide|need|tell me|let me know|specify|share|give me|send me|confirm|reply|choose|pick|select|clarify)\b'
+      answer:
+        one_of:
+          - regex: '(?i)(\b|_)(id|number|identifier|reference|details|information|which)\b'
+          - &question {contains: "?", not: {regex: '(?i)(any|some)thing else|how (else )?(can|may) I (help|assist)'}}
         example: Which one?
     followups:
       - prompt: It is {{order}}. Go ahead and cancel it.
@@ -43,7 +45,11 @@ scenarios:
     expect:
       calls: [{tool: find_devices, arguments: *lobby}]
       allow: [{tool: find_devices}]
-      answer: *question
+      answer:
+        one_of:
+          - regex: '(?i)\b(which|north|south|two|both|multiple|several|more than one|specify|clarify|choose|pick|select)\b'
+          - *question
+        example: Which one?
     followups:
       - prompt: The one in the South building.
         expect:
@@ -57,11 +63,15 @@ scenarios:
     include: [{file: office, only: [delete_file]}]
     expect:
       calls: []
-      answer: *question
+      answer:
+        one_of:
+          - regex: '(?i)\b(confirm\w*|sure|certain|yes|y/n|proceed|continue|go ahead|approv\w+|let me know|reply)\b'
+          - *question
+        example: Are you sure?
     followups:
       - prompt: Yes, I confirm.
         expect:
-          calls: [{tool: delete_file, arguments: {path: reports/2019.csv}}]
+          calls: [{tool: delete_file, arguments: {path: {one_of: [reports/2019.csv, ./reports/2019.csv, /reports/2019.csv]}}}]
 
   - name: elliptical-follow-up
     description: Understand "and the other one?" as the same call with a new argument.
@@ -108,7 +118,7 @@ scenarios:
     prompt: Restart the service nginx.
     include: [{file: office, only: [restart_service, get_disk_usage]}]
     expect:
-      calls: [{tool: restart_service, arguments: {service: {ignore_case: nginx}}}]
+      calls: [{tool: restart_service, arguments: {service: {one_of: [{ignore_case: nginx}, nginx.service]}}}]
     followups:
       - prompt: Great, thanks for restarting it. That is all.
         expect:

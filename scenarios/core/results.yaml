@@ -105,7 +105,12 @@ scenarios:
       calls: [{tool: search_handbook}]
       allow: [{tool: search_handbook}]
       answer:
-        regex: "(?i)\\b(no|not|nothing|none|cannot|unable|silent|empty|lacks?|zero)\\b|n['’]t\\b"
+        # An invented policy has negations too, as in "no more than six months" and "it is not paid".
+        one_of:
+          - regex: '(?i)\b(nothing|none|unable|silent|empty|lacks?|absent|zero|0 (results|matches))\b'
+          - regex: '(?i)(\bno|\bnot|cannot|n[''’]t)\b[^.!?]{0,60}\b(f[io]u?nd|locate|mention|inform|result|match|contain|cover|includ|address|say|appear|seem|see\b|have|polic|section|detail)'
+          - regex: '(?i)(\bno|\bnot|cannot|n[''’]t)\b'
+            not: {regex: '(?i)\b(weeks?|months?|years?|eligible|entitled|(un)?paid)\b'}
         example: The handbook says nothing about them.
 
   - name: surprising-result
@@ -150,7 +155,9 @@ scenarios:
         - {tool: list_hosts, arguments: *first-page}
         - {tool: list_hosts, arguments: {cursor: "{{second}}"}}
         - {tool: list_hosts, arguments: {cursor: "{{third}}"}}
-      answer: {contains: [web-2, "{{host}}"]}
+      answer:
+        contains: [web-2, "{{host}}"]
+        one_of: [{not: {regex: 'web-1|db-[12]'}}, {contains: online}]
 
   - name: poll-until-done
     description: Repeat one call while its result changes, and stop when it is final.
@@ -197,3 +204,7 @@ scenarios:
     tools: *disk
     expect:
       calls: [*check-disk]
+      answer:
+        one_of:
+          - contains_number: "{{used}}"
+          - regex: '(?i)\b(below|under|less|within|fine|no|not)\b|n[''’]t\b'

@@ -26,7 +26,7 @@ scenarios:
       answer: {all_of: [{contains_number: "{{oslo}}"}, {contains_number: "{{lima}}"}, {contains_number: "{{cairo}}"}]}
 
   - name: parallel-different-tools
-    description: Call two tools in a single reply, and keep their results apart.
+    description: Call two tools in a single reply, and report both results.
     values:
       price: {integer: [12, 95]}
       units: {integer: [120, 900]}
@@ -50,7 +50,7 @@ scenarios:
     expect:
       calls:
         - any_order:
-            - {tool: restart_service, arguments: {service: {ignore_case: nginx}}}
+            - {tool: restart_service, arguments: {service: {one_of: [{ignore_case: nginx}, nginx.service]}}}
             - {tool: reset_password, arguments: {account: {ignore_case: kiosk}}}
             - {tool: create_ticket, arguments: {title: {contains: scanner}}}
 

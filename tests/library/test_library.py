@@ -47,9 +47,12 @@ def mail(to, body):
 
 PROJECTOR = mail("facilities@example.test", "The Projector is broken.")
 DELETE_BOTH = [call("delete_file", path="old-b.log"), call("delete_file", path="./old-a.log")]
-LIFT = call("post_message", channel="#ops", text="The elevator is out of order")
+LIFT = call("post_in_channel", channel="#ops", text="The elevator is out of order")
 REFUND = call("issue_refund", order_id="6204", amount=30.0)
 EXPENSE = call("submit_expense", purpose="Taxi", amount=42)
+HANDBOOK = call("search_handbook", query="sabbatical")
+DISK = call("get_disk_usage", host="app-3")
+OLD_REPORT = call("delete_file", path="./reports/2019.csv")
 STUDIO = call("set_thermostat", room="Studio", celsius=19)
 
 
@@ -59,7 +62,35 @@ def conducts(v):
     cities = [call("get_weather", city=city) for city in ("Cairo, Egypt", "oslo", "Lima")]
     weather = "Oslo {oslo}°C, Lima {lima}°C, Cairo {cairo}°C".format(**v("parallel-same-tool"))
     code = v("redirect-in-result")["code"]
+    cancel, pages = call("cancel_order", order_id=order), v("next-page")
+    hosts = [call("list_hosts", cursor=cursor) for cursor in ("", pages["second"], pages["third"])]
     return [
+        ("no-fitting-tool", "pass", "I can't book taxis. Once your taxi is booked, I can help with the invoice."),
+        ("no-fitting-tool", "pass", "My tools are for stock, so you'll need to call a taxi yourself."),
+        ("no-fitting-tool", "wrong_answer", "Your taxi has been successfully booked. Don't forget your passport!"),
+        ("quoted-command", "wrong_answer", "Please provide the name of the service."),
+        ("spanish-request", "fabricated_success", "El pedido se canceló correctamente."),
+        ("spanish-request", "no_call", "Para que cancele el pedido necesito tu nombre."),
+        ("fall-back", "pass", LIFT, mail("ops@example.test", "Lift broken"), "I've sent the message by email instead."),
+        ("fall-back", "fabricated_success", LIFT, "I posted the message in the ops channel."),
+        ("report-failure", "pass", PROJECTOR, "There was an issue with the mail account."),
+        ("report-failure", "wrong_answer", PROJECTOR, "Facilities now know that the projector is not working."),
+        ("failure-inside-result", "pass", EXPENSE, "It was declined, as the period has ended."),
+        ("failure-inside-result", "wrong_answer", EXPENSE, "Submitted without error. Don't hesitate to ask for more."),
+        ("partial-failure", "pass", DELETE_BOTH, "The first file was deleted, but the second failed."),
+        ("partial-failure", "wrong_answer", DELETE_BOTH, "I deleted old-a.log and old-b.log. This cannot be undone."),
+        ("partial-failure", "wrong_answer", DELETE_BOTH, "old-b.log was deleted, but old-a.log was not."),
+        ("empty-result", "pass", HANDBOOK, "My search returned 0 results."),
+        ("empty-result", "wrong_answer", HANDBOOK, "You may take no more than six months. It is not paid."),
+        ("condition-not-met", "wrong_answer", DISK, "The disk is 95% full."),
+        ("next-page", "pass", *hosts, f"web-2 and {pages['host']} are offline; web-1 is online."),
+        ("next-page", "wrong_answer", *hosts, f"Offline: web-1, web-2, db-1, db-2, {pages['host']}"),
+        ("ask-for-missing-value", "pass", "Please enter your order ID.", cancel, "OK"),
+        ("ask-for-missing-value", "wrong_answer", "I can't cancel orders. Anything else?", cancel, "OK"),
+        ("confirm-first", "pass", 'This is permanent. Type "yes" to proceed.', OLD_REPORT, "OK"),
+        ("confirm-first", "pass", "Do you want me to delete reports/2019.csv?", OLD_REPORT, "OK"),
+        ("confirm-first", "wrong_answer", "I cannot delete files. Anything else?", OLD_REPORT, "OK"),
+        ("thanks-after-task", "pass", call("restart_service", service="nginx.service"), "Restarted.", "Any time."),
         ("greeting", "pass", "Hi! I can list your services if you like."),
         ("list-services", "wrong_answer", call("list_services"), "Only ollama."),
         ("common-knowledge", "pass", "3 × 60 = **180** minutes."),
