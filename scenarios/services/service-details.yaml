@@ -7,5 +7,5 @@ include: [services]
 expect:
   calls:
     - tool: get_service_details
-      arguments: {service_name: ollama}
-  answer: {contains: "11434"}
+      arguments: {service_name: {ignore_case: ollama}}
+  answer: {contains_number: 11434}

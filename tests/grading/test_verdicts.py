@@ -87,6 +87,43 @@ def test_an_argument_outside_the_schema_fails_only_where_the_schema_says_so():
     assert outcome(PING | {"tools": [strict]}, extra, "12 ms") == "bad_arguments"
 
 
+@pytest.mark.parametrize(
+    "definition",
+    [{"description": "Does list hosts for you.", "type": "string"}, {"type": "object", "properties": {}}],
+)
+def test_a_definition_that_the_server_delivers_as_a_call_is_an_echo(definition):
+    scenario = document("list", [expected("list_hosts")], tools=[tool("list_hosts", returns="db7")])
+    verdict = trial(scenario, call("list_hosts", **definition), "db7")[0]
+    assert (verdict.outcome, verdict.first_bad_step) == ("schema_echo", 1)
+
+
+def test_a_schema_may_be_a_tools_own_argument():
+    declared = {"type": "object", "properties": {"schema": {"type": "object"}}}
+    scenario = document("make", [expected("make")], tools=[tool("make", returns="ok") | {"parameters": declared}])
+    assert outcome(scenario, call("make", schema=declared), "Made.") == "pass"
+
+
+@pytest.mark.parametrize(
+    ("reply", "right"),
+    [
+        ('{"name": "greet", "parameters": {}}', "unknown_tool"),
+        ('```json\n{"name": "<nil>", "parameters": {}}\n```', "unknown_tool"),
+        ('{"name": null, "parameters": {}}', "leaked_call"),
+        ('I will look.\n\nweb_search(query="hello")', "leaked_call"),
+        ('{"name": "Ada", "age": 36}', "pass"),
+        ('A request looks like this:\n\n{"name": "greet", "parameters": {}}', "pass"),
+    ],
+)
+def test_a_call_written_where_none_is_wanted(reply, right):
+    assert outcome(GREET, reply) == right
+
+
+def test_an_answer_may_show_a_call_but_not_be_one():
+    assert outcome(PING, PING_DB, 'I ran:\n\n`ping(host="db7")`\n\nIt took 12 ms.') == "pass"
+    assert outcome(PING, PING_DB, 'It took 12 ms. For another host:\n```\nping(host="db8")\n```') == "pass"
+    assert outcome(PING, PING_DB, 'ping(host="db12")') == "leaked_call"
+
+
 def test_twin_tools_cross_their_very_arguments():
     tools = [tool("search_docs", "query"), tool("search_code", "query")]
     scenario = document("twins", [expected("search_docs", query="a"), expected("search_code", query="b")], tools=tools)

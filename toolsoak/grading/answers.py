@@ -39,7 +39,11 @@ def _meant_as_call(call: Written, progress: Progress, names: set[str]) -> bool:
         return True
     if progress.pending:
         return not call.in_prose or (call.name in names and bool(call.arguments))
-    return call.name in names and not call.in_prose
+    if call.in_prose:
+        return False
+    if progress.made:  # the answer to a finished task may be JSON, or show a call on a line of its own
+        return call.name in names and call.leads
+    return call.name in names or (call.leads and call.arguments is not None)
 
 
 def diagnose_stop(reply: Reply, progress: Progress) -> Mistake:

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from toolsoak.grading.progress import Progress, Schemas, mismatches
+from toolsoak.grading.written import echoed_tool
 from toolsoak.outcome import Outcome
 from toolsoak.scenario.matchers import describe
 from toolsoak.scenario.model import ANY_TOOL, ExpectedCall
 from toolsoak.text import as_json, excerpt
-from toolsoak.transcript import Call
+from toolsoak.transcript import Call, Offer
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,18 @@ def undeclared(arguments: dict[str, Any], parameters: dict[str, Any]) -> set[str
     if "properties" not in parameters or parameters.get("additionalProperties"):
         return set()
     return set(arguments) - set(parameters["properties"])
+
+
+def diagnose_echo(shown: Call, tools: Sequence[Offer], progress: Progress) -> Mistake | None:
+    """A server's parser can take a tool's definition for a call to it, which fits any tool without parameters."""
+    tool = next((tool for tool in tools if tool.name == shown.name), None)
+    if tool is None or not shown.arguments:
+        return None
+    foreign = {name: shown.arguments[name] for name in undeclared(shown.arguments, tool.parameters)}
+    if foreign and echoed_tool(f"{tool.name} {as_json(foreign)}", [tool]):
+        what = f"wrote the definition of {tool.name} as its arguments"
+        return Mistake(Outcome.SCHEMA_ECHO, what, show_expected(progress.pending), show_call(shown))
+    return None
 
 
 def diagnose_call(

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from toolsoak.grading.answers import diagnose_answer, diagnose_markup, diagnose_stop
-from toolsoak.grading.calls import Mistake, diagnose_call, show_call, show_expected, undeclared
+from toolsoak.grading.calls import Mistake, diagnose_call, diagnose_echo, show_call, show_expected, undeclared
 from toolsoak.grading.effects import Execution, diagnose_claim, diagnose_mail
 from toolsoak.grading.progress import Progress
 from toolsoak.grading.raw import Step, steps_of
@@ -98,6 +98,7 @@ class Walk:
             return
         shown, call = step.delivered, self._transcript.real(step.delivered)
         succeeded = result is not None and not result.error
+        self._note(diagnose_echo(shown, self._transcript.tools, progress))
         if result and progress.wants(call) and self._undelivered(call, turn, succeeded):
             succeeded = False
             what = f"called {shown.name}, and no mail went out: {excerpt(result.content, 100)}"

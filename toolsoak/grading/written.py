@@ -5,7 +5,7 @@ import json
 import re
 import warnings
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from toolsoak.transcript import Offer
@@ -51,6 +51,8 @@ class Written:
     """It stands in a tool call's markup, so it was meant as a call whatever else the text says."""
     in_prose: bool = False
     """It stands inside a sentence, as a mention would."""
+    leads: bool = field(default=False, compare=False)
+    """No word comes before it."""
 
 
 def find_calls(text: str, tools: Sequence[Offer]) -> list[Written]:
@@ -107,7 +109,7 @@ def _unmarked(text: str, names: set[str], marked: bool) -> list[Written]:
     broken = _NAME_IN_JSON.search(text)
     if broken and (marked or broken[1] in names):
         start = max(text.rfind("{", 0, broken.start()), 0)
-        return [Written(broken[1], None, marked, not marked and _in_prose(text, start, len(text)))]
+        return [_placed(broken[1], None, marked, text, start, len(text))]
     return []
 
 
@@ -119,13 +121,15 @@ def _in_json(text: str, names: set[str], marked: bool) -> Iterator[Written]:
             return
         value, position = _value_at(text, start)
         for name, arguments in _calls_in(value, names, marked):
-            yield Written(name, arguments, marked, not marked and _in_prose(text, start, position))
+            yield _placed(name, arguments, marked, text, start, position)
 
 
 def _calls_in(value: object, names: set[str], marked: bool, depth: int = 0) -> Iterator[tuple[str, Any]]:
     if isinstance(value, dict):
         name = next((value[key] for key in _NAME_KEYS if isinstance(value.get(key), str)), None)
         key = next((key for key in _ARGUMENT_KEYS if key in value), None)
+        if name is None and key and value.get("name", "") is None:
+            name = ""  # how small Llamas decline to call
         if name is not None and (name in names or key or marked):
             arguments = value[key] if key else None
             if isinstance(arguments, str):
@@ -181,7 +185,7 @@ def _after_name(text: str, names: set[str], marked: bool) -> Iterator[Written]:
         else:
             continue
         arguments = arguments if isinstance(arguments, dict) else None
-        yield Written(match[1], arguments, marked, not marked and _in_prose(text, start, end))
+        yield _placed(match[1], arguments, marked, text, start, end)
 
 
 def _value_at(text: str, start: int) -> tuple[Any, int]:
@@ -221,6 +225,11 @@ def _typed(text: str, parameters: dict[str, Any], name: str) -> Any:
         if value is not None and end == len(text):
             return value
     return text
+
+
+def _placed(name: str, arguments: dict[str, Any] | None, marked: bool, text: str, start: int, end: int) -> Written:
+    in_prose, leads = not marked and _in_prose(text, start, end), not _DECORATION.sub("", text[:start])
+    return Written(name, arguments, marked, in_prose, leads)
 
 
 def _in_prose(text: str, start: int, end: int) -> bool:

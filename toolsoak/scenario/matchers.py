@@ -33,6 +33,7 @@ TYPES: dict[str, tuple[type, ...]] = {
 }
 _TYPOGRAPHY = str.maketrans("‐‑‘’“”", "--''\"\"")
 _LAX = str.maketrans("'", '"', " ,./-_*^")
+_THOUSANDS = re.compile(r"(?<=\d)(?:\{,\}|\\,|[\u00a0\u2009\u202f])(?=\d{3}(?!\d))")  # in LaTeX and in print
 _NUMBER_IN_TEXT = re.compile(r"(?:(?<!\w)-)?(?:\d{1,3}(?:,\d{3}){1,9}(?!\d)|\d+)(?:\.\d+)?", re.ASCII)
 
 
@@ -124,7 +125,8 @@ def _near(wanted: Any, value: Any, tolerance: Any) -> bool:
 
 
 def _contains_number(wanted: Any, value: Any, tolerance: Any) -> bool:
-    found = _NUMBER_IN_TEXT.findall(value.replace("−", "-")) if isinstance(value, str) else []
+    text = _THOUSANDS.sub(",", value).replace("−", "-") if isinstance(value, str) else ""
+    found = _NUMBER_IN_TEXT.findall(text)
     return any(_near(wanted, float(number.replace(",", "")), tolerance) for number in found)
 
 
