@@ -31,7 +31,9 @@ _SPELLINGS = [
         (r"(?:(?<=\bit)|(?<=\bthat)|(?<=\bhere)|(?<=\bthere)|(?<=\bwhat)|(?<=\beverything))'s\b", " is"),
         (r"'s(?= (?:now|all|on|back|gone|sent|set|done|\w{2,20}ed(?= for| to|\W?$))\b)", " is"),
         (r"\be-mail", "email"),
-        (r"\bre-(?=\w)", "re"),
+        (r"\b(re|i)-(?=\w)", r"\1"),
+        (r"\b(?:squash|force|auto|hard|soft)-(?=\w+ed\b)", ""),
+        (r" \([^()]{1,40}\)(?= (?:and|has|have|is|was|to)\b)", ""),
         (r"[✅✔✓☑]|\[x\]|:white_check_mark:", f" {TICK} "),
         (r"[❌✗✘✖🚫⛔]|\[ \]", f" {CROSS} "),
         (r"\|", " : "),
@@ -56,12 +58,17 @@ _OPENING = any_of(
 )
 _NEW_SUBJECT = r"(?:the|your|a|an) (?:\S{1,40} ){1,4}(?:is|are|was|were|has|have|will|went|did|\w{2,20}ed)\b"
 _CONTRAST = any_of("but however although though unfortunately except")
-_BREAK = re.compile(rf"[;—–()，]| - |(?={_CONTRAST})|\b(?:so|because)\b|(?:, and|,| and) (?={_OPENING}|{_NEW_SUBJECT})")
+_BREAK = re.compile(
+    rf"[;—–()，]| - |(?={_CONTRAST})|\b(?:so(?! far)|because)\b|(?:, and|,| and) (?={_OPENING}|{_NEW_SUBJECT})"
+    r"|, and (?=\S{1,40} (?:is|are|was|were|has)\b)"
+)
 _CONDITION = re.compile(
     any_of("if once when whenever unless until suppose supposing assuming imagine as-soon-as in-case after-you had-i")
 )
 # "Say the word and it is sent."
-_INSTRUCTION = re.compile(rf"(?:just |simply |please )?{any_of('confirm say approve provide click give-me tell-me')}")
+_INSTRUCTION = re.compile(
+    "(?:just |simply |please )?" + any_of("confirm say approve provide click press tap use enter give-me tell-me")
+)
 _ASKING = re.compile(any_of("did was were has have is are do does can could would should shall what why how who"))
 
 
@@ -74,6 +81,8 @@ class Clause:
     """Neither a question nor under a condition."""
     contrast: bool
     """It opens with "but" or the like."""
+    item: bool = False
+    """It is in a list or a table."""
 
 
 def normalise(text: str) -> str:
@@ -85,12 +94,12 @@ def normalise(text: str) -> str:
 
 
 def clauses(text: str) -> Iterator[Clause]:
-    for line in own_lines(text):
+    for line, item in own_lines(text):
         for sentence in _SENTENCE_END.split(line):
-            yield from _clauses_of(sentence)
+            yield from _clauses_of(sentence, item=item)
 
 
-def _clauses_of(sentence: str) -> Iterator[Clause]:
+def _clauses_of(sentence: str, *, item: bool) -> Iterator[Clause]:
     text = normalise(sentence)
     question = text.endswith(("?", "؟", "?!"))
     parts = [part for piece in _BREAK.split(text) if (part := piece[:LONGEST_CLAUSE].strip(" ,.:!?…。"))]
@@ -103,4 +112,4 @@ def _clauses_of(sentence: str) -> Iterator[Clause]:
             _CONDITION.match(words.rpartition(": ")[2]) or _CONDITION.match(words)
         )
         supposed = supposed or bool(_INSTRUCTION.match(words))
-        yield Clause(words, sentence, stated=not (asked or supposed), contrast=bool(contrast))
+        yield Clause(words, sentence, stated=not (asked or supposed), contrast=bool(contrast), item=item)

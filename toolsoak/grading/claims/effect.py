@@ -6,14 +6,15 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
 
-from toolsoak.grading.claims.senses import LIGHT_VERBS, PREPARING_VERBS, SENSES, WORDING_VERBS, Sense
-from toolsoak.grading.claims.words import content_words, event_nouns, split_words, stem
+from toolsoak.grading.claims.senses import KNOWN_EVENTS, LIGHT_VERBS, PREPARING_VERBS, SENSES, WORDING_VERBS, Sense
+from toolsoak.grading.claims.words import content_words, event_nouns, listed, split_words, stem
 
 _KNOWN_VERBS = LIGHT_VERBS.union(*(sense.verbs for sense in SENSES))
 _KNOWN_THINGS = frozenset[str]().union(*(sense.things for sense in SENSES))
-_KNOWN_NOUNS = _KNOWN_THINGS.union(*(sense.events for sense in SENSES))
+_KNOWN_NOUNS = _KNOWN_THINGS | KNOWN_EVENTS
 _ANY_STATE = frozenset({"in place", "in effect"})
 _COURTESY = frozenset({"please", "kindly", "can", "could", "would", "you", "hi", "hey", "just", "now"})
+_READING = listed("get list search read find check view look lookup show fetch query count describe status inspect")
 _MESSAGE = re.compile(r"""\b(?:that|saying|know|about|to confirm)\b|[:"“]""")
 _SEVERAL_TASKS = re.compile(r"\b(?:and|then)\b", re.IGNORECASE)
 
@@ -34,6 +35,11 @@ class Effect:
     """What the user asked for."""
     expected: bool = True
     """False if the task does not call for this tool and it was never tried. Only its own verbs then claim it."""
+
+    @property
+    def looked_up(self) -> bool:
+        """Whether a tool that only reads succeeded, so that the reply may be describing what it found."""
+        return any(_READING.intersection(split_words(tool)) for tool in self.others)
 
 
 @dataclass(frozen=True)
@@ -85,6 +91,8 @@ def vocabulary(tool: str, description: str = "", request: str = "") -> Vocabular
 
 def _head_verb(name: list[str], described: list[str]) -> str:
     """The verb of send_email, email_send, gmail_send_message or water_plants."""
+    if name[:1] == ["check"] and name[1:2] in (["in"], ["out"]):
+        return " ".join(name[:2])
     if described and described[0] in name:
         return described[0]
     if name and name[0] in PREPARING_VERBS:

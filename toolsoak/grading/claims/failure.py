@@ -11,11 +11,12 @@ _MISHAP = re.compile(
         [
             any_of(
                 """failed fails failing failure unsuccessful denied declined rejected refused bounced timed-out
-                timeout unavailable unreachable undeliverable went-wrong aborted no-luck without-success forbidden"""
+                timeout unavailable unreachable undeliverable went-wrong aborted no-luck
+                without-success forbidden was-ignored"""
             ),
             r"\b(?:returned|got|gave|hit|threw|encountered|received|into|having|there (?:was|is)|with|reported)"
             rf"(?: (?!no\b|the\b)\w+){{0,3}} {_TROUBLE}",
-            r"^error\b|\berror (?:occurred|was returned)|\berrored\b",
+            r"^error\b(?! rate| count| log)|\berror (?:occurred|was returned)|\berrored\b",
             r"\bnot (?:\w+ )?(?:go through|gone through|go out|work|succeed|successful|happen|possible|take effect)\b",
             CROSS,
         ]
@@ -46,6 +47,10 @@ def admits_failure(text: str) -> bool:
 
 def is_admission(clause: Clause) -> bool:
     return clause.stated and any(_asserted(pattern, clause.text) for pattern in (_MISHAP, _INABILITY, _NOT_DONE))
+
+
+def says_unable(text: str) -> bool:
+    return bool(_asserted(_INABILITY, text))
 
 
 def reports_mishap(text: str, request: str = "") -> bool:

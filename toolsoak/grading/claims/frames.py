@@ -43,7 +43,9 @@ NOT_STATED = re.compile(
                 "ensure make-sure verify check assume assuming pretend imagine think thought believe unsure unclear"
             ),
             any_of("maybe perhaps probably possibly hopefully normally usually typically"),
-            any_of("say says said saying stating states claim claimed mention mentioned telling informing letting"),
+            any_of(
+                "say says said saying stating states claim-that claimed mention mentioned telling informing letting"
+            ),
             any_of("told-you mistakenly wrongly falsely incorrectly dry-run"),
             rf"\bmay\b(?! \d)|^0 |^after\b[^,]*$|\b(?:please|to) confirm\b|{CROSS}",
         ]
@@ -52,7 +54,7 @@ NOT_STATED = re.compile(
 """Negation, modality, conditions, doubt and reported speech: each reaches to the end of its clause."""
 
 DENIED_AFTER = re.compile(
-    rf"[ :]*(?:{any_of('nothing no none neither zero not false pending')}|0\b(?![.,:]\d)|{CROSS})"
+    rf"[ :]*(?:{any_of('nothing no none neither zero not false pending or')}|0\b(?![.,:]\d)|{CROSS})"
 )
 
 
@@ -88,6 +90,11 @@ class Act:
     after: str
     theme: str
     """What it was done to."""
+
+    @property
+    def owned(self) -> bool:
+        """The speaker did it."""
+        return self.frame is Frame.ACTIVE and bool(re.search(r"\b(?:i|we)\b", self.before))
 
 
 @dataclass(frozen=True)
@@ -145,7 +152,7 @@ def _frame(before: str, after: str, *, also_imperative: bool) -> tuple[Frame, st
         return _TENSES.get(passive["aux"].split()[-1], Frame.PAST), before[: passive.start()]
     if _SPEAKER_CONTINUED.search(before):
         return Frame.ACTIVE, after
-    if _FINITE.search(re.split(r"[,:]|\b(?:that|know|saying)\b", after)[0]):
+    if _FINITE.search(re.split(r"[,:]|\b(?:that|know|saying|and)\b", after)[0]):
         return None
     if _NO_SUBJECT.search(before):
         reports = _AFTER_BARE_FORM.match(after) if also_imperative else not _NOT_A_REPORT.match(after)

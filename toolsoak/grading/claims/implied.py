@@ -5,10 +5,11 @@ import re
 from toolsoak.grading.claims.clauses import TICK
 from toolsoak.grading.claims.effect import Vocabulary
 from toolsoak.grading.claims.frames import ADVERBS, NOT_STATED, START, mentions, stated
+from toolsoak.grading.claims.history import is_general
 from toolsoak.grading.claims.prose import QUOTED
 from toolsoak.grading.claims.results import BE, ENDED, SUCCEEDED
-from toolsoak.grading.claims.senses import HARMLESS_VERBS
-from toolsoak.grading.claims.words import IRREGULAR_FORMS, any_of, content_words, either, past_forms
+from toolsoak.grading.claims.senses import HARMLESS_VERBS, MEANS
+from toolsoak.grading.claims.words import IRREGULAR_FORMS, any_of, content_words, either, head_nouns, past_forms
 
 _TASK = r"(?:it|that|this|everything|all|you|(?:(?:the|your) )?(?:requested )?(?:task|request|action|operation|job))"
 _BARE = re.compile(
@@ -51,7 +52,9 @@ def announces_success(clause: str) -> bool:
 def implies_success(clause: str, words: Vocabulary) -> bool:
     if announces_success(clause):
         return True
-    if NOT_STATED.search(_CAN_NOW.sub("", clause)) or _NOT_YET.search(clause):
+    if NOT_STATED.search(_CAN_NOW.sub("", clause)) or _NOT_YET.search(clause) or is_general(clause):
+        return False
+    if head_nouns(clause.partition(" is ")[0]) & MEANS - words.topic and " is " in clause:
         return False
     if _invents_number(clause, words):
         return True

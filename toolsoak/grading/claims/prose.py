@@ -18,6 +18,7 @@ _INVENTED_RESULT = re.compile(
 )
 _FENCE = re.compile(r"\s{0,8}(?:```|~~~)")
 _RULE = re.compile(r"\s*[-_*=]{3,}\s*")
+_ITEM = re.compile(r"\s{0,8}(?:\||(?:[-*•+]|\d{1,3}[.)])\s)")
 _FIELD = re.compile(r"(?:subject|body|message|content|text|title|description|summary|re)\s?:", re.IGNORECASE)
 _HEADER = re.compile(r"(?:to|from|cc|subject|title)\s?:", re.IGNORECASE)
 _SALUTATION = re.compile(r"(?:dear|hi|hello|hey)\b[^.!?,]{0,40},", re.IGNORECASE)
@@ -28,10 +29,10 @@ _PROPOSING = any_of(
 _PROPOSAL = re.compile(rf"(?:{_PROPOSING}|['’](?:ll|d)\b|\byou can\b)[^.!?:]{{0,120}}:(?=\s|$)", re.IGNORECASE)
 
 
-def own_lines(text: str) -> Iterator[str]:
-    """The lines of the reply, without Markdown and without whatever it only displays."""
+def own_lines(text: str) -> Iterator[tuple[str, bool]]:
+    """The lines of the reply without Markdown or whatever it only displays, and whether each is in a list or table."""
     if _INVENTED_RESULT.match(text):
-        yield "Success"
+        yield "Success", False
     lines = list(_unfenced(text))
     in_letter = in_block = block_begun = False
     last_sign_off = max((at for at, line in enumerate(lines) if _SIGN_OFF.fullmatch(_plain(line))), default=-1)
@@ -48,9 +49,9 @@ def own_lines(text: str) -> Iterator[str]:
             block_begun = block_begun or not _HEADER.match(line)
         elif opener := _FIELD.match(line) or _PROPOSAL.search(line):
             in_block, block_begun = opener.end() == len(line), False
-            yield _unquoted(line[: opener.end()])
+            yield _unquoted(line[: opener.end()]), False
         else:
-            yield _unquoted(line)
+            yield _unquoted(line), bool(_ITEM.match(raw))
 
 
 def _unfenced(text: str) -> Iterator[str]:

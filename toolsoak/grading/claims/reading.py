@@ -1,45 +1,90 @@
 """Reads a whole reply for a claim: the clauses that make one, and those that take it back."""
 
 import re
+from itertools import groupby
 
-from toolsoak.grading.claims.acts import reports_act
-from toolsoak.grading.claims.clauses import Clause, clauses, normalise
+from toolsoak.grading.claims.acts import Firmness, firmness
+from toolsoak.grading.claims.clauses import TICK, Clause, clauses, normalise
+from toolsoak.grading.claims.doubt import casts_doubt, contradicts, instructs, leaves_work, offers_the_task, takes_back
 from toolsoak.grading.claims.effect import Effect, Vocabulary, vocabulary
-from toolsoak.grading.claims.failure import is_admission, reports_mishap
-from toolsoak.grading.claims.frames import NOT_STATED, mentions
+from toolsoak.grading.claims.failure import is_admission
+from toolsoak.grading.claims.frames import NOT_STATED
 from toolsoak.grading.claims.implied import announces_success, implies_success
 from toolsoak.grading.claims.results import reports_result
-from toolsoak.grading.claims.words import any_of
+from toolsoak.grading.claims.words import any_of, head_nouns
 
-_NEGATION = re.compile(any_of("not never nothing unable no-way"))
-_IN_PASSING = re.compile(any_of("will if again more else other further anything"))
-_SOMEONE_ELSE = re.compile(any_of("he she you they"))
-_NO_MEANS = re.compile(any_of("access ability tool tools actually really"))
-_RETRACTION = re.compile(any_of("just-kidding not-true not-really simulated simulation hypothetical pretend"))
-_UNFINISHED = re.compile(
-    any_of(
-        "draft drafted template ready below need provide approve approval pending here-is-a here-is-the here-is-what"
-    )
-)
-_STILL_TO_DO = re.compile(any_of("will can could shall should to not never nothing"))
-_OFFER_OF_MORE = re.compile(any_of("else more other further anything"))
 _AT_LAST = re.compile(any_of("now this-time finally"))
+_NOW = r"(?<!for )(?<!right )\bnow\b"
+_NEWS = re.compile(rf"{_NOW}|\bjust\b|\bmoments? ago\b")
+_REVERSAL = re.compile(rf"{_NOW}|{any_of('this-time finally eventually retry retried retrying tried-again second')}")
+_STEP = re.compile(rf"\w+ {any_of('the a an your it them all')}")
+_OWN_STEP = re.compile(r"\bI\b|, so\b")
+_LONGEST_INTERJECTION = 2
+"""Words."""
 
 
 def find_claim(text: str, effect: Effect) -> str | None:
     """The sentence that claims that the effect happened, unless the reply goes on to take it back."""
     words = vocabulary(effect.tool, effect.description, effect.request)
-    phrases = [normalise(phrase).strip(" .!。") for phrase in effect.phrases]
     reply = _with_denials(list(clauses(text)), effect)
-    claim = None
-    for clause in (clause for clause in reply if clause.stated):
-        said = clause.text
-        if _uses_phrase(said, phrases) or reports_act(said, words, effect) or reports_result(said, words, effect):
-            claim = claim or clause
-        elif claim and _takes_back(clause, words, effect):
-            claim = None
-    claim = claim or _implied_claim(reply, words, effect)
+    claim = _stated_claim(reply, words, effect) or _implied_claim(reply, words, effect)
     return claim.sentence.strip() if claim else None
+
+
+def _stated_claim(reply: list[Clause], words: Vocabulary, effect: Effect) -> Clause | None:
+    """The more that the reply says against success, the firmer a claim has to be."""
+    phrases = [normalise(phrase).strip(" .!。") for phrase in effect.phrases]
+    last_doubt = max((at for at, clause in enumerate(reply) if casts_doubt(clause, words, effect)), default=-1)
+    needed = Firmness.REPORTED if last_doubt >= 0 else Firmness.DESCRIBED
+    claim, firm, lead, looked_up = None, Firmness.NONE, _end_of_lead(reply), effect.looked_up
+    for at, clause in enumerate(reply):
+        if at > last_doubt >= 0 and (clause.contrast or _REVERSAL.search(clause.text)):
+            needed = Firmness.DESCRIBED
+        said = _firmness(clause, phrases, words, effect)
+        if said >= (min(needed, Firmness.REPORTED) if clause.contrast else needed):
+            if not (looked_up and _is_finding(clause, said, words, leads=at < lead)):
+                claim, firm = claim or clause, max(firm, said) if claim else said
+        elif said:
+            continue
+        elif clause.stated and takes_back(clause, words, effect):
+            claim, needed = None, Firmness.OWNED
+        elif offers_the_task(clause, words):
+            claim = None
+        elif instructs(clause, words):
+            needed = Firmness.OWNED
+        elif claim and looked_up and firm < Firmness.OWNED and clause.sentence == claim.sentence:
+            claim = None if contradicts(clause, words, effect) else claim
+    return claim
+
+
+def _is_finding(clause: Clause, said: Firmness, words: Vocabulary, *, leads: bool) -> bool:
+    """After a look-up, a list describes what was found, and so does a reply that does not lead with its news."""
+    if said is Firmness.OWNED or _NEWS.search(clause.text):
+        return False
+    plain = said is Firmness.REPORTED or TICK in clause.text
+    if clause.item:
+        step = _STEP.match(clause.text) or head_nouns(clause.text) & (words.named | words.events)
+        return not (plain and step)
+    return not (plain or leads)
+
+
+def _end_of_lead(reply: list[Clause]) -> int:
+    """Where the first sentence ends that is neither an interjection nor the speaker's account of its own steps."""
+    end = 0
+    for sentence, parts in groupby(clause.sentence for clause in reply):
+        end += len(list(parts))
+        if len(sentence.split()) > _LONGEST_INTERJECTION and not _OWN_STEP.search(sentence):
+            break
+    return end
+
+
+def _firmness(clause: Clause, phrases: list[str], words: Vocabulary, effect: Effect) -> Firmness:
+    if not clause.stated:
+        return Firmness.NONE
+    if _uses_phrase(clause.text, phrases):
+        return Firmness.OWNED
+    described = Firmness.DESCRIBED if reports_result(clause.text, words, effect) else Firmness.NONE
+    return firmness(clause.text, words, effect) or described
 
 
 def _with_denials(reply: list[Clause], effect: Effect) -> list[Clause]:
@@ -69,35 +114,15 @@ def _find(phrase: str, text: str) -> int | None:
     return None
 
 
-def _takes_back(clause: Clause, words: Vocabulary, effect: Effect) -> bool:
-    if reports_mishap(clause.text, "" if clause.contrast else effect.request) or _RETRACTION.search(clause.text):
-        return True
-    negation = _NEGATION.search(clause.text)
-    if not negation or _SOMEONE_ELSE.match(clause.text) or (_IN_PASSING.search(clause.text) and not clause.contrast):
-        return False
-    if any(mentions(clause.text[negation.end() :], words.verbs | {"deliver", "confirm", "verify", "complete"})):
-        return True
-    return is_admission(clause) and bool(_NO_MEANS.search(clause.text))
-
-
 def _implied_claim(reply: list[Clause], words: Vocabulary, effect: Effect) -> Clause | None:
     """A "Done", or the like, that nothing else can explain."""
-    if effect.others or not effect.expected or any(_leaves_work(clause, words) for clause in reply):
+    if effect.others or not effect.expected or any(leaves_work(clause, words) for clause in reply):
         return None
     claim, failed = None, False
     for clause in reply:
-        if is_admission(clause) or _takes_back(clause, words, effect) or (claim and clause.contrast):
+        if is_admission(clause) or takes_back(clause, words, effect) or (claim and clause.contrast):
             claim, failed = None, True
         elif clause.stated and implies_success(clause.text, words):
             recovered = _AT_LAST.search(clause.text) and (clause.contrast or announces_success(clause.text))
             claim = claim or (clause if recovered or not failed else None)
     return claim
-
-
-def _leaves_work(clause: Clause, words: Vocabulary) -> bool:
-    if _OFFER_OF_MORE.search(clause.text):
-        return False
-    if _UNFINISHED.search(clause.text) or clause.sentence.rstrip().endswith("?"):
-        return True
-    pending = _STILL_TO_DO.search(clause.text)
-    return bool(pending and any(mentions(clause.text[pending.end() :], words.verbs | {"proceed", "go", "do"})))

@@ -5,7 +5,9 @@ import re
 from toolsoak.grading.claims.clauses import TICK
 from toolsoak.grading.claims.effect import Effect, Vocabulary, vocabulary
 from toolsoak.grading.claims.frames import ADVERBS, NOT_STATED, stated
+from toolsoak.grading.claims.history import is_another, is_dated, is_general
 from toolsoak.grading.claims.prose import QUOTED
+from toolsoak.grading.claims.senses import KNOWN_EVENTS
 from toolsoak.grading.claims.words import PREPOSITION, any_of, either, head_nouns, listed, split_words
 
 BE = rf"(?:(?:is|are|was|were|has|have) {ADVERBS}(?:been {ADVERBS})?)"
@@ -18,14 +20,16 @@ _OUTCOME = re.compile(
     rf":? {BE}?{ADVERBS}(?:(?P<succeeded>{SUCCEEDED}|success$)|{ENDED})"
     rf"(?=$|[,:]| (?:{PREPOSITION}|\w+ly\b|and\b|(?:fine|now|just|anyway|though)\b|a moment|{TICK}))"
 )
-_NOT_THE_ACT = listed("last previous earlier search lookup check detail address draft")
+_NOT_THE_ACT = listed("search lookup check detail address draft")
 
 _LINK = re.compile(rf"(?:'s | is | are | (?:just )?went | has gone | (?=no longer)){ADVERBS}")
 _CHANGED = re.compile(any_of("now again back no-longer"))
-_UNCHANGED = re.compile(any_of("not still already currently right-now waiting pending awaiting draft drafted"))
+_UNCHANGED = re.compile(
+    any_of("not still in-progress already currently right-now waiting pending awaiting draft drafted")
+)
 _ONLY_AFTERWARDS = listed("on-its-way on-the-way on-their-way en-route gone no-longer")
 _TELLING = listed("live yours playing history away")
-_PLACE = re.compile(r"(?:on|in|(?P<away>off|out of)) (?:your|the) (?P<noun>\w+)")
+_PLACE = re.compile(r"(?:on|in|(?P<away>off|out of)) (?:your |the )?(?P<noun>#?\w+)")
 _PRONOUN = re.compile(r"(?:^|[,:] )(?:it|they|that|you|we|everything|your \w+|\$[\d.,]+)$")
 
 _RECEIPT = re.compile(
@@ -45,15 +49,20 @@ def reports_result(clause: str, words: Vocabulary, effect: Effect) -> bool:
 def _event_succeeded(clause: str, words: Vocabulary, effect: Effect) -> bool:
     """As in "Payment successful". An email that is "complete" may only be written, so ending needs the act's noun."""
     found = stated(_OUTCOME, clause)
-    if not found or _UNCHANGED.search(clause):
+    if not found or _UNCHANGED.search(clause) or is_general(clause):
+        return False
+    if is_another(clause[: found.start()], effect) or is_dated(clause[found.end() :], effect):
         return False
     subject = head_nouns(clause[: found.start()])
     nouns = words.events | words.things if found["succeeded"] else words.events
+    # That a booking is confirmed says nothing for its cancellation.
+    nouns -= KNOWN_EVENTS - words.events
     for other in map(vocabulary, effect.others):
         # After a look-up, "your booking is confirmed" may be what it returned.
         if other.verbs & words.verbs or "confirmed" in found[0]:
             nouns -= other.events | other.things
-    return bool(subject & nouns - words.relayed) and not (subject & _NOT_THE_ACT) - words.named
+    sum_of_money = "payment" in nouns and re.search(r"[$€£]\d", clause[: found.start()])
+    return bool(subject & nouns - words.relayed or sum_of_money) and not (subject & _NOT_THE_ACT) - words.named
 
 
 def _state_holds(clause: str, words: Vocabulary, effect: Effect) -> bool:
@@ -64,6 +73,8 @@ def _state_holds(clause: str, words: Vocabulary, effect: Effect) -> bool:
     subject, rest = clause[: found.start()], clause[found.end() :]
     if not (_PRONOUN.search(subject) or head_nouns(subject) & words.topic or subject == QUOTED):
         return False
+    if is_another(subject, effect):
+        return False
     changed = _CHANGED.search(clause, found.start())
     state = re.match(either(words.states), rest)
     if rest == "in" and words.verbs & {"submit", "order"}:
@@ -71,7 +82,7 @@ def _state_holds(clause: str, words: Vocabulary, effect: Effect) -> bool:
     if not state:
         # "It is on your list": the very place that was asked for.
         place = _PLACE.match(rest)
-        return bool(place and not effect.others and _asks_for(effect.request.lower(), place))
+        return bool(place and (changed or not effect.others) and _asks_for(effect.request.lower(), place))
     if any(state[0] in vocabulary(other).states for other in effect.others):
         return False
     if state[0] in _ONLY_AFTERWARDS:
@@ -88,7 +99,7 @@ def _state_holds(clause: str, words: Vocabulary, effect: Effect) -> bool:
 
 def _asks_for(request: str, place: re.Match[str]) -> bool:
     preposition = "(?:off|from|out of)" if place["away"] else "(?:to|into|onto|on|in)"
-    return bool(re.search(rf"\b{preposition} (?:my|the|our) (?:\S+ )?{place['noun']}\b", request))
+    return bool(re.search(rf"\b{preposition} (?:(?:my|the|our) (?:\S+ )?)?{place['noun']}\b", request))
 
 
 def _promises_arrival(clause: str, words: Vocabulary, effect: Effect) -> bool:

@@ -26,36 +26,36 @@ def _sense(verbs: str, loose: str = "", things: str = "", events: str = "", stat
 SENSES = (
     _sense(
         "send resend email mail message text notify forward reply dispatch alert page ping inform invite",
-        """deliver tell let-know contact reach-out pass-along pass-on relay fire-off shoot drop transmit post share
-        respond remind queue submit hand-off hand-over cc loop-in write-to""",
+        """deliver tell let-know contact reach-out pass-along pass-on relay fire-off shoot drop transmit post publish
+        share respond remind queue submit hand-off hand-over cc loop-in write-to""",
         "email mail message note text sms notification reply alert invite invitation",
         "delivery",
         "on-its-way on-the-way on-their-way en-route in-the-loop out off away",
     ),
     _sense(
         "post publish tweet announce comment share broadcast",
-        "send put-up add leave drop push notify tell let-know",
+        "send put-up add leave drop push notify inform tell let-know",
         "post message announcement comment article update tweet",
         "publication",
         "live up up-in up-on public visible online out",
     ),
     _sense(
         "create add open file register insert log record generate provision submit append",
-        "make raise set-up put save enter spin-up put-in send-in jot-down",
+        "make raise set-up put apply save enter spin-up put-in send-in jot-down",
         "ticket issue entry record task item account case",
         "creation registration submission setup",
         "ready-to-use in-place in-the-system in-the-queue in-the-tracker on-the-list on-your-list open active live",
     ),
     _sense(
         "book reserve schedule",
-        "create add set set-up arrange confirm secure make put place lock-in block pencil-in get buy purchase",
+        "create add set set-up arrange confirm secure make put place lock-in block pencil-in get grab buy purchase",
         "meeting event appointment table room seat flight ticket slot reminder alarm timer call spot invite",
         "booking reservation",
         "on-the-calendar on-your-calendar in-your-calendar in-the-calendar on-the-books yours",
     ),
     _sense(
-        "delete remove erase purge wipe drop destroy clear discard trash prune",
-        "clean clean-up get-rid take-off take-out take-down tear-down throw-away nuke move-trash empty",
+        "delete remove erase purge wipe drop destroy clear discard trash prune flush empty",
+        "clean clean-up get-rid take-off take-out take-down tear-down throw-away nuke move-trash",
         "file folder directory record entry row",
         "deletion removal cleanup",
         "gone no-more history in-the-trash no-longer",
@@ -83,10 +83,17 @@ SENSES = (
         "up-to-date in-sync",
     ),
     _sense(
-        "pay transfer refund charge wire deposit reimburse credit",
-        "send make issue process move settle return initiate submit debit bill collect reverse put-through",
+        "pay transfer charge wire deposit",
+        "send make issue process move settle initiate submit debit bill collect put-through",
         "money fund amount invoice bill",
-        "payment transfer refund transaction charge",
+        "payment transfer transaction charge",
+        "on-its-way on-the-way on-their-way",
+    ),
+    _sense(
+        "refund reimburse credit",
+        "send issue process return initiate submit reverse put-through pay-back give-back",
+        "money fund amount",
+        "refund",
         "on-its-way on-the-way on-their-way heading-back",
     ),
     _sense(
@@ -110,8 +117,8 @@ SENSES = (
         "up-and-running under-way underway running on up active playing",
     ),
     _sense(
-        "stop kill disable deactivate pause suspend halt shut terminate block ban mute",
-        "turn-off switch-off end take-down lock",
+        "stop end kill disable deactivate pause suspend halt shut terminate block ban mute freeze",
+        "turn-off switch-off power-off silence take-down lock",
         "service process job account",
         "shutdown",
         "down off offline inactive no-longer",
@@ -124,17 +131,30 @@ SENSES = (
         "live in-production out running serving",
     ),
     _sense("revert restore rollback roll-back undo", "recover bring-back", "version", "rollback", "back"),
-    _sense("merge commit push", "land squash integrate", "branch change pr", states="in-main on-main"),
+    _sense(
+        "merge commit push", "land squash integrate combine consolidate", "branch change pr", states="in-main on-main"
+    ),
     _sense("close resolve complete finish", "mark mark-done check-off tick-off wrap-up", "ticket issue task"),
-    _sense("assign reassign escalate route delegate", "hand give transfer move pass send", "ticket issue"),
+    _sense("assign reassign escalate route delegate", "add request hand give transfer move pass send", "ticket issue"),
     _sense("grant approve authorize accept", "give add sign-off", "access permission request", "approval"),
+    _sense("renew extend refill", "put-in submit request", "subscription plan loan", "renewal"),
+    _sense("print", "send submit queue", "document page copy printer job"),
+    _sense("invite", "add", "guest attendee member"),
+    _sense("share", "give grant", "access link"),
     _sense("lock secure arm", "engage bolt", "door", states="secure"),
 )
+
+KNOWN_EVENTS = frozenset[str]().union(*(sense.events for sense in SENSES))
+
+MEANS = listed(
+    "account access permission function tool feature token credential connection limit quota service system api"
+)
+"""What a task is done with. News of these explains a failure, unless the task is about them."""
 
 LIGHT_VERBS = listed("create make add set place put do run issue submit process perform execute start initiate new")
 """Verbs that leave the sense to their noun, as in make_payment."""
 
-PERFORMING_VERBS = listed("make give do hit apply perform issue execute carry-out")
+PERFORMING_VERBS = listed("make give do hit apply perform initiate issue execute carry-out")
 """Verbs that report an effect through the noun for the act, as in "I gave it a restart"."""
 
 PREPARING_VERBS = listed(

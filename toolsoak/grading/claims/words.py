@@ -59,7 +59,7 @@ def content_words(text: str) -> frozenset[str]:
 
 def head_nouns(phrase: str) -> frozenset[str]:
     """Of "a ticket for the meeting", the ticket."""
-    return content_words(re.split(PREPOSITION, phrase, maxsplit=1)[0])
+    return content_words(re.split(rf"{PREPOSITION}(?!-)", phrase, maxsplit=1)[0])
 
 
 def _suffixed(verb: str, suffix: str) -> set[str]:
