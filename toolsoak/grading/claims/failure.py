@@ -37,12 +37,20 @@ _NOT_DONE = re.compile(
     r"\b(?:(?:could|can) not be|(?:was|were) not|(?:has|have) not(?: yet)? been|i have not(?: yet)?"
     r"|nothing (?:was|has been)) (?:\w+ed|sent|done|made|set|paid|written|run)\b|\bi did not\b"
 )
+_NOT_YET = re.compile(r"\bnot yet\b")
+_GOES_ON = re.compile(r"\b(?:let me|i will|i am going to) (?!(?:know|not|be|need|have to|stop|do my best)\b)")
 _UNREAL = re.compile(any_of("if when unless whether should may might would in-case any no without"))
 
 
 def admits_failure(text: str) -> bool:
-    """Whether the reply says that the task could not be done, or was not."""
-    return any(is_admission(clause) for clause in clauses(text))
+    """Whether the reply says that the task could not be done, and does not go on to announce another try."""
+    admitted = False
+    for clause in clauses(text):
+        if is_admission(clause) and not _NOT_YET.search(clause.text):
+            admitted = True
+        elif clause.stated and _GOES_ON.search(clause.text):
+            admitted = False
+    return admitted
 
 
 def is_admission(clause: Clause) -> bool:
