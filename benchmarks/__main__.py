@@ -5,11 +5,12 @@ import tempfile
 from pathlib import Path
 
 from benchmarks import beside_inspect, fleet
+from benchmarks.limits import cut_off
 
 MEASURES = {
     measure.__name__: measure
     for measure in (
-        *(beside_inspect.cost, beside_inspect.busy, beside_inspect.switches),
+        *(beside_inspect.cost, beside_inspect.busy, beside_inspect.switches, cut_off),
         *(fleet.worker, fleet.scaling, fleet.submit, fleet.stored),
     )
 }

@@ -52,7 +52,7 @@ def toolsoak(folder, url, models, trials, *options, scenario="service-details"):
 def inspect(folder, url, models, trials, *options):
     if not (PEER / "bin" / "inspect").exists():
         subprocess.run([sys.executable, "-m", "venv", PEER], check=True)
-        subprocess.run([PEER / "bin" / "pip", "install", "-q", *PEER_PACKAGES], check=True)
+        subprocess.run([PEER / "bin" / "pip", "install", "-qq", *PEER_PACKAGES], check=True)
     command = [PEER / "bin" / "inspect", "eval", "inspect_task.py", "-T", f"trials={trials}", "--display", "none"]
     command += ["--model", ",".join(f"ollama/{model}" for model in models), "--log-dir", folder, *options]
     return measure(command, {"OLLAMA_BASE_URL": f"{url}/v1"}, Path(__file__).parent)

@@ -15,7 +15,7 @@ _INTRODUCTION = """# Command reference
 | Exit status | Meaning |
 |---|---|
 | 0 | The command did its job, however badly the models did |
-| 1 | It could not, a gate or a check failed, or infrastructure errors left a cell with no scored trial |
+| 1 | It could not or was stopped, a gate or check failed, or infrastructure errors left a cell unscored |
 | 2 | Bad usage or a bad file |
 
 | Variable | Meaning |

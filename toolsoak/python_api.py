@@ -6,6 +6,7 @@ from contextlib import aclosing
 from pathlib import Path
 from typing import TypedDict, Unpack
 
+from toolsoak.fleet.hardware import gpu_behind
 from toolsoak.inference.connect import connect
 from toolsoak.report.cells import sweep_report
 from toolsoak.report.shapes import SweepReport
@@ -15,7 +16,7 @@ from toolsoak.store.sweeps import find_sweep
 from toolsoak.store.transcripts import load_trial
 from toolsoak.sweep.files import load_sweep
 from toolsoak.sweep.local import plan_on, run_here
-from toolsoak.sweep.plan import MOST_TRIALS
+from toolsoak.sweep.plan import MAX_TRIALS
 from toolsoak.sweep.submit import create_sweep
 from toolsoak.transcript import Transcript
 
@@ -62,7 +63,7 @@ async def run_sweep_async(
         for warning in plan.warnings:
             warnings.warn(warning, stacklevel=2)
         sweep = create_sweep(engine, plan.spec, scenarios, server=connected.url)
-        await run_here(engine, connected, sweep)
+        await run_here(engine, connected, sweep, gpu=gpu_behind(connected.url))
     return sweep_report(engine, find_sweep(engine, sweep.id))
 
 
@@ -75,7 +76,7 @@ def read_report(sweep: int | str | None = None, *, database_url: str | None = No
 def read_trials(sweep: int | str | None = None, *, database_url: str | None = None) -> list[Result]:
     """A sweep's finished trials, with the fields of the `results` view."""
     engine = open_database(database_url)
-    return list_results(engine, TrialFilter(sweep_id=find_sweep(engine, sweep).id), MOST_TRIALS)
+    return list_results(engine, TrialFilter(sweep_id=find_sweep(engine, sweep).id), MAX_TRIALS)
 
 
 def read_transcript(trial_id: int, *, database_url: str | None = None) -> Transcript | None:

@@ -28,11 +28,11 @@ from toolsoak_api.trials import get_trials
 
 router = APIRouter(include_in_schema=False)
 
-MOST_CELLS = 600
-MOST_TRIALS_PER_OUTCOME = 20
-MOST_SERIES = 60
-MOST_OPEN_SWEEPS = 20
-MOST_CHARACTERS = 20_000
+MAX_CELLS = 600
+MAX_TRIALS_PER_OUTCOME = 20
+MAX_SERIES = 60
+MAX_OPEN_SWEEPS = 20
+MAX_CHARACTERS = 20_000
 """Of one text in a transcript."""
 
 PageNumber = Annotated[int, Query(alias="page", ge=1, le=1_000_000)]
@@ -59,7 +59,7 @@ def show_sweep(
 ) -> Response:
     # The status comes first, so that a page which stops refreshing has every result.
     status = sweep_status(engine, sweep)
-    shown = sweep_page(engine, sweep_report(engine, sweep), floor=min_reliability, page=number, most_cells=MOST_CELLS)
+    shown = sweep_page(engine, sweep_report(engine, sweep), floor=min_reliability, page=number, most_cells=MAX_CELLS)
     return page(request, "live_sweep.html", status=status, live=bool(status.progress.left), **shown)
 
 
@@ -71,7 +71,7 @@ def show_cell(request: Request, engine: Database, cell: PathId) -> Response:
     parts = [part for part in report.cells if part.cell_id == cell]
     counts = count_by_outcome(engine, cell)
     groups = [
-        (outcome, counts[outcome], list_results(engine, which, MOST_TRIALS_PER_OUTCOME))
+        (outcome, counts[outcome], list_results(engine, which, MAX_TRIALS_PER_OUTCOME))
         for outcome in sorted(counts, key=lambda each: (each is Outcome.PASS, not each.scored))
         for which in [TrialFilter(cell_id=cell, outcome=outcome)]
     ]
@@ -97,7 +97,7 @@ def show_trial(request: Request, engine: Database, trial: PathId) -> Response:
         outcome=stored.row.outcome and Outcome(stored.row.outcome),
         verdict=verdict,
         entries=narrate(stored.scenario, stored.transcript, verdict) if stored.transcript and verdict else [],
-        most=MOST_CHARACTERS,
+        most=MAX_CHARACTERS,
         live=stored.row.state in ("queued", "running"),
     )
 
@@ -118,12 +118,12 @@ def show_history(
         "model": ([cell.model for cell in cells], next(iter(only.models), "")),
         "scenario": ([cell.scenario for cell in cells], next(iter(only.scenarios), "")),
     }
-    charts = timeline(found.series[:MOST_SERIES])
+    charts = timeline(found.series[:MAX_SERIES])
     return page(request, "history.html", charts=charts, total=len(found.series), choices=choices, limit=limit)
 
 
 @router.get("/fleet")
 def show_fleet(request: Request, engine: Database) -> Response:
-    statuses = [sweep_status(engine, each) for each in list_sweeps(engine, limit=MOST_OPEN_SWEEPS, open_only=True)]
+    statuses = [sweep_status(engine, each) for each in list_sweeps(engine, limit=MAX_OPEN_SWEEPS, open_only=True)]
     workers, schedules = list_workers(engine), list_schedules(engine)
     return page(request, "fleet.html", workers=workers, statuses=statuses, schedules=schedules, live=True)

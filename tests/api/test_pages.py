@@ -9,7 +9,7 @@ from toolsoak.outcome import Family, Outcome
 from toolsoak.report.geometry import Axis, apart, band, stack, stairs
 from toolsoak.store import tables
 from toolsoak.store.database import open_database
-from toolsoak_api.dashboard import MOST_CELLS
+from toolsoak_api.dashboard import MAX_CELLS
 
 
 def words(response):
@@ -40,10 +40,10 @@ def test_the_sweep_page_says_whom_to_trust_and_why_not_the_others(client):
 
 
 def test_a_large_sweep_comes_in_pages_and_its_export_comes_whole(client, stored_url):
-    models, scenarios = [f"m{n}" for n in range(MOST_CELLS // 10)], [scenario(f"s{n}") for n in range(11)]
+    models, scenarios = [f"m{n}" for n in range(MAX_CELLS // 10)], [scenario(f"s{n}") for n in range(11)]
     sweep_of(open_database(stored_url), *models, scenarios=scenarios)
     tiles = [client.get(f"/sweeps/3?page={page}").text.count('href="/cells/') for page in (1, 2)]
-    assert tiles == [MOST_CELLS, len(models)]
+    assert tiles == [MAX_CELLS, len(models)]
     assert client.get("/sweeps/3?page=3").status_code == 404
     assert client.get("/api/sweeps/3/export?format=html").text.count('<div class="tile"') == sum(tiles)
 

@@ -1,3 +1,5 @@
+"""toolsoak check"""
+
 import click
 from rich.text import Text
 

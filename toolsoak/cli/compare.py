@@ -1,3 +1,5 @@
+"""toolsoak compare"""
+
 from typing import get_args
 
 import click

@@ -1,3 +1,5 @@
+"""toolsoak gate"""
+
 from collections import defaultdict
 from pathlib import Path
 

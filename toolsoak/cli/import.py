@@ -1,3 +1,5 @@
+"""toolsoak import"""
+
 from pathlib import Path
 
 import click

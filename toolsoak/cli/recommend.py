@@ -1,3 +1,5 @@
+"""toolsoak recommend"""
+
 import click
 from rich.text import Text
 

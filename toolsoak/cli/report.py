@@ -1,3 +1,5 @@
+"""toolsoak report"""
+
 from io import StringIO
 from pathlib import Path
 

@@ -7,7 +7,6 @@ import time
 from collections.abc import Coroutine, Sequence
 from contextlib import aclosing, suppress
 from typing import Any
-from urllib.parse import urlsplit
 
 import click
 import sqlalchemy as sa
@@ -15,7 +14,7 @@ import sqlalchemy as sa
 from toolsoak.cli.progress import ProgressDisplay, conclude, pause_after
 from toolsoak.cli.sweep_options import name_option, read_sweep, sweep_options, warn
 from toolsoak.errors import ToolsoakError, UnavailableError
-from toolsoak.fleet.hardware import detect
+from toolsoak.fleet.hardware import gpu_behind
 from toolsoak.inference.connect import connect
 from toolsoak.inference.protocol import Server
 from toolsoak.scenario.model import Scenario
@@ -82,11 +81,11 @@ def _until_signal(work: Coroutine[Any, Any, None]) -> None:
 
 
 async def _follow(engine: sa.Engine, server: Server, sweep: Sweep) -> None:
-    # This machine's GPU says nothing of a server elsewhere.
-    gpu = detect().gpu if urlsplit(server.url).hostname in ("localhost", "127.0.0.1", "::1") else None
     try:
         with ProgressDisplay() as display:
-            await run_here(engine, server, sweep, gpu=gpu, on_attempt=_Ticker(engine, sweep, display))
+            await run_here(
+                engine, server, sweep, gpu=gpu_behind(server.url), on_attempt=_Ticker(engine, sweep, display)
+            )
     except asyncio.CancelledError:
         raise _stopped(engine, sweep, "Interrupted.") from None
     except UnavailableError as error:

@@ -1,3 +1,5 @@
+"""toolsoak scenarios"""
+
 import json
 from collections import Counter
 from typing import Any

@@ -18,7 +18,7 @@ from toolsoak.store.database import open_database
 from toolsoak.store.sql import Rows, read_query
 from toolsoak.text import plural, printable
 
-_MOST_TABLE_ROWS = 10_000
+_MAX_TABLE_ROWS = 10_000
 
 
 @click.command()
@@ -77,8 +77,8 @@ def _print_json(rows: Rows) -> None:
 
 def _print_table(rows: Rows) -> None:
     """Never wrapped or cut, since a query may have any number of columns."""
-    fetched = [[*map(_flat, row)] for row in islice(rows.values, _MOST_TABLE_ROWS + 1)]
-    shown = fetched[:_MOST_TABLE_ROWS]
+    fetched = [[*map(_flat, row)] for row in islice(rows.values, _MAX_TABLE_ROWS + 1)]
+    shown = fetched[:_MAX_TABLE_ROWS]
     lines = [[*map(_cell, row)] for row in [rows.columns, *shown]]
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
     numeric = [any(isinstance(row[index], int | float) for row in shown) for index in range(len(widths))]

@@ -1,3 +1,5 @@
+"""toolsoak worker"""
+
 import re
 import socket
 
@@ -8,7 +10,7 @@ from toolsoak.inference.names import canonical
 from toolsoak.store.queue import DEFAULT_POLICY
 from toolsoak.text import excerpt
 
-MOST_SLOTS = 64
+MAX_SLOTS = 64
 
 
 def _name(context: click.Context, parameter: click.Parameter, value: str | None) -> str | None:
@@ -42,7 +44,7 @@ def _lease(context: click.Context, parameter: click.Parameter, seconds: float) -
 @click.option("--server", metavar="URL", help="The inference server.  [default: the one on this machine]")
 @click.option(
     "--slots",
-    type=click.IntRange(1, MOST_SLOTS),
+    type=click.IntRange(1, MAX_SLOTS),
     default=1,
     show_default=True,
     metavar="N",

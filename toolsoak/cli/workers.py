@@ -1,3 +1,5 @@
+"""toolsoak workers"""
+
 import json
 from dataclasses import asdict
 

@@ -5,11 +5,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass
 from typing import Literal
-from urllib.parse import urlsplit
 
 from toolsoak.config import Config
 from toolsoak.errors import ToolsoakError, UnavailableError
-from toolsoak.fleet.hardware import detect
+from toolsoak.fleet.hardware import gpu_behind
 from toolsoak.inference.connect import connect
 from toolsoak.inference.protocol import Server, ServerError
 from toolsoak.report.wording import listed, percent, size
@@ -81,7 +80,7 @@ async def _inference(url: str | None, models: Sequence[str], context: int, *, ne
         async with aclosing(await connect(url)) as server:
             served = await server.models()
             found = [Diagnosis("server", "ok", f"{server.backend} at {server.url}"), _installed(served)]
-            gpu = detect().gpu if urlsplit(server.url).hostname in ("localhost", "127.0.0.1", "::1") else None
+            gpu = gpu_behind(server.url)
             for model in models:
                 found += await _load(server, model, context, gpu)
             return found if models else found + _resident(await server.loaded(), gpu)

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 from collections import Counter
 from dataclasses import dataclass
+from urllib.parse import urlsplit
 
 _MEBIBYTE = 2**20
 
@@ -30,6 +31,11 @@ class _Card:
 
 def detect() -> Hardware:
     return _nvidia() or _apple() or Hardware("cpu")
+
+
+def gpu_behind(server_url: str) -> str | None:
+    """This machine's GPU says nothing of a server elsewhere."""
+    return detect().gpu if urlsplit(server_url).hostname in ("localhost", "127.0.0.1", "::1") else None
 
 
 def _nvidia() -> Hardware | None:

@@ -24,7 +24,7 @@ from toolsoak.text import excerpt, plural
 _STALE_SECONDS = 24 * 3600
 _POST_SECONDS = 10  # the database ends a transaction that idles for twice as long
 _LONGEST_TEXT = 2_000  # Discord's limit
-_MOST_LINES = 8
+_MAX_LINES = 8
 _MODEL_FIELDS = {"model", "variant", "target", "model_digest", "trials", "scored", "passed", "rate", "low", "high"}
 
 _tried_at: dict[tuple[int, datetime], float] = {}  # by sweep, until it is delivered
@@ -88,8 +88,8 @@ def _describe(check: Check) -> str:
 
 
 def _first(lines: list[str]) -> list[str]:
-    more = len(lines) - _MOST_LINES
-    return [*lines[:_MOST_LINES], f"and {more:,} more"] if more > 0 else lines
+    more = len(lines) - _MAX_LINES
+    return [*lines[:_MAX_LINES], f"and {more:,} more"] if more > 0 else lines
 
 
 async def _post(url: str, body: dict[str, Any]) -> str | None:

@@ -13,7 +13,7 @@ from toolsoak.report.shapes import Change, Shape
 from toolsoak.stats.distributions import ALPHA
 from toolsoak.stats.intervals import fixed_suite_score
 from toolsoak.stats.sequential import anytime_interval
-from toolsoak.store.results import CellRow, read_cells, read_identities, read_tallies, recent_sweep_ids
+from toolsoak.store.results import CellRow, read_cells, read_identities, read_pass_counts, recent_sweep_ids
 from toolsoak.store.sweeps import Sweep, find_sweep
 
 _Counts = dict[CellRow, tuple[int, int]]
@@ -62,17 +62,17 @@ def history(engine: Engine, *, name: str | None = None, only: Selection = EVERYT
     if not sweeps:
         return History(series=[])
     cells = {cell.id: cell for cell in only.of(engine, read_cells(engine, list(sweeps), models))}
-    tallies = read_tallies(engine, cells)
-    identities = read_identities(engine, {tally.identity_hash for tally in tallies})
+    pass_counts = read_pass_counts(engine, cells)
+    identities = read_identities(engine, {count.identity_hash for count in pass_counts})
     origins = {key: Origin.of(identity) for key, identity in identities.items()}
 
     found: dict[tuple[str, str, str | None], dict[int, dict[Origin, _Counts]]] = defaultdict(dict)
-    for tally in sorted(tallies, key=lambda tally: tally.cell_id):
-        cell = cells[tally.cell_id]
+    for count in sorted(pass_counts, key=lambda count: count.cell_id):
+        cell = cells[count.cell_id]
         night = found[canonical(cell.model), cell.variant, cell.target].setdefault(cell.sweep_id, {})
-        counts = night.setdefault(origins.get(tally.identity_hash) or Origin(), {})
+        counts = night.setdefault(origins.get(count.identity_hash) or Origin(), {})
         passed, scored = counts.get(cell, (0, 0))
-        counts[cell] = passed + tally.passed, scored + tally.scored
+        counts[cell] = passed + count.passed, scored + count.scored
     return History(
         series=[
             Series(model=model, variant=variant, target=target, points=_points(nights, sweeps))

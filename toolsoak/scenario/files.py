@@ -15,7 +15,7 @@ from toolsoak.text import excerpt
 
 Model = TypeVar("Model", bound=BaseModel)
 
-_MOST_ERRORS = 5
+_MAX_ERRORS = 5
 _SHAPES = {
     "list_type": "a list, such as [a, b]",
     "dict_type": "a mapping of `key: value` lines",
@@ -50,7 +50,7 @@ def validate(tree: Any, place: Place, model: type[Model]) -> Model:
             cause = error.get("ctx", {}).get("error")
             found, where = locate(tree, place, error["loc"] + (cause.where if isinstance(cause, Mistake) else ()))
             messages.setdefault(where, f"{found}: {_explain(error, where, model)}")
-    raise InputError("\n".join(list(messages.values())[:_MOST_ERRORS]))
+    raise InputError("\n".join(list(messages.values())[:_MAX_ERRORS]))
 
 
 def place_in(path: Path, where: Where) -> Place:

@@ -19,8 +19,8 @@ from toolsoak.text import excerpt, printable
 from toolsoak.transcript import Identity, Transcript
 
 # Far past anything real, and small enough that sums over a whole database fit in 64 bits.
-_MOST_TOKENS = 2**31
-_MOST_BYTES = 2**62
+_MAX_TOKENS = 2**31
+_MAX_BYTES = 2**62
 
 # A trial whose lease ran out during an outage is queued again, but still this attempt's until someone claims it.
 _FINISH = (
@@ -164,10 +164,10 @@ def _save_identity(engine: sa.Engine, identity: Identity) -> str:
 
 
 def _storable(value: str | int | None) -> str | int | None:
-    return excerpt(value, 300) if isinstance(value, str) else _count(value, _MOST_BYTES)
+    return excerpt(value, 300) if isinstance(value, str) else _count(value, _MAX_BYTES)
 
 
-def _count(value: int | None, most: int = _MOST_TOKENS) -> int | None:
+def _count(value: int | None, most: int = _MAX_TOKENS) -> int | None:
     """A server's absurd figure is stored as unknown. The transcript keeps it as it came."""
     return value if value is not None and 0 <= value < most else None
 

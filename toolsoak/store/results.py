@@ -1,6 +1,7 @@
 """The queries behind reports. Each reads only the sweeps that it is asked about, however many trials are stored."""
 
 import json
+import sys
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -45,7 +46,7 @@ class TrialRow(NamedTuple):
     context_used: int | None
 
 
-class Tally(NamedTuple):
+class PassCount(NamedTuple):
     cell_id: int
     identity_hash: str | None
     scored: int
@@ -65,10 +66,14 @@ def read_cells(engine: sa.Engine, sweep_ids: Collection[int], models: Collection
 def read_trials(engine: sa.Engine, cell_ids: Collection[int]) -> list[TrialRow]:
     """In the order of their repetitions within each cell."""
     query = sa.select(*(trials.c[name] for name in TrialRow._fields)).order_by(trials.c.cell_id, trials.c.repetition)
-    return list(map(TrialRow._make, _of_cells(engine, query, cell_ids)))
+    # The same few texts stand in row after row, and would be most of a large sweep's memory.
+    return [
+        TrialRow._make([sys.intern(value) if type(value) is str else value for value in row])
+        for row in _of_cells(engine, query, cell_ids)
+    ]
 
 
-def read_tallies(engine: sa.Engine, cell_ids: Collection[int]) -> list[Tally]:
+def read_pass_counts(engine: sa.Engine, cell_ids: Collection[int]) -> list[PassCount]:
     """The scored trials that count in each cell, added up by the database."""
     query = (
         sa.select(trials.c.cell_id, trials.c.identity_hash, sa.func.count(), sa.func.count().filter(trials.c.passed))
@@ -77,7 +82,7 @@ def read_tallies(engine: sa.Engine, cell_ids: Collection[int]) -> list[Tally]:
         .where(trials.c.repetition <= sa.func.coalesce(cells.c.decided_at_repetition, trials.c.repetition))
         .group_by(trials.c.cell_id, trials.c.identity_hash)
     )
-    return list(map(Tally._make, _of_cells(engine, query, cell_ids)))
+    return list(map(PassCount._make, _of_cells(engine, query, cell_ids)))
 
 
 def read_settings(engine: sa.Engine, cell_ids: Collection[int]) -> dict[int, list[dict[str, Any]]]:
@@ -96,7 +101,8 @@ def _of_cells(engine: sa.Engine, query: "sa.Select[*tuple[Any, ...]]", cell_ids:
     ends = sorted(cell_id for cell_id in ids if cell_id + 1 not in ids)
     with engine.connect() as connection:
         for start, end in zip(starts, ends, strict=True):
-            yield from connection.execute(query.where(trials.c.cell_id.between(start, end))).all()
+            for rows in connection.execute(query.where(trials.c.cell_id.between(start, end))).partitions(500):
+                yield from rows
 
 
 def read_identities(engine: sa.Engine, hashes: Collection[str | None]) -> dict[str | None, Identity]:

@@ -43,7 +43,7 @@ class StoredTrial:
 
 
 @dataclass(frozen=True)
-class Change:
+class ChangedVerdict:
     trial_id: int
     sweep_id: int
     model: str
@@ -58,7 +58,7 @@ class Change:
 class Regraded:
     graded: int
     without_transcript: int
-    changes: list[Change]
+    changes: list[ChangedVerdict]
     """The trials whose outcome is now another."""
 
 
@@ -90,7 +90,7 @@ def regrade(engine: sa.Engine, sweep_id: int | None = None, *, dry_run: bool = F
     with engine.connect() as connection:
         chosen = connection.execute(query if sweep_id is None else query.where(sweeps.c.id == sweep_id)).all()
     graded = without_transcript = 0
-    changes: list[Change] = []
+    changes: list[ChangedVerdict] = []
     for cell in chosen:
         part = _regrade_cell(engine, cell, dry_run)
         graded += part.graded
@@ -141,7 +141,7 @@ def _regrade_cell(engine: sa.Engine, cell: sa.Row[Any], dry_run: bool) -> Regrad
             updates.append({"trial": row.id, "nth": row.attempt, **result_columns(transcript, verdict)})
             if verdict.outcome != row.outcome:
                 where = cell.sweep_id, cell.model, cell.scenario, cell.variant
-                changes.append(Change(row.id, *where, Outcome(row.outcome), verdict.outcome, verdict.reason))
+                changes.append(ChangedVerdict(row.id, *where, Outcome(row.outcome), verdict.outcome, verdict.reason))
         if len(rows) < _BATCH:
             break
         after = rows[-1].repetition

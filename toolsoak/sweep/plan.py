@@ -12,8 +12,8 @@ from toolsoak.store.enqueue import Treatment
 from toolsoak.sweep.spec import SweepSpec
 from toolsoak.text import excerpt, plural
 
-MOST_TRIALS = 1_000_000
-MOST_CELLS = 100_000
+MAX_TRIALS = 1_000_000
+MAX_CELLS = 100_000
 
 
 @dataclass(frozen=True)
@@ -67,11 +67,11 @@ def _check_size(spec: SweepSpec, scenarios: int) -> None:
         if not size:
             raise InputError(f"The sweep has no {axis}. Name at least one, with --{axis}.", f"{axis}s")
     cells = len(spec.models) * scenarios * len(spec.variants) * max(1, len(spec.on))
-    if cells > MOST_CELLS:
-        raise InputError(f"The sweep has {cells:,} cells, and the limit is {MOST_CELLS:,}. Split it.", "scenarios")
-    if cells * spec.repetitions > MOST_TRIALS:
+    if cells > MAX_CELLS:
+        raise InputError(f"The sweep has {cells:,} cells, and the limit is {MAX_CELLS:,}. Split it.", "scenarios")
+    if cells * spec.repetitions > MAX_TRIALS:
         raise InputError(
-            f"The sweep has {cells * spec.repetitions:,} trials, and the limit is {MOST_TRIALS:,}. "
+            f"The sweep has {cells * spec.repetitions:,} trials, and the limit is {MAX_TRIALS:,}. "
             "Lower the repetitions, or split it.",
             "repetitions",
         )

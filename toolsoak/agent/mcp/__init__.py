@@ -1,0 +1,1 @@
+"""Real tools, from MCP servers."""
