@@ -14,6 +14,7 @@ from toolsoak.store.browse import Result, TrialFilter, list_results
 from toolsoak.store.database import open_database
 from toolsoak.store.sweeps import find_sweep
 from toolsoak.store.transcripts import load_trial
+from toolsoak.sweep.check import unpassable
 from toolsoak.sweep.files import load_sweep
 from toolsoak.sweep.local import plan_on, run_here
 from toolsoak.sweep.plan import MAX_TRIALS
@@ -60,7 +61,7 @@ async def run_sweep_async(
     engine = open_database(database_url)
     async with aclosing(await connect(server)) as connected:
         plan = await plan_on(connected, spec, scenarios)
-        for warning in plan.warnings:
+        for warning in plan.warnings + await asyncio.to_thread(unpassable, scenarios):
             warnings.warn(warning, stacklevel=2)
         sweep = create_sweep(engine, plan.spec, scenarios, server=connected.url)
         await run_here(engine, connected, sweep, gpu=gpu_behind(connected.url))

@@ -21,6 +21,16 @@ def run(cli, engine, server, ping):
     return lambda *arguments: cli("run", "--server", server.url, "-s", ping, *arguments)
 
 
+def test_a_scenario_that_cannot_be_passed_is_pointed_out(run, ping):
+    assert "Warning" not in run("-n", 1).stderr
+    document = json.loads(ping.read_text())
+    document["tools"][0]["parameters"] = {"type": "object", "properties": {"count": {"type": "integer"}}}
+    document["expect"]["calls"][0]["arguments"] = {"count": "3"}
+    ping.write_text(json.dumps(document))
+    assert "Warning: ping may fail every model" in (warned := run("-n", 1).stderr)
+    assert "count must be of type integer" in warned
+
+
 @contextmanager
 def stuck_run(server, ping, **options):
     """A `run` of four trials in a process of its own, while the model is silent in the third."""

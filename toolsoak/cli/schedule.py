@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo
 import click
 import sqlalchemy as sa
 
-from toolsoak.cli.sweep_options import Command, fleet_options, sweep_options, warn
+from toolsoak.cli.sweep_options import Command, fleet_options, read_sweep, sweep_options, warn
 from toolsoak.errors import InputError
 from toolsoak.fleet.schedule import add_schedule, update_schedule
 from toolsoak.fleet.timing import Timing
@@ -21,7 +21,6 @@ from toolsoak.scenario.model import Scenario
 from toolsoak.store.clock import current_time
 from toolsoak.store.database import open_database
 from toolsoak.store.schedules import Schedule, find_schedule, list_schedules, remove_schedule, scenarios_of
-from toolsoak.sweep.files import load_sweep
 from toolsoak.sweep.plan import plan_sweep
 from toolsoak.sweep.spec import SweepSpec
 from toolsoak.sweep.status import unserved
@@ -110,7 +109,7 @@ def remove(name: str) -> None:
 
 def _read(kept: dict[str, Any], sweep_file: str | None, **options: Any) -> tuple[SweepSpec, list[Scenario]]:
     given = {name: value for name, value in options.items() if value not in (None, ())}
-    spec, scenarios = load_sweep(sweep_file, given if sweep_file else kept | given)
+    spec, scenarios = read_sweep(sweep_file, **(given if sweep_file else kept | given))
     base = Path(sweep_file).expanduser().parent if sweep_file and "scenarios" not in given else Path()
     return spec.model_copy(update={"scenarios": [_anchored(each, base) for each in spec.scenarios]}), scenarios
 

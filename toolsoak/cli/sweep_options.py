@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 import click
 
 from toolsoak.scenario.model import Scenario
+from toolsoak.sweep.check import unpassable
 from toolsoak.sweep.files import load_sweep
 from toolsoak.sweep.spec import SweepSpec
 from toolsoak.text import printable, redact
@@ -60,7 +61,9 @@ def fleet_options(command: Command) -> Command:
 
 def read_sweep(sweep_file: str | None = None, **options: Any) -> tuple[SweepSpec, list[Scenario]]:
     """From the values that those options gave the command."""
-    return load_sweep(sweep_file, options)
+    spec, scenarios = load_sweep(sweep_file, options)
+    warn(unpassable(scenarios))
+    return spec, scenarios
 
 
 def warn(warnings: Iterable[str]) -> None:

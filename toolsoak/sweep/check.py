@@ -102,6 +102,15 @@ def _check_scenarios(located: list[Located], context: int | None, checked: Check
             checked.warnings[f"{found.place(where)}: {message}"] = None
 
 
+def unpassable(scenarios: Sequence[Scenario]) -> list[str]:
+    """Warnings for a sweep that is about to start. They stop nothing, since a replay may just have found no example."""
+    return [
+        f"{scenario.name} may fail every model: {reason} See `toolsoak check`."
+        for scenario in scenarios
+        if (reason := _obstacle(scenario))
+    ]
+
+
 def _obstacle(scenario: Scenario) -> str | None:
     try:
         return prove(scenario)
