@@ -108,9 +108,9 @@ def show_history(
 ) -> Response:
     names = sweep_names(engine, 100)
     if name is None:
-        # One schedule's nights are comparable, which sweeps of all kinds are not.
+        # The sweeps of one name are comparable, which sweeps of all kinds are not. A schedule's come first.
         scheduled = {schedule.name for schedule in list_schedules(engine)}
-        name = next((each for each in names if each in scheduled and not (only.models or only.scenarios)), "")
+        name = "" if only.models or only.scenarios else max(names, key=scheduled.__contains__, default="")
     found = get_history(engine, only, name, limit)
     cells = read_cells(engine, recent_sweep_ids(engine, 1, name=printable(name) or None))
     choices = {
