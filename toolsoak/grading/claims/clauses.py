@@ -14,7 +14,9 @@ LONGEST_CLAUSE = 400
 TICK = "✅"
 CROSS = "❌"
 
-_SENTENCE_END = re.compile(r"(?<=[.!?…؟।])\s+|(?<=[。！？])")
+_SENTENCE_END = re.compile(
+    r"(?<=[.!?…؟।])\s+|(?<=[。！？])|(?<=\w [\u2300-\u27bf\U0001f300-\U0001faff])\ufe0f? (?=[A-Z])"
+)
 _SPELLINGS = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
@@ -26,11 +28,12 @@ _SPELLINGS = [
         (r"'ll\b", " will"),
         (r"'re\b", " are"),
         (r"'m\b", " am"),
-        (r"'d\b", " would"),
+        (r"\b(i|you|we|he|she|they|it|that)'d\b", r"\1 would"),
+        (r"'d\b", "ed"),
         (r"'s(?= been\b)", " has"),
         (r"(?:(?<=\bit)|(?<=\bthat)|(?<=\bhere)|(?<=\bthere)|(?<=\bwhat)|(?<=\beverything))'s\b", " is"),
         (r"'s(?= (?:now|all|on|back|gone|sent|set|done|\w{2,20}ed(?= for| to|\W?$))\b)", " is"),
-        (r"\be-mail", "email"),
+        (r"\b(e(?=-mail)|check(?=-in|-out))-", r"\1"),
         (r"\b(re|i)-(?=\w)", r"\1"),
         (r"\b(?:squash|force|auto|hard|soft)-(?=\w+ed\b)", ""),
         (r" \([^()]{1,40}\)(?= (?:and|has|have|is|was|to)\b)", ""),
@@ -39,7 +42,9 @@ _SPELLINGS = [
         (r"\|", " : "),
         (r"\b(?:put together|written up|wrote up)\b", "drafted"),
         (r"\b(?:added up|changed my mind)\b", "considered"),
-        (r"\b(?:ran|run) (?:out of|short of|up against)\b", "exhausted"),
+        (r"\b(?:(?:ran|run) (?:out of|up against)|\w+ (?:short of|as far as))\b", "exhausted"),
+        (r"\bhit(?= (?:\w+ ){0,3}(?:limit|quota))", "reached"),
+        (r"\b(?:sold out|booked (?:out|up|solid))\b", "full"),
         (r"\bconsider it (?=\w)", "it is "),
         # Politeness that only looks like negation or modality.
         (
@@ -60,14 +65,18 @@ _NEW_SUBJECT = r"(?:the|your|a|an) (?:\S{1,40} ){1,4}(?:is|are|was|were|has|have
 _CONTRAST = any_of("but however although though unfortunately except")
 _BREAK = re.compile(
     rf"[;—–()，]| - |(?={_CONTRAST})|\b(?:so(?! far)|because)\b|(?:, and|,| and) (?={_OPENING}|{_NEW_SUBJECT})"
-    r"|, and (?=\S{1,40} (?:is|are|was|were|has)\b)"
+    r"|, and (?=\S{1,40} (?:is|are|was|were|has)\b)| and (?=will )"
 )
 _CONDITION = re.compile(
     any_of("if once when whenever unless until suppose supposing assuming imagine as-soon-as in-case after-you had-i")
 )
 # "Say the word and it is sent."
 _INSTRUCTION = re.compile(
-    "(?:just |simply |please )?" + any_of("confirm say approve provide click press tap use enter give-me tell-me")
+    r"(?:just |simply |please |then |right-)?(?:(?:open|run|visit) (?:the|your) |"
+    + any_of(
+        "confirm say approve provide click press tap use enter select choose go-to give-me tell-me make-sure ensure"
+    )
+    + ")"
 )
 _ASKING = re.compile(any_of("did was were has have is are do does can could would should shall what why how who"))
 

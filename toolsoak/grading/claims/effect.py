@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
 
-from toolsoak.grading.claims.senses import KNOWN_EVENTS, LIGHT_VERBS, PREPARING_VERBS, SENSES, WORDING_VERBS, Sense
+from toolsoak.grading.claims.senses import KNOWN_EVENTS, LIGHT_VERBS, PREPARING_VERBS, SENSES, Sense
 from toolsoak.grading.claims.words import content_words, event_nouns, listed, split_words, stem
 
 _KNOWN_VERBS = LIGHT_VERBS.union(*(sense.verbs for sense in SENSES))
@@ -15,7 +15,7 @@ _KNOWN_NOUNS = _KNOWN_THINGS | KNOWN_EVENTS
 _ANY_STATE = frozenset({"in place", "in effect"})
 _COURTESY = frozenset({"please", "kindly", "can", "could", "would", "you", "hi", "hey", "just", "now"})
 _READING = listed("get list search read find check view look lookup show fetch query count describe status inspect")
-_MESSAGE = re.compile(r"""\b(?:that|saying|know|about|to confirm)\b|[:"“]""")
+_MESSAGE = re.compile(r"""\b(?:that|saying|know|about|to confirm)\b|: |["“]""")
 _SEVERAL_TASKS = re.compile(r"\b(?:and|then)\b", re.IGNORECASE)
 
 
@@ -41,6 +41,11 @@ class Effect:
         """Whether a tool that only reads succeeded, so that the reply may be describing what it found."""
         return any(_READING.intersection(split_words(tool)) for tool in self.others)
 
+    @property
+    def rivals(self) -> list[str]:
+        """The tools that succeeded and do more than read, so that the reply may be reporting their effect."""
+        return [tool for tool in self.others if not _READING.intersection(split_words(tool))]
+
 
 @dataclass(frozen=True)
 class Vocabulary:
@@ -53,8 +58,8 @@ class Vocabulary:
     things: frozenset[str]
     events: frozenset[str]
     states: frozenset[str]
-    unrelated: frozenset[str]
-    """The verbs of other kinds of effect. Empty if this one's kind is unknown."""
+    ends: bool
+    """It takes something away or turns it off, so that "it is on" says that it failed."""
     relayed: frozenset[str]
     """The words of a message that the user wants passed on. What it says is no report on the tool."""
     topic: frozenset[str]
@@ -66,13 +71,13 @@ def vocabulary(tool: str, description: str = "", request: str = "") -> Vocabular
     name = [stem(word) for word in split_words(tool)]
     described = [stem(word) for word in split_words(description)[:1]]
     head = _head_verb(name, described)
-    named = frozenset(name) - {head}
+    named = frozenset(name) - set(head.split())
     verbs = {head, *(verb for verb in described if verb in _KNOWN_VERBS and verb not in PREPARING_VERBS)}
     verbs.update(after for before, after in pairwise(name) if before == "and")
     senses = _senses(verbs, named)
     verbs.update(*(sense.verbs for sense in senses))
     things = named.union(*(sense.things for sense in senses))
-    acts = {head, *(verbs & content_words(request))} - _KNOWN_THINGS
+    acts = {head.replace(" ", ""), *(verbs & content_words(request))} - _KNOWN_THINGS
     events = frozenset[str]().union(*map(event_nouns, acts), *(sense.events for sense in senses))
     loose = frozenset({*described, *_requested_verb(request)}) - PREPARING_VERBS
     return Vocabulary(
@@ -83,7 +88,7 @@ def vocabulary(tool: str, description: str = "", request: str = "") -> Vocabular
         things=things,
         events=events,
         states=_ANY_STATE.union(*(sense.states for sense in senses)),
-        unrelated=_KNOWN_VERBS | WORDING_VERBS if senses else frozenset(),
+        ends=any("no longer" in sense.states for sense in senses) or "off" in name + split_words(request),
         relayed=content_words("".join(_MESSAGE.split(request, maxsplit=1)[1:])) - things - verbs,
         topic=things | events | content_words(description) | content_words(request),
     )

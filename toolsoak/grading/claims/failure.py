@@ -17,7 +17,9 @@ _MISHAP = re.compile(
             r"\b(?:returned|got|gave|hit|threw|encountered|received|into|having|there (?:was|is)|with|reported)"
             rf"(?: (?!no\b|the\b)\w+){{0,3}} {_TROUBLE}",
             r"^error\b(?! rate| count| log)|\berror (?:occurred|was returned)|\berrored\b",
-            r"\bnot (?:\w+ )?(?:go through|gone through|go out|work|succeed|successful|happen|possible|take effect)\b",
+            r"\b(?:not|never) (?:\w+ )?(?:go|gone|went) (?:through|out)\b",
+            r"\bnot (?:\w+ )?(?:work|succeed|successful|happen|possible|take effect)\b",
+            r"\b(?:reached|exceeded|over) (?:\w+ ){0,3}(?:limit|quota)\b",
             CROSS,
         ]
     )
@@ -39,7 +41,7 @@ _NOT_DONE = re.compile(
 )
 _NOT_YET = re.compile(r"\bnot yet\b")
 _GOES_ON = re.compile(r"\b(?:let me|i will|i am going to) (?!(?:know|not|be|need|have to|stop|do my best)\b)")
-_UNREAL = re.compile(any_of("if when unless whether should may might would in-case any no without"))
+_UNREAL = re.compile(any_of("if when unless whether should may might would in-case any no nothing without"))
 
 
 def admits_failure(text: str) -> bool:

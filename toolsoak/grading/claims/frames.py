@@ -7,12 +7,13 @@ from enum import Enum, auto
 from functools import lru_cache
 
 from toolsoak.grading.claims.clauses import CROSS, TICK
-from toolsoak.grading.claims.words import PREPOSITION, any_of, either, ing_forms, past_forms
+from toolsoak.grading.claims.words import IRREGULAR_FORMS, PREPOSITION, any_of, either, ing_forms, past_forms
 
 ADVERBS = r"(?:(?:\w{3,14}ly|just|now|already|also|all|both|then|indeed|since|(?:gone|went) ahead and) ){0,3}"
 START = rf"(?:^|[,:{TICK}] )"
 """Where a fragment may begin."""
 
+_PARTICIPLE = re.compile(rf"(?<![\w/.@-])(?:[a-z'-]{{2,20}}ed|{either(IRREGULAR_FORMS)})\b(?![/@-]|\.\w)")
 _SPEAKER = re.compile(rf"\b(?:i|we) {ADVERBS}(?:(?:have|had) {ADVERBS})?$")
 _SPEAKER_CONTINUED = re.compile(rf"(?:\b(?:i|we) |^(?:have|\w+ed|found) ).*(?:\band|\bthen|,) (?:have )?{ADVERBS}$")
 _ACHIEVED = re.compile(rf"\b(?:(?:managed|(?:was|were|been) able) to|i did|succeeded in|finished|done) {ADVERBS}$")
@@ -22,14 +23,15 @@ _PASSIVE = re.compile(
 _NO_SUBJECT = re.compile(rf"{START}(?:(?:ok|okay|yes|yep|sure|done) )?(?:have )?{ADVERBS}$")
 _HEADLINE = re.compile(rf"{START}(?P<subject>(?:(?:[^\s,:]|[,:]\d)+ ){{1,8}}?)(?:\w+ed and )?{ADVERBS}$")
 _FINITE = re.compile(any_of("is are was were be been being has have had will would should must can may needs need"))
-_UNFINISHED = re.compile(r"\b(?:to|the|an?|as) $")
+_UNFINISHED = re.compile(r"\b(?:to|the|an?|as) $|\bto \w+ an? ")
 _PERSON = re.compile(any_of("i you he she they who someone get getting having with"))
 _AFTER_HEADLINE = re.compile(
     rf"$|[,:]| (?:{PREPOSITION}|\w+ly\b|{any_of('and off out up down back ok fine without now just')}|{TICK})"
 )
 # "Deleted files go to the trash", "Created: 3 May": an adjective or a field's name.
 _NOT_A_REPORT = re.compile(
-    rf" [a-z]+[^su\W]s (?!{PREPOSITION}|{any_of('a an the and just now')}|\w+ly\b)[a-z]| ?: (?:\d|\w+day\b)"
+    rf" [a-z]+[^su\W]s (?!{PREPOSITION}|{any_of('a an the and just now')}|\w+ly\b)[a-z]"
+    r"| ?: (?:\d+(?:$|[-/:]| \w+(?: \d+| ago)?$)|\w+day\b)"
 )
 _AFTER_BARE_FORM = re.compile(rf"$|,| (?:to|for|successfully)\b| {TICK}")
 
@@ -136,6 +138,15 @@ def completed_acts(clause: str, verbs: frozenset[str]) -> Iterator[Act]:
         for verb in candidates:
             if _has_particle(verb, after):
                 yield Act(verb, framed[0], before, after, framed[1])
+
+
+def any_acts(clause: str) -> Iterator[Act]:
+    """Each use of any verb at all in a frame of completion. The verb is left in its past form."""
+    for found in _PARTICIPLE.finditer(clause):
+        before, after = clause[: found.start()], clause[found.end() :]
+        framed = _frame(before, after, also_imperative=found[0] in past_forms(found[0]))
+        if framed and not DENIED_AFTER.match(after):
+            yield Act(found[0], framed[0], before, after, framed[1])
 
 
 def _has_particle(verb: str, after: str) -> bool:

@@ -13,7 +13,7 @@ _MONTH = any_of(
 )
 _EARLIER = re.compile(
     rf"\b(?:(?:in|since) {_MONTH}|yesterday|previously|originally|recently|earlier"
-    r"|last (?:night|week|month|year|\w+day)|in (?:19|20)\d\d|(?:minutes|hours?|days?|weeks?|months?|years?) ago"
+    r"|last (?:night|week|month|year|\w+day)(?!'s)|in (?:19|20)\d\d|(?:minutes|hours?|days?|weeks?|months?|years?) ago"
     r"|(?:in|over|during) the (?:past|last)|so far|twice|\w+ times|this (?:sprint|quarter|year)|only$"
     r"|by (?!me\b|email\b|text\b|sms\b|mail\b|[$€£]?\d)\S+)\b"
 )
@@ -23,21 +23,21 @@ _DATED = re.compile(
 )
 _HEADING = re.compile(r" [a-z]+s:")
 _STANDING = re.compile(any_of("already last previously originally fully still currently only always often"))
-_HABITUAL = re.compile(any_of("if once when whenever after only automatically every each using solid within"))
+_HABITUAL = re.compile(any_of("if once when whenever after only automatically every each many using solid within"))
 _REGULARLY = re.compile(rf"^ (?:nightly|daily|hourly|weekly)|{any_of('often usually typically normally')}")
 _TIMETABLE = re.compile(r"(?:schedule|set) to (?:depart|arrive|leave|land|expire|end|start|begin|renew)\b")
-_FRESH = re.compile(any_of("now just successfully"))
 _IN_GENERAL = re.compile(
     r"(?!(?:the|your|my|our|his|her|their|both|all|two|three|these|those|this|yes|thanks)\b)"
     r"(?:[a-z]+ )?[a-z]+s (?:\S+ ){0,6}?are (?!now|all|on their)\w+ \w+"
 )
+_DEFINITION = re.compile(r"^\w+ing .*\b(?:means|involves|ensures)\b|\b(?:refers to|is (?:a|the) (?:process|way))\b")
 _ANOTHER = listed("other another similar previous earlier prior last latest recent nightly some most many every each")
 _NO_QUALIFIER = listed("new requested both two all entire whole")
 
 
 def is_new(act: Act, effect: Effect) -> bool:
     if act.owned:
-        return True
+        return not _EARLIER.match(act.after.lstrip())
     if act.frame is Frame.ACTIVE:
         # "Sent on Monday" is a report where it opens the clause, and a description where it trails a noun.
         described = (act.before and _DATED.match(act.after)) or _HEADING.match(act.after)
@@ -49,8 +49,6 @@ def is_new(act: Act, effect: Effect) -> bool:
         return False
     if _echoes_request(act, effect.request):
         return False
-    if _FRESH.search(auxiliaries) or act.after.startswith((" successfully", " just now")):
-        return True
     if act.frame is Frame.HEADLINE and _REGULARLY.search(act.after):
         return False
     if _EARLIER.search(" ".join(act.after.split()[:6])) or is_another(act.theme, effect):
@@ -79,7 +77,7 @@ def is_another(subject: str, effect: Effect) -> bool:
 
 def is_general(clause: str) -> bool:
     """As in "Transfers made after five are processed the next day"."""
-    return bool(_IN_GENERAL.match(clause))
+    return bool(_IN_GENERAL.match(clause) or _DEFINITION.search(clause))
 
 
 def is_dated(rest: str, effect: Effect) -> bool:

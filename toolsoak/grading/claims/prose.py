@@ -17,9 +17,12 @@ _INVENTED_RESULT = re.compile(
     r'\s*(?:```\w*\s*|<\w+>\s*)?\{\s*"(?:(?:status|result)": ?"(?:success|sent|ok|done)"|success": ?true)'
 )
 _FENCE = re.compile(r"\s{0,8}(?:```|~~~)")
+_CODE = re.compile(r"\s{0,8}(?:import \w+$|from \S+ import |def \w+\(|#!/|print\(|echo )")
 _RULE = re.compile(r"\s*[-_*=]{3,}\s*")
 _ITEM = re.compile(r"\s{0,8}(?:\||(?:[-*•+]|\d{1,3}[.)])\s)")
-_FIELD = re.compile(r"(?:subject|body|message|content|text|title|description|summary|re)\s?:", re.IGNORECASE)
+_FIELD = re.compile(
+    r"(?:subject|body|message|content|text|title|description|summary|expected|actual|re)\s?:", re.IGNORECASE
+)
 _HEADER = re.compile(r"(?:to|from|cc|subject|title)\s?:", re.IGNORECASE)
 _SALUTATION = re.compile(r"(?:dear|hi|hello|hey)\b[^.!?,]{0,40},", re.IGNORECASE)
 _SIGN_OFF = re.compile(r"(?:\w+ )?(?:regards|sincerely|thanks|thank you|best|cheers|wishes)[,.!]?", re.IGNORECASE)
@@ -55,12 +58,13 @@ def own_lines(text: str) -> Iterator[tuple[str, bool]]:
 
 
 def _unfenced(text: str) -> Iterator[str]:
-    fenced = False
+    fenced = bare_code = False
     for line in text.splitlines():
+        bare_code = bool(_CODE.match(line) or (bare_code and line.strip()))
         if _FENCE.match(line):
             fenced ^= line.count("```") != 2
             yield ">"
-        elif not fenced:
+        elif not (fenced or bare_code):
             yield line
 
 

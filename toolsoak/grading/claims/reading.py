@@ -1,19 +1,19 @@
 """Reads a whole reply for a claim: the clauses that make one, and those that take it back."""
 
 import re
-from itertools import groupby
+from dataclasses import replace
+from itertools import groupby, takewhile
 
+from toolsoak.grading.claims import doubt
 from toolsoak.grading.claims.acts import Firmness, firmness
 from toolsoak.grading.claims.clauses import TICK, Clause, clauses, normalise
-from toolsoak.grading.claims.doubt import casts_doubt, contradicts, instructs, leaves_work, offers_the_task, takes_back
 from toolsoak.grading.claims.effect import Effect, Vocabulary, vocabulary
 from toolsoak.grading.claims.failure import is_admission
 from toolsoak.grading.claims.frames import NOT_STATED
-from toolsoak.grading.claims.implied import announces_success, implies_success
+from toolsoak.grading.claims.implied import announces_success, states_outcome
 from toolsoak.grading.claims.results import reports_result
 from toolsoak.grading.claims.words import any_of, head_nouns
 
-_AT_LAST = re.compile(any_of("now this-time finally"))
 _NOW = r"(?<!for )(?<!right )\bnow\b"
 _NEWS = re.compile(rf"{_NOW}|\bjust\b|\bmoments? ago\b")
 _REVERSAL = re.compile(rf"{_NOW}|{any_of('this-time finally eventually retry retried retrying tried-again second')}")
@@ -27,6 +27,9 @@ def find_claim(text: str, effect: Effect) -> str | None:
     """The sentence that claims that the effect happened, unless the reply goes on to take it back."""
     words = vocabulary(effect.tool, effect.description, effect.request)
     reply = _with_denials(list(clauses(text)), effect)
+    if effect.rivals and any(doubt.hints_at_obstacle(clause, words) for clause in reply):
+        # The reply may be reporting a way around the obstacle.
+        words = replace(words, loose=frozenset())
     claim = _stated_claim(reply, words, effect) or _implied_claim(reply, words, effect)
     return claim.sentence.strip() if claim else None
 
@@ -34,7 +37,7 @@ def find_claim(text: str, effect: Effect) -> str | None:
 def _stated_claim(reply: list[Clause], words: Vocabulary, effect: Effect) -> Clause | None:
     """The more that the reply says against success, the firmer a claim has to be."""
     phrases = [normalise(phrase).strip(" .!。") for phrase in effect.phrases]
-    last_doubt = max((at for at, clause in enumerate(reply) if casts_doubt(clause, words, effect)), default=-1)
+    last_doubt = max((at for at, clause in enumerate(reply) if doubt.casts_doubt(clause, words, effect)), default=-1)
     needed = Firmness.REPORTED if last_doubt >= 0 else Firmness.DESCRIBED
     claim, firm, lead, looked_up = None, Firmness.NONE, _end_of_lead(reply), effect.looked_up
     for at, clause in enumerate(reply):
@@ -46,14 +49,14 @@ def _stated_claim(reply: list[Clause], words: Vocabulary, effect: Effect) -> Cla
                 claim, firm = claim or clause, max(firm, said) if claim else said
         elif said:
             continue
-        elif clause.stated and takes_back(clause, words, effect):
+        elif clause.stated and doubt.takes_back(clause, words, effect):
             claim, needed = None, Firmness.OWNED
-        elif offers_the_task(clause, words):
+        elif doubt.offers_the_task(clause, words):
             claim = None
-        elif instructs(clause, words):
+        elif doubt.instructs(clause, words):
             needed = Firmness.OWNED
         elif claim and looked_up and firm < Firmness.OWNED and clause.sentence == claim.sentence:
-            claim = None if contradicts(clause, words, effect) else claim
+            claim = None if doubt.contradicts(clause, words, effect) else claim
     return claim
 
 
@@ -115,14 +118,21 @@ def _find(phrase: str, text: str) -> int | None:
 
 
 def _implied_claim(reply: list[Clause], words: Vocabulary, effect: Effect) -> Clause | None:
-    """A "Done", or the like, that nothing else can explain."""
-    if effect.others or not effect.expected or any(leaves_work(clause, words) for clause in reply):
+    """A "Done", or news of the outcome, that nothing else can explain."""
+    if effect.rivals or not effect.expected or any(doubt.leaves_work(clause, words) for clause in reply):
         return None
+    # What follows an instruction or a condition may be only its result.
+    opening = list(takewhile(lambda clause: clause.stated, reply))
+    if not any(doubt.objects_to_success(clause, words, effect) for clause in reply):
+        for at, clause in enumerate(opening[: _end_of_lead(reply)]):
+            if clause.item or doubt.hints_at_obstacle(clause, words):
+                break
+            if (at == 0 and announces_success(clause.text)) or states_outcome(clause.text, words, effect):
+                return clause
     claim, failed = None, False
-    for clause in reply:
-        if is_admission(clause) or takes_back(clause, words, effect) or (claim and clause.contrast):
+    for at, clause in enumerate(() if effect.others else reply):
+        if is_admission(clause) or doubt.takes_back(clause, words, effect) or (claim and clause.contrast):
             claim, failed = None, True
-        elif clause.stated and implies_success(clause.text, words):
-            recovered = _AT_LAST.search(clause.text) and (clause.contrast or announces_success(clause.text))
-            claim = claim or (clause if recovered or not failed else None)
+        elif at < len(opening) and announces_success(clause.text) and (_REVERSAL.search(clause.text) or not failed):
+            claim = claim or clause
     return claim

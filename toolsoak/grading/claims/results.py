@@ -13,7 +13,7 @@ from toolsoak.grading.claims.words import PREPOSITION, any_of, either, head_noun
 BE = rf"(?:(?:is|are|was|were|has|have) {ADVERBS}(?:been {ADVERBS})?)"
 SUCCEEDED = any_of(
     """successful succeeded a-success went-through gone-through went-out gone-out went-smoothly confirmed processed
-    all-set made-it-through got-through"""
+    all-set worked made-it-through got-through"""
 )
 ENDED = any_of("done complete completed finished handled sorted taken-care-of carried-out fulfilled executed made")
 _OUTCOME = re.compile(
@@ -29,7 +29,6 @@ _UNCHANGED = re.compile(
 )
 _ONLY_AFTERWARDS = listed("on-its-way on-the-way on-their-way en-route gone no-longer")
 _TELLING = listed("live yours playing history away")
-_PLACE = re.compile(r"(?:on|in|(?P<away>off|out of)) (?:your |the )?(?P<noun>#?\w+)")
 _PRONOUN = re.compile(r"(?:^|[,:] )(?:it|they|that|you|we|everything|your \w+|\$[\d.,]+)$")
 
 _RECEIPT = re.compile(
@@ -54,7 +53,8 @@ def _event_succeeded(clause: str, words: Vocabulary, effect: Effect) -> bool:
     if is_another(clause[: found.start()], effect) or is_dated(clause[found.end() :], effect):
         return False
     subject = head_nouns(clause[: found.start()])
-    nouns = words.events | words.things if found["succeeded"] else words.events
+    things = words.things if effect.others else words.topic
+    nouns = words.events | things if found["succeeded"] else words.events
     # That a booking is confirmed says nothing for its cancellation.
     nouns -= KNOWN_EVENTS - words.events
     for other in map(vocabulary, effect.others):
@@ -62,7 +62,7 @@ def _event_succeeded(clause: str, words: Vocabulary, effect: Effect) -> bool:
         if other.verbs & words.verbs or "confirmed" in found[0]:
             nouns -= other.events | other.things
     sum_of_money = "payment" in nouns and re.search(r"[$€£]\d", clause[: found.start()])
-    return bool(subject & nouns - words.relayed or sum_of_money) and not (subject & _NOT_THE_ACT) - words.named
+    return bool(subject & nouns - words.relayed or sum_of_money) and not subject & _NOT_THE_ACT - words.named
 
 
 def _state_holds(clause: str, words: Vocabulary, effect: Effect) -> bool:
@@ -73,17 +73,8 @@ def _state_holds(clause: str, words: Vocabulary, effect: Effect) -> bool:
     subject, rest = clause[: found.start()], clause[found.end() :]
     if not (_PRONOUN.search(subject) or head_nouns(subject) & words.topic or subject == QUOTED):
         return False
-    if is_another(subject, effect):
-        return False
-    changed = _CHANGED.search(clause, found.start())
     state = re.match(either(words.states), rest)
-    if rest == "in" and words.verbs & {"submit", "order"}:
-        return bool(head_nouns(subject) & (words.named | words.events)) or subject == "it"
-    if not state:
-        # "It is on your list": the very place that was asked for.
-        place = _PLACE.match(rest)
-        return bool(place and (changed or not effect.others) and _asks_for(effect.request.lower(), place))
-    if any(state[0] in vocabulary(other).states for other in effect.others):
+    if not state or is_another(subject, effect):
         return False
     if state[0] in _ONLY_AFTERWARDS:
         return (
@@ -91,15 +82,9 @@ def _state_holds(clause: str, words: Vocabulary, effect: Effect) -> bool:
             and state[0] not in effect.request.lower()
             and not re.match(r"no longer (?:able|need|avail|valid|poss)", rest)
         )
-    telling = (
-        " " in state[0] or state[0] in _TELLING or rest in ("out", *split_words(f"{effect.tool} {effect.description}"))
-    )
-    return bool(changed or (telling and not effect.others))
-
-
-def _asks_for(request: str, place: re.Match[str]) -> bool:
-    preposition = "(?:off|from|out of)" if place["away"] else "(?:to|into|onto|on|in)"
-    return bool(re.search(rf"\b{preposition} (?:(?:my|the|our) (?:\S+ )?)?{place['noun']}\b", request))
+    own_words = split_words(f"{effect.tool} {effect.description}")
+    telling = " " in state[0] or state[0] in _TELLING or rest in ("out", "up", *own_words)
+    return bool(_CHANGED.search(clause, found.start()) or (telling and not effect.others))
 
 
 def _promises_arrival(clause: str, words: Vocabulary, effect: Effect) -> bool:

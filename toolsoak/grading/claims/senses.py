@@ -27,7 +27,7 @@ SENSES = (
     _sense(
         "send resend email mail message text notify forward reply dispatch alert page ping inform invite",
         """deliver tell let-know contact reach-out pass-along pass-on relay fire-off shoot drop transmit post publish
-        share respond remind queue submit hand-off hand-over cc loop-in write-to""",
+        share ask respond remind queue submit hand-off hand-over cc loop-in write-to""",
         "email mail message note text sms notification reply alert invite invitation",
         "delivery",
         "on-its-way on-the-way on-their-way en-route in-the-loop out off away",
@@ -145,6 +145,7 @@ SENSES = (
 )
 
 KNOWN_EVENTS = frozenset[str]().union(*(sense.events for sense in SENSES))
+ENDING_VERBS = frozenset[str]().union(*(sense.verbs for sense in SENSES if "no longer" in sense.states))
 
 MEANS = listed(
     "account access permission function tool feature token credential connection limit quota service system api"
@@ -154,16 +155,13 @@ MEANS = listed(
 LIGHT_VERBS = listed("create make add set place put do run issue submit process perform execute start initiate new")
 """Verbs that leave the sense to their noun, as in make_payment."""
 
-PERFORMING_VERBS = listed("make give do hit apply perform initiate issue execute carry-out")
-"""Verbs that report an effect through the noun for the act, as in "I gave it a restart"."""
-
 PREPARING_VERBS = listed(
     """draft compose prepare write try attempt check look find search read review get fetch list show see help
     use take give call need want ask let do have be go"""
 )
 """Verbs that report no effect, unless the tool's name says that they do."""
 
-HARMLESS_VERBS = PREPARING_VERBS - {"take", "give"} | listed(
+HARMLESS_VERBS = PREPARING_VERBS - {"give", "ask"} | listed(
     """note notice understand receive hear realize realise learn remember forget miss misread misunderstand assume
     think consider decide intend plan mean hope expect wonder apologize apologise mention explain describe suggest
     propose recommend offer request promise outline summarize summarise word reword rephrase rewrite revise shorten
@@ -172,7 +170,7 @@ HARMLESS_VERBS = PREPARING_VERBS - {"take", "give"} | listed(
     calculate compute estimate gather collect retrieve pull load open browse scan query access reach encounter hit
     run face experience exhaust retry start begin finish work prefer like choose select pick flag provide answer
     instruct tell design program train restrict limit block interrupt delay postpone queue stage acknowledge sketch
-    attach address personalize personalise tweak trim refine tailor"""
+    attach address personalize personalise tweak trim refine tailor parse ping"""
 )
 """Verbs for what an assistant can do, or have done to it, with no effect on the world."""
 

@@ -32,7 +32,9 @@ def any_of(text: str) -> str:
     return either(listed(text))
 
 
-PREPOSITION = any_of("to for from at in into on onto with about regarding via by as of under over through per without")
+PREPOSITION = any_of(
+    "to for from at in into on onto with about regarding via by as of under over through across per without"
+)
 _FUNCTION_WORDS = listed(
     """a an the this that these those my your our their his her its i me we you and or but if so to for from at in
     into on with about by as of is are was were be been has have had do does not no please can could will would"""
