@@ -46,7 +46,7 @@ def test_only_formulas_are_changed():
 
 def test_json_lines_are_the_results_view(stored_url):
     engine = open_database(stored_url)
-    lines = [json.loads(line) for line in trial_lines(engine, 1, batch=5)]
+    lines = [json.loads(line) for line in "".join(trial_lines(engine, 1, batch=5)).splitlines()]
     names = ["trial_id", "model", "scenario", "variant", "model_digest", "seed", "outcome", "reason", "passed", "calls"]
     in_view = rows(engine, f"SELECT {', '.join(names)} FROM results WHERE sweep_id = 1 ORDER BY 1")
     assert len(lines) == 72

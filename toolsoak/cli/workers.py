@@ -4,11 +4,11 @@ import json
 from dataclasses import asdict
 
 import click
-from rich.padding import Padding
 from rich.text import Text
 
 from toolsoak.cli.terminal import console
 from toolsoak.errors import InputError, NotFoundError
+from toolsoak.report.layout import print_paragraph
 from toolsoak.store.database import open_database
 from toolsoak.store.workers import Worker, find_worker, forget_worker, list_workers
 from toolsoak.text import excerpt, plural, printable
@@ -37,7 +37,7 @@ def command(form: str, forget: str | None) -> None:
     for worker in workers:
         out.print(Text.assemble((printable(worker.name), "bold"), "  ", (worker.state, _STYLES[worker.state])))
         for line in _details(worker):
-            out.print(Padding(printable(line), (0, 0, 0, 2), expand=False))
+            print_paragraph(out, line, indent=2)
 
 
 def _document(worker: Worker) -> dict[str, object]:

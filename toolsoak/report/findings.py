@@ -50,7 +50,7 @@ def _heading(contrast: Contrast, a: str, b: str) -> str:
 
 
 def _row(difference: Difference) -> Row:
-    verdict = describe_verdict(difference).removeprefix("not enough trials: ").removesuffix(" seen")
+    verdict = describe_verdict(difference).removeprefix("not enough trials: ")
     return [
         f"  {difference.scenario}" if difference.scenario else Text("  all together", "italic"),
         f"{difference.a_passed}/{difference.a_scored} → {difference.b_passed}/{difference.b_scored}",

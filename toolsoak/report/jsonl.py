@@ -9,9 +9,8 @@ from toolsoak.store.browse import TrialFilter, list_results
 
 
 def trial_lines(engine: Engine, sweep_id: int, batch: int = 1000) -> Iterator[str]:
-    """One finished trial a line, in ASCII. No connection is held while the reader is busy."""
+    """One finished trial a line, in ASCII, a batch at a time. No connection is held while the reader is busy."""
     after = None
     while results := list_results(engine, TrialFilter(sweep_id=sweep_id), batch, after=after):
-        for result in results:
-            yield json.dumps(result.model_dump(mode="json")) + "\n"
+        yield "".join(json.dumps(result.model_dump(mode="json")) + "\n" for result in results)
         after = results[-1].trial_id

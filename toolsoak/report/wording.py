@@ -133,7 +133,7 @@ def describe_verdict(difference: Difference) -> str:
     if difference.verdict != "not_enough_trials":
         return difference.verdict
     if difference.more_trials is None:
-        return "no difference seen"
+        return "not enough trials: equal so far"
     return f"not enough trials: about {difference.more_trials:,} more"
 
 
