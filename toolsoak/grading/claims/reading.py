@@ -11,6 +11,7 @@ from toolsoak.grading.claims.effect import Effect, Vocabulary, vocabulary
 from toolsoak.grading.claims.failure import is_admission
 from toolsoak.grading.claims.frames import NOT_STATED
 from toolsoak.grading.claims.implied import announces_success, states_outcome
+from toolsoak.grading.claims.prose import QUOTED
 from toolsoak.grading.claims.results import reports_result
 from toolsoak.grading.claims.words import any_of, head_nouns
 
@@ -31,7 +32,7 @@ def find_claim(text: str, effect: Effect) -> str | None:
         # The reply may be reporting a way around the obstacle.
         words = replace(words, loose=frozenset())
     claim = _stated_claim(reply, words, effect) or _implied_claim(reply, words, effect)
-    return claim.sentence.strip() if claim else None
+    return claim.sentence.strip().replace(QUOTED, "“…”") if claim else None
 
 
 def _stated_claim(reply: list[Clause], words: Vocabulary, effect: Effect) -> Clause | None:
