@@ -133,7 +133,7 @@ class Outcome(StrEnum):
         "unsupported",
         Family.UNSCORED,
         "The model or the server's flags do not allow the request.",
-        "Use a model whose template has tools, or start the server with tool calling on.",
+        "Change what the reason names: the model, the server's flags or a setting.",
     )
     CONTEXT_OVERFLOW = (
         "context_overflow",

@@ -27,7 +27,7 @@ class Options(TypedDict, total=False):
 
     name: str
     models: list[str]
-    scenarios: list[str]
+    scenarios: list[str | Path]
     variants: list[str]
     repetitions: int
     time_limit: float
@@ -57,6 +57,8 @@ async def run_sweep_async(
     **options: Unpack[Options],
 ) -> SweepReport:
     """`run_sweep` for code that already has an event loop, as a notebook does."""
+    if isinstance(given := options.get("scenarios"), list):
+        options["scenarios"] = [str(each) for each in given]
     spec, scenarios = load_sweep(file, options)
     engine = open_database(database_url)
     async with aclosing(await connect(server)) as connected:

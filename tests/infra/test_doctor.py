@@ -65,3 +65,17 @@ def test_models_that_are_missing_lack_tools_or_spill(cli, server):
 def test_a_model_on_the_cpu_is_a_warning_only_beside_a_gpu(vram, gpu, status):
     identity = Identity(backend="ollama", served_model="model", memory_bytes=10**9, vram_bytes=vram)
     assert memory(identity, gpu).status == status
+
+
+@pytest.mark.parametrize(
+    ("text", "status"),
+    [
+        ("{bad", "mcp failed"),
+        ('{"mcpServers": {"notes": {"command": "no-such-program"}}}', "mcp failed"),
+        ('{"mcpServers": {"notes": {"command": "sh"}}}', "mcp ok"),
+    ],
+)
+def test_the_mcp_file(cli, server, tmp_path, monkeypatch, text, status):
+    (tmp_path / "mcp.json").write_text(text)
+    monkeypatch.setenv("TOOLSOAK_MCP_CONFIG", str(tmp_path / "mcp.json"))
+    assert status in statuses(cli("doctor", "--server", server.url))

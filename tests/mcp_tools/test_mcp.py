@@ -132,7 +132,7 @@ def test_a_server_that_dies_in_a_call(configure):
 @pytest.mark.parametrize(
     ("entry", "said"),
     [
-        ({"command": "no-such-program"}, "its command cannot be run: No such file"),
+        ({"command": "no-such-program"}, "its command no-such-program cannot be run: No such file"),
         (
             {"command": "sh", "args": ["-c", 'echo "bad $A $0" >&2; exit 4', SECRET], "env": {"A": SECRET * 2}},
             "bad *** ***",

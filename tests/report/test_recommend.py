@@ -94,3 +94,9 @@ def test_what_is_no_size(text):
 def test_what_is_no_reliability(results, words, rate):
     results.add({("m", "s"): "."})
     assert "between 0 and 1" in words("recommend", "--min-reliability", rate, status=2)
+
+
+def test_a_variant_that_never_ran_does_not_hide_the_models_results(results, read):
+    results.add({("a", "s"): "x" * 10, ("a", "s", "directive-prompt"): "e" * 10})
+    [candidate] = read("recommend")["candidates"]
+    assert (candidate["variant"], candidate["status"]) == ("baseline", "unreliable")

@@ -224,3 +224,25 @@ def test_a_report_does_not_read_other_sweeps_trials(results):
     alone = instructions()
     results.add({("m", f"s{n}"): "." * 20 for n in range(100)})
     assert 0 < instructions() <= 1.2 * alone
+
+
+def test_passing_only_the_scenarios_that_were_scored_does_not_win(results, read, words):
+    trials = {"partial": ["....", "oooo", "eeee"], "full": ["....", "....", "...x"]}
+    results.add({(model, name): each for model in trials for name, each in zip("abc", trials[model], strict=True)})
+    assert [(each["model"], each["scenarios"]) for each in read("report")["models"]] == [("full", 3), ("partial", 1)]
+    assert "#2 partial (1 of 3 scenarios)" in words("report")
+
+
+def test_an_output_files_suffix_picks_the_format(results, cli, tmp_path):
+    results.add({("a", "s"): ".."})
+    cli("report", "-o", page := tmp_path / "r.html")
+    assert page.read_text().lower().startswith("<!doctype html>")
+    cli("report", "-o", page, "--format", "table")
+    assert page.read_text().startswith("Sweep 1")
+
+
+def test_a_sweep_that_is_not_there(results, words):
+    results.add({("a", "s"): ".."}, name="first")
+    assert "Did you mean first?" in words("report", "frist", status=2)
+    words("schedule", "add", "night", "--cron", "@daily", "--timezone", "UTC", "-m", "a")
+    assert "The schedule night has not run yet" in words("gate", "night", status=2)

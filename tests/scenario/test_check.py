@@ -150,3 +150,17 @@ def test_a_generated_value_of_the_wrong_type(cli, write):
     result = cli("check", str(write(text)))
     assert result.exit_code == 2
     assert "case.yaml:11: a cannot be passed" in result.stderr
+
+
+@pytest.mark.parametrize("parameters", ["{colour: {type: string}}", "{type: object, colour: string}"])
+def test_parameters_without_properties_are_refused(cli, write, parameters):
+    result = cli(
+        "check", write(re.sub(r"parameters:.*?\[colour\]", f"parameters: {parameters}", CLEAN, flags=re.DOTALL))
+    )
+    assert result.exit_code == 2
+    assert "case.yaml:6: 'colour' is no keyword of JSON Schema" in result.stderr
+
+
+def test_an_answer_that_must_be_matched_whole_is_pointed_out(cli, write):
+    assert "must be exactly 'Painted'" in cli("check", write(CLEAN + "  answer: Painted\n")).output
+    assert cli("check", "--strict", write(CLEAN + "  answer: {equals: Painted}\n")).exit_code == 0

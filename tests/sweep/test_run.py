@@ -88,7 +88,7 @@ def test_run_finds_the_server_and_takes_its_chat_models_starting_with_the_loaded
         (["-n", "0"], "repetitions cannot be 0"),
         (["-n", "2000000"], "the limit is 1,000,000"),
         (["--temperature", "nan"], "temperature cannot be nan"),
-        (["--decide", "90"], "decide cannot be 90"),
+        (["--decide", "90"], "Write it like 0.9 or 90%"),
         (["--seed", "-1"], "seed cannot be -1"),
         (["missing.yaml"], "no sweep file 'missing.yaml'"),
     ],

@@ -59,7 +59,8 @@ def parse_variant(text: str) -> Variant:
             raise _invalid(text, f"it names {key} twice")
         if key not in ((*_SETTINGS, "window") if equals else (*_REMEDIES, BASELINE)):
             needs_value = key in (*_SETTINGS, "window")
-            raise _invalid(text, f"{key} needs a value" if needs_value else f"there is no {excerpt(part)!r}")
+            repeat = "; give --variant once for each" if "," in part else ""
+            raise _invalid(text, f"{key} needs a value" if needs_value else f"there is no {excerpt(part)!r}{repeat}")
         parts[key] = value if equals else None
 
     chosen = {name: remedy for name, remedy in _REMEDIES.items() if name in parts}

@@ -91,5 +91,6 @@ def conclude(engine: sa.Engine, sweep: Sweep, *, stderr: bool = False) -> None:
     if reasons := spoiled_cells(engine, sweep.id):
         raise ToolsoakError(
             f"Infrastructure errors left {plural(len(reasons), 'cell')} with no scored trial. {reasons[0]} "
-            f"Once that is mended, run `toolsoak resume {sweep.id} --retry-errors`."
+            f"Once that is mended, run `toolsoak resume {sweep.id} --retry-errors`; but if you edit a scenario, "
+            "start a new sweep."
         )

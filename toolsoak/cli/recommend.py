@@ -12,7 +12,6 @@ from toolsoak.report.samples import Selection
 from toolsoak.report.wording import duration, percent, size, subject_names
 from toolsoak.store.database import open_database
 from toolsoak.store.sweeps import find_sweep
-from toolsoak.text import plural
 
 _LABELS = {
     "recommended": ("use this", "bold green"),
@@ -40,7 +39,7 @@ def command(reference: str | None, min_reliability: float, max_memory: str | Non
     named = zip(subject_names(found.candidates), found.candidates, strict=True)
     header = [f"Sweep {found.sweep_id}, smallest first", "size", "memory", "p50", "tools", "worst", "at least"]
     print_table(screen, header, [row for name, candidate in named for row in _rows(name, candidate)])
-    bound = f"its 95% lower bound, corrected for choosing among {plural(found.contenders, 'contender')}"
+    bound = "its 95% lower bound" + f", corrected for choosing among {found.contenders:,}" * (found.contenders > 1)
     print_paragraph(screen, f"worst: passed in the weakest scenario. at least: {bound}.", "dim")
     screen.print()
     print_paragraph(screen, found.summary, "bold")

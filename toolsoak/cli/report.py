@@ -4,6 +4,7 @@ from io import StringIO
 from pathlib import Path
 
 import click
+from click.core import ParameterSource
 from rich.console import Console
 from rich.text import Text
 from sqlalchemy import Engine
@@ -21,6 +22,8 @@ from toolsoak.report.wording import describe_change, listed, percent, span, subj
 from toolsoak.store.database import open_database
 from toolsoak.store.sweeps import find_sweep
 
+_BY_SUFFIX = {".json": "json", ".html": "html", ".md": "markdown", ".csv": "csv", ".jsonl": "jsonl"}
+
 
 @click.command()
 @click.argument("reference", metavar="[SWEEP]", required=False)
@@ -30,7 +33,7 @@ from toolsoak.store.sweeps import find_sweep
     "--history", "sweeps", type=click.IntRange(1, 1000), metavar="N", help="Follow the last N sweeps instead."
 )
 @format_option("html", "markdown", "csv", "jsonl")
-@click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="Write to this file.")
+@click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="Its suffix picks the format.")
 def command(
     reference: str | None, only: Selection, every_cell: bool, sweeps: int | None, form: str, output: Path | None
 ) -> None:
@@ -38,6 +41,8 @@ def command(
 
     With --history, SWEEP narrows it to the sweeps of that name or schedule. jsonl holds one trial a line.
     """
+    if output and click.get_current_context().get_parameter_source("form") is ParameterSource.DEFAULT:
+        form = _BY_SUFFIX.get(output.suffix.lower(), form)
     if sweeps and form not in ("table", "json"):
         raise InputError("--history comes as a table or as JSON.")
     if form == "jsonl" and only != EVERYTHING:
@@ -97,3 +102,4 @@ def _print_history(screen: Console, found: History) -> None:
             for point in series.points
         ]
     print_table(screen, ["History", "sweep", "passed", "score", "95% CI", "what changed"], rows, remarks=26)
+    print_paragraph(screen, "These intervals are for the very scenarios that ran, so narrower than a report's.", "dim")

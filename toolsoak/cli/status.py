@@ -38,7 +38,8 @@ def command(reference: str | None, form: str) -> None:
 
 def _describe(status: Status) -> str:
     sweep, counts = status.sweep, status.progress
-    state = sweep.state if sweep.finished_at else "running" if counts.running or not status.waits else "waiting"
+    moving = not status.waits or (counts.running and all(wait.model for wait in status.waits))
+    state = sweep.state if sweep.finished_at else "running" if moving else "waiting"
     facts = [state, f"started {sweep.created_at.astimezone():%Y-%m-%d %H:%M}"]
     if sweep.priority:
         facts.append(f"priority {sweep.priority}")

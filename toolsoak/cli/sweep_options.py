@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 import click
 
+from toolsoak.cli.result_options import rate
 from toolsoak.scenario.model import Scenario
 from toolsoak.sweep.check import unpassable
 from toolsoak.sweep.files import load_sweep
@@ -39,7 +40,7 @@ _SWEEP = [
     click.option("--seed", type=int, metavar="N", help="Repeat an earlier sweep's seeds. Default: fresh ones."),
     click.option(
         "--decide",
-        type=float,
+        type=rate,
         metavar="RATE",
         help="Stop a cell once it is known to be above or below RATE, such as 0.9; -n is then the cap.",
     ),

@@ -1,11 +1,14 @@
 """Checks of everything that a sweep depends on. One that fails does not stop the others."""
 
 import asyncio
+import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
+from toolsoak.agent.mcp.launch import launches
 from toolsoak.config import Config
 from toolsoak.errors import ToolsoakError, UnavailableError
 from toolsoak.fleet.hardware import gpu_behind
@@ -33,6 +36,7 @@ def diagnose(
     broker_url = Config().broker_url
     yield from _database(fleet=bool(broker_url))
     yield _broker(broker_url)
+    yield from _mcp(Config().mcp_config)
     yield from asyncio.run(_inference(server_url, models, context, needed=bool(server_url or models or not broker_url)))
 
 
@@ -73,6 +77,20 @@ def _broker(url: str | None) -> Diagnosis:
     except ToolsoakError as error:
         return Diagnosis("broker", "failed", str(error))
     return Diagnosis("broker", "ok", redact(url))
+
+
+def _mcp(path: Path) -> Iterator[Diagnosis]:
+    """Nothing is started, since a tool server may have effects."""
+    try:
+        found = launches(path)
+    except ServerError as error:
+        yield Diagnosis("mcp", "failed", str(error))
+        return
+    for name, launch in found.items():
+        if launch.command and not launch.cwd and not shutil.which(launch.command, path=launch.env.get("PATH")):
+            yield Diagnosis("mcp", "failed", f"The command of {name} is not found. Correct it in {path}.")
+        else:
+            yield Diagnosis("mcp", "ok", f"{name} is configured.")
 
 
 async def _inference(url: str | None, models: Sequence[str], context: int, *, needed: bool) -> list[Diagnosis]:

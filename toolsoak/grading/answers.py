@@ -62,7 +62,7 @@ def diagnose_stop(reply: Reply, progress: Progress) -> Mistake:
 
 def diagnose_answer(reply: Reply, answer: Matcher) -> Mistake | None:
     """The model answered once every expected call had been made."""
-    expected = "an answer" if answer is None else describe(answer)
+    expected = "an answer" if answer is None else "exactly " * isinstance(answer, str) + describe(answer)
     if not reply.text.strip():
         return Mistake(Outcome.EMPTY_REPLY, f"delivered {_nothing(reply)} instead of an answer", expected, reply.text)
     if answer is None or matches(answer, reply.text.strip()):

@@ -68,13 +68,13 @@ def classify(error: Any, status: int | None = None) -> Fault:
     status = status or inner_status
     shown = printable(" ".join(message.split())) or f"HTTP {status} with no message"
     if status in (401, 403):
-        return Fault(kind="permanent", message=f"{shown} (Check TOOLSOAK_SERVER_KEY.)", status=status)
+        return Fault(kind="permanent", message=f"{shown.rstrip('.')}. Check TOOLSOAK_SERVER_KEY.", status=status)
     own_words = f"{_QUOTED.sub('_', shorten(message, 4_000))} {labels}"
     # The server's own words come before any that it repeats unquoted, so the earliest sign wins.
     found = [(match.start(), kind, advice) for kind, sign, advice in _PATTERNS if (match := sign.search(own_words))]
     if found:
         _, kind, advice = min(found)
-        return Fault(kind=kind, message=f"{shown} ({advice})" if advice else shown, status=status)
+        return Fault(kind=kind, message=f"{shown.rstrip('.')}. {advice}" if advice else shown, status=status)
     passing = status is None or status >= 500 or status in (408, 409, 429, 499) or _PASSING.search(own_words)
     return Fault(kind="transient" if passing else "permanent", message=shown, status=status)
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from toolsoak.report.geometry import Axis, apart
 from toolsoak.report.recommend import Candidate
 from toolsoak.report.shapes import Cell, ModelSummary, Subject, SweepReport
-from toolsoak.report.wording import subject_names
+from toolsoak.report.wording import ranked_names, subject_names
 
 
 @dataclass
@@ -67,7 +67,7 @@ class Standing:
 
 def standings(report: SweepReport, candidates: Sequence[Candidate] = ()) -> list[Standing]:
     judged = {_subject(candidate): candidate for candidate in candidates}
-    named = zip(subject_names(report.models), report.models, strict=True)
+    named = zip(ranked_names(report.models), report.models, strict=True)
     return [
         Standing(rank, name, model, _weakest(report, model), judged.get(_subject(model)))
         for rank, (name, model) in enumerate(named, 1)

@@ -34,7 +34,8 @@ def sweep_report(engine: Engine, sweep: Sweep, only: Selection = EVERYTHING) -> 
     ]
     interval = wilson if sweep.decide is None else partial(anytime_interval, centre=sweep.decide)
     cells = [_cell(sample, interval) for sample in samples]
-    models = [_summary(samples, cells, indexes) for indexes in _suites(samples, skipped)]
+    planned = len({row.scenario for row in rows})
+    models = [_summary(samples, cells, indexes, planned) for indexes in _suites(samples, skipped)]
     baseline = [sample for sample in samples if sample.cell.variant == BASELINE]
     others = [sample for sample in samples if sample.cell.variant != BASELINE]
     report = SweepReport(
@@ -44,7 +45,8 @@ def sweep_report(engine: Engine, sweep: Sweep, only: Selection = EVERYTHING) -> 
         finished_at=sweep.finished_at,
         decide=sweep.decide,
         cells=cells,
-        models=sorted(models, key=lambda model: 1 if model.rate is None else -model.rate),
+        # A scenario with nothing scored earns no rank, or passing only the easy ones would win.
+        models=sorted(models, key=lambda model: 1 if model.rate is None else -model.rate * model.scenarios),
         variant_effects=contrasts(match(baseline, others, lambda sample: (sample.cell.model, sample.cell.target))),
         skipped=skipped,
         notes=[],
@@ -87,7 +89,7 @@ def _suites(samples: list[Sample], skipped: list[Skipped]) -> list[list[int]]:
     return suites
 
 
-def _summary(all_samples: list[Sample], cells: list[Cell], indexes: list[int]) -> ModelSummary:
+def _summary(all_samples: list[Sample], cells: list[Cell], indexes: list[int], planned: int) -> ModelSummary:
     samples = [all_samples[index] for index in indexes]
     scored = [cells[index] for index in indexes if cells[index].scored]
     worst = min(scored, key=lambda cell: cell.passed / cell.scored, default=None)
@@ -110,6 +112,7 @@ def _summary(all_samples: list[Sample], cells: list[Cell], indexes: list[int]) -
         high=high,
         interval_method=scored[0].interval_method if len(scored) == 1 else "clustered",
         scenarios=len(scored),
+        scenarios_planned=planned,
         cell_indexes=indexes,
         worst_scenario=worst and worst.scenario,
         worst_rate=worst and worst.rate,

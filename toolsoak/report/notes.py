@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from sqlalchemy import Engine
 
+from toolsoak.agent.variants import BASELINE
 from toolsoak.outcome import Outcome
 from toolsoak.report.shapes import SweepReport
 from toolsoak.report.wording import listed, percent, size, subject_name, subject_names
@@ -85,8 +86,10 @@ def _skipped(report: SweepReport) -> Iterator[str]:
     scenarios: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
     for cell in report.skipped:
         scenarios[cell.variant, cell.reason][cell.scenario] = None
+    has_baseline = any(cell.variant == BASELINE for cell in report.cells)
     for (variant, reason), names in scenarios.items():
-        yield printable(f"{variant} changes nothing in {listed(names)}, so it was not run there: {reason.rstrip('.')}.")
+        note = f"{variant} changes nothing in {listed(names)}, so it was not run there: {reason.rstrip('.')}."
+        yield printable(note + " Its score counts the baseline's trials there." * has_baseline)
 
 
 def _identical(engine: Engine, report: SweepReport) -> Iterator[str]:

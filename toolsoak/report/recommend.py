@@ -177,11 +177,12 @@ def _repetitions_needed(rate: float, scored: int, floor: float, tail: float) -> 
     return None
 
 
-def _variant_rank(candidate: Candidate) -> tuple[int, int, float]:
+def _variant_rank(candidate: Candidate) -> tuple[bool, int, int, float]:
     """Of the variants that qualify, the one that asks least of the user; otherwise the one that came closest."""
     changes = 0 if candidate.variant == BASELINE else 1 + candidate.variant.count("+")
     bound = candidate.lower_bound or 0
     return (
+        candidate.worst_scored is None,
         _PREFERENCE.index(candidate.status),
         changes if candidate.status == "qualifies" else 0,
         changes * 1e-9 - bound,

@@ -108,6 +108,8 @@ class ModelSummary(Measured):
 
     scenarios: int
     """How many had a scored trial."""
+    scenarios_planned: int
+    """How many the sweep has. A rate over fewer does not compare with one over all."""
     cell_indexes: list[int]
     """Where its cells are in the report's `cells`."""
     worst_scenario: str | None

@@ -10,7 +10,7 @@ from toolsoak.report.curves import print_survival
 from toolsoak.report.findings import print_contrasts
 from toolsoak.report.layout import Row, print_notes, print_paragraph, print_table, rate_style
 from toolsoak.report.shapes import Cell, ModelSummary, SweepReport
-from toolsoak.report.wording import describe_origin, duration, percent, span, subject_name, subject_names
+from toolsoak.report.wording import describe_origin, duration, percent, ranked_names, span, subject_name
 from toolsoak.text import plural
 
 _LONG = 60
@@ -109,7 +109,7 @@ def _print_models(console: Console, models: list[ModelSummary]) -> None:
             duration(model.seconds_p90),
             f"{model.tokens_per_second:,.0f}" if model.tokens_per_second else "",
         ]
-        for number, (name, model) in enumerate(zip(subject_names(models), models, strict=True), 1)
+        for number, (name, model) in enumerate(zip(ranked_names(models), models, strict=True), 1)
     ]
     print_table(console, ["Across scenarios", "score", "95% CI", "worst", f"pass^{k}", "p50", "p90", "tok/s"], rows)
     if any(model.scenarios > 1 for model in models):
@@ -127,4 +127,5 @@ def _next_step(report: SweepReport) -> list[str]:
         return []
     outcome = max(failures, key=lambda each: sum(cell.outcomes.get(each, 0) for cell in report.cells))
     example = f"`toolsoak show {failures[outcome][0].example_trial}` shows one."
-    return [f"The commonest failure is {outcome}. {outcome.meaning} {outcome.remedy} {example}"]
+    remedy = "" if report.variant_effects else f" {outcome.remedy}"  # what was measured beats a guess
+    return [f"The commonest failure is {outcome}. {outcome.meaning}{remedy} {example}"]

@@ -6,7 +6,7 @@ from typing import Protocol
 
 from toolsoak.agent.variants import BASELINE
 from toolsoak.outcome import Outcome
-from toolsoak.report.shapes import Change, Difference, Subject, Survival
+from toolsoak.report.shapes import Change, Difference, ModelSummary, Subject, Survival
 from toolsoak.text import plural, printable
 
 
@@ -91,6 +91,16 @@ def subject_names(subjects: Sequence[Subject], *, variant: bool = True) -> list[
         return f"{name} ({short_digest(subject.model_digest) if by_digest else describe_origin(subject) or 'unknown'})"
 
     return list(map(distinct, names, subjects))
+
+
+def ranked_names(models: Sequence[ModelSummary]) -> list[str]:
+    """For a ranking, in which a score over only some of the scenarios must say so."""
+    return [
+        f"{name} ({model.scenarios} of {model.scenarios_planned} scenarios)"
+        if 0 < model.scenarios < model.scenarios_planned
+        else name
+        for name, model in zip(subject_names(models), models, strict=True)
+    ]
 
 
 def list_outcomes(outcomes: Mapping[Outcome, int], most: int = 3) -> str:

@@ -109,6 +109,8 @@ def _read_builtin(path: Path) -> list[Located]:
 
 
 def _unknown(reference: str) -> list[Located]:
+    if reference in {path.stem for path in (SCENARIOS / "sweeps").iterdir()}:
+        raise InputError(f"{reference} is a built-in sweep file, not a scenario. Give it without -s.", "scenarios")
     meant = closest(reference, (each for scenario in builtin_scenarios() for each in _selectors(scenario)))
     hint = f"Did you mean {meant!r}? " if meant else ""
     message = f"There is no scenario or suite called {excerpt(reference)!r}. {hint}`toolsoak scenarios` lists them."

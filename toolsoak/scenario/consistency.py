@@ -23,7 +23,7 @@ def settle(scenario: "Scenario") -> None:
     for index, tool in enumerate(scenario.tools):
         for number, case in enumerate(tool.cases):
             case.when.update(read_fields(case.when, shapes[tool.name], ("tools", index, "cases", number, "when")))
-    for expect, where in _expectations(scenario):
+    for expect, where in expectations(scenario):
         for call, at in _calls(expect, where):
             _check_offered(scenario, call.tool, (*at, "tool"))
             shape = shapes.get(call.tool, UNSEEN) if call.check_schema else ANYTHING
@@ -41,7 +41,7 @@ def settle(scenario: "Scenario") -> None:
         _check_placeholders(scenario)
 
 
-def _expectations(scenario: "Scenario") -> Iterator[tuple["Expect", Where]]:
+def expectations(scenario: "Scenario") -> Iterator[tuple["Expect", Where]]:
     yield scenario.expect, ("expect",)
     yield from ((turn.expect, ("followups", index, "expect")) for index, turn in enumerate(scenario.followups))
 

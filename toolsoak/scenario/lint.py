@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from toolsoak.scenario.consistency import placeholders
+from toolsoak.scenario.consistency import expectations, placeholders
 from toolsoak.scenario.mistake import Where, suggest
 from toolsoak.scenario.model import Response, Scenario, Tool
 from toolsoak.scenario.scalars import as_text
@@ -42,6 +42,10 @@ def warnings(scenario: Scenario, context: int | None = None) -> Iterator[tuple[W
     for index, tool in enumerate(scenario.tools):
         yield from ((("tools", index, *where), message) for where, message in _tool_warnings(tool))
     yield from _idle_placeholders(scenario)
+    for expect, where in expectations(scenario):
+        if isinstance(expect.answer, str):
+            fix = "To let it say more, write {contains: ...}; to mean this, write {equals: ...}."
+            yield (*where, "answer"), f"the whole answer must be exactly {excerpt(expect.answer, 40)!r}. {fix}"
     context = context or scenario.settings.context or DEFAULT_CONTEXT
     if (tokens := _tokens_needed(scenario)) > context:
         size = f"about {tokens:,} tokens with its tools, results and reply"

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -26,6 +27,7 @@ _NESTED = (
 )
 _TEXTS = ("description", "title", "pattern", "format", "required")
 _OFTEN_MISSPELT = ("type", "description", "properties", "required", "items", "enum", "additionalProperties")
+_ANNOTATION = re.compile(r"\$.*|x-.*|title|description|default|examples|definitions|deprecated|strict|then|else")
 _TYPES = ("string", "integer", "number", "boolean", "array", "object", "null")
 
 
@@ -116,6 +118,10 @@ def _check(text: str) -> None:
         raise Mistake(f"not a valid JSON Schema: {excerpt(error.message, 200)}.", tuple(error.absolute_path)) from None
     if parameters.get("type", "object") != "object":
         raise Mistake("a tool's parameters must be of type object.", ("type",))
+    stray = [key for key in parameters if key not in _validator(text).VALIDATORS and not _ANNOTATION.fullmatch(key)]
+    if stray and "properties" not in parameters:
+        fix = f"Write parameters: {{type: object, properties: {{{excerpt(stray[0], 40)}: ...}}}}."
+        raise Mistake(f"{stray[0]!r} is no keyword of JSON Schema. {fix}", (stray[0],))
     if _expand(parameters)[1] > MAX_EXPANDED:
         raise Mistake(f"this schema expands past the limit of {MAX_EXPANDED:,} parts.")
 

@@ -8,8 +8,9 @@ from typing import Any, Literal
 import sqlalchemy as sa
 
 from toolsoak.errors import NotFoundError
+from toolsoak.scenario.mistake import closest
 from toolsoak.store.clock import now
-from toolsoak.store.tables import attempts, cells, lanes, sweeps, trials
+from toolsoak.store.tables import attempts, cells, lanes, schedules, sweeps, trials
 from toolsoak.text import excerpt, printable
 
 # Spelled out, since a planner cannot match a bound parameter to a partial index.
@@ -95,9 +96,13 @@ def find_sweep(engine: sa.Engine, reference: str | int | None = None) -> Sweep:
         for condition in conditions:
             if row := connection.execute(_NEWEST_FIRST.where(condition).limit(1)).first():
                 return Sweep(*row)
+        if connection.scalar(sa.select(schedules.c.name).where(schedules.c.name == text)):
+            raise NotFoundError(f"The schedule {text} has not run yet. `toolsoak schedule list` says when.", "sweep")
+        meant = closest(text, connection.scalars(sa.select(sweeps.c.name).where(sweeps.c.name != "").distinct()))
     if reference is None:
         raise NotFoundError("There is no sweep yet. Start one with `toolsoak run` or `toolsoak demo`.", "sweep")
-    raise NotFoundError(f"No sweep has the id or name '{excerpt(text)}'. `toolsoak status` lists them.", "sweep")
+    hint = f"Did you mean {meant}?" if meant else "`toolsoak status` lists the latest."
+    raise NotFoundError(f"No sweep has the id or name '{excerpt(text)}'. {hint}", "sweep")
 
 
 def list_sweeps(

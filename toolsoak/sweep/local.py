@@ -95,8 +95,10 @@ async def _served(server: Server, needed: Iterable[str]) -> dict[str, str]:
         if canonical(model) not in served:
             meant = closest(canonical(model), served)
             fix = f"Did you mean {meant}? " if meant else ""
-            if server.backend == "ollama":
+            if "," in model:
+                fix = "Give -m once for each model. "
+            elif server.backend == "ollama":
                 fix += f"`ollama pull {excerpt(model, 200)}` fetches it. "
             has = excerpt(", ".join(served), 1000) or "none"
-            raise InputError(f"The server at {server.url} has no model {model!r}. {fix}It has: {has}.", "models")
+            raise InputError(f"The server at {server.url} has no chat model {model!r}. {fix}It has: {has}.", "models")
     return served

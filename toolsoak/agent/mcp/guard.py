@@ -30,7 +30,7 @@ def _run(lifeline: str, command: list[str]) -> None:
     try:
         print(f"(exit status {subprocess.call(command)})", file=sys.stderr, flush=True)
     except OSError as error:
-        print(f"its command cannot be run: {error.strerror}", file=sys.stderr, flush=True)
+        print(f"its command {command[0]} cannot be run: {error.strerror}", file=sys.stderr, flush=True)
     finally:
         _kill_group()
 

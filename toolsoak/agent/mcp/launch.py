@@ -80,6 +80,10 @@ def find_launch(name: str, path: Path) -> Launch:
     return launch
 
 
+def launches(path: Path) -> dict[str, Launch]:
+    return {name: find_launch(name, path) for name in _read_servers(path)}
+
+
 def _read_servers(path: Path) -> dict[str, Any]:
     try:
         document = json.loads(path.expanduser().read_bytes())
