@@ -2,7 +2,9 @@
 
 import time
 from contextlib import contextmanager
+from functools import partial
 from statistics import median
+from timeit import timeit
 
 from benchmarks import history
 from benchmarks.beside_inspect import busy_share, faultless
@@ -99,13 +101,8 @@ def stored(folder):
             sweep_report(rigs[place].engine, last[place])
 
         for name, action, rounds in (("Claiming a trial", claiming, 400), ("Reporting one sweep", reporting, 9)):
-            timings = [[_timed(action, place) for place in (0, 1)] for _ in range(rounds)]
+            # timeit holds off the garbage collector, whose long passes would fall on the same side each round.
+            timings = [[timeit(partial(action, place), number=1) for place in (0, 1)] for _ in range(rounds)]
             few, many = (median(column) * 1_000 for column in zip(*timings, strict=True))
             ours = f"{many / few:.2f}× ({many:.3g} and {few:.3g} ms)"
             yield f"{name}, 1M stored beside 10,000", ours, "", "1.5×", many <= 1.5 * few
-
-
-def _timed(action, *arguments):
-    started = time.perf_counter()
-    action(*arguments)
-    return time.perf_counter() - started
