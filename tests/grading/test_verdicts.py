@@ -196,6 +196,13 @@ class TestThroughOllama:
         written = '<tool_call>{"name": "ping", "arguments": {"host": "db7"}}</tool_call>'
         assert outcome(PING, call("web_search", host="db7", written=written)) == "infra_error"
 
+    @pytest.mark.parametrize(("number", "right"), [("6.0", "pass"), ("6", "bad_arguments")])
+    def test_a_float_that_was_delivered_as_an_integer(self, number, right):
+        tools = [{"name": "scale", "parameters": {"properties": {"by": {"type": "number"}}}}]
+        scenario = document("float", [expected("scale", by={"not": {"of_type": "integer"}})], tools=tools)
+        written = f'<tool_call>{{"name": "scale", "arguments": {{"by": {number}}}}}</tool_call>'
+        assert outcome(scenario, call("scale", by=6, written=written), "Scaled.") == right
+
     def test_a_call_drafted_while_thinking_is_normal(self):
         draft = think('I could write <tool_call>{"name": "trace", "arguments": {}}</tool_call> but ping is better.')
         verdict = trial(PING, [draft, PING_DB], "12 ms")[0]

@@ -18,6 +18,8 @@ class Step:
 
     delivered: Call | None
     written: Written | None = None
+    spelled: Call | None = None
+    """The delivered call in the model's own spelling. Ollama hands on 6.0 as 6."""
 
 
 def after_thinking(reply: Reply) -> str:
@@ -37,21 +39,20 @@ def steps_of(reply: Reply, tools: Sequence[Offer]) -> list[Step]:
         return [Step(call) for call in reply.calls]
     leaked = find_calls(reply.text, tools)
     hidden = [call for call in find_calls(raw, tools) if call not in leaked and not call.in_prose]
-    changed = []
-    for call in reply.calls:
+    intact = {}
+    for place, call in enumerate(reply.calls):
         if same := next((w for w in hidden if (w.name, w.arguments) == (call.name, call.arguments)), None):
             hidden.remove(same)
-        else:
-            changed.append(call)
+            intact[place] = Call(name=call.name, arguments=same.arguments)
     steps = []
-    for call in reply.calls:
-        source = _source(call, hidden) if any(call is other for other in changed) else None
+    for place, call in enumerate(reply.calls):
+        source = None if place in intact else _source(call, hidden)
         if source:
             hidden.remove(source)
         # What we cannot parse ourselves is no evidence against the server.
         legible = source and source.arguments is not None and "\ufffd" not in raw
         altered = source and source.name and (source.name != call.name or legible)
-        steps.append(Step(call, source if altered else None))
+        steps.append(Step(call, source if altered else None, intact.get(place)))
     return steps + [Step(None, written) for written in hidden]
 
 

@@ -97,6 +97,8 @@ class Walk:
         if step.delivered is None:
             return
         shown, call = step.delivered, self._transcript.real(step.delivered)
+        if step.spelled and not progress.wants(call):
+            shown, call = step.spelled, self._transcript.real(step.spelled)
         succeeded = result is not None and not result.error
         self._note(diagnose_echo(shown, self._transcript.tools, progress))
         if result and progress.wants(call) and self._undelivered(call, turn, succeeded):
