@@ -34,6 +34,7 @@ class Options(TypedDict, total=False):
     max_tokens: int
     context: int
     temperature: float
+    raw_tokens: bool
     seed: int
     decide: float
 

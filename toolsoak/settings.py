@@ -24,6 +24,7 @@ class Overrides(BaseModel):
     context: Tokens | None = None
     time_limit: Seconds | None = None
     max_turns: Annotated[int, Field(ge=1, le=1_000)] | None = None
+    raw_tokens: bool | None = None
 
     def over(self, weaker: Self) -> Self:
         return weaker.model_copy(update=self.model_dump(exclude_none=True))
@@ -43,3 +44,5 @@ class Settings(BaseModel):
     context: int | None
     time_limit: float
     max_turns: int
+    raw_tokens: bool = True
+    """Whether a server that can show the tokens behind a reply is asked to."""

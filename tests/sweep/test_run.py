@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 
 import pytest
 
-from tests.scripted_server import Model, ScriptedServer, die, fail, silent
+from tests.scripted_server import Model, ScriptedServer, die, fail, raw, silent
 from tests.sweeps import column, passing, rows
 from toolsoak.store.database import open_database
 from toolsoak.store.sweeps import Progress, cancel, progress
@@ -29,6 +29,25 @@ def test_a_scenario_that_cannot_be_passed_is_pointed_out(run, ping):
     ping.write_text(json.dumps(document))
     assert "Warning: ping may fail every model" in (warned := run("-n", 1).stderr)
     assert "count must be of type integer" in warned
+
+
+@pytest.mark.parametrize(
+    ("in_file", "options", "asked"),
+    [
+        ("", [], True),
+        ("", ["--no-raw-tokens"], False),
+        ("", ["--variant", "raw-tokens=off"], False),
+        ("raw_tokens: false", [], False),
+        ("raw_tokens: false", ["--raw-tokens"], True),
+    ],
+)
+def test_without_raw_tokens_a_dropped_call_is_an_empty_reply(run, engine, server, tmp_path, in_file, options, asked):
+    (tmp_path / "sweep.yaml").write_text(f"repetitions: 1\n{in_file}")
+    server.script = lambda request: raw('<tool_call>{"name": "pong", "arguments": {}}</tool_call>')
+    result = run(tmp_path / "sweep.yaml", *options)
+    assert server.requests[-1].body["logprobs"] is asked
+    assert column(engine, "SELECT outcome FROM results") == ["unknown_tool" if asked else "empty_reply"]
+    assert ("Raw tokens were off" in result.stdout) is not asked
 
 
 @contextmanager

@@ -25,4 +25,5 @@ def resolve_settings(
         context=identity.context if identity else chosen.context,
         time_limit=chosen.time_limit or 180 + 20 * calls,
         max_turns=chosen.max_turns or calls + len(scenario.user_turns) + 4,
+        raw_tokens=chosen.raw_tokens is not False,
     )

@@ -23,7 +23,8 @@ _REMEDIES: dict[str, transforms.Transform] = {
     "distinct-names": transforms.DistinctNames(),
 }
 _SETTINGS = {field.replace("_", "-"): field for field in Overrides.model_fields}
-_VALID = [BASELINE, *_REMEDIES, "window=N", *(f"{key}={'on|off' if key == 'think' else 'N'}" for key in _SETTINGS)]
+_SWITCHES = ("think", "raw-tokens")
+_VALID = [BASELINE, *_REMEDIES, "window=N", *(f"{key}={'on|off' if key in _SWITCHES else 'N'}" for key in _SETTINGS)]
 
 
 @dataclass(frozen=True)

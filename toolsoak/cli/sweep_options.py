@@ -37,6 +37,11 @@ _SWEEP = [
     click.option("--max-tokens", type=int, metavar="N", help="For a reply. Default: 1024, or 4096 if it thinks."),
     click.option("--context", type=int, metavar="TOKENS", help="Default: 16384, or the model's own if smaller."),
     click.option("--temperature", type=float, metavar="T", help="Default: 0.7."),
+    click.option(
+        "--raw-tokens/--no-raw-tokens",
+        default=None,
+        help="Ask Ollama for the model's own tokens, which costs time and shows the calls that it drops. Default: ask.",
+    ),
     click.option("--seed", type=int, metavar="N", help="Repeat an earlier sweep's seeds. Default: fresh ones."),
     click.option(
         "--decide",

@@ -86,7 +86,7 @@ class Ollama(HttpServer):
             "model": request.model,
             "messages": conversation(request, replay_for_ollama),
             "stream": True,
-            "logprobs": True,
+            "logprobs": settings.raw_tokens,
             "options": {name: value for name, value in options.items() if value is not None},
             **_KEEP_CONTEXT,
         }

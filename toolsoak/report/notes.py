@@ -22,6 +22,7 @@ def notes_on(engine: Engine, report: SweepReport) -> list[str]:
         *_spilled(report),
         *_skipped(report),
         *_identical(engine, report),
+        *_unseen(engine, report),
     ]
 
 
@@ -101,3 +102,9 @@ def _identical(engine: Engine, report: SweepReport) -> Iterator[str]:
             "Some cells ran at temperature 0. Unless a scenario varies its prompt, such repetitions are one trial "
             "repeated, and the intervals are too narrow."
         )
+
+
+def _unseen(engine: Engine, report: SweepReport) -> Iterator[str]:
+    empty = [cell.cell_id for cell in report.cells if cell.backend == "ollama" and Outcome.EMPTY_REPLY in cell.outcomes]
+    if any(each.get("raw_tokens") is False for used in read_settings(engine, empty).values() for each in used):
+        yield "Raw tokens were off, so an empty_reply may be a call that Ollama dropped. Run with --raw-tokens to see."

@@ -21,6 +21,7 @@ class SweepSpec(BaseModel):
     max_tokens: Tokens | None = None
     context: Tokens | None = None
     temperature: Temperature | None = None
+    raw_tokens: bool | None = None
     seed: int | None = Field(default=None, ge=0, lt=2**63)
     decide: float | None = Field(default=None, gt=0, lt=1)
     on: list[Name] = []
