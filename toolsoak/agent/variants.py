@@ -23,7 +23,7 @@ _REMEDIES: dict[str, transforms.Transform] = {
     "distinct-names": transforms.DistinctNames(),
 }
 _SETTINGS = {field.replace("_", "-"): field for field in Overrides.model_fields}
-_SWITCHES = ("think", "raw-tokens")
+_SWITCHES = {key for key, field in _SETTINGS.items() if Overrides.model_fields[field].annotation == bool | None}
 _VALID = [BASELINE, *_REMEDIES, "window=N", *(f"{key}={'on|off' if key in _SWITCHES else 'N'}" for key in _SETTINGS)]
 
 
