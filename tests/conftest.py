@@ -1,4 +1,5 @@
 import os
+import signal
 import sys
 
 import pytest
@@ -17,6 +18,8 @@ def _refuse_default_ports(event, arguments):
 
 
 sys.addaudithook(_refuse_default_ports)
+# A shell's background job inherits Ctrl-C as ignored, and would pass that on to the processes that tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def _isolate(patch, home):

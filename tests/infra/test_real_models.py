@@ -51,10 +51,7 @@ def test_the_demo_runs_a_sweep_on_real_ollama(cli, demo_cache):
 @pytest.mark.real_model
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL], ids=lambda ending: ending.name)
 def test_the_demo_keeps_serving_and_leaves_no_process(cli, demo_cache, ending):
-    def heed_ctrl_c():  # a shell's background jobs inherit it as ignored
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-
-    options = {"text": True, "start_new_session": True, "preexec_fn": heed_ctrl_c}
+    options = {"text": True, "start_new_session": True}
     with subprocess.Popen([*DEMO, "--serve"], stdout=subprocess.PIPE, **options) as demo:
         try:
             url = demo.stdout.readline().split()[3]
