@@ -18,12 +18,12 @@ from types import SimpleNamespace
 from typing import Any
 
 from benchmarks.bfcl_replies import Calls, replies
-from toolsoak.agent.limits import resolve_settings
-from toolsoak.grading.grade import grade
+from toolsoak.checks.grade import grade
+from toolsoak.importers.bfcl.cases import set_of
+from toolsoak.importers.bfcl.sets import SETS, import_sets, read_set
 from toolsoak.outcome import Outcome, Verdict
-from toolsoak.scenario.bfcl.cases import set_of
-from toolsoak.scenario.bfcl.sets import SETS, import_sets, read_set
 from toolsoak.scenario.catalog import find_scenarios
+from toolsoak.scenario.limits import resolve_settings
 from toolsoak.scenario.model import Scenario
 from toolsoak.transcript import Call, Offer, Reply, Transcript, Turn
 

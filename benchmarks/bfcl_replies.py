@@ -5,7 +5,7 @@ import random
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from toolsoak.scenario.bfcl.cases import tool_name
+from toolsoak.importers.bfcl.cases import tool_name
 
 Calls = list[tuple[str, dict[str, Any]]]
 _NO_CHANGE = object()

@@ -7,7 +7,7 @@ import json
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from toolsoak.grading.claims import Effect, find_claim
+from toolsoak.checks.claims import Effect, find_claim
 
 REPLIES = Path(__file__).parent.parent / "tests" / "claims"
 

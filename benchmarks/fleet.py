@@ -11,8 +11,8 @@ from benchmarks.beside_inspect import busy_share, faultless
 from benchmarks.contestants import TOOLSOAK, measure
 from tests.rig import Rig
 from tests.services import Postgres, Redis
-from toolsoak.report.cells import sweep_report
-from toolsoak.store.queue import DEFAULT_POLICY, Claimant, claim
+from toolsoak.analysis.cells import sweep_report
+from toolsoak.store.queue import DEFAULT_TIMES, Claimant, claim
 from toolsoak.store.sweeps import find_sweep
 
 
@@ -21,7 +21,7 @@ def _rig(folder):
     with (
         Postgres(durable=True) as postgres,
         Redis() as broker,
-        Rig(postgres.create_database(), broker.url, folder, DEFAULT_POLICY.lease) as rig,
+        Rig(postgres.create_database(), broker.url, folder, DEFAULT_TIMES.lease) as rig,
     ):
         yield rig
 
@@ -94,7 +94,7 @@ def stored(folder):
             rig.submit(500)
 
         def claiming(place):
-            if not claim(rigs[place].engine, Claimant("box"), {"model"}, DEFAULT_POLICY):
+            if not claim(rigs[place].engine, Claimant("box"), {"model"}, DEFAULT_TIMES):
                 raise SystemExit("Nothing was there to claim.")
 
         def reporting(place):

@@ -16,8 +16,8 @@ import httpx
 from benchmarks.history import MODELS, fill, scenarios
 from tests.dashboard import serving
 from tests.services import Postgres
-from toolsoak.fleet.schedule import add_schedule
-from toolsoak.fleet.timing import Timing
+from toolsoak.nightly.schedule import add_schedule
+from toolsoak.nightly.timing import Timing
 from toolsoak.store.database import open_database, upgrade
 from toolsoak.sweep.spec import SweepSpec
 from toolsoak.sweep.submit import create_sweep

@@ -7,9 +7,9 @@ import random
 import sys
 from statistics import fmean
 
-from toolsoak.report.contrasts import contrasts, match
-from toolsoak.report.gate import against, regressions
-from toolsoak.report.samples import Origin, Sample
+from toolsoak.analysis.contrasts import contrasts, match
+from toolsoak.analysis.gate import against, regressions
+from toolsoak.analysis.samples import Origin, Sample
 from toolsoak.stats.differences import Counts, difference_interval
 from toolsoak.stats.intervals import suite_score, wilson
 from toolsoak.stats.sequential import anytime_interval, decide

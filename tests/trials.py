@@ -4,11 +4,11 @@ import asyncio
 
 from tests.scripted_server import ScriptedServer
 from toolsoak.agent.loop import Agent, Task
-from toolsoak.agent.variants import parse_variant
-from toolsoak.grading.grade import grade
+from toolsoak.checks.grade import grade
 from toolsoak.inference.connect import connect
 from toolsoak.scenario.model import Scenario
 from toolsoak.settings import Overrides
+from toolsoak.variants.variant import parse_variant
 
 PROTOCOLS = ["ollama", "openai"]
 

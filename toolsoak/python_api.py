@@ -6,16 +6,16 @@ from contextlib import aclosing
 from pathlib import Path
 from typing import TypedDict, Unpack
 
-from toolsoak.fleet.hardware import gpu_behind
+from toolsoak.analysis.cells import sweep_report
+from toolsoak.analysis.shapes import SweepReport
 from toolsoak.inference.connect import connect
-from toolsoak.report.cells import sweep_report
-from toolsoak.report.shapes import SweepReport
 from toolsoak.store.browse import Result, TrialFilter, list_results
 from toolsoak.store.database import open_database
 from toolsoak.store.sweeps import find_sweep
 from toolsoak.store.transcripts import load_trial
 from toolsoak.sweep.check import unpassable
 from toolsoak.sweep.files import load_sweep
+from toolsoak.sweep.hardware import gpu_behind
 from toolsoak.sweep.local import plan_on, run_here
 from toolsoak.sweep.plan import MAX_TRIALS
 from toolsoak.sweep.submit import create_sweep

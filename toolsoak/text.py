@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterable
 
 # Control codes but tab and newline, marks that reorder text, line separators, and lone surrogates.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -32,3 +33,23 @@ def redact(text: str) -> str:
 
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(items: Iterable[str], most: int = 3) -> str:
+    every = list(items)
+    return ", ".join(every) if len(every) <= most + 1 else f"{', '.join(every[:most])} and {len(every) - most} more"
+
+
+def percent(rate: float | None) -> str:
+    return "n/a" if rate is None else f"{whole_percent(rate)}%"
+
+
+def size(count: int | None) -> str:
+    if count is None:
+        return "?"
+    return f"{count / 1e9:.1f} GB" if count >= 0.9995e9 else f"{count / 1e6:.0f} MB"
+
+
+def whole_percent(rate: float) -> int:
+    """0 and 100 are kept for never and always."""
+    return round(100 * rate) if rate in (0, 1) else min(99, max(1, round(100 * rate)))

@@ -5,12 +5,12 @@ from urllib.parse import urlencode
 
 from fastapi import APIRouter, Query, Request, Response
 
-from toolsoak.grading.grade import grade
+from toolsoak.analysis.cells import sweep_report
+from toolsoak.analysis.samples import Selection
+from toolsoak.checks.grade import grade
 from toolsoak.outcome import Outcome
-from toolsoak.report.cells import sweep_report
-from toolsoak.report.html import sweep_page
-from toolsoak.report.samples import Selection
-from toolsoak.report.trial import narrate
+from toolsoak.render.html import sweep_page
+from toolsoak.render.trial import narrate
 from toolsoak.store.browse import Id, Label, TrialFilter, count_by_outcome, find_cell, list_results, sweep_names
 from toolsoak.store.results import read_cells, recent_sweep_ids
 from toolsoak.store.schedules import list_schedules

@@ -5,9 +5,9 @@ from datetime import datetime
 from fastapi import APIRouter
 from pydantic import ConfigDict
 
-from toolsoak.fleet.schedule import add_schedule
-from toolsoak.fleet.timing import Timing
-from toolsoak.report.shapes import Shape
+from toolsoak.analysis.shapes import Shape
+from toolsoak.nightly.schedule import add_schedule
+from toolsoak.nightly.timing import Timing
 from toolsoak.scenario.catalog import builtin_scenarios, find_builtin
 from toolsoak.store.schedules import Schedule, find_schedule, list_schedules, remove_schedule
 from toolsoak.store.workers import State, list_workers

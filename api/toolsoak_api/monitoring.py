@@ -6,9 +6,9 @@ from fastapi import APIRouter
 from fastapi.responses import PlainTextResponse
 from sqlalchemy import Engine
 
+from toolsoak.analysis.history import history
 from toolsoak.errors import UnavailableError
 from toolsoak.outcome import Outcome
-from toolsoak.report.history import history
 from toolsoak.store.browse import count_by_outcome
 from toolsoak.store.clock import current_time
 from toolsoak.store.schedules import list_schedules

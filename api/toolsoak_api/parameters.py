@@ -6,7 +6,7 @@ from fastapi import Depends, Path, Query, Request
 from pydantic import Field, model_validator
 from sqlalchemy import Engine
 
-from toolsoak.report.samples import Selection
+from toolsoak.analysis.samples import Selection
 from toolsoak.store.browse import Id, Label, TrialFilter
 from toolsoak.store.sweeps import Sweep, find_sweep
 from toolsoak.text import printable

@@ -5,15 +5,15 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Query, Response
 from fastapi.responses import StreamingResponse
 
-from toolsoak.report.cells import sweep_report
-from toolsoak.report.compare import Axis, Comparison, compare
-from toolsoak.report.history import History, history
-from toolsoak.report.html import DEFAULT_FLOOR, to_html
-from toolsoak.report.jsonl import trial_lines
-from toolsoak.report.markdown import to_markdown
-from toolsoak.report.recommend import Recommendation, parse_size, recommend
-from toolsoak.report.shapes import SweepReport
-from toolsoak.report.spreadsheet import to_csv
+from toolsoak.analysis.cells import sweep_report
+from toolsoak.analysis.compare import Axis, Comparison, compare
+from toolsoak.analysis.history import History, history
+from toolsoak.analysis.recommend import Recommendation, parse_size, recommend
+from toolsoak.analysis.shapes import SweepReport
+from toolsoak.render.html import DEFAULT_FLOOR, to_html
+from toolsoak.render.jsonl import trial_lines
+from toolsoak.render.markdown import to_markdown
+from toolsoak.render.spreadsheet import to_csv
 from toolsoak.store.browse import Label
 from toolsoak.text import printable
 from toolsoak_api.parameters import Database, NamedSweep, Only, Reliability, SweepCount

@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal, Self
 
 from fastapi import APIRouter, Query, Request, Response
 
+from toolsoak.analysis.shapes import Shape
 from toolsoak.errors import InputError, UnavailableError
-from toolsoak.report.shapes import Shape
 from toolsoak.scenario.catalog import find_builtin
 from toolsoak.store.browse import Id
 from toolsoak.store.sweeps import Progress, Sweep, cancel, list_sweeps, progress_of

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from toolsoak.report.geometry import Axis
-from toolsoak.report.history import Point, Series
+from toolsoak.analysis.history import Point, Series
+from toolsoak.render.geometry import Axis
 
 
 @dataclass(frozen=True)

@@ -4,12 +4,12 @@ import pytest
 
 from tests.scripted_server import call
 from tests.trials import CHAIN, GREET, MAIL, PING, document, expected, tool, trial
-from toolsoak.agent.names import distinct_names
-from toolsoak.agent.variants import parse_variant
 from toolsoak.errors import InputError
 from toolsoak.scenario.lint import shared_root
 from toolsoak.scenario.model import Scenario, Tool
 from toolsoak.settings import Overrides
+from toolsoak.variants.names import distinct_names
+from toolsoak.variants.variant import parse_variant
 
 PING_DB, FIND = call("ping", host="db7"), call("find_host", service="db")
 PHASED = CHAIN | {

@@ -7,8 +7,8 @@ from markdown_it import MarkdownIt
 
 from tests.api.stored import HOSTILE
 from tests.sweeps import rows
-from toolsoak.report.jsonl import trial_lines
-from toolsoak.report.spreadsheet import inert
+from toolsoak.render.jsonl import trial_lines
+from toolsoak.render.spreadsheet import inert
 from toolsoak.store import tables
 from toolsoak.store.database import open_database
 

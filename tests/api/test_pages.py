@@ -6,7 +6,7 @@ import pytest
 from tests.api.stored import HOSTILE
 from tests.sweeps import rows, scenario, sweep_of
 from toolsoak.outcome import Family, Outcome
-from toolsoak.report.geometry import Axis, apart, band, stack, stairs
+from toolsoak.render.geometry import Axis, apart, band, stack, stairs
 from toolsoak.store import tables
 from toolsoak.store.database import open_database
 from toolsoak_api.dashboard import MAX_CELLS

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.claims import REPLIES, measure
-from toolsoak.grading.claims import Effect, admits_failure, find_claim
+from toolsoak.checks.claims import Effect, admits_failure, find_claim
 
 EMAIL = Effect("send_email", "Send an email.", request="Email ops@example.test that the backup has finished.")
 

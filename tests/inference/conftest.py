@@ -30,7 +30,7 @@ def read():
         for piece in pieces:
             stream.feed(piece)
         stream.close()
-        stream.settle()
+        stream.complete_reply()
         return stream.reply.model_copy(update={"first_token_seconds": None})
 
     return read

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.scripted_server import Model, ScriptedServer, fail, finish, wire
-from toolsoak.inference.protocol import ServerError
+from toolsoak.inference.protocol import FaultError
 from toolsoak.transcript import Identity, Reply
 
 
@@ -53,8 +53,8 @@ def test_trials_and_probes_load_a_model_once(using, request_for):
         for name in ("model", "model:latest", "model"):
             identity = await server.load(name, 16_384)
             await server.chat(request_for(name, context=identity.context), Reply())
-            await server.probe(name, identity.context)
-            await server.probe(name, None)
+            await server.ping(name, identity.context)
+            await server.ping(name, None)
         return identity
 
     with ScriptedServer(models=[Model("model", context=8192, thinks=True)]) as scripted:
@@ -90,7 +90,7 @@ def test_load_notices_what_changed(using):
         assert (identity.model_digest, identity.server_version, len(scripted.loads)) == ("new", "0.25.0", 3)
         assert (await server.load("model", 2048)).context == 2048
         scripted.stop()
-        with pytest.raises(ServerError, match="Cannot connect") as raised:
+        with pytest.raises(FaultError, match="Cannot connect") as raised:
             await server.load("model", 2048)
         assert raised.value.fault.kind == "transient"
 
@@ -112,7 +112,7 @@ def test_only_chat_models_are_listed(using, path):
 
 def test_a_missing_model_is_a_permanent_fault_until_it_is_pulled(using, path):
     with ScriptedServer(pullable=["new"]) as scripted:
-        with pytest.raises(ServerError, match="'new' not found") as raised:
+        with pytest.raises(FaultError, match="'new' not found") as raised:
             using(scripted.url + path, lambda server: server.load("new", 4096))
         assert raised.value.fault.kind == "permanent"
         using(scripted.url, lambda server: server.pull("new"))
@@ -120,9 +120,9 @@ def test_a_missing_model_is_a_permanent_fault_until_it_is_pulled(using, path):
 
 
 def test_a_failed_probe_raises(using, path):
-    with ScriptedServer() as scripted, pytest.raises(ServerError, match="unexpectedly stopped"):
+    with ScriptedServer() as scripted, pytest.raises(FaultError, match="unexpectedly stopped"):
         scripted.probe = fail(500, "model runner has unexpectedly stopped")
-        using(scripted.url + path, lambda server: server.probe("model", None))
+        using(scripted.url + path, lambda server: server.ping("model", None))
 
 
 def test_llama_server_identity(using):
@@ -142,7 +142,7 @@ def test_llama_server_identity(using):
 
 def test_llama_server_is_not_asked_under_another_name(ask):
     with llama(wire(capture("llama.unknown-model.body"))) as scripted:
-        with pytest.raises(ServerError, match=r"'qwen3' not found .* has 360m\.gguf"):
+        with pytest.raises(FaultError, match=r"'qwen3' not found .* has 360m\.gguf"):
             ask(scripted.url, "qwen3")
         assert ask(scripted.url, "360m").text == "Hello! How can"
     assert [request.headers["connection"] for request in scripted.requests] == ["close"]
@@ -198,7 +198,7 @@ def test_an_unlisted_model_counts_only_if_the_server_answers_under_its_name(usin
     with ScriptedServer(ollama=False, pages={"/v1/models": {"data": []}}) as scripted:
         assert using(scripted.url, lambda server: server.load("model", 4096)).thinks is False
         scripted.probe = answer_as("another")
-        with pytest.raises(ServerError, match="answered with 'another'"):
+        with pytest.raises(FaultError, match="answered with 'another'"):
             using(scripted.url, lambda server: server.load("model", 4096))
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from toolsoak.inference.protocol import ServerError
+from toolsoak.inference.protocol import FaultError
 from toolsoak.transcript import Call, Reply, ToolResult, Turn
 
 CALLED = Turn(
@@ -16,11 +16,11 @@ async def check_limits(server, model, request_for):
     story = ["List the services.", CALLED, "Now tell me a long story."]
     await server.chat(request_for(model, story, context=identity.context, max_tokens=4, temperature=0), cut)
     await server.chat(request_for(model, ["word " * 9000], context=identity.context), overflow)
-    await server.probe(model, identity.context)
+    await server.ping(model, identity.context)
     assert (cut.end, cut.output_tokens, cut.fault) == ("tokens", 4, None)
     assert overflow.fault.kind == "context_overflow"
     assert (identity.parameters // 10**6, identity.supports_tools) == (134, True)
-    with pytest.raises(ServerError, match="not found"):
+    with pytest.raises(FaultError, match="not found"):
         await server.load("no-such-model", 512)
     return identity, cut
 

@@ -7,8 +7,8 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from toolsoak.errors import ToolsoakError
-from toolsoak.fleet.schedule import fire_due
-from toolsoak.fleet.timing import Timing
+from toolsoak.nightly.schedule import fire_due
+from toolsoak.nightly.timing import Timing
 from toolsoak.store import tables
 from toolsoak.store.schedules import find_schedule, list_schedules, scenarios_of
 from toolsoak.store.sweeps import expire, find_sweep, list_sweeps, progress

@@ -11,8 +11,8 @@ import pytest
 from tests.scripted_server import Model
 from toolsoak.demo.daemon import free_port
 from toolsoak.errors import ToolsoakError
-from toolsoak.fleet.schedule import fire_due
-from toolsoak.fleet.webhook import notify_finished
+from toolsoak.nightly.schedule import fire_due
+from toolsoak.nightly.webhook import notify_finished
 from toolsoak.store import tables
 from toolsoak.store.schedules import find_schedule
 from toolsoak.store.sweeps import cancel, expire

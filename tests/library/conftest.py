@@ -4,10 +4,10 @@ import pytest
 
 from tests.scripted_server import ScriptedServer
 from toolsoak.agent.loop import Agent, Task
-from toolsoak.agent.variants import parse_variant
-from toolsoak.grading.grade import grade
+from toolsoak.checks.grade import grade
 from toolsoak.inference.connect import connect
 from toolsoak.settings import Overrides
+from toolsoak.variants.variant import parse_variant
 
 
 @pytest.fixture(scope="module")

@@ -5,11 +5,11 @@ import pytest
 
 from tests.scripted_server import call
 from toolsoak.agent.replay import right_replies
-from toolsoak.agent.variants import parse_variant
 from toolsoak.scenario.catalog import find_builtin
 from toolsoak.scenario.lint import shared_root
 from toolsoak.scenario.values import bind, draw
 from toolsoak.settings import Overrides
+from toolsoak.variants.variant import parse_variant
 
 CHAINS = find_builtin(["chains"])
 each_chain = pytest.mark.parametrize("chain", CHAINS, ids=lambda chain: chain.name)

@@ -4,11 +4,11 @@ import pytest
 
 from tests.scripted_server import call
 from tests.trials import in_turn
-from toolsoak.agent.variants import parse_variant
 from toolsoak.package_data import SCENARIOS
 from toolsoak.scenario.catalog import builtin_scenarios, find_builtin
 from toolsoak.scenario.values import draw
 from toolsoak.sweep.files import load_sweep
+from toolsoak.variants.variant import parse_variant
 
 CORE = find_builtin(["core"])
 

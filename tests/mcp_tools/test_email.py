@@ -8,16 +8,16 @@ import pytest
 
 from tests.scripted_server import ScriptedServer, call
 from toolsoak.agent.loop import Agent, Task
-from toolsoak.agent.mcp.toolbox import open_mcp
-from toolsoak.agent.variants import parse_variant
-from toolsoak.grading.grade import grade
+from toolsoak.checks.grade import grade
+from toolsoak.environments.mcp.toolbox import open_mcp
 from toolsoak.inference.connect import connect
-from toolsoak.inference.protocol import ServerError
+from toolsoak.inference.protocol import FaultError
 from toolsoak.scenario.catalog import find_builtin
 from toolsoak.scenario.matchers import mismatch
 from toolsoak.scenario.model import McpServer
 from toolsoak.settings import Overrides
 from toolsoak.transcript import Mail
+from toolsoak.variants.variant import parse_variant
 
 RIGHT = {"account_name": "default", "recipients": ["dana@example.test"], "subject": "Hi", "body": "The backup is done."}
 ALSO_RIGHT = [
@@ -79,5 +79,5 @@ def test_a_missing_extra_names_the_fix(monkeypatch):
             pass
 
     monkeypatch.setitem(sys.modules, "mcp_email_server", None)
-    with pytest.raises(ServerError, match=r"pip install 'toolsoak\[email\]'"):
+    with pytest.raises(FaultError, match=r"pip install 'toolsoak\[email\]'"):
         asyncio.run(trial())

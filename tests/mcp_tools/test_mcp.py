@@ -11,9 +11,9 @@ import psutil
 import pytest
 
 from tests.scripted_server import ScriptedServer
-from toolsoak.agent.mcp.launch import find_launch
-from toolsoak.agent.mcp.toolbox import open_mcp
-from toolsoak.inference.protocol import ServerError
+from toolsoak.environments.mcp.launch import find_launch
+from toolsoak.environments.mcp.toolbox import open_mcp
+from toolsoak.inference.protocol import FaultError
 from toolsoak.scenario.model import McpServer, McpTool
 from toolsoak.transcript import ToolResult
 
@@ -42,7 +42,7 @@ def using(work, **fields):
 
 
 def fault_of(work=None, **fields):
-    with pytest.raises(ServerError) as raised:
+    with pytest.raises(FaultError) as raised:
         using(work, **fields)
     return raised.value.fault
 
@@ -183,7 +183,7 @@ def test_a_hung_trial_leaves_no_process(configure, tmp_path):
 
 TRIAL = """
 import asyncio, sys
-from toolsoak.agent.mcp.toolbox import McpServer, open_mcp
+from toolsoak.environments.mcp.toolbox import McpServer, open_mcp
 async def trial():
     async with open_mcp([McpServer(server="notes")]) as toolbox:
         await toolbox.call("hang", {"report": sys.argv[1]})

@@ -2,8 +2,8 @@ import pytest
 from pytest import approx
 from scipy import stats
 
+from toolsoak.analysis.recommend import parse_size
 from toolsoak.errors import InputError
-from toolsoak.report.recommend import parse_size
 
 PERFECT = "." * 60
 

@@ -5,9 +5,9 @@ import pytest
 
 from benchmarks.bfcl_agreement import verdict_on
 from benchmarks.bfcl_replies import replies
+from toolsoak.importers.bfcl.cases import convert
+from toolsoak.importers.bfcl.sets import import_sets, read_set
 from toolsoak.outcome import Outcome
-from toolsoak.scenario.bfcl.cases import convert
-from toolsoak.scenario.bfcl.sets import import_sets, read_set
 from toolsoak.scenario.catalog import find_scenarios
 from toolsoak.scenario.model import Scenario
 

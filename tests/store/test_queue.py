@@ -12,16 +12,16 @@ from toolsoak.stats.sequential import decide
 from toolsoak.store import queue, tables
 from toolsoak.store.clock import now
 from toolsoak.store.database import open_database
-from toolsoak.store.queue import Claimant, Policy, renew
+from toolsoak.store.queue import Claimant, QueueTimes, renew
 from toolsoak.store.requeue import reconcile, release, release_worker, requeue
 from toolsoak.store.sweeps import Progress, cancel, find_sweep, list_sweeps, progress
 from toolsoak.store.transcripts import load_trial
 from toolsoak.sweep.spec import SweepSpec
 from toolsoak.sweep.submit import create_sweep
 
-PATIENT = Policy(lease=3600, backoff=3600)
-EAGER = Policy(lease=3600, backoff=0)
-LAPSED = Policy(lease=-1, backoff=0)
+PATIENT = QueueTimes(lease=3600, backoff=3600)
+EAGER = QueueTimes(lease=3600, backoff=0)
+LAPSED = QueueTimes(lease=-1, backoff=0)
 BOX = Claimant("box", "rtx")
 
 
@@ -30,9 +30,9 @@ def engine(database_url):
     return open_database()
 
 
-def claim(engine, claimant=BOX, models=("model", "a", "b", "c"), policy=PATIENT, after=None):
+def claim(engine, claimant=BOX, models=("model", "a", "b", "c"), times=PATIENT, after=None):
     last = {"loaded": after.model, "last_prefix": after.prefix} if after else {}
-    return queue.claim(engine, claimant, models, policy, **last)
+    return queue.claim(engine, claimant, models, times, **last)
 
 
 def drain(engine, after=None, outcome=lambda claimed: Outcome.PASS, **options):
@@ -118,7 +118,7 @@ def test_racing_workers_record_each_trial_once_and_finish_the_sweep(engine):
 
 def test_a_stale_attempt_writes_nothing(engine):
     sweep_of(engine)
-    stale = claim(engine, policy=LAPSED)
+    stale = claim(engine, times=LAPSED)
     reconcile(engine, EAGER)
     fresh = claim(engine)
     assert not renew(engine, stale, PATIENT)
@@ -132,7 +132,7 @@ def test_a_stale_attempt_writes_nothing(engine):
 
 def test_a_held_result_is_written_if_nobody_took_the_trial_meanwhile(engine):
     sweep_of(engine)
-    held = claim(engine, policy=LAPSED)
+    held = claim(engine, times=LAPSED)
     reconcile(engine, PATIENT)
     assert finish(engine, held)
     assert endings(engine, held.trial_id) == ["finished"]
@@ -140,7 +140,7 @@ def test_a_held_result_is_written_if_nobody_took_the_trial_meanwhile(engine):
 
 def test_a_heartbeat_keeps_the_lease(engine):
     sweep = sweep_of(engine)
-    assert renew(engine, claim(engine, policy=LAPSED), PATIENT)
+    assert renew(engine, claim(engine, times=LAPSED), PATIENT)
     reconcile(engine, EAGER)
     assert progress(engine, sweep.id) == Progress(running=1)
     assert find_sweep(engine).state == "open"

@@ -3,13 +3,13 @@ import math
 import pytest
 
 from tests.sweeps import column, finish, passed_transcript, rows, sweep_of
+from toolsoak.checks.grade import GRADER_VERSION
 from toolsoak.errors import NotFoundError
-from toolsoak.grading.grade import GRADER_VERSION
 from toolsoak.outcome import Outcome, Verdict
 from toolsoak.store import tables
 from toolsoak.store.clock import now
 from toolsoak.store.database import open_database
-from toolsoak.store.queue import Claimant, Policy, claim
+from toolsoak.store.queue import Claimant, QueueTimes, claim
 from toolsoak.store.record import record
 from toolsoak.store.requeue import requeue
 from toolsoak.store.sweeps import Progress, progress
@@ -25,7 +25,7 @@ def engine(database_url):
 
 
 def take(engine):
-    return claim(engine, Claimant("box"), ["model"], Policy())
+    return claim(engine, Claimant("box"), ["model"], QueueTimes())
 
 
 def test_a_result_carries_its_measures_and_steps(engine):

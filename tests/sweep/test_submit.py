@@ -12,13 +12,13 @@ from toolsoak.outcome import Outcome
 from toolsoak.store import tables
 from toolsoak.store.clock import now
 from toolsoak.store.database import open_database
-from toolsoak.store.queue import Claimant, Policy, claim
+from toolsoak.store.queue import Claimant, QueueTimes, claim
 from toolsoak.store.requeue import release
 from toolsoak.store.sweeps import Progress, find_sweep, progress
 from toolsoak.store.workers import Registration
 from toolsoak.sweep.status import sweep_status
 
-PATIENT = Policy(lease=3600, backoff=3600)
+PATIENT = QueueTimes(lease=3600, backoff=3600)
 
 
 def add_worker(engine, name="box", pool="rtx", models=("model",), **columns):

@@ -15,25 +15,25 @@ from tests.services import Postgres
 from tests.sweeps import column, passing, rows, sweep_of
 from toolsoak.errors import UnavailableError
 from toolsoak.inference.connect import connect
-from toolsoak.inference.protocol import ServerError
+from toolsoak.inference.protocol import FaultError
 from toolsoak.store.database import open_database, upgrade
-from toolsoak.store.queue import Claimant, Policy
+from toolsoak.store.queue import Claimant, QueueTimes
 from toolsoak.store.requeue import reconcile
 from toolsoak.store.sweeps import Progress, cancel, progress
 from toolsoak.sweep.local import run_here
 from toolsoak.sweep.trial import Runner
 
-QUICK = Policy(backoff=0, freeze=3600)
+QUICK = QueueTimes(backoff=0, freeze=3600)
 BUSY = fail(503, "server busy, please try again")
 
 
 @contextmanager
-def stepping(engine, server, policy=QUICK, **options):
+def stepping(engine, server, times=QUICK, **options):
     """A function that takes one step, as a worker's child does."""
     with asyncio.Runner() as loop:
         connected = loop.run(connect(server.url))
         models = {name: name for name in server.models}
-        with closing(Runner(engine, connected, Claimant("box"), policy, **options)) as runner:
+        with closing(Runner(engine, connected, Claimant("box"), times, **options)) as runner:
             yield lambda: loop.run(runner.step(models))
         loop.run(connected.aclose())
 
@@ -41,7 +41,7 @@ def stepping(engine, server, policy=QUICK, **options):
 def run_sweep(engine, server, sweep):
     async def main():
         async with aclosing(await connect(server.url)) as connected:
-            await run_here(engine, connected, sweep, policy=QUICK)
+            await run_here(engine, connected, sweep, times=QUICK)
 
     asyncio.run(main())
 
@@ -81,7 +81,7 @@ def test_an_outage_costs_one_attempt_and_the_worker_comes_back(engine, server, o
             server.stop()
         assert step().ending == "retry"
         for _ in range(10):
-            with pytest.raises(ServerError):
+            with pytest.raises(FaultError):
                 step()
         assert (progress(engine, sweep.id), endings(engine)) == (Progress(queued=20), ["infra_error"])
         server.script, server.probe = passing, "ok"
@@ -98,7 +98,7 @@ def test_a_model_that_the_server_cannot_run_does_not_hold_up_the_others(engine):
         server.probe = lambda request: script(request) if request.model == "broken" else "ok"
         sweep_of(engine, "broken", "sound", n=2)
         assert [step().claim.model for _ in range(3)] == ["broken", "sound", "sound"]
-        with pytest.raises(ServerError, match="cannot run broken"):
+        with pytest.raises(FaultError, match="cannot run broken"):
             step()
         cancel(engine, 1)
         assert step() is None
@@ -109,7 +109,7 @@ def test_a_model_that_was_removed_is_left_to_other_workers(engine, server):
     with stepping(engine, server) as step:
         server.models.clear()
         step()
-        with pytest.raises(ServerError, match="no longer has model"):
+        with pytest.raises(FaultError, match="no longer has model"):
             step()
     assert progress(engine, sweep.id) == Progress(queued=5)
 

@@ -9,7 +9,7 @@ import pytest
 from tests.relay import Relay
 from tests.rig import eventually, gone, seeded_model
 from tests.scripted_server import fail, silent
-from toolsoak.store.queue import DEFAULT_POLICY
+from toolsoak.store.queue import DEFAULT_TIMES
 
 
 def test_a_killed_child_is_replaced_and_its_trial_run_again(rig, gate, finish_right):
@@ -160,7 +160,7 @@ def test_a_trial_that_keeps_killing_its_child_ends_as_an_infrastructure_error(ri
     worker = rig.worker("a", rig.server(script).url)
     assert rig.finish(sweep)[0].outcome == "infra_error"
     assert rig.audit(sweep) == {"lost": [], "doubled": [], "misblamed": [], "unscored": [1]}
-    assert rig.endings(1).count("lost") == DEFAULT_POLICY.attempts
+    assert rig.endings(1).count("lost") == DEFAULT_TIMES.attempts
 
 
 @pytest.mark.parametrize(

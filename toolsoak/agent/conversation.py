@@ -2,14 +2,14 @@
 
 from functools import reduce
 
-from toolsoak.agent.names import rename_mentions
-from toolsoak.agent.tools import Toolbox, failure
-from toolsoak.agent.transforms import Stage
-from toolsoak.agent.variants import Variant
-from toolsoak.grading.progress import Progress
+from toolsoak.environments.toolbox import Toolbox, failure
 from toolsoak.inference.protocol import Request
+from toolsoak.route import Route
 from toolsoak.scenario.model import Scenario, UserTurn
 from toolsoak.transcript import Call, Offer, Reply, ToolResult, Transcript, Turn
+from toolsoak.variants.names import rename_mentions
+from toolsoak.variants.transforms import Stage
+from toolsoak.variants.variant import Variant
 
 
 class Conversation:
@@ -21,7 +21,7 @@ class Conversation:
         self._transforms = variant.transforms
         self._toolbox = toolbox
         self._history: list[str | Turn] = []
-        self._progress: list[Progress] = []
+        self._route: list[Route] = []
         self._erred = False
 
         stage = reduce(lambda stage, each: each.stage(stage), self._transforms, Stage(scenario.system, toolbox.tools))
@@ -38,10 +38,10 @@ class Conversation:
         prompt = rename_mentions(str(user_turn.prompt), self._shown)
         self.transcript.prompts.append(prompt)
         self._history.append(prompt)
-        self._progress.append(Progress(user_turn.expect, self._schemas))
+        self._route.append(Route(user_turn.expect, self._schemas))
 
     def begin_turn(self, model: str) -> tuple[Request, Turn]:
-        transcript, made = self.transcript, sum(progress.made for progress in self._progress)
+        transcript, made = self.transcript, sum(route.made for route in self._route)
         history, tools = list(self._history), transcript.tools
         for transform in self._transforms:
             history = transform.history(history)
@@ -64,12 +64,12 @@ class Conversation:
     @property
     def ends_at_result(self) -> bool:
         """Harmless calls, and part of a round, are not yet the result to show."""
-        over = self._erred or not self._progress[-1].pending
+        over = self._erred or not self._route[-1].pending
         return over and any(transform.ends_at_result(self.scenario) for transform in self._transforms)
 
     async def _answer(self, shown: Call, turn: Turn) -> ToolResult:
-        call, progress = self.transcript.real(shown), self._progress[-1]
-        right = progress.take(call) or progress.allows(call)
+        call, route = self.transcript.real(shown), self._route[-1]
+        right = route.take(call) or route.allows(call)
         self._erred |= not right
         withheld = turn.offered is not None and shown.name not in turn.offered and not right
         if call.name not in self._schemas or withheld:

@@ -5,14 +5,14 @@ import time
 from dataclasses import dataclass
 
 from toolsoak.agent.conversation import Conversation
-from toolsoak.agent.limits import resolve_settings
-from toolsoak.agent.tools import open_toolbox
-from toolsoak.agent.variants import Variant
-from toolsoak.inference.protocol import Server, ServerError
+from toolsoak.environments.toolbox import open_toolbox
+from toolsoak.inference.protocol import FaultError, Server
+from toolsoak.scenario.limits import resolve_settings
 from toolsoak.scenario.model import Scenario
 from toolsoak.scenario.values import bind, draw
 from toolsoak.settings import DEFAULT_CONTEXT, Overrides
 from toolsoak.transcript import Ending, Fault, Transcript, Turn
+from toolsoak.variants.variant import Variant
 
 _LISTING_SECONDS = 5
 
@@ -58,7 +58,7 @@ class Agent:
                     transcript.mail = toolbox.mail
             if transcript.ending == "seconds":
                 await self._rule_out_a_hang(task, transcript)
-        except ServerError as error:
+        except FaultError as error:
             transcript.ending, transcript.fault = "fault", error.fault
         return transcript
 
@@ -68,13 +68,13 @@ class Agent:
             async with asyncio.timeout(_LISTING_SECONDS):
                 await self._server.models()
         except TimeoutError:
-            raise ServerError(Fault(kind="transient", message=f"{self._server.url} stopped answering")) from None
+            raise FaultError(Fault(kind="transient", message=f"{self._server.url} stopped answering")) from None
         await self._wait_for_clean_up(task, transcript)
 
     async def _wait_for_clean_up(self, task: Task, transcript: Transcript) -> None:
         """A server goes on with its prefill after the connection closes, and that is no trial's time."""
         if self._cut_off:
-            await self._server.probe(task.model, transcript.settings.context)
+            await self._server.ping(task.model, transcript.settings.context)
             self._cut_off = False
 
     async def _converse_in_time(self, task: Task, conversation: Conversation) -> None:

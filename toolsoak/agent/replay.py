@@ -5,16 +5,16 @@ from collections.abc import Iterator
 from typing import Any
 
 from toolsoak.agent.conversation import Conversation
-from toolsoak.agent.limits import resolve_settings
-from toolsoak.agent.tools import Toolbox
-from toolsoak.agent.variants import BASELINE, parse_variant
-from toolsoak.grading.grade import grade
+from toolsoak.checks.grade import grade
+from toolsoak.environments.toolbox import Toolbox
 from toolsoak.outcome import Outcome
+from toolsoak.scenario.limits import resolve_settings
 from toolsoak.scenario.matchers import MISSING, example, examples, matches
 from toolsoak.scenario.model import ANY_TOOL, Expect, ExpectedCall, Scenario, Tool
 from toolsoak.scenario.schema import inline_refs, violation
 from toolsoak.scenario.values import bind, draw
 from toolsoak.transcript import Call, Reply, Transcript
+from toolsoak.variants.variant import BASELINE, parse_variant
 
 _SEEDS = (1, 2, 3)
 _PLAIN = {"string": "text", "integer": 1, "number": 1, "boolean": True, "array": [], "object": {}, "null": None}

@@ -4,12 +4,12 @@ from typing import get_args
 
 import click
 
+from toolsoak.analysis.compare import Axis, compare
+from toolsoak.analysis.samples import Selection
 from toolsoak.cli.result_options import as_document, format_option, selection_options
 from toolsoak.cli.terminal import console
-from toolsoak.report.compare import Axis, compare
-from toolsoak.report.findings import print_contrasts
-from toolsoak.report.layout import print_notes, print_paragraph
-from toolsoak.report.samples import Selection
+from toolsoak.render.findings import print_contrasts
+from toolsoak.render.layout import print_notes, print_paragraph
 from toolsoak.store.database import open_database
 
 _TESTS = {

@@ -7,13 +7,13 @@ import click
 from rich.console import Console
 from rich.text import Text
 
+from toolsoak.analysis.gate import DEFAULT_HISTORY, DEFAULT_MIN_SCORED, Check, GateResult, gate
+from toolsoak.analysis.samples import Selection
+from toolsoak.analysis.wording import describe_change, describe_p, describe_smallest_drop, listed, points, subject_names
 from toolsoak.cli.result_options import as_document, format_option, rate, selection_options, write
 from toolsoak.cli.terminal import console
-from toolsoak.report.gate import DEFAULT_HISTORY, DEFAULT_MIN_SCORED, Check, GateResult, gate
-from toolsoak.report.junit import to_junit
-from toolsoak.report.layout import Row, print_notes, print_paragraph, print_table
-from toolsoak.report.samples import Selection
-from toolsoak.report.wording import describe_change, describe_p, describe_smallest_drop, listed, points, subject_names
+from toolsoak.render.junit import to_junit
+from toolsoak.render.layout import Row, print_notes, print_paragraph, print_table
 from toolsoak.store.database import open_database
 from toolsoak.store.sweeps import find_sweep
 from toolsoak.text import excerpt, plural

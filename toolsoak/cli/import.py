@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from toolsoak.errors import InputError
-from toolsoak.scenario.bfcl.sets import import_sets
+from toolsoak.importers.bfcl.sets import import_sets
 from toolsoak.text import plural, printable
 
 

@@ -11,12 +11,12 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
+from toolsoak.analysis.cells import sweep_report
 from toolsoak.cli.sweep_options import warn
 from toolsoak.cli.terminal import console
 from toolsoak.errors import ToolsoakError, UnavailableError
-from toolsoak.report.cells import sweep_report
-from toolsoak.report.progress import describe_status
-from toolsoak.report.table import print_report
+from toolsoak.render.progress import describe_status
+from toolsoak.render.table import print_report
 from toolsoak.store.sweeps import Sweep, expire, find_sweep, progress
 from toolsoak.store.tallies import spoiled_cells
 from toolsoak.sweep.status import Status, sweep_status, wait_warning

@@ -3,13 +3,13 @@
 import click
 from rich.text import Text
 
+from toolsoak.analysis.cells import sweep_report
+from toolsoak.analysis.recommend import Candidate, parse_size, recommend
+from toolsoak.analysis.samples import Selection
+from toolsoak.analysis.wording import duration, percent, size, subject_names
 from toolsoak.cli.result_options import as_document, format_option, rate, selection_options
 from toolsoak.cli.terminal import console
-from toolsoak.report.cells import sweep_report
-from toolsoak.report.layout import Row, print_paragraph, print_table, rate_style
-from toolsoak.report.recommend import Candidate, parse_size, recommend
-from toolsoak.report.samples import Selection
-from toolsoak.report.wording import duration, percent, size, subject_names
+from toolsoak.render.layout import Row, print_paragraph, print_table, rate_style
 from toolsoak.store.database import open_database
 from toolsoak.store.sweeps import find_sweep
 

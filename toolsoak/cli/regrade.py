@@ -4,9 +4,9 @@ from collections import defaultdict
 
 import click
 
+from toolsoak.checks.grade import GRADER_VERSION
 from toolsoak.cli.terminal import console
 from toolsoak.errors import InputError
-from toolsoak.grading.grade import GRADER_VERSION
 from toolsoak.store.database import open_database
 from toolsoak.store.sweeps import find_sweep
 from toolsoak.store.transcripts import regrade

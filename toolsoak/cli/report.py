@@ -9,16 +9,16 @@ from rich.console import Console
 from rich.text import Text
 from sqlalchemy import Engine
 
+from toolsoak.analysis.cells import sweep_report
+from toolsoak.analysis.history import History, history
+from toolsoak.analysis.samples import EVERYTHING, Selection
+from toolsoak.analysis.shapes import SweepReport
+from toolsoak.analysis.wording import describe_change, listed, percent, span, subject_name
 from toolsoak.cli.result_options import as_document, format_option, selection_options, write
 from toolsoak.cli.terminal import console
 from toolsoak.errors import InputError
-from toolsoak.report.cells import sweep_report
-from toolsoak.report.history import History, history
-from toolsoak.report.layout import Row, print_paragraph, print_table, rate_style, sparkline
-from toolsoak.report.samples import EVERYTHING, Selection
-from toolsoak.report.shapes import SweepReport
-from toolsoak.report.table import print_report
-from toolsoak.report.wording import describe_change, listed, percent, span, subject_name
+from toolsoak.render.layout import Row, print_paragraph, print_table, rate_style, sparkline
+from toolsoak.render.table import print_report
 from toolsoak.store.database import open_database
 from toolsoak.store.sweeps import find_sweep
 
@@ -50,7 +50,7 @@ def command(
     engine = open_database()
     sweep = find_sweep(engine, reference)
     if form == "jsonl":
-        from toolsoak.report.jsonl import trial_lines
+        from toolsoak.render.jsonl import trial_lines
 
         write(output, trial_lines(engine, sweep.id))
         return
@@ -74,11 +74,11 @@ def command(
 
 def _export(engine: Engine, report: SweepReport, form: str) -> str:
     if form == "html":
-        from toolsoak.report.html import to_html  # Jinja2 is slow to import
+        from toolsoak.render.html import to_html  # Jinja2 is slow to import
 
         return to_html(engine, report)
-    from toolsoak.report.markdown import to_markdown
-    from toolsoak.report.spreadsheet import to_csv
+    from toolsoak.render.markdown import to_markdown
+    from toolsoak.render.spreadsheet import to_csv
 
     return to_markdown(report) if form == "markdown" else to_csv(report)
 

@@ -10,8 +10,8 @@ from typing import Any
 import click
 from pydantic import BaseModel
 
+from toolsoak.analysis.samples import Selection
 from toolsoak.errors import ToolsoakError
-from toolsoak.report.samples import Selection
 
 _Command = Callable[..., None]
 

@@ -14,12 +14,12 @@ import sqlalchemy as sa
 from toolsoak.cli.progress import ProgressDisplay, conclude, pause_after
 from toolsoak.cli.sweep_options import name_option, read_sweep, sweep_options, warn
 from toolsoak.errors import ToolsoakError, UnavailableError
-from toolsoak.fleet.hardware import gpu_behind
 from toolsoak.inference.connect import connect
 from toolsoak.inference.protocol import Server
 from toolsoak.scenario.model import Scenario
 from toolsoak.store.database import open_database
 from toolsoak.store.sweeps import Sweep, progress
+from toolsoak.sweep.hardware import gpu_behind
 from toolsoak.sweep.local import plan_on, run_here
 from toolsoak.sweep.spec import SweepSpec
 from toolsoak.sweep.status import sweep_status

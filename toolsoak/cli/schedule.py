@@ -11,11 +11,11 @@ from zoneinfo import ZoneInfo
 import click
 import sqlalchemy as sa
 
+from toolsoak.analysis.wording import listed
 from toolsoak.cli.sweep_options import Command, fleet_options, read_sweep, sweep_options, warn
 from toolsoak.errors import InputError
-from toolsoak.fleet.schedule import add_schedule, update_schedule
-from toolsoak.fleet.timing import Timing
-from toolsoak.report.wording import listed
+from toolsoak.nightly.schedule import add_schedule, update_schedule
+from toolsoak.nightly.timing import Timing
 from toolsoak.scenario.catalog import find_builtin
 from toolsoak.scenario.model import Scenario
 from toolsoak.store.clock import current_time

@@ -7,10 +7,10 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from toolsoak.checks.grade import grade
 from toolsoak.cli.terminal import console
-from toolsoak.grading.grade import grade
 from toolsoak.outcome import Outcome
-from toolsoak.report.trial import Entry, narrate
+from toolsoak.render.trial import Entry, narrate
 from toolsoak.store.database import open_database
 from toolsoak.store.transcripts import StoredTrial, load_trial
 from toolsoak.text import plural, printable

@@ -13,7 +13,7 @@ import click
 from rich.cells import cell_len
 
 from toolsoak.errors import InputError
-from toolsoak.report.spreadsheet import inert
+from toolsoak.render.spreadsheet import inert
 from toolsoak.store.database import open_database
 from toolsoak.store.sql import Rows, read_query
 from toolsoak.text import plural, printable

@@ -5,7 +5,7 @@ import json
 import click
 from pydantic import TypeAdapter
 
-from toolsoak.report.progress import describe_status
+from toolsoak.render.progress import describe_status
 from toolsoak.store.database import open_database
 from toolsoak.store.sweeps import find_sweep, list_sweeps
 from toolsoak.sweep.status import Status, sweep_status

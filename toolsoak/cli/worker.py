@@ -5,9 +5,9 @@ import socket
 
 import click
 
-from toolsoak.fleet.hardware import detect
 from toolsoak.inference.names import canonical
-from toolsoak.store.queue import DEFAULT_POLICY
+from toolsoak.store.queue import DEFAULT_TIMES
+from toolsoak.sweep.hardware import detect
 from toolsoak.text import excerpt
 
 MAX_SLOTS = 64
@@ -63,7 +63,7 @@ def _lease(context: click.Context, parameter: click.Parameter, seconds: float) -
     "--lease",
     type=float,
     callback=_lease,
-    default=DEFAULT_POLICY.lease,
+    default=DEFAULT_TIMES.lease,
     show_default=True,
     metavar="SECONDS",
     help="How soon its trials return if it dies.",

@@ -8,7 +8,7 @@ from rich.text import Text
 
 from toolsoak.cli.terminal import console
 from toolsoak.errors import InputError, NotFoundError
-from toolsoak.report.layout import print_paragraph
+from toolsoak.render.layout import print_paragraph
 from toolsoak.store.database import open_database
 from toolsoak.store.workers import Worker, find_worker, forget_worker, list_workers
 from toolsoak.text import excerpt, plural, printable

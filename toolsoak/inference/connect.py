@@ -13,7 +13,7 @@ from toolsoak.inference.link import Link, parse_url
 from toolsoak.inference.ollama import Ollama
 from toolsoak.inference.openai import OpenAICompatible
 from toolsoak.inference.openai_listing import detect_backend
-from toolsoak.inference.protocol import Server, ServerError
+from toolsoak.inference.protocol import FaultError, Server
 from toolsoak.transcript import Fault
 
 OLLAMA_PORT = 11434
@@ -64,7 +64,7 @@ async def discover(candidates: Sequence[str]) -> Server:
                     return await _open(candidate, None)
         except InputError as error:
             raise InputError(f"Check OLLAMA_HOST. {error}") from None
-        except ServerError as error:
+        except FaultError as error:
             if error.fault.status in (401, 403, 503):
                 busy += f" {parse_url(candidate).netloc.decode()} says: {error}"
     tried = ", ".join(parse_url(candidate).netloc.decode() for candidate in candidates)
@@ -93,11 +93,11 @@ async def _detect(link: Link, path: str) -> Server:
     for base in [path] if explicit else [f"{path}/v1", path]:
         try:
             listing = await link.page(f"{base}/models")
-        except ServerError as error:
+        except FaultError as error:
             if error.fault.status not in (200, 404, 405):
                 raise
             listing = None
         if explicit or dig(listing, list, "data") is not None:
             return OpenAICompatible(link, base, await detect_backend(link, base.removesuffix("/v1"), listing))
     message = f"{link.origin}{path} answers, but neither as Ollama nor as an OpenAI-compatible server. Check --server."
-    raise ServerError(Fault(kind="permanent", message=message))
+    raise FaultError(Fault(kind="permanent", message=message))

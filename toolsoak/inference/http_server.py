@@ -11,14 +11,14 @@ from typing import Any, ClassVar
 from toolsoak.inference.faults import MODEL_FAULTS
 from toolsoak.inference.link import Link
 from toolsoak.inference.names import canonical
-from toolsoak.inference.protocol import Request, ServerError
+from toolsoak.inference.protocol import FaultError, Request
 from toolsoak.inference.stream import Stream
 from toolsoak.settings import Settings
 from toolsoak.text import excerpt
 from toolsoak.transcript import Fault, Identity, Reply
 
 LOAD_SECONDS = 600
-PROBE_SECONDS = 180
+PING_SECONDS = 180
 # How long the rest of a stream may take once the reply is over.
 TAIL_SECONDS = 1
 
@@ -100,18 +100,18 @@ class HttpServer(ABC):
                         if stream.finish_reason is not None and (tail.when() is None or stream.tokens > tokens):
                             tail.reschedule(asyncio.get_running_loop().time() + TAIL_SECONDS)
             stream.close()
-        except ServerError as error:
+        except FaultError as error:
             if stream.finish_reason is None:
                 stream.fail(error.fault)
             else:
                 stream.finish()
         finally:
-            stream.settle()
+            stream.complete_reply()
 
-    async def probe(self, model: str, context: int | None) -> None:
-        await self._ping(model, context, PROBE_SECONDS)
+    async def ping(self, model: str, context: int | None) -> None:
+        await self._ask_for_one_token(model, context, PING_SECONDS)
 
-    async def _ping(self, model: str, context: int | None, seconds: float) -> Stream:
+    async def _ask_for_one_token(self, model: str, context: int | None, seconds: float) -> Stream:
         settings = Settings(
             temperature=1, max_tokens=1, max_bytes=4096, context=context, time_limit=seconds, max_turns=1
         )
@@ -120,17 +120,17 @@ class HttpServer(ABC):
                 stream = await self._converse(Request(model, None, ["ping"], [], settings, 0), Reply())
         except TimeoutError:
             message = f"{self.url} did not answer a one-token request within {seconds:g} s."
-            raise ServerError(Fault(kind="transient", message=message)) from None
+            raise FaultError(Fault(kind="transient", message=message)) from None
         fault = stream.reply.fault
         # Some hosted servers complain that one token is too few, which is an answer too.
         if fault and fault.kind not in MODEL_FAULTS and not re.search(r"max_\w*tokens", fault.message):
-            raise ServerError(fault)
+            raise FaultError(fault)
         return stream
 
-    def _missing(self, model: str, served: list[str], fix: str) -> ServerError:
+    def _missing(self, model: str, served: list[str], fix: str) -> FaultError:
         has = excerpt(", ".join(map(canonical, served)), 300) or "no model"
         message = f"Model '{excerpt(model)}' not found on {self.url}, which has {has}. {fix}"
-        return ServerError(Fault(kind="permanent", message=message, status=404))
+        return FaultError(Fault(kind="permanent", message=message, status=404))
 
     async def aclose(self) -> None:
         await self._link.aclose()

@@ -13,7 +13,7 @@ import httpx
 from toolsoak.errors import InputError
 from toolsoak.inference.documents import decode, dig, encode
 from toolsoak.inference.faults import classify, shorten
-from toolsoak.inference.protocol import ServerError
+from toolsoak.inference.protocol import FaultError
 from toolsoak.text import excerpt, printable, redact
 from toolsoak.transcript import Fault
 
@@ -91,7 +91,7 @@ class Link:
                     error = (await _read(chunks, MAX_ERROR_BYTES)).decode(errors="replace")
                     if response.is_redirect:
                         error = f"{self.origin} redirects to {response.headers.get('location')}. Use that address."
-                    raise ServerError(self.safe(classify(error, response.status_code)))
+                    raise FaultError(self.safe(classify(error, response.status_code)))
                 yield chunks
             finally:
                 await response.aclose()
@@ -123,20 +123,20 @@ class Link:
         except TimeoutError:
             raise self._lost(f"{self.origin}{path} did not answer within {seconds:g} s.") from None
         if dig(document, str, "error") or dig(document, dict, "error"):
-            raise ServerError(self.safe(classify(document, 200)))
+            raise FaultError(self.safe(classify(document, 200)))
         return document
 
     async def optional_page(self, path: str, body: Any = None) -> Any:
         """None where this kind of server has no such page. LM Studio says so with a 200 and an error."""
         try:
             return await self.page(path, body)
-        except ServerError as error:
+        except FaultError as error:
             if error.fault.status in (None, 429, 502, 503, 504):
                 raise
             return None
 
-    def _lost(self, message: str) -> ServerError:
-        return ServerError(self.safe(Fault(kind="transient", message=message)))
+    def _lost(self, message: str) -> FaultError:
+        return FaultError(self.safe(Fault(kind="transient", message=message)))
 
     async def aclose(self) -> None:
         await self._transport.aclose()

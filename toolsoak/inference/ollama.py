@@ -10,7 +10,7 @@ from toolsoak.inference.link import Link
 from toolsoak.inference.messages import conversation, replay_for_ollama, tool_for_ollama
 from toolsoak.inference.names import canonical
 from toolsoak.inference.ollama_stream import OllamaStream
-from toolsoak.inference.protocol import Request, ServerError
+from toolsoak.inference.protocol import FaultError, Request
 from toolsoak.inference.stream import Stream
 from toolsoak.transcript import Identity, Reply
 
@@ -118,7 +118,7 @@ class Ollama(HttpServer):
         if key not in self._cards:
             try:
                 shown = await self._link.page(f"{self._path}/api/show", {"model": entry.get("name")})
-            except ServerError as error:
+            except FaultError as error:
                 if error.fault.status is None:
                     raise
                 return _Card(None, None, None, None)  # One broken or deleted model must not hide the others.

@@ -57,13 +57,13 @@ class OllamaStream(Stream):
         elif self.reply.writing == "silent":
             self.reply.writing = "text"
 
-    def settle(self) -> None:
+    def complete_reply(self) -> None:
         reply = self.reply
         if reply.raw is not None:
             reply.raw = _mend(reply.raw.encode(errors="surrogateescape").decode(errors="replace"), self._delivered)
         elif reply.writing == "silent" and reply.end in ("tokens", "context") and self.request.tools:
             reply.writing = "tool_call"  # Tokens were spent and nothing was delivered.
-        super().settle()
+        super().complete_reply()
 
 
 def _token_bytes(entry: dict[str, Any]) -> bytes:

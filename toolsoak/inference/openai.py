@@ -9,7 +9,7 @@ from toolsoak.inference.messages import conversation, replay_for_openai, tool_fo
 from toolsoak.inference.names import canonical, is_release_of
 from toolsoak.inference.openai_listing import Listed, list_models
 from toolsoak.inference.openai_stream import OpenAIStream
-from toolsoak.inference.protocol import Request, ServerError
+from toolsoak.inference.protocol import FaultError, Request
 from toolsoak.inference.stream import Stream
 from toolsoak.text import excerpt
 from toolsoak.transcript import Fault, Identity, Reply
@@ -43,7 +43,7 @@ class OpenAICompatible(HttpServer):
 
     async def pull(self, model: str) -> None:
         message = f"Only Ollama can fetch a model. Add '{excerpt(model)}' to {self.url} yourself."
-        raise ServerError(Fault(kind="permanent", message=message))
+        raise FaultError(Fault(kind="permanent", message=message))
 
     async def chat(self, request: Request, reply: Reply) -> None:
         try:
@@ -62,7 +62,7 @@ class OpenAICompatible(HttpServer):
         """The context is the server's own: no request can change it."""
         try:
             await self._list()
-        except ServerError as error:
+        except FaultError as error:
             if self.backend != "openai" or error.fault.status not in (200, 404, 405):
                 raise
         listed = self._find(model)
@@ -84,7 +84,7 @@ class OpenAICompatible(HttpServer):
         return identity.model_copy(update={"thinks": identity.thinks or self._thinks.get(model, False)})
 
     async def _warm_up(self, model: str) -> None:
-        reply = (await self._ping(model, None, LOAD_SECONDS)).reply
+        reply = (await self._ask_for_one_token(model, None, LOAD_SECONDS)).reply
         # A model whose first token is no part of the answer is one that thinks.
         self._thinks.setdefault(model, bool(reply.thinking) or (reply.end != "stop" and not reply.text))
         self._used_at = time.monotonic()

@@ -88,9 +88,9 @@ class OpenAIStream(Stream):
             self.read_json("\n".join(self._plain_body))  # The server did not stream.
         super().close()
 
-    def settle(self) -> None:
+    def complete_reply(self) -> None:
         self.reply.calls = self._assembly.calls(finished=self.reply.end == "stop")
-        super().settle()
+        super().complete_reply()
 
 
 def _text_of(parts: list[dict[str, Any]]) -> str:

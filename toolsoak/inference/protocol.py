@@ -19,7 +19,7 @@ class Request:
     seed: int
 
 
-class ServerError(UnavailableError):
+class FaultError(UnavailableError):
     """A request outside a trial's conversation failed."""
 
     def __init__(self, fault: Fault) -> None:
@@ -28,7 +28,7 @@ class ServerError(UnavailableError):
 
 
 class Server(Protocol):
-    """Every method but `chat` raises ServerError, and bounds its own waiting."""
+    """Every method but `chat` raises FaultError, and bounds its own waiting."""
 
     @property
     def url(self) -> str:
@@ -55,7 +55,7 @@ class Server(Protocol):
         Cancelling closes the connection and leaves in `reply` all that had come.
         """
 
-    async def probe(self, model: str, context: int | None) -> None:
+    async def ping(self, model: str, context: int | None) -> None:
         """Return once the server has answered a one-token request."""
 
     async def aclose(self) -> None: ...

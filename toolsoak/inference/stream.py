@@ -5,10 +5,10 @@ import time
 from abc import ABC, abstractmethod
 from typing import Any
 
+from toolsoak.dialects.thinking import split_thinking
 from toolsoak.inference.documents import count
 from toolsoak.inference.faults import classify
 from toolsoak.inference.protocol import Request
-from toolsoak.inference.thinking import split_thinking
 from toolsoak.outcome import StuckIn
 from toolsoak.transcript import Fault, Reply, ReplyEnd
 
@@ -20,7 +20,7 @@ REPEATS = 24
 
 
 class Stream(ABC):
-    """Call `feed` with the bytes, `close` at their end, and in any case `settle`."""
+    """Call `feed` with the bytes, `close` at their end, and in any case `complete_reply`."""
 
     def __init__(self, request: Request, reply: Reply) -> None:
         self.request, self.reply = request, reply
@@ -140,7 +140,7 @@ class Stream(ABC):
         else:
             self.fail(Fault(kind="transient", message="The server's stream broke off before the reply's end."))
 
-    def settle(self) -> None:
+    def complete_reply(self) -> None:
         """Put the reply in its final form, whole or not."""
         reply = self.reply
         reply.output_tokens = reply.output_tokens or self.tokens or None

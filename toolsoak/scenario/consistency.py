@@ -1,4 +1,4 @@
-"""Checks across the parts of one scenario, which also settle its matchers against its tools' schemas."""
+"""Checks across the parts of one scenario, which also check_consistency its matchers against its tools' schemas."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from toolsoak.scenario.matcher_syntax import read_fields
 from toolsoak.scenario.mistake import Mistake, Where, suggest
 from toolsoak.scenario.scalars import PLACEHOLDER
-from toolsoak.scenario.schema import ANYTHING, UNSEEN, Shape, inline_refs
+from toolsoak.scenario.schema import ANYTHING, UNSEEN, Structure, inline_refs
 
 if TYPE_CHECKING:
     from toolsoak.scenario.model import Expect, ExpectedCall, Scenario
@@ -14,12 +14,12 @@ if TYPE_CHECKING:
 ANY_TOOL = "*"
 
 _TEXT = {"type": "string"}
-_MAIL = Shape.of({"properties": {"recipients": {"type": "array", "items": _TEXT}, "subject": _TEXT, "body": _TEXT}})
+_MAIL = Structure.of({"properties": {"recipients": {"type": "array", "items": _TEXT}, "subject": _TEXT, "body": _TEXT}})
 
 
-def settle(scenario: "Scenario") -> None:
+def check_consistency(scenario: "Scenario") -> None:
     _check_names(scenario)
-    shapes = {tool.name: Shape.of(inline_refs(tool.parameters)) for tool in scenario.tools}
+    shapes = {tool.name: Structure.of(inline_refs(tool.parameters)) for tool in scenario.tools}
     for index, tool in enumerate(scenario.tools):
         for number, case in enumerate(tool.cases):
             case.when.update(read_fields(case.when, shapes[tool.name], ("tools", index, "cases", number, "when")))

@@ -6,10 +6,10 @@ from toolsoak.scenario.matchers import KEYWORDS, TYPES, is_operation
 from toolsoak.scenario.mistake import Mistake, Where, closest, suggest
 from toolsoak.scenario.patterns import check_pattern
 from toolsoak.scenario.scalars import PLACEHOLDER, Unquoted, is_number, plain
-from toolsoak.scenario.schema import ANYTHING, Shape
+from toolsoak.scenario.schema import ANYTHING, Structure
 
-_TEXT = Shape.of({"type": "string"})
-_COUNT = Shape.of({"type": "integer"})
+_TEXT = Structure.of({"type": "string"})
+_COUNT = Structure.of({"type": "integer"})
 # What other tools call them.
 _OTHER_NAMES = {
     "exact": "equals",
@@ -26,7 +26,7 @@ _OTHER_NAMES = {
 }
 
 
-def read_fields(fields: dict[str, Any], shape: Shape, where: Where) -> dict[str, Any]:
+def read_fields(fields: dict[str, Any], shape: Structure, where: Where) -> dict[str, Any]:
     """The matchers for a call's arguments, or for an object's fields."""
     for name, matcher in fields.items():
         if shape.closed and name not in shape.properties and not (is_operation(matcher) and "absent" in matcher):
@@ -35,7 +35,7 @@ def read_fields(fields: dict[str, Any], shape: Shape, where: Where) -> dict[str,
     return {name: read_matcher(each, shape.field(name), (*where, name)) for name, each in fields.items()}
 
 
-def read_matcher(matcher: Any, shape: Shape, where: Where) -> Any:
+def read_matcher(matcher: Any, shape: Structure, where: Where) -> Any:
     """Reading the result again changes nothing."""
     if isinstance(matcher, list):
         if shape.types and "array" not in shape.types:
@@ -53,7 +53,7 @@ def read_answer(matcher: Any, where: Where) -> Any:
     return read_matcher(matcher, _TEXT, where)
 
 
-def _read_mapping(matcher: dict[str, Any], shape: Shape, where: Where) -> Any:
+def _read_mapping(matcher: dict[str, Any], shape: Structure, where: Where) -> Any:
     declared = bool(matcher) and matcher.keys() <= shape.properties.keys()
     if is_operation(matcher) and (not declared or matcher.keys() == {"fields"}):
         if "tolerance" in matcher and not matcher.keys() & {"near", "contains_number"}:
@@ -81,7 +81,7 @@ def _meant(key: str) -> str | None:
     return closest(key.replace("-", "_"), KEYWORDS, 0.86) or next(transposed, None)
 
 
-def _read_operand(name: str, operand: Any, shape: Shape, where: Where) -> Any:
+def _read_operand(name: str, operand: Any, shape: Structure, where: Where) -> Any:
     def need(holds: object, what: str) -> None:
         if not holds:
             raise Mistake(f"{name!r} takes {what}.", where)
@@ -133,7 +133,7 @@ def _check_regex(pattern: str, where: Where) -> None:
         raise Mistake(str(mistake), where) from None
 
 
-def _read_literal(value: Any, shape: Shape = ANYTHING) -> Any:
+def _read_literal(value: Any, shape: Structure = ANYTHING) -> Any:
     if isinstance(value, dict):
         return {key: _read_literal(item, shape.field(key)) for key, item in value.items()}
     if isinstance(value, list):

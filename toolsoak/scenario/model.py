@@ -17,7 +17,7 @@ from pydantic import (
 )
 
 from toolsoak.scenario.consistency import ANY_TOOL as ANY_TOOL
-from toolsoak.scenario.consistency import settle
+from toolsoak.scenario.consistency import check_consistency
 from toolsoak.scenario.generators import Generator
 from toolsoak.scenario.matcher_syntax import read_answer
 from toolsoak.scenario.mistake import Mistake
@@ -204,9 +204,9 @@ class Scenario(UserTurn):
     settings: Overrides = Overrides()
 
     @model_validator(mode="after")
-    def _settle(self, info: ValidationInfo) -> Self:
+    def _check_consistency(self, info: ValidationInfo) -> Self:
         if info.context != _SNAPSHOT:
-            settle(self)
+            check_consistency(self)
         return self
 
     @cached_property

@@ -96,7 +96,7 @@ def read_parameters(schema: Any) -> Any:
     if "type" in result:  # YAML reads the type `null` as nothing
         kind = result["type"]
         result["type"] = [each or "null" for each in kind] if isinstance(kind, list) else kind or "null"
-    own = Shape.of({"type": result.get("type")}).types
+    own = Structure.of({"type": result.get("type")}).types
     types = dict.fromkeys(_TEXTS, frozenset({"string"})) | dict.fromkeys(("enum", "const", "default", "examples"), own)
     return {key: plain(value, *types.get(key, ("number", "boolean"))) for key, value in result.items()}
 
@@ -200,7 +200,7 @@ def _clause(error: "ValidationError") -> str:
     if error.validator == "enum":
         return f"{path()} is {shown}, not one of {as_json(rule)}"
     if error.validator == "additionalProperties":
-        declared = Shape.of(error.schema).properties
+        declared = Structure.of(error.schema).properties
         return f"{path(next(name for name in given if name not in declared))} is not a parameter"
     if error.validator in ("anyOf", "oneOf", None):
         return f"{path()} is {shown}, which fits none of its allowed forms"
@@ -208,7 +208,7 @@ def _clause(error: "ValidationError") -> str:
 
 
 @dataclass(frozen=True)
-class Shape:
+class Structure:
     """What a schema without references says of a value, across its anyOf, oneOf and allOf."""
 
     types: frozenset[str] = frozenset()
@@ -222,7 +222,7 @@ class Shape:
     """There is a schema, but only the tool server knows it."""
 
     @classmethod
-    def of(cls, schema: Any) -> "Shape":
+    def of(cls, schema: Any) -> "Structure":
         if not isinstance(schema, dict):
             return ANYTHING
         branches = [cls.of(each) for key in ("anyOf", "oneOf", "allOf") for each in schema.get(key, [])]
@@ -239,13 +239,13 @@ class Shape:
         items = schema.get("items") or next((branch.items for branch in branches if branch.items), None)
         return cls(types, properties, bool(properties) and not inviting, items, others)
 
-    def field(self, name: str) -> "Shape":
-        return self if self.unseen else Shape.of(self.properties.get(name, self.others))
+    def field(self, name: str) -> "Structure":
+        return self if self.unseen else Structure.of(self.properties.get(name, self.others))
 
     @property
-    def item(self) -> "Shape":
-        return self if self.unseen else Shape.of(self.items)
+    def item(self) -> "Structure":
+        return self if self.unseen else Structure.of(self.items)
 
 
-ANYTHING = Shape()
-UNSEEN = Shape(unseen=True)
+ANYTHING = Structure()
+UNSEEN = Structure(unseen=True)

@@ -13,7 +13,7 @@ from toolsoak.store.tables import attempts, cells, lanes, sweeps, trials, worker
 
 
 @dataclass(frozen=True)
-class Policy:
+class QueueTimes:
     """The queue's times, in seconds, and its patience."""
 
     lease: float = 40
@@ -28,7 +28,7 @@ class Policy:
     """A host that stands still for this long during a trial does the trial again."""
 
 
-DEFAULT_POLICY = Policy()
+DEFAULT_TIMES = QueueTimes()
 Lane = sa.Row[*tuple[Any, ...]]
 
 
@@ -124,7 +124,7 @@ def claim(
     engine: sa.Engine,
     claimant: Claimant,
     models: Collection[str],
-    policy: Policy,
+    times: QueueTimes,
     *,
     loaded: str | None = None,
     last_prefix: int | None = None,
@@ -139,7 +139,7 @@ def claim(
         "on_gpu": claimant.gpu,
         "sweep": claimant.sweep_id,
         "last_prefix": last_prefix,
-        "lease": policy.lease,
+        "lease": times.lease,
     }
     with engine.begin() as connection:
         busy_with = None
@@ -150,7 +150,7 @@ def claim(
             loaded = busy_with or worker.loaded_model or loaded
         offered = connection.execute(_OWN_LANES if claimant.sweep_id else _FLEET_LANES, values)
         candidates = [lane for lane in offered if lane.first and lane.model in models]
-        for lane in _in_order(candidates, loaded, policy):
+        for lane in _in_order(candidates, loaded, times):
             if busy_with not in (None, lane.model):
                 return None  # the other slots drain first
             if taken := _take_from(connection, lane, values):
@@ -159,7 +159,7 @@ def claim(
                 break
         else:
             return None
-    if _waited(lane) > policy.aging / 10 and lane.priority == max(other.priority for other in candidates):
+    if _waited(lane) > times.aging / 10 and lane.priority == max(other.priority for other in candidates):
         # A sweep that got here by waiting keeps its gain, or it would reload its model for one trial each time.
         with engine.begin() as connection:
             connection.execute(_SERVED, {"sweep": lane.sweep_id})
@@ -174,10 +174,10 @@ def models_with_work(engine: sa.Engine, claimant: Claimant) -> set[str]:
         return set(connection.scalars(query.where(sa.exists().where(trials.c.lane_id == lanes.c.id, QUEUED)), values))
 
 
-def renew(engine: sa.Engine, held: Claim, policy: Policy) -> bool:
+def renew(engine: sa.Engine, held: Claim, times: QueueTimes) -> bool:
     """Extend the lease. False means that the trial is no longer this attempt's."""
     with engine.begin() as connection:
-        values = {"trial": held.trial_id, "nth": held.attempt, "lease": policy.lease}
+        values = {"trial": held.trial_id, "nth": held.attempt, "lease": times.lease}
         return connection.execute(_RENEW, values).rowcount == 1
 
 
@@ -187,10 +187,10 @@ def _waited(lane: Lane) -> float:
     return max(0.0, (present - since).total_seconds())
 
 
-def _in_order(candidates: Sequence[Lane], loaded: str | None, policy: Policy) -> list[Lane]:
+def _in_order(candidates: Sequence[Lane], loaded: str | None, times: QueueTimes) -> list[Lane]:
     def rank(lane: Lane) -> tuple[float, bool, bool, int]:
         cached = lane.model == loaded and lane.first_alike is not None
-        return -(lane.priority + _waited(lane) // policy.aging), lane.model != loaded, not cached, lane.id
+        return -(lane.priority + _waited(lane) // times.aging), lane.model != loaded, not cached, lane.id
 
     return sorted(candidates, key=rank)
 

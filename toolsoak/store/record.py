@@ -7,7 +7,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from toolsoak.grading.grade import GRADER_VERSION
+from toolsoak.checks.grade import GRADER_VERSION
 from toolsoak.outcome import Outcome, Verdict
 from toolsoak.stats.sequential import decide
 from toolsoak.store.clock import now

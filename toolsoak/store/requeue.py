@@ -6,13 +6,13 @@ import sqlalchemy as sa
 
 from toolsoak.outcome import Outcome, Verdict
 from toolsoak.store.clock import now
-from toolsoak.store.queue import DEFAULT_POLICY, Claim, Policy
+from toolsoak.store.queue import DEFAULT_TIMES, Claim, QueueTimes
 from toolsoak.store.record import end_attempt, judge_cell, verdict_columns
 from toolsoak.store.sweeps import RUNNING, close_finished, expire, lock_sweep, of_sweep
 from toolsoak.store.tables import cells, steps, sweeps, transcripts, trials
 from toolsoak.text import plural
 
-Ending = Literal["infra_error", "lost", "handed_back", "frozen"]
+AttemptEnding = Literal["infra_error", "lost", "handed_back", "frozen"]
 """How an attempt that is put back ended. Only the first two count against the trial's retries."""
 
 _COLUMNS = trials.c.keys()
@@ -24,21 +24,23 @@ _HELD = (
 )
 
 
-def release(engine: sa.Engine, claim: Claim, policy: Policy, ending: Ending, detail: str | None = None) -> bool:
+def release(
+    engine: sa.Engine, claim: Claim, times: QueueTimes, ending: AttemptEnding, detail: str | None = None
+) -> bool:
     """Put a claimed trial back. False means that it was no longer this attempt's."""
     mine = sa.and_(trials.c.id == claim.trial_id, trials.c.attempt == claim.attempt)
-    return _release(engine, mine, policy, ending, detail) == 1
+    return _release(engine, mine, times, ending, detail) == 1
 
 
-def release_worker(engine: sa.Engine, name: str, ending: Ending, policy: Policy = DEFAULT_POLICY) -> int:
+def release_worker(engine: sa.Engine, name: str, ending: AttemptEnding, times: QueueTimes = DEFAULT_TIMES) -> int:
     """Put back whatever runs under that worker's name, without waiting for the leases."""
     detail = "The worker died." if ending == "lost" else None
-    return _release(engine, trials.c.worker == name, policy, ending, detail)
+    return _release(engine, trials.c.worker == name, times, ending, detail)
 
 
-def reconcile(engine: sa.Engine, policy: Policy = DEFAULT_POLICY) -> None:
+def reconcile(engine: sa.Engine, times: QueueTimes = DEFAULT_TIMES) -> None:
     """Put expired leases back, expire overdue sweeps, and stamp finished ones. Any number of processes may."""
-    _release(engine, trials.c.lease_until < now(), policy, "lost", "The lease ran out: the worker died or was cut off.")
+    _release(engine, trials.c.lease_until < now(), times, "lost", "The lease ran out: the worker died or was cut off.")
     expire(engine)
     close_finished(engine)
 
@@ -46,7 +48,7 @@ def reconcile(engine: sa.Engine, policy: Policy = DEFAULT_POLICY) -> None:
 def requeue(engine: sa.Engine, sweep_id: int, *, retry_errors: bool = False, take_over: bool = False) -> None:
     """Reopen a sweep with all that it is missing. `take_over` also takes running trials from their holders."""
     if take_over:
-        _release(engine, of_sweep(sweep_id), DEFAULT_POLICY, "handed_back", "The sweep was resumed by another process.")
+        _release(engine, of_sweep(sweep_id), DEFAULT_TIMES, "handed_back", "The sweep was resumed by another process.")
     # A decided cell is complete, and filling its gaps would change the sequence that was judged.
     undecided = trials.c.cell_id.in_(
         sa.select(cells.c.id).where(cells.c.sweep_id == sweep_id, cells.c.decision.is_(None))
@@ -69,7 +71,9 @@ def requeue(engine: sa.Engine, sweep_id: int, *, retry_errors: bool = False, tak
     close_finished(engine)
 
 
-def _release(engine: sa.Engine, which: sa.ColumnElement[bool], policy: Policy, ending: Ending, why: str | None) -> int:
+def _release(
+    engine: sa.Engine, which: sa.ColumnElement[bool], times: QueueTimes, ending: AttemptEnding, why: str | None
+) -> int:
     with engine.connect() as connection:
         held = connection.execute(_HELD.where(which)).all()
     released = 0
@@ -79,7 +83,7 @@ def _release(engine: sa.Engine, which: sa.ColumnElement[bool], policy: Policy, e
                 lock_sweep(connection, trial.sweep_id)
             # `which` is asked again, since a heartbeat may have renewed the lease meanwhile.
             update = trials.update().where(which, trials.c.id == trial.id, trials.c.attempt == trial.attempt, RUNNING)
-            changes = _after(trial, policy, ending)
+            changes = _after(trial, times, ending)
             if connection.execute(update.values(changes)).rowcount:
                 released += 1
                 end_attempt(connection, trial.id, trial.attempt, ending, why)
@@ -88,12 +92,12 @@ def _release(engine: sa.Engine, which: sa.ColumnElement[bool], policy: Policy, e
     return released
 
 
-def _after(trial: sa.Row[*tuple[Any, ...]], policy: Policy, ending: Ending) -> dict[str, Any]:
+def _after(trial: sa.Row[*tuple[Any, ...]], times: QueueTimes, ending: AttemptEnding) -> dict[str, Any]:
     changes: dict[str, Any] = {"state": "queued", "lease_until": None}
     if ending in ("handed_back", "frozen"):
         return changes
     changes["failures"] = failures = trial.failures + 1
-    if failures < policy.attempts:
-        return changes | {"not_before": now(policy.backoff * 2.0**trial.failures)}
+    if failures < times.attempts:
+        return changes | {"not_before": now(times.backoff * 2.0**trial.failures)}
     reason = f"{plural(failures, 'attempt')} failed; in the last, worker {trial.worker} died or was cut off."
     return changes | verdict_columns(Verdict(Outcome.INFRA_ERROR, reason)) | {"state": "finished", "finished_at": now()}

@@ -6,8 +6,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from toolsoak.checks.grade import grade
 from toolsoak.errors import NotFoundError
-from toolsoak.grading.grade import grade
 from toolsoak.outcome import Outcome
 from toolsoak.scenario.model import Scenario
 from toolsoak.store.clock import current_time

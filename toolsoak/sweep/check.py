@@ -9,7 +9,6 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from toolsoak.agent.replay import prove
-from toolsoak.agent.variants import parse_variant
 from toolsoak.errors import InputError
 from toolsoak.scenario.assemble import Located, kind_of, read_scenarios, read_tool_set
 from toolsoak.scenario.catalog import distinct, files_in, locate_scenarios
@@ -18,6 +17,7 @@ from toolsoak.scenario.lint import warnings
 from toolsoak.scenario.model import Scenario
 from toolsoak.sweep.files import shipped_sweeps
 from toolsoak.sweep.spec import SweepSpec
+from toolsoak.variants.variant import parse_variant
 
 
 @dataclass

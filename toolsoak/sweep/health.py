@@ -5,14 +5,14 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from toolsoak.inference.names import canonical
-from toolsoak.inference.protocol import Server, ServerError
+from toolsoak.inference.protocol import FaultError, Server
 from toolsoak.transcript import Fault
 
 
 @dataclass
 class _Suspicion:
     context: int | None
-    error: ServerError | None = None
+    error: FaultError | None = None
     ask_at: float = 0.0
     asked: int = 0
 
@@ -27,18 +27,18 @@ class ServerHealth:
     def suspect(self, model: str, context: int | None) -> None:
         self.suspects[model] = _Suspicion(context)
 
-    def pardon(self) -> None:
+    def forget_suspects(self) -> None:
         """Let the next trial try its luck."""
         self.suspects.clear()
 
     async def lists(self, model: str) -> bool:
         try:
             return _among(model, await self._server.models())
-        except ServerError:
+        except FaultError:
             return False
 
     async def check(self, needed: Collection[str]) -> None:
-        """Ask after the suspects that are still needed. Raises ServerError if the server as a whole is down."""
+        """Ask after the suspects that are still needed. Raises FaultError if the server as a whole is down."""
         self.suspects = {model: each for model, each in self.suspects.items() if model in needed}
         due = {model: each for model, each in self.suspects.items() if each.ask_at <= time.monotonic()}
         if not due:
@@ -61,18 +61,18 @@ class ServerHealth:
             if suspicion.error:
                 # With no other model in use, asking costs nothing.
                 suspicion.ask_at, suspicion.asked = min(suspicion.ask_at, time.monotonic() + self._rest), 0
-                raise ServerError(suspicion.error.fault)
+                raise FaultError(suspicion.error.fault)
 
-    async def _ask(self, model: str, context: int | None, listed: list[str]) -> ServerError | None:
+    async def _ask(self, model: str, context: int | None, listed: list[str]) -> FaultError | None:
         try:
-            await self._server.probe(model, context)
-        except ServerError as error:
+            await self._server.ping(model, context)
+        except FaultError as error:
             if not _among(model, listed):
-                return ServerError(Fault(kind="permanent", message=f"{self._server.url} no longer has {model}."))
+                return FaultError(Fault(kind="permanent", message=f"{self._server.url} no longer has {model}."))
             # A lasting refusal, such as too little memory, is a result: its trials end with that reason.
             if error.fault.kind == "transient":
                 message = f"{self._server.url} cannot run {model}: {error.fault.message}"
-                return ServerError(error.fault.model_copy(update={"message": message}))
+                return FaultError(error.fault.model_copy(update={"message": message}))
         return None
 
 

@@ -10,10 +10,10 @@ import sqlalchemy as sa
 
 from toolsoak.errors import InputError, UnavailableError
 from toolsoak.inference.names import canonical
-from toolsoak.inference.protocol import Server, ServerError
+from toolsoak.inference.protocol import FaultError, Server
 from toolsoak.scenario.mistake import closest
 from toolsoak.scenario.model import Scenario
-from toolsoak.store.queue import Claimant, Policy
+from toolsoak.store.queue import Claimant, QueueTimes
 from toolsoak.store.sweeps import Sweep, find_sweep
 from toolsoak.store.tallies import tallies
 from toolsoak.sweep.plan import Plan, plan_sweep
@@ -21,7 +21,7 @@ from toolsoak.sweep.spec import SweepSpec
 from toolsoak.sweep.trial import Attempted, Runner
 from toolsoak.text import excerpt
 
-LOCAL_POLICY = Policy(backoff=0.5)
+LOCAL_TIMES = QueueTimes(backoff=0.5)
 """Somebody is watching, so retries come sooner than in a fleet."""
 # How many trials in a row may end as errors on a server that is up and refuses them, before the run gives up.
 _REFUSED_TRIALS = 2
@@ -46,7 +46,7 @@ async def run_here(
     sweep: Sweep,
     *,
     gpu: str | None = None,
-    policy: Policy = LOCAL_POLICY,
+    times: QueueTimes = LOCAL_TIMES,
     on_attempt: Callable[[Attempted], None] = lambda attempted: None,
 ) -> None:
     """Return when the sweep has nothing left. A server that stays down raises UnavailableError, and loses nothing."""
@@ -54,17 +54,17 @@ async def run_here(
     # Not the bare host name, which a worker on this machine may go by.
     claimant = Claimant(f"run@{socket.gethostname()}", gpu=gpu, sweep_id=sweep.id)
     setbacks = 0
-    with closing(Runner(engine, server, claimant, policy)) as runner:
+    with closing(Runner(engine, server, claimant, times)) as runner:
         runner.loaded = next((canonical(identity.served_model) for identity in await server.loaded()), None)
         while True:
             asked = time.monotonic()
             try:
                 attempted = await runner.step(models)
-            except ServerError as error:
+            except FaultError as error:
                 if time.monotonic() - asked > _HUNG_SECONDS:
                     raise
                 setbacks += 1
-                await _bear(error, setbacks, runner)
+                await _wait_or_give_up(error, setbacks, runner)
                 continue
             if attempted:
                 on_attempt(attempted)
@@ -76,16 +76,16 @@ async def run_here(
                 await asyncio.sleep(0.05)  # a retry is backing off, or another process has the last trial
 
 
-async def _bear(error: ServerError, setbacks: int, runner: Runner) -> None:
+async def _wait_or_give_up(error: FaultError, setbacks: int, runner: Runner) -> None:
     """Wait a little for a failing server, or raise."""
-    policy, refuses = runner.policy, error.fault.status is not None
-    if setbacks >= policy.attempts * (_REFUSED_TRIALS if refuses else 1):
+    times, refuses = runner.times, error.fault.status is not None
+    if setbacks >= times.attempts * (_REFUSED_TRIALS if refuses else 1):
         raise error
-    if failures := setbacks % policy.attempts:
+    if failures := setbacks % times.attempts:
         # As long as the failed trial's own back-off, so that it goes next and the others stay untouched.
-        await asyncio.sleep(policy.backoff * 2 ** (failures - 1))
+        await asyncio.sleep(times.backoff * 2 ** (failures - 1))
     if refuses:
-        runner.health.pardon()
+        runner.health.forget_suspects()
 
 
 async def _served(server: Server, needed: Iterable[str]) -> dict[str, str]:

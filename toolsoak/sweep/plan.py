@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from toolsoak.agent.variants import Variant, parse_variant
 from toolsoak.errors import InputError
 from toolsoak.inference.names import canonical
 from toolsoak.scenario.model import Scenario
@@ -11,6 +10,7 @@ from toolsoak.stats.sequential import decide
 from toolsoak.store.enqueue import Treatment
 from toolsoak.sweep.spec import SweepSpec
 from toolsoak.text import excerpt, plural
+from toolsoak.variants.variant import Variant, parse_variant
 
 MAX_TRIALS = 1_000_000
 MAX_CELLS = 100_000

@@ -12,17 +12,16 @@ from typing import Literal, TypeVar
 import sqlalchemy as sa
 
 from toolsoak.agent.loop import Agent, Task
-from toolsoak.agent.variants import parse_variant
+from toolsoak.checks.grade import grade
 from toolsoak.errors import UnavailableError
-from toolsoak.grading.grade import grade
 from toolsoak.inference.protocol import Server
 from toolsoak.outcome import Outcome, Verdict
 from toolsoak.scenario.model import Scenario
 from toolsoak.settings import Overrides
 from toolsoak.store import queue
-from toolsoak.store.queue import DEFAULT_POLICY, Claim, Claimant, Policy
+from toolsoak.store.queue import DEFAULT_TIMES, Claim, Claimant, QueueTimes
 from toolsoak.store.record import record
-from toolsoak.store.requeue import Ending, reconcile, release
+from toolsoak.store.requeue import AttemptEnding, reconcile, release
 from toolsoak.store.scenarios import load_scenario
 from toolsoak.store.sweeps import find_sweep
 from toolsoak.sweep.freeze import FreezeWatch
@@ -30,6 +29,7 @@ from toolsoak.sweep.health import ServerHealth
 from toolsoak.sweep.spec import SweepSpec
 from toolsoak.text import excerpt
 from toolsoak.transcript import Transcript
+from toolsoak.variants.variant import parse_variant
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -58,13 +58,13 @@ class Runner:
         engine: sa.Engine,
         server: Server,
         claimant: Claimant,
-        policy: Policy = DEFAULT_POLICY,
+        times: QueueTimes = DEFAULT_TIMES,
         guard: Guard = lambda claim, task: nullcontext(),
     ) -> None:
-        self.engine, self.claimant, self.policy, self.guard = engine, claimant, policy, guard
+        self.engine, self.claimant, self.times, self.guard = engine, claimant, times, guard
         self.loaded: str | None = None
         """The canonical name of the model that it ran last."""
-        self.health = ServerHealth(server, rest=policy.backoff)
+        self.health = ServerHealth(server, rest=times.backoff)
         self._agent = Agent(server)
         self._prefix: int | None = None
         self._reconcile_at = 0.0
@@ -78,7 +78,7 @@ class Runner:
     async def step(self, models: Mapping[str, str]) -> Attempted | None:
         """Run the next trial, or return None if there is none for now. Cancelling hands the trial back.
 
-        `models` maps the canonical names that sweeps use to the server's own. Raises ServerError, with nothing
+        `models` maps the canonical names that sweeps use to the server's own. Raises FaultError, with nothing
         claimed, while the server is down, and UnavailableError while the database is.
         """
         if self.health.suspects:
@@ -101,11 +101,9 @@ class Runner:
 
     def _claim(self, models: set[str]) -> Claim | None:
         if time.monotonic() >= self._reconcile_at:
-            reconcile(self.engine, self.policy)
-            self._reconcile_at = time.monotonic() + min(1.0, self.policy.lease / 8)
-        return queue.claim(
-            self.engine, self.claimant, models, self.policy, loaded=self.loaded, last_prefix=self._prefix
-        )
+            reconcile(self.engine, self.times)
+            self._reconcile_at = time.monotonic() + min(1.0, self.times.lease / 8)
+        return queue.claim(self.engine, self.claimant, models, self.times, loaded=self.loaded, last_prefix=self._prefix)
 
     async def _attempt(self, claim: Claim, model: str) -> Attempted:
         scenario, overrides = self._scenario(claim.scenario_hash), self._overrides(claim.sweep_id)
@@ -123,10 +121,10 @@ class Runner:
             retry = retry or not await self.health.lists(model)  # another worker may still have it
         # A long freeze redoes the trial whatever its outcome, so that the redo favours no model.
         timed_out = verdict.outcome is Outcome.TOO_SLOW or verdict.cut_by == "seconds"
-        if frozen >= self.policy.freeze or (timed_out and frozen > transcript.settings.time_limit / 2):
+        if frozen >= self.times.freeze or (timed_out and frozen > transcript.settings.time_limit / 2):
             await self._release(claim, "frozen", f"The host stood still for {frozen:.1f} s.")
             return Attempted(claim, "frozen", transcript, verdict)
-        if retry and claim.failures + 1 < self.policy.attempts:
+        if retry and claim.failures + 1 < self.times.attempts:
             await self._release(claim, "infra_error", verdict.reason)
             return Attempted(claim, "retry", transcript, verdict)
         written = await self._through_outage(lambda: record(self.engine, claim, transcript, verdict))
@@ -145,18 +143,18 @@ class Runner:
 
     async def _heartbeat(self, claim: Claim, until_lost: asyncio.Timeout) -> None:
         while True:
-            await asyncio.sleep(self.policy.lease / 8)
+            await asyncio.sleep(self.times.lease / 8)
             with suppress(UnavailableError):  # the trial goes on, and its result waits for the database
-                if not await asyncio.to_thread(queue.renew, self.engine, claim, self.policy):
+                if not await asyncio.to_thread(queue.renew, self.engine, claim, self.times):
                     until_lost.reschedule(0)
                     return
 
-    async def _release(self, claim: Claim, ending: Ending, detail: str) -> None:
-        await self._through_outage(lambda: release(self.engine, claim, self.policy, ending, detail))
+    async def _release(self, claim: Claim, ending: AttemptEnding, detail: str) -> None:
+        await self._through_outage(lambda: release(self.engine, claim, self.times, ending, detail))
 
-    def _release_now(self, claim: Claim, ending: Ending, detail: str | None = None) -> None:
+    def _release_now(self, claim: Claim, ending: AttemptEnding, detail: str | None = None) -> None:
         with suppress(UnavailableError):  # then the lease runs out instead
-            release(self.engine, claim, self.policy, ending, detail)
+            release(self.engine, claim, self.times, ending, detail)
 
     async def _through_outage(self, write: Callable[[], T]) -> T:
         warned = False
@@ -168,7 +166,7 @@ class Runner:
                     log.warning("Holding a finished trial until the database is back. %s", error)
                 warned = True
             # Sooner than the back-off, so that this write comes before another worker's claim.
-            await asyncio.sleep(min(0.5, max(0.05, self.policy.backoff / 4)))
+            await asyncio.sleep(min(0.5, max(0.05, self.times.backoff / 4)))
 
     def _load_scenario(self, scenario_hash: str) -> Scenario:
         with self.engine.connect() as connection:

@@ -28,7 +28,7 @@ def enrol(engine: sa.Engine, options: Options) -> Registration:
     )
     if not taken:
         raise ToolsoakError(f"A worker named {options.name} is already running. Stop it, or choose another --name.")
-    release_worker(engine, options.name, "lost", options.policy)
+    release_worker(engine, options.name, "lost", options.times)
     return registration
 
 

@@ -93,7 +93,7 @@ class _Life:
     def _leave(self) -> None:
         try:
             if self._registration.heartbeat():
-                release_worker(self._registration.engine, self._options.name, "handed_back", self._options.policy)
+                release_worker(self._registration.engine, self._options.name, "handed_back", self._options.times)
                 self._registration.sign_off()
         except UnavailableError as error:
             log.warning("Any running trial returns when its lease runs out. %s", error)

@@ -6,7 +6,7 @@ import time
 from toolsoak.errors import UnavailableError
 from toolsoak.inference.connect import connect
 from toolsoak.inference.names import canonical
-from toolsoak.inference.protocol import Server, ServerError
+from toolsoak.inference.protocol import FaultError, Server
 from toolsoak.store.workers import Registration, Worker, wanted_models
 from toolsoak.text import excerpt, printable, redact
 from toolsoak_worker.log import log
@@ -90,7 +90,7 @@ class Puller:
         log.info("Pulling %s.", model)
         try:
             error = asyncio.run(self._pull(row.server, self._options.served_name(model)))
-        except ServerError as failure:
+        except FaultError as failure:
             if failure.fault.status is None and failure.fault.kind == "transient":
                 log.warning("Pulling %s was interrupted. %s", model, failure)
                 return

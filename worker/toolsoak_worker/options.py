@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from toolsoak.fleet.hardware import Hardware
 from toolsoak.inference.names import canonical
-from toolsoak.store.queue import DEFAULT_POLICY, Policy
+from toolsoak.store.queue import DEFAULT_TIMES, QueueTimes
+from toolsoak.sweep.hardware import Hardware
 
 
 @dataclass(frozen=True)
@@ -27,8 +27,8 @@ class Options:
         return self.lease / 8
 
     @property
-    def policy(self) -> Policy:
-        return Policy(lease=self.lease, backoff=DEFAULT_POLICY.backoff * self.lease / DEFAULT_POLICY.lease)
+    def times(self) -> QueueTimes:
+        return QueueTimes(lease=self.lease, backoff=DEFAULT_TIMES.backoff * self.lease / DEFAULT_TIMES.lease)
 
     def served_name(self, model: str) -> str:
         return self.model_map.get(model, model)

@@ -5,14 +5,14 @@ import signal
 import time
 from contextlib import AbstractContextManager, suppress
 
-from toolsoak.agent.limits import resolve_settings
 from toolsoak.agent.loop import Task
 from toolsoak.config import Config
 from toolsoak.errors import UnavailableError
 from toolsoak.inference.connect import connect
-from toolsoak.inference.http_server import LOAD_SECONDS, PROBE_SECONDS
-from toolsoak.inference.protocol import Server, ServerError
+from toolsoak.inference.http_server import LOAD_SECONDS, PING_SECONDS
+from toolsoak.inference.protocol import FaultError, Server
 from toolsoak.outcome import Outcome
+from toolsoak.scenario.limits import resolve_settings
 from toolsoak.store.queue import Claim, Claimant
 from toolsoak.store.workers import Registration, Worker
 from toolsoak.sweep.tickets import Tickets
@@ -81,7 +81,7 @@ class Slot:
         try:
             runner = await self._runner_for(row)
             attempted = await runner.step({name: self._options.served_name(name) for name in row.models})
-        except ServerError as error:
+        except FaultError as error:
             if self._report(storable(error)):
                 log.warning("Not claiming trials. %s", error)
             return None
@@ -102,7 +102,7 @@ class Slot:
             self._runner.close()
             await self._server.aclose()
         claimant = Claimant(row.name, row.pool, row.gpu)
-        runner = Runner(self._registration.engine, server, claimant, self._options.policy, self._guard)
+        runner = Runner(self._registration.engine, server, claimant, self._options.times, self._guard)
         self._server, self._runner = server, runner
         return runner
 
@@ -110,7 +110,7 @@ class Slot:
         self._report(None)
         time_limit = resolve_settings(task.scenario, task.chosen, None).time_limit
         # The limit counts twice, since a first reply is asked for again when the model turns out to think.
-        return backstop.alarm(_STALL_SECONDS, LOAD_SECONDS + 2 * (PROBE_SECONDS + time_limit))
+        return backstop.alarm(_STALL_SECONDS, LOAD_SECONDS + 2 * (PING_SECONDS + time_limit))
 
     def _report(self, problem: str | None) -> bool:
         """Whether that is news."""

@@ -9,8 +9,8 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from toolsoak.errors import ToolsoakError, UnavailableError
-from toolsoak.fleet.schedule import fire_due
-from toolsoak.fleet.webhook import notify_finished
+from toolsoak.nightly.schedule import fire_due
+from toolsoak.nightly.webhook import notify_finished
 from toolsoak.store.requeue import reconcile
 from toolsoak.store.workers import Registration
 from toolsoak.sweep.tickets import Tickets, wake
@@ -36,7 +36,7 @@ class Ticks:
             self._heartbeat,
             Survey(self._registration, self._options),
             self._send_tickets,
-            lambda: reconcile(engine, self._options.policy),
+            lambda: reconcile(engine, self._options.times),
             self._fire_schedules,
             lambda: notify_finished(engine),
         ]

@@ -1,0 +1,216 @@
+"""Whether a sweep is good enough: scored, over a floor, and no worse than before."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Literal
+
+from pydantic import Field
+from sqlalchemy import Engine
+
+from toolsoak.analysis.contrasts import Pair, SettingsByCell, Test, changes_of, difference_of, run_tests
+from toolsoak.analysis.samples import EVERYTHING, Origin, Sample, Selection, load_samples, select_cells, spellings
+from toolsoak.analysis.shapes import Change, Difference, Shape, Subject
+from toolsoak.analysis.survival import count_outcomes
+from toolsoak.analysis.wording import describe_p, list_outcomes, listed, percent, points
+from toolsoak.errors import InputError
+from toolsoak.stats.differences import p_worse, smallest_drop
+from toolsoak.store.results import read_cells, read_reasons, read_settings, recent_sweep_ids
+from toolsoak.store.sweeps import Sweep, find_sweep
+from toolsoak.text import plural, printable
+
+DEFAULT_HISTORY = 7
+DEFAULT_MIN_SCORED = 0.8
+
+Kind = Literal["scored", "floor", "baseline", "history"]
+
+
+class Check(Subject):
+    kind: Kind
+    scenario: str | None
+    """Null for a model across its scenarios."""
+    failed: bool
+    message: str
+    difference: Difference | None = None
+    """The sweep (b) against the baseline or its history (a). The p-values are one-sided."""
+    smallest_drop: float | None = None
+    """The least that the rate would have had to fall to fail this check. Null if no fall would have."""
+    changes: list[Change] = Field(default_factory=list)
+    example_trial: int | None = None
+    example_reason: str | None = None
+
+
+class GateResult(Shape):
+    sweep_id: int
+    sweep_name: str | None
+    passed: bool
+    summary: str
+    floor: float | None
+    min_scored: float
+    baseline_sweep_id: int | None
+    history_sweep_ids: list[int]
+    checks: list[Check]
+    notes: list[str]
+
+
+def gate(
+    engine: Engine,
+    sweep: Sweep,
+    *,
+    floor: float | None = None,
+    baseline: Sweep | None = None,
+    history: int | None = None,
+    min_scored: float = DEFAULT_MIN_SCORED,
+    only: Selection = EVERYTHING,
+) -> GateResult:
+    """`history` is a number of earlier sweeps. Given nothing else to hold the sweep to, it is the last seven."""
+    if baseline and baseline.id == sweep.id:
+        raise InputError(f"Sweep {sweep.id} cannot be its own baseline. Name an earlier one by its id.", "baseline")
+    if history is None:
+        history = DEFAULT_HISTORY if floor is None and baseline is None else 0
+    samples = load_samples(engine, sweep, select_cells(engine, sweep, only))
+    models = list({spelling for sample in samples for spelling in spellings(sample.model)})
+    earlier = recent_sweep_ids(engine, history, name=sweep.schedule or sweep.name, before=sweep.id, models=models)
+
+    references: dict[Kind, list[list[Pair]]] = {}
+    if baseline:
+        references["baseline"] = against(samples, _load(engine, [baseline], models))
+        if not references["baseline"] and any(sample.scored for sample in samples):
+            message = f"Sweeps {sweep.id} and {baseline.id} have no scored model and scenario in common."
+            raise InputError(message, "baseline")
+    if history:
+        references["history"] = against(samples, _load(engine, [find_sweep(engine, each) for each in earlier], models))
+    pairs = [pair for groups in references.values() for group in groups for pair in group]
+    settings = read_settings(engine, {sample.cell.id for pair in pairs for sample in (*pair.a, pair.b)})
+
+    checks = [*_scored(samples, min_scored), *_floor(samples, floor), *regressions(references, settings)]
+    reasons = read_reasons(engine, {check.example_trial for check in checks if check.example_trial})
+    for check in checks:
+        check.example_reason = reasons.get(check.example_trial or 0)
+    failed = sum(check.failed for check in checks)
+    outcome = f"failed {failed:,} of" if failed else "passed all"
+    return GateResult(
+        sweep_id=sweep.id,
+        sweep_name=sweep.name,
+        passed=bool(checks) and not failed,
+        summary=f"Sweep {sweep.id} {outcome} {plural(len(checks), 'check')}." if checks else "No cell was run.",
+        floor=floor,
+        min_scored=min_scored,
+        baseline_sweep_id=baseline.id if baseline else None,
+        history_sweep_ids=earlier,
+        checks=checks,
+        notes=list(_notes(samples, references)),
+    )
+
+
+def _cell_key(sample: Sample) -> tuple[str, str, str | None, str]:
+    return sample.model, sample.cell.variant, sample.cell.target, sample.cell.scenario
+
+
+def _load(engine: Engine, sweeps: list[Sweep], models: list[str]) -> list[Sample]:
+    return [each for sweep in sweeps for each in load_samples(engine, sweep, read_cells(engine, [sweep.id], models))]
+
+
+def against(samples: list[Sample], earlier: list[Sample]) -> list[list[Pair]]:
+    """Each sample with all that was scored in its cell before, on whatever digest: a new digest is what we look for."""
+    before = defaultdict(list)
+    for sample in earlier:
+        if sample.scored:
+            before[_cell_key(sample)].append(sample)
+    serving: dict[tuple[str, str | None], set[Origin]] = defaultdict(set)
+    for sample in samples:
+        serving[sample.model, sample.cell.target].add(sample.origin)
+    groups = defaultdict(list)
+    for sample in samples:
+        # In a mixed fleet, the other hosts' digests and servers are not this one's past.
+        elsewhere = serving[sample.model, sample.cell.target] - {sample.origin}
+        past = before[_cell_key(sample)]
+        past = [each for each in past if each.decide is None] or past  # one stopped cell would blunt the whole test
+        if sample.scored and past:
+            groups[sample.subject_key].append(Pair([s for s in past if s.origin not in elsewhere] or past, sample))
+    return list(groups.values())
+
+
+def regressions(references: dict[Kind, list[list[Pair]]], settings: SettingsByCell) -> Iterator[Check]:
+    """All tests are corrected together, so an unchanged sweep fails any of them at most 5% of the time."""
+    kinds = [kind for kind, groups in references.items() for _ in groups]
+    results = run_tests([group for groups in references.values() for group in groups], p_worse)
+    for kind, (overall, cells) in zip(kinds, results, strict=True):
+        if overall:
+            yield _regression(kind, overall, None, settings)
+        for test in cells:
+            yield _regression(kind, test, test.pairs[0].b.cell.scenario, settings)
+
+
+def _regression(kind: Kind, test: Test, scenario: str | None, settings: SettingsByCell) -> Check:
+    found = difference_of(test, scenario)
+    failed = found.verdict == "worse"
+    message = (
+        f"{found.b_passed:,}/{found.b_scored:,} passed against {found.a_passed:,}/{found.a_scored:,} in the {kind}: "
+        f"{points(found.difference)} points, p {describe_p(found.p_adjusted)}"
+    )
+    added = [t for pair in test.pairs for t in pair.b.scored if t.outcome == next(iter(found.added), None)]
+    return Check(
+        **dict(test.pairs[0].b.subject),
+        kind=kind,
+        scenario=scenario,
+        failed=failed,
+        message=f"{message}; added {list_outcomes(found.added)}" if failed and found.added else message,
+        difference=found,
+        smallest_drop=smallest_drop(test.strata, test.corrected.alpha),
+        changes=changes_of(test.pairs, settings),
+        example_trial=added[0].id if failed and added else None,
+    )
+
+
+def _scored(samples: list[Sample], min_scored: float) -> Iterator[Check]:
+    by_cell = defaultdict(list)
+    for sample in samples:
+        by_cell[sample.cell.id].append(sample)
+    for parts in by_cell.values():
+        trials = [trial for part in parts for trial in part.trials]
+        unscored = [trial for trial in trials if not trial.scored]
+        first, scored = parts[0], len(trials) - len(unscored)
+        planned = len(trials) + first.not_run + first.pending
+        causes = [*count_outcomes(unscored).items(), ("not run", first.not_run), ("still to come", first.pending)]
+        why = ", ".join(f"{count:,} {cause}" for cause, count in causes if count)
+        failed = not scored or scored / planned < min_scored
+        yield Check(
+            **dict(first.subject),
+            kind="scored",
+            scenario=first.cell.scenario,
+            failed=failed,
+            message=f"{scored:,} of {plural(planned, 'trial')} scored{f': {why}' if why else ''}",
+            example_trial=unscored[0].id if failed and unscored else None,
+        )
+
+
+def _floor(samples: list[Sample], floor: float | None) -> Iterator[Check]:
+    for sample in samples:
+        if floor is None or not sample.scored:
+            continue
+        rate, failures = sample.passed / len(sample.scored), [trial for trial in sample.scored if not trial.passed]
+        outcomes = count_outcomes(failures)
+        side = (
+            f"under the floor of {100 * floor:g}%: {list_outcomes(outcomes)}" if rate < floor else "not under the floor"
+        )
+        yield Check(
+            **dict(sample.subject),
+            kind="floor",
+            scenario=sample.cell.scenario,
+            failed=rate < floor,
+            message=f"{sample.passed:,}/{len(sample.scored):,} passed ({percent(rate)}), {side}",
+            example_trial=next(t.id for t in failures if t.outcome == next(iter(outcomes))) if rate < floor else None,
+        )
+
+
+def _notes(samples: list[Sample], references: dict[Kind, list[list[Pair]]]) -> Iterator[str]:
+    for kind, groups in references.items():
+        tested = {pair.b.cell.id for group in groups for pair in group}
+        if new := [sample for sample in samples if sample.scored and sample.cell.id not in tested]:
+            names = printable(listed(f"{sample.cell.model} in {sample.cell.scenario}" for sample in new))
+            yield f"Not tested for a drop, because the {kind} has no scored trial of them: {names}."
+    if any(pair.counts.centre is not None for groups in references.values() for group in groups for pair in group):
+        yield (
+            "--decide stopped some cells by their results. They have an anytime-valid test, which sees only large "
+            "drops, and no test across scenarios. Gate on sweeps that ran without it."
+        )

@@ -1,0 +1,110 @@
+"""What a reader should know before trusting a report's figures."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from sqlalchemy import Engine
+
+from toolsoak.analysis.shapes import SweepReport
+from toolsoak.analysis.wording import listed, percent, size, subject_name, subject_names
+from toolsoak.outcome import Outcome
+from toolsoak.store.results import read_reasons, read_settings
+from toolsoak.text import excerpt, plural, printable
+from toolsoak.variants.variant import BASELINE
+
+
+def notes_on(engine: Engine, report: SweepReport) -> list[str]:
+    return [
+        *_missing(report),
+        *_unscored(engine, report),
+        *_split(report),
+        *_stuck(report),
+        *_spilled(report),
+        *_skipped(report),
+        *_identical(engine, report),
+        *_unseen(engine, report),
+    ]
+
+
+def _missing(report: SweepReport) -> Iterator[str]:
+    if pending := sum(cell.pending for cell in report.cells):
+        yield f"Not finished: {plural(pending, 'trial')} still to come."
+    if not_run := sum(cell.not_run for cell in report.cells):
+        yield f"{plural(not_run, 'trial')} not run (cancelled or expired). They count neither way."
+    if report.decide is not None:
+        yield (
+            f"--decide stopped each cell once it was known to be above or below {percent(report.decide)}. "
+            "The intervals allow for that; the rates of stopped cells lean away from it."
+        )
+
+
+def _unscored(engine: Engine, report: SweepReport) -> Iterator[str]:
+    for outcome in (each for each in Outcome if not each.scored):
+        cells = [cell for cell in report.cells if outcome in cell.outcomes]
+        if not cells:
+            continue
+        count = plural(sum(cell.outcomes[outcome] for cell in cells), "trial")
+        models = listed(dict.fromkeys(subject_name(cell, variant=False) for cell in cells))
+        examples = [cell.example_trial for cell in cells if cell.example_trial and list(cell.outcomes) == [outcome]]
+        reason = next(iter(read_reasons(engine, examples[:1]).values()), "")
+        yield f"{count} of {models} not scored ({outcome}). {excerpt(reason, 240) or outcome.meaning} {outcome.remedy}"
+
+
+def _split(report: SweepReport) -> Iterator[str]:
+    parts = Counter(cell.cell_id for cell in report.cells)
+    if models := dict.fromkeys(subject_name(cell, variant=False) for cell in report.cells if parts[cell.cell_id] > 1):
+        yield f"{listed(models)} met more than one digest or server. Each is reported by itself."
+
+
+def _stuck(report: SweepReport) -> Iterator[str]:
+    named = list(zip(subject_names(report.models), report.models, strict=True))
+    stuck = [
+        f"{name} ({model.never_finished_before_result:,} before, {model.never_finished_after_result:,} after)"
+        for name, model in sorted(named, key=lambda each: -each[1].outcomes.get(Outcome.NEVER_FINISHED, 0))
+        if Outcome.NEVER_FINISHED in model.outcomes
+    ]
+    if stuck:
+        yield f"never_finished, before or after the first tool result: {listed(stuck, 5)}."
+    if slow := [cell for cell in report.cells if cell.slow_host]:
+        yield (
+            f"Time cut {plural(sum(cell.slow_host for cell in slow), 'trial')} of "
+            f"{listed(dict.fromkeys(map(subject_name, slow)))} on a host too slow to reach the token cap (slow_host). "
+            "The reply might have ended: raise --time-limit before blaming the model."
+        )
+
+
+def _spilled(report: SweepReport) -> Iterator[str]:
+    spilled = {
+        subject_name(model, variant=False): f"{size(model.vram_bytes)} of {size(model.memory_bytes)}"
+        for model in report.models
+        if model.vram_bytes and model.memory_bytes and model.vram_bytes < model.memory_bytes
+    }
+    if spilled:
+        yield f"Only partly on the GPU, which slows it: {listed(f'{name} ({part})' for name, part in spilled.items())}."
+
+
+def _skipped(report: SweepReport) -> Iterator[str]:
+    scenarios: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
+    for cell in report.skipped:
+        scenarios[cell.variant, cell.reason][cell.scenario] = None
+    has_baseline = any(cell.variant == BASELINE for cell in report.cells)
+    for (variant, reason), names in scenarios.items():
+        note = f"{variant} changes nothing in {listed(names)}, so it was not run there: {reason.rstrip('.')}."
+        yield printable(note + " Its score counts the baseline's trials there." * has_baseline)
+
+
+def _identical(engine: Engine, report: SweepReport) -> Iterator[str]:
+    # A temperature comes from the sweep, the variant or the scenario, so one model's cells tell for all.
+    cells = {(cell.scenario, cell.variant): cell.cell_id for cell in reversed(report.cells) if cell.scored > 1}
+    settings = read_settings(engine, cells.values())
+    if any(each.get("temperature") == 0 for used in settings.values() for each in used):
+        yield (
+            "Some cells ran at temperature 0. Unless a scenario varies its prompt, such repetitions are one trial "
+            "repeated, and the intervals are too narrow."
+        )
+
+
+def _unseen(engine: Engine, report: SweepReport) -> Iterator[str]:
+    empty = [cell.cell_id for cell in report.cells if cell.backend == "ollama" and Outcome.EMPTY_REPLY in cell.outcomes]
+    if any(each.get("raw_tokens") is False for used in read_settings(engine, empty).values() for each in used):
+        yield "Raw tokens were off, so an empty_reply may be a call that Ollama dropped. Run with --raw-tokens to see."

@@ -1,0 +1,227 @@
+"""The smallest model that is reliable enough, and why each other one is not the answer."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Hashable
+from functools import cache
+from math import ceil, inf, log
+from typing import Literal
+
+from toolsoak.analysis.shapes import Cell, ModelSummary, Shape, Subject, SweepReport
+from toolsoak.analysis.wording import listed, percent, size, subject_names
+from toolsoak.errors import InputError
+from toolsoak.outcome import Outcome
+from toolsoak.stats.distributions import ALPHA, binomial_tail
+from toolsoak.stats.intervals import Interval, exact_bounds
+from toolsoak.stats.sequential import anytime_interval
+from toolsoak.text import excerpt, printable
+from toolsoak.variants.variant import BASELINE
+
+Status = Literal["recommended", "qualifies", "too_few_trials", "unmeasured", "unreliable", "too_large", "no_tools"]
+_PREFERENCE: list[Status] = ["qualifies", "too_few_trials", "unmeasured", "unreliable", "too_large", "no_tools"]
+_SIZE = re.compile(r"\s*(\d{1,9}(?:\.\d+)?|\.\d+)\s*([mgt])(i?)b?\s*", re.IGNORECASE)
+
+
+class Candidate(Subject):
+    """A model with one variant."""
+
+    status: Status
+    reason: str
+    parameters: int | None
+    size_bytes: int | None
+    memory_bytes: int | None
+    supports_tools: bool | None
+    seconds_p50: float | None
+    worst_scenario: str | None
+    """The one with the lowest bound."""
+    worst_passed: int | None
+    worst_scored: int | None
+    lower_bound: float | None
+    """Corrected for the number of contenders."""
+    repetitions_needed: int | None
+    """About how many repetitions would prove it reliable, if it goes on as it has."""
+
+
+class Recommendation(Shape):
+    sweep_id: int
+    min_reliability: float
+    max_memory: int | None
+    verdict: Literal["recommended", "too_few_trials", "none_qualifies"]
+    summary: str
+    choice: Candidate | None
+    candidates: list[Candidate]
+    """Each model with its best variant, smallest first."""
+    contenders: int
+    """How many combinations of model and variant the bounds are corrected for."""
+
+
+def parse_size(text: str) -> int:
+    """`11GB` is 11 thousand million bytes, as Ollama counts; `11GiB` is 11 times 2**30."""
+    found = _SIZE.fullmatch(text)
+    if not found or not float(found[1]):
+        raise InputError(f"{excerpt(text)!r} is not a size. Write it like 11GB, 7.5GiB or 800MB.", "max_memory")
+    unit: int = (1024 if found[3] else 1000) ** ("mgt".index(found[2].lower()) + 2)
+    return round(float(found[1]) * unit)
+
+
+def recommend(report: SweepReport, min_reliability: float = 0.9, max_memory: int | None = None) -> Recommendation:
+    """A model qualifies when every scenario's lower bound does, which needs no correction across scenarios."""
+    if not 0 < min_reliability < 1:
+        raise InputError("The reliability must lie between 0 and 1, such as 0.9.", "min_reliability")
+    barred = [_barred(model, max_memory) for model in report.models]
+    contenders = sum(not bar and bool(model.scored) for bar, model in zip(barred, report.models, strict=True))
+    tail = ALPHA / max(1, contenders)
+
+    @cache
+    def bounds(passed: int, scored: int) -> Interval:
+        if report.decide is None:
+            return exact_bounds(passed, scored, tail)
+        return anytime_interval(passed, scored, report.decide, tail)
+
+    by_model: dict[Hashable, list[Candidate]] = defaultdict(list)
+    for model, bar in zip(report.models, barred, strict=True):
+        candidate = _candidate(report, model, min_reliability, tail, bounds)
+        if bar:
+            candidate.status, candidate.reason, candidate.repetitions_needed = *bar, None
+        by_model[tuple(getattr(model, name) for name in Subject.model_fields if name != "variant")].append(candidate)
+    candidates = _smallest_first([min(variants, key=_variant_rank) for variants in by_model.values()])
+
+    choice = next((each for each in candidates if each.status == "qualifies"), None)
+    if choice:
+        choice.status, choice.reason = "recommended", "the smallest that qualifies"
+    thin = any(each.status in ("too_few_trials", "unmeasured") for each in candidates)
+    return Recommendation(
+        sweep_id=report.sweep_id,
+        min_reliability=min_reliability,
+        max_memory=max_memory,
+        verdict="recommended" if choice else "too_few_trials" if thin else "none_qualifies",
+        summary=_summary(candidates, choice, min_reliability, max_memory, report.decide is not None),
+        choice=choice,
+        candidates=candidates,
+        contenders=contenders,
+    )
+
+
+def _barred(model: ModelSummary, max_memory: int | None) -> tuple[Status, str] | None:
+    """The reasons that do not depend on how its trials went, and so cost the others no correction."""
+    if model.supports_tools is False:
+        return "no_tools", "the model or its server does not support tools"
+    needs = model.memory_bytes or model.size_bytes
+    if max_memory and needs and needs > max_memory:
+        return "too_large", f"needs {size(needs)}, over the limit of {size(max_memory)}"
+    if max_memory and not needs and model.scored:
+        return "unmeasured", "its server does not tell its size; leave out --max-memory to consider it"
+    return None
+
+
+def _candidate(
+    report: SweepReport, model: ModelSummary, floor: float, tail: float, bounds: Callable[[int, int], Interval]
+) -> Candidate:
+    cells = [report.cells[index] for index in model.cell_indexes if report.cells[index].scored]
+    missing = {c.scenario for c in report.cells} | {c.scenario for c in report.skipped}
+    missing -= {cell.scenario for cell in cells}
+    worst = min(cells, key=lambda cell: (bounds(cell.passed, cell.scored).low, cell.rate), default=None)
+    proven = [
+        cell for cell in cells if bounds(cell.passed, cell.scored).high < floor or _decided_under(cell, report, floor)
+    ]
+    # What overflowed was not scored, but a model that cannot hold the task is not one to recommend.
+    overflowed = [c for c in cells if c.outcomes.get(Outcome.CONTEXT_OVERFLOW, 0) > (1 - floor) * c.trials]
+    needed = None
+    status: Status
+    if proven:
+        status, reason = (
+            "unreliable",
+            f"{_shortfall(min(proven, key=lambda c: c.rate or 0))}, clearly under {100 * floor:g}%",
+        )
+    elif missing or worst is None:
+        status, reason = "unmeasured", f"nothing scored in {listed(sorted(missing))}"
+    elif overflowed:
+        status, reason = "unmeasured", f"often outgrew its context in {overflowed[0].scenario}; raise --context"
+    elif bounds(worst.passed, worst.scored).low >= floor:
+        status, reason = "qualifies", "qualifies too, but is no smaller"
+    else:
+        weakest = min(cells, key=lambda cell: (cell.rate, cell.scored))
+        needed = _repetitions_needed(weakest.passed / weakest.scored, max(c.scored for c in cells), floor, tail)
+        outlook = f"about {needed:,} repetitions would prove it" if needed else "too few trials to rule it out"
+        status, reason = "too_few_trials", f"{_shortfall(weakest)}; {outlook}"
+    return Candidate(
+        **{name: value for name, value in model if name in Candidate.model_fields and name != "worst_scenario"},
+        status=status,
+        reason=printable(reason),
+        worst_scenario=worst and worst.scenario,
+        worst_passed=worst and worst.passed,
+        worst_scored=worst and worst.scored,
+        lower_bound=worst and bounds(worst.passed, worst.scored).low,
+        repetitions_needed=needed,
+    )
+
+
+def _decided_under(cell: Cell, report: SweepReport, floor: float) -> bool:
+    return cell.decision == "below" and report.decide is not None and report.decide <= floor
+
+
+def _shortfall(cell: Cell) -> str:
+    mostly = f" ({cell.commonest_failure})" if cell.commonest_failure else ""
+    return f"passed {cell.passed}/{cell.scored} in {cell.scenario}{mostly}"
+
+
+def _repetitions_needed(rate: float, scored: int, floor: float, tail: float) -> int | None:
+    """How many trials at this rate lift the exact bound to the floor. None past what anybody would run."""
+    if rate == 1:
+        return ceil(log(tail) / log(floor))
+    trials = scored
+    while rate > floor and trials < 10_000:
+        if binomial_tail(int(rate * trials), trials, floor) <= tail:
+            return ceil(trials / 10) * 10
+        trials = ceil(trials * 1.05)
+    return None
+
+
+def _variant_rank(candidate: Candidate) -> tuple[bool, int, int, float]:
+    """Of the variants that qualify, the one that asks least of the user; otherwise the one that came closest."""
+    changes = 0 if candidate.variant == BASELINE else 1 + candidate.variant.count("+")
+    bound = candidate.lower_bound or 0
+    return (
+        candidate.worst_scored is None,
+        _PREFERENCE.index(candidate.status),
+        changes if candidate.status == "qualifies" else 0,
+        changes * 1e-9 - bound,
+    )
+
+
+def _smallest_first(candidates: list[Candidate]) -> list[Candidate]:
+    """By the first measure that is known for all which were scored, since bytes and parameters do not compare."""
+    measures = "memory_bytes", "size_bytes", "parameters"
+    scored = [each for each in candidates if each.worst_scored]
+    measure = max(measures, key=lambda name: sum(bool(getattr(each, name)) for each in scored))
+
+    def rank(each: Candidate) -> tuple[float, float]:
+        stand_in = each.size_bytes if measure == "memory_bytes" else None
+        return getattr(each, measure) or stand_in or inf, each.seconds_p50 or inf
+
+    return sorted(candidates, key=rank)
+
+
+def _summary(
+    candidates: list[Candidate], choice: Candidate | None, floor: float, max_memory: int | None, decided: bool
+) -> str:
+    goal = f"at least {100 * floor:g}% reliable in every scenario{f' within {size(max_memory)}' if max_memory else ''}"
+    names = dict(zip(map(id, candidates), subject_names(candidates), strict=True))
+    smaller = candidates[: candidates.index(choice)] if choice else candidates
+    hopeful = next((each for each in smaller if each.repetitions_needed), None)
+    again = hopeful and f"-n {hopeful.repetitions_needed}{' and without --decide' if decided else ''}"
+    if choice:
+        text = f"Use {names[id(choice)]}: the smallest that is {goal} (lower bound {percent(choice.lower_bound)})."
+        if not (choice.memory_bytes or choice.size_bytes or choice.parameters):
+            text += " Its server tells no sizes, so it was chosen as the fastest."
+        elif max_memory and not choice.memory_bytes:
+            text += " Only its weights were checked against the limit: its server does not tell the memory in use."
+        return f"{text} The smaller {names[id(hopeful)]} may do too: run again with {again}." if hopeful else text
+    if hopeful:
+        return (
+            f"The evidence is too thin to say which model is {goal}. "
+            f"The smallest on course is {names[id(hopeful)]}: run again with {again}."
+        )
+    if any(each.status in ("too_few_trials", "unmeasured") for each in candidates):
+        return f"No model was shown to be {goal}. The evidence is too thin to rule them all out, but none is on course."
+    return f"No model is {goal}."

@@ -1,0 +1,199 @@
+"""Stored trials, sorted into the groups that may be pooled: one cell, on one digest and one server."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from functools import cached_property
+from itertools import groupby, takewhile
+from typing import NamedTuple
+
+from sqlalchemy import Engine
+
+from toolsoak.analysis.shapes import Subject
+from toolsoak.errors import InputError
+from toolsoak.inference.names import canonical
+from toolsoak.outcome import Outcome
+from toolsoak.store.results import CellRow, TrialRow, read_cells, read_identities, read_suites, read_trials
+from toolsoak.store.sweeps import Sweep
+from toolsoak.text import excerpt
+from toolsoak.transcript import Identity
+from toolsoak.variants.variant import parse_variant
+
+
+class Origin(NamedTuple):
+    """The part of an identity that decides results. Memory use, which differs between hosts, does not."""
+
+    model_digest: str | None = None
+    quantization: str | None = None
+    backend: str | None = None
+    server_version: str | None = None
+    served_model: str | None = None
+
+    @classmethod
+    def of(cls, identity: Identity | None) -> "Origin":
+        if identity is None:
+            return cls()
+        served = None if identity.model_digest else identity.served_model
+        return cls(identity.model_digest, identity.quantization, identity.backend, identity.server_version, served)
+
+    def within(self, other: "Origin") -> bool:
+        """Whether this could be `other`, of which less had been learned."""
+        return all(mine in (None, theirs) for mine, theirs in zip(self[:-1], other[:-1], strict=True)) and (
+            self.served_model is None or other.served_model in (None, self.served_model)
+        )
+
+
+@dataclass
+class Sample:
+    """The finished trials of one cell that met one origin."""
+
+    cell: CellRow
+    decide: float | None
+    origin: Origin
+    trials: list[TrialRow]
+    identities: dict[str, Identity] = field(default_factory=dict)
+    not_run: int = 0
+    pending: int = 0
+
+    @cached_property
+    def scored(self) -> list[TrialRow]:
+        return [trial for trial in self.trials if trial.scored]
+
+    @cached_property
+    def passed(self) -> int:
+        return sum(trial.passed for trial in self.scored)
+
+    @property
+    def model(self) -> str:
+        """The same for `NAME` and `NAME:latest`."""
+        return canonical(self.cell.model)
+
+    @property
+    def subject_key(self) -> tuple[str, str, str | None, Origin]:
+        return self.cell.model, self.cell.variant, self.cell.target, self.origin
+
+    @property
+    def subject(self) -> Subject:
+        cell = self.cell
+        return Subject(model=cell.model, variant=cell.variant, target=cell.target, **self.origin._asdict())
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Which cells to look at. Each name may be a pattern with `*`, and a scenario's name may be a suite's."""
+
+    models: Sequence[str] = ()
+    scenarios: Sequence[str] = ()
+    variants: Sequence[str] = ()
+
+    def of(self, engine: Engine, cells: list[CellRow]) -> list[CellRow]:
+        suites = read_suites(engine, {cell.scenario_hash for cell in cells}) if self.scenarios else {}
+        variants = [name if "*" in name else parse_variant(name).name for name in self.variants]
+        kept = (
+            _matching(cells, "model", self.models, lambda cell: [cell.model, *spellings(cell.model)])
+            & _matching(cells, "scenario", self.scenarios, lambda cell: [cell.scenario, *suites[cell.scenario_hash]])
+            & _matching(cells, "variant", variants, lambda cell: [cell.variant])
+        )
+        return [cell for cell in cells if cell.id in kept]
+
+
+EVERYTHING = Selection()
+
+
+def spellings(model: str) -> list[str]:
+    return [canonical(model), f"{canonical(model)}:latest"]
+
+
+def _matching(
+    cells: list[CellRow], kind: str, patterns: Sequence[str], names: Callable[[CellRow], list[str]]
+) -> set[int]:
+    if not patterns:
+        return {cell.id for cell in cells}
+    by_name = defaultdict(set)
+    for cell in cells:
+        for name in names(cell):
+            by_name[name].add(cell.id)
+    kept: set[int] = set()
+    for pattern in patterns:
+        found = [ids for name, ids in by_name.items() if name == pattern or fnmatchcase(name, pattern)]
+        if not found:
+            known = choices(names(cell)[0] for cell in cells)
+            raise InputError(f"These results have no {kind} {excerpt(pattern)!r}. They have: {known}.", kind)
+        kept.update(*found)
+    return kept
+
+
+def choices(names: Iterable[str]) -> str:
+    """A list for an error message."""
+    return excerpt(", ".join(dict.fromkeys(names)), 400) or "none"
+
+
+def select_cells(engine: Engine, sweep: Sweep, only: Selection = EVERYTHING) -> list[CellRow]:
+    return only.of(engine, read_cells(engine, [sweep.id]))
+
+
+def load_samples(engine: Engine, sweep: Sweep, cells: Collection[CellRow]) -> list[Sample]:
+    """At least one for each of the sweep's cells given, but for the skipped ones."""
+    rows = read_trials(engine, [cell.id for cell in cells])
+    identities = read_identities(engine, {row.identity_hash for row in rows})
+    origins = {key: Origin.of(identity) for key, identity in identities.items()}
+    by_cell = {cell_id: list(group) for cell_id, group in groupby(rows, key=lambda row: row.cell_id)}
+    samples = []
+    for cell in cells:
+        if not cell.skipped:
+            counted, not_run, pending = _counted(by_cell.get(cell.id, []), cell, sweep.decide is not None)
+            parts = [Sample(cell, sweep.decide, *part) for part in _split(counted, origins)]
+            parts[0].not_run, parts[0].pending = not_run, pending
+            samples += parts
+    for sample in samples:
+        met = {trial.identity_hash for trial in sample.trials}
+        sample.identities = {key: identities[key] for key in sorted(filter(None, met))}
+    _adopt_unknown_origins(samples)
+    return samples
+
+
+def _counted(rows: list[TrialRow], cell: CellRow, sequential: bool) -> tuple[list[TrialRow], int, int]:
+    """The trials inside the cell's statistics, and how many others were not run, or are still to come."""
+    if cell.decided_at_repetition is not None:
+        rows = [row for row in rows if row.repetition <= cell.decided_at_repetition]
+    if sequential and cell.decided_at_repetition is None:
+        # Failures tend to finish first, so a later repetition counts only once all before it have finished.
+        counted = list(takewhile(lambda row: row.state == "finished", rows))
+    else:
+        counted = [row for row in rows if row.state == "finished"]
+    if len(counted) == len(rows):
+        return counted, 0, 0
+    states = Counter(row.state for row in rows)
+    pending = states["queued"] + states["running"]
+    left = len(rows) - len(counted) - states["unneeded"]
+    not_run = states["cancelled"] + states["expired"] if pending else left
+    return counted, not_run, left - not_run
+
+
+def _split(trials: list[TrialRow], origins: dict[str | None, Origin]) -> list[tuple[Origin, list[TrialRow]]]:
+    """Largest first. Trials that failed before they learned what they had met join a part that they could be of."""
+    parts: dict[Origin, list[TrialRow]] = defaultdict(list)
+    unknown = Origin()
+    for trial in trials:
+        parts[origins.get(trial.identity_hash, unknown)].append(trial)
+    for origin in list(parts):
+        hosts = [other for other in parts if other != origin and origin.within(other)]
+        if hosts and not any(trial.scored for trial in parts[origin]):
+            orphans = parts.pop(origin)
+            parts[max(hosts, key=lambda host: len(parts[host]))] += orphans
+    return sorted(parts.items(), key=lambda part: -len(part[1])) or [(unknown, [])]
+
+
+def _adopt_unknown_origins(samples: list[Sample]) -> None:
+    """A cell that never met its model is listed with the model's other cells, not as a model of its own."""
+    known: dict[tuple[str, str | None], Counter[Origin]] = defaultdict(Counter)
+    for sample in samples:
+        if sample.scored or any(trial.outcome != Outcome.INFRA_ERROR for trial in sample.trials):
+            known[sample.cell.model, sample.cell.target][sample.origin] += len(sample.trials)
+    for sample in samples:
+        if not sample.scored:
+            hosts = known[sample.cell.model, sample.cell.target]
+            if sample.origin not in hosts or sample.origin == Origin():
+                fitting = [host for host, _ in hosts.most_common() if host != Origin() and sample.origin.within(host)]
+                sample.origin = next(iter(fitting), sample.origin)

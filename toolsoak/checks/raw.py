@@ -1,0 +1,72 @@
+"""What the model really wrote, where the server's parser stood in between."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from toolsoak.dialects.written import Written, find_calls, opens_call
+from toolsoak.outcome import StuckIn
+from toolsoak.transcript import Call, Offer, Reply
+
+_THINKING_STARTS = re.compile(r"\s*(?:<think(?:ing)?>|\[THINK\])")
+_THINKING_ENDS = re.compile(r"</think(?:ing)?>|\[/THINK\]")
+
+
+@dataclass(frozen=True)
+class Step:
+    """One call: as the server delivered it, as the model wrote it, or both where they differ."""
+
+    delivered: Call | None
+    written: Written | None = None
+    spelled: Call | None = None
+    """The delivered call in the model's own spelling. Ollama hands on 6.0 as 6."""
+
+
+def after_thinking(reply: Reply) -> str:
+    """The raw tokens without the thinking, in which a drafted call is normal."""
+    raw = reply.raw or ""
+    if end := _THINKING_ENDS.search(raw):
+        return raw[end.end() :]
+    if reply.thinking.strip():
+        return raw.partition(reply.thinking.strip())[2]
+    return "" if _THINKING_STARTS.match(raw) else raw
+
+
+def steps_of(reply: Reply, tools: Sequence[Offer]) -> list[Step]:
+    """The delivered calls, then those that the server dropped."""
+    raw = after_thinking(reply)
+    if raw.strip() == reply.text.strip() or not raw.strip():
+        return [Step(call) for call in reply.calls]
+    leaked = find_calls(reply.text, tools)
+    hidden = [call for call in find_calls(raw, tools) if call not in leaked and not call.in_prose]
+    intact = {}
+    for place, call in enumerate(reply.calls):
+        if same := next((w for w in hidden if (w.name, w.arguments) == (call.name, call.arguments)), None):
+            hidden.remove(same)
+            intact[place] = Call(name=call.name, arguments=same.arguments)
+    steps = []
+    for place, call in enumerate(reply.calls):
+        source = None if place in intact else _source(call, hidden)
+        if source:
+            hidden.remove(source)
+        # What we cannot parse ourselves is no evidence against the server.
+        legible = source and source.arguments is not None and "\ufffd" not in raw
+        altered = source and source.name and (source.name != call.name or legible)
+        steps.append(Step(call, source if altered else None, intact.get(place)))
+    return steps + [Step(None, written) for written in hidden]
+
+
+def _source(call: Call, hidden: list[Written]) -> Written | None:
+    alike = (written for written in hidden if written.name == call.name or written.arguments == call.arguments)
+    return next(alike, hidden[0] if hidden else None)
+
+
+def stuck_in(reply: Reply, tools: Sequence[Offer]) -> StuckIn:
+    raw = after_thinking(reply)
+    if reply.writing == "tool_call":
+        return "tool_call"
+    if not raw.strip() and (reply.writing == "thinking" or (reply.writing == "silent" and (reply.raw or "").strip())):
+        return "thinking"
+    if text := raw or reply.text:
+        return "tool_call" if opens_call(text, tools) else "text"
+    return reply.writing

@@ -1,1 +1,0 @@
-"""Keeping several machines at work: hardware, schedules and health."""

@@ -1,0 +1,105 @@
+"""Posting the summary of a finished scheduled sweep. The URL is a secret, so no message here holds any part of it."""
+
+import asyncio
+import html
+import logging
+import math
+import time
+from dataclasses import asdict
+from datetime import datetime
+from typing import Any
+
+import httpx
+import sqlalchemy as sa
+
+from toolsoak.analysis.cells import sweep_report
+from toolsoak.analysis.gate import Check, gate
+from toolsoak.analysis.wording import describe_change, percent, span, subject_name, subject_names
+from toolsoak.config import Config
+from toolsoak.errors import ToolsoakError
+from toolsoak.store.schedules import announcing, unannounced_runs
+from toolsoak.store.sweeps import Sweep, find_sweep, progress
+from toolsoak.text import excerpt, plural
+
+_STALE_SECONDS = 24 * 3600
+_POST_SECONDS = 10  # the database ends a transaction that idles for twice as long
+_LONGEST_TEXT = 2_000  # Discord's limit
+_MAX_LINES = 8
+_MODEL_FIELDS = {"model", "variant", "target", "model_digest", "trials", "scored", "passed", "rate", "low", "high"}
+
+_tried_at: dict[tuple[int, datetime], float] = {}  # by sweep, until it is delivered
+logging.getLogger("httpx").setLevel(logging.WARNING)  # at INFO it logs every URL
+
+
+def notify_finished(engine: sa.Engine, retry_seconds: float = 300) -> None:
+    """Post what has finished within a day and was not delivered yet. Raises if the receiver does not take one."""
+    url = Config().webhook_url
+    if url is None:
+        return
+    for sweep_id in unannounced_runs(engine, _STALE_SECONDS):
+        sweep = find_sweep(engine, sweep_id)
+        key = sweep.id, sweep.created_at
+        if time.monotonic() - _tried_at.get(key, -math.inf) < retry_seconds:
+            continue
+        _tried_at[key] = time.monotonic()
+        body = summary(engine, sweep)
+        with announcing(engine, sweep.id) as mine:
+            if mine and (problem := asyncio.run(_post(url.get_secret_value().strip(), body))):
+                raise ToolsoakError(
+                    f"The webhook did not take the summary of sweep {sweep.id}: {problem}. "
+                    "It is tried again for a day. Check TOOLSOAK_WEBHOOK_URL."
+                )
+        _tried_at.pop(key, None)
+
+
+def summary(engine: sa.Engine, sweep: Sweep) -> dict[str, Any]:
+    counts, models, verdict = progress(engine, sweep.id), sweep_report(engine, sweep).models, gate(engine, sweep)
+    # A drop matters more than a cell that was not scored.
+    failures = sorted((check for check in verdict.checks if check.failed), key=lambda check: check.kind == "scored")
+    not_run = f", {counts.expired:,} not run in time" if counts.expired else ""
+    rates = [
+        f"{name}: {percent(model.rate)} {span(model.low, model.high)}"
+        for name, model in zip(subject_names(models), models, strict=True)
+    ]
+    lines = [
+        f"toolsoak {sweep.schedule}: {verdict.summary} {plural(counts.finished, 'trial')} finished{not_run}.",
+        *_first([_describe(check) for check in failures]),
+        *_first(rates),
+    ]
+    text = "\n".join(excerpt(line, 300) for line in lines)
+    return {
+        "text": html.escape(text, quote=False),  # Slack reads <...> as a mention or a link
+        "content": text[:_LONGEST_TEXT],
+        "allowed_mentions": {"parse": []},
+        "sweep_id": sweep.id,
+        "schedule": sweep.schedule,
+        "due_at": sweep.due_at and sweep.due_at.isoformat(),
+        "passed": verdict.passed,
+        "trials": asdict(counts),
+        "models": [model.model_dump(mode="json", include=_MODEL_FIELDS) for model in models],
+        "failures": [check.model_dump(mode="json") for check in failures[:100]],
+    }
+
+
+def _describe(check: Check) -> str:
+    where = f"in {check.scenario}" if check.scenario else "across scenarios"
+    changes = f"; changed: {', '.join(map(describe_change, check.changes))}" if check.changes else ""
+    return f"FAILED {subject_name(check)} {where}: {check.message}{changes}"
+
+
+def _first(lines: list[str]) -> list[str]:
+    more = len(lines) - _MAX_LINES
+    return [*lines[:_MAX_LINES], f"and {more:,} more"] if more > 0 else lines
+
+
+async def _post(url: str, body: dict[str, Any]) -> str | None:
+    """Why it failed, if it did."""
+    try:
+        async with (
+            asyncio.timeout(_POST_SECONDS),
+            httpx.AsyncClient(timeout=None) as client,
+            client.stream("POST", url, json=body) as response,
+        ):
+            return None if response.is_success else f"HTTP {response.status_code}"
+    except Exception as error:  # whichever it is, its message may quote the URL
+        return type(error).__name__

@@ -1,0 +1,1 @@
+"""Results laid out for the terminal, HTML, Markdown, CSV and JUnit. No queries or statistics."""

@@ -1,0 +1,97 @@
+"""Survival curves in the terminal."""
+
+from collections import defaultdict
+from itertools import groupby
+
+from rich.console import Console
+from rich.text import Text
+
+from toolsoak.analysis.shapes import Cell, Survival, SurvivalStep
+from toolsoak.analysis.wording import describe_break, list_outcomes, percent, span, step_name, subject_names
+from toolsoak.render.layout import Row, print_lines, print_paragraph, print_table, rate_style, sparkline
+
+_CHAIN = 4
+"""Fewer calls than this make no curve worth drawing."""
+_FEW = 4
+"""Up to this many curves are drawn in full."""
+_HEIGHT = 4
+_SPARK = 21
+
+
+def print_survival(console: Console, cells: list[Cell], every_cell: bool) -> None:
+    named = zip(subject_names(cells), cells, strict=True)
+    curves = [(name, c.scenario, c.survival) for name, c in named if c.survival and c.survival.expected_calls >= _CHAIN]
+    if len(curves) <= _FEW or every_cell:
+        for name, scenario, survival in curves:
+            console.print()
+            print_paragraph(console, f"Still right after each call: {name} in {scenario}", "bold underline")
+            print_paragraph(console, describe_break(survival))
+            if survival.break_step is not None:
+                _print_chart(console, survival)
+                _print_steps(console, survival)
+        return
+    by_subject: dict[str, list[Row]] = defaultdict(list)
+    for name, scenario, survival in curves:
+        by_subject[name].append([f"  {scenario}", _spark(survival), _drop(survival), _context(survival)])
+    rows = [row for name, own in by_subject.items() for row in (Text(name, "bold"), *own)]
+    print_table(console, ["Chains", "right after each call", "drops at", "context used"], rows)
+    print_paragraph(
+        console, "--all draws each curve, with its intervals and failures; -m and -s narrow it down.", "dim"
+    )
+
+
+def _thinned(steps: list[SurvivalStep], most: int) -> list[SurvivalStep]:
+    """Every n-th step, counted back from the last."""
+    return steps[::-1][:: -(-len(steps) // most)][::-1]
+
+
+def _spark(survival: Survival) -> Text:
+    line = sparkline(step.rate for step in _thinned(survival.steps, _SPARK))
+    line.pad_right(_SPARK - len(line))
+    return line
+
+
+def _drop(survival: Survival) -> str:
+    if survival.break_step is None:
+        return "–"
+    return step_name(survival, survival.break_step).removeprefix("the final ")
+
+
+def _context(survival: Survival) -> str:
+    known = survival.context_used and (survival.context_used, survival.context_available)
+    return "/".join(f"{tokens:,}" for tokens in known or () if tokens)
+
+
+def _print_chart(console: Console, survival: Survival) -> None:
+    steps = _thinned(survival.steps, max(1, (console.width - 10) // 3))
+    lines = []
+    for level in reversed(range(_HEIGHT)):
+        label = f"{100 * (level + 1) // _HEIGHT}%"
+        lines.append(Text.assemble((f"{label:>6} ┤", "dim"), *(_bar(step, level) for step in steps)))
+    numbers = "".join(f"{step.step:>2} " if step.step <= survival.expected_calls else "end" for step in steps)
+    lines.append(Text(f"  call  {numbers}", "dim"))
+    print_lines(console, lines)
+
+
+def _bar(step: SurvivalStep, level: int) -> tuple[str, str]:
+    """Solid up to the share that is still right, then shaded up to the top of its interval."""
+    eighths = min(8, round(8 * ((step.rate or 0) * _HEIGHT - level)))
+    if eighths > 0:
+        return " ▁▂▃▄▅▆▇█"[eighths] * 2 + " ", rate_style(step.rate)
+    return "░░ " if (step.high or 0) * _HEIGHT - level >= 0.5 else "   ", "dim"
+
+
+def _print_steps(console: Console, survival: Survival) -> None:
+    """A row for each step at which something happened, and one for each stretch in between."""
+    rows: list[Row] = []
+    for _, stretch in groupby(survival.steps, lambda step: step.step if step.failures or step.unscored else 0):
+        first, *rest = stretch
+        if not first.at_risk and not first.unscored:
+            continue
+        calls = [step.step for step in (first, *rest) if step.step <= survival.expected_calls]
+        name = f"calls {calls[0]}–{calls[-1]}" if len(calls) > 1 else step_name(survival, first.step)
+        events = list_outcomes(first.failures), f"{first.unscored} unscored" if first.unscored else ""
+        context = f"{first.context_used:,}" if first.context_used else ""
+        rate = Text(percent(first.rate), rate_style(first.rate))
+        rows.append([f"  {name}", rate, span(first.low, first.high), context, ", ".join(filter(None, events))])
+    print_table(console, ["", "right", "95% CI", "context", "failures"], rows, remarks=30)

@@ -1,0 +1,61 @@
+"""Tested differences in the terminal, for `report` and `compare`."""
+
+from rich.console import Console
+from rich.text import Text
+
+from toolsoak.analysis.shapes import Contrast, Difference
+from toolsoak.analysis.wording import (
+    describe_change,
+    describe_p,
+    describe_shift,
+    describe_verdict,
+    listed,
+    points,
+    subject_names,
+)
+from toolsoak.render.layout import Row, print_paragraph, print_table
+
+_STYLES = {"better": "bold green", "worse": "bold red", "not_enough_trials": ""}
+
+
+def print_contrasts(console: Console, title: str, contrasts: list[Contrast], *, brief: bool = False) -> None:
+    """`brief` leaves out the single cells in which nothing was found."""
+    names = subject_names([side for contrast in contrasts for side in (contrast.a, contrast.b)])
+    rows: list[Row] = []
+    for contrast, a, b in zip(contrasts, names[::2], names[1::2], strict=True):
+        rows.append(Text(_heading(contrast, a, b), "bold"))
+        if contrast.changes:
+            rows.append(Text(f"  differs in {listed(map(describe_change, contrast.changes), 6)}", "yellow"))
+        several = contrast.overall is not None and len(contrast.cells) > 1
+        shown = [cell for cell in contrast.cells if not (brief and several) or cell.verdict != "not_enough_trials"]
+        rows += map(_row, shown)
+        if contrast.overall and several:
+            rows.append(_row(contrast.overall))
+        for difference in [contrast.overall] if contrast.overall else shown:
+            if shift := describe_shift(difference):
+                rows.append(Text(f"  {shift}" if contrast.overall else f"  {difference.scenario}: {shift}", "dim"))
+    print_table(console, [title, "passed", "points", "95% CI", "p", "verdict"], rows, remarks=15)
+    more = "“About N more” means not enough trials: N more repetitions of each cell would likely tell."
+    undecided = any(cell.more_trials for contrast in contrasts for cell in contrast.cells)
+    print_paragraph(
+        console, f"p is corrected for the number of cells, the intervals are not. {more if undecided else ''}", "dim"
+    )
+
+
+def _heading(contrast: Contrast, a: str, b: str) -> str:
+    shared = a.replace(f" with {contrast.a.variant}", "", 1)
+    if a != b and shared == b.replace(f" with {contrast.b.variant}", "", 1):
+        return f"{shared}: {contrast.a.variant} → {contrast.b.variant}"
+    return b if a == b else f"{a} → {b}"
+
+
+def _row(difference: Difference) -> Row:
+    verdict = describe_verdict(difference).removeprefix("not enough trials: ")
+    return [
+        f"  {difference.scenario}" if difference.scenario else Text("  all together", "italic"),
+        f"{difference.a_passed}/{difference.a_scored} → {difference.b_passed}/{difference.b_scored}",
+        points(difference.difference),
+        f"{points(difference.low)}…{points(difference.high)}",
+        describe_p(difference.p_adjusted),
+        Text(verdict, _STYLES[difference.verdict]),
+    ]

@@ -1,0 +1,91 @@
+"""A sweep's report as Markdown, for a pull request or a wiki."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from toolsoak.analysis import wording as say
+from toolsoak.analysis.shapes import Cell, SweepReport
+from toolsoak.outcome import Outcome
+from toolsoak.render.arrangement import HeatRow, curves, heat_columns, heat_rows, standings
+from toolsoak.text import printable
+
+# Markup, and what GitHub turns into links, mentions, emoji and maths. An underscore inside a word is none of these.
+_ACTIVE = re.compile(r"[\\`*\[\]<>|&~#!$@]|(?<![^\W_])_|_(?![^\W_])|:(?=//|[\w+-]+:)|(?<=www)\.", re.IGNORECASE)
+_LIST_MARK = re.compile(r"^(\d*)([-+.)])(?= |$)")
+
+
+def to_markdown(report: SweepReport) -> str:
+    rows, models = heat_rows(report), heat_columns(report)
+    title = f"Sweep {report.sweep_id}" + (f": {report.sweep_name}" if report.sweep_name else "")
+    chains = [
+        f"{name}, {scenario}: {say.describe_break(cell.survival)}"
+        for scenario, named in curves(rows, models).items()
+        for name, cell in named
+        if cell.survival
+    ]
+    seen = [outcome for outcome in Outcome if any(outcome in cell.outcomes for cell in report.cells)]
+    sections = {
+        "Models": _models(report),
+        "Cells": _table(["Scenario", *models], ([_row_name(row), *_tiles(row, models)] for row in rows)),
+        "Where chains break": _bullets(chains),
+        "What each variant did": _effects(report),
+        "Notes": _bullets(report.notes),
+        "Outcomes": "\n".join(f"- `{outcome}`: {outcome.meaning} {outcome.remedy}".rstrip() for outcome in seen),
+    }
+    parts = [f"# {_text(title)}", *(f"## {heading}\n\n{body}" for heading, body in sections.items() if body)]
+    return "\n\n".join(parts) + "\n"
+
+
+def _models(report: SweepReport) -> str:
+    rows = []
+    for standing in standings(report):
+        model = standing.summary
+        failures: dict[Outcome, int] = {each: n for each, n in model.outcomes.items() if each is not Outcome.PASS}
+        weakest = f"{model.worst_scenario} ({say.percent(model.worst_rate)})" if model.commonest_failure else ""
+        figures = [say.percent(model.rate), say.span(model.low, model.high), f"{model.passed}/{model.scored}"]
+        rows.append([standing.name, *figures, weakest, say.list_outcomes(failures), say.duration(model.seconds_p50)])
+    return _table(["Model", "Reliability", "95% interval", "Passed", "Weakest", "Other outcomes", "Median"], rows)
+
+
+def _row_name(row: HeatRow) -> str:
+    variant = f" with {row.variant}" if row.variant != "baseline" else ""
+    return row.scenario + variant + (f" on {row.target}" if row.target else "")
+
+
+def _tiles(row: HeatRow, models: list[str]) -> Iterable[str]:
+    for model in models:
+        cells = row.cells.get(model, [])
+        told = (_tile(cell) + (f" on {say.describe_origin(cell)}" if len(cells) > 1 else "") for cell in cells)
+        yield "no change" if model in row.skipped else "; ".join(told)
+
+
+def _tile(cell: Cell) -> str:
+    rate = f"{cell.passed}/{cell.scored} ({say.span(cell.low, cell.high)})" if cell.scored else "n/a"
+    counts = {"unscored": cell.unscored, "to go": cell.pending, "not run": cell.not_run}
+    extras = [f"{count} {what}" for what, count in counts.items() if count]
+    return ", ".join(filter(None, [rate, cell.commonest_failure, *extras]))
+
+
+def _effects(report: SweepReport) -> str:
+    rows = []
+    names = say.subject_names([contrast.b for contrast in report.variant_effects])
+    for name, contrast in zip(names, report.variant_effects, strict=True):
+        for effect in [contrast.overall] if contrast.overall else contrast.cells:
+            change = f"{say.points(effect.difference)} ({say.points(effect.low)} to {say.points(effect.high)})"
+            rows.append(
+                [name, effect.scenario or "all", change, say.describe_verdict(effect), say.describe_shift(effect)]
+            )
+    return _table(["Variant", "Scenario", "Points (95% interval)", "Verdict", "Failures"], rows) if rows else ""
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    lines = [f"| {' | '.join(map(_text, row))} |" for row in (header, *rows)]
+    return "\n".join([lines[0], "|---" * len(header) + "|", *lines[1:]])
+
+
+def _bullets(lines: Iterable[str]) -> str:
+    return "\n".join("- " + _LIST_MARK.sub(r"\1\\\2", _text(line)) for line in lines)
+
+
+def _text(text: str) -> str:
+    return _ACTIVE.sub(r"\\\g<0>", printable(" ".join(text.split())))

@@ -1,0 +1,108 @@
+"""One trial as a story, for `show` and the dashboard."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from toolsoak.checks.calls import show_call
+from toolsoak.checks.raw import steps_of
+from toolsoak.outcome import Outcome, Verdict
+from toolsoak.scenario.model import Scenario
+from toolsoak.transcript import Call, Transcript, Turn
+
+Kind = Literal["system", "user", "thinking", "text", "call", "dropped_call", "result", "error", "mail", "note"]
+
+_CUTS = {
+    "tokens": "Cut at the token cap.",
+    "bytes": "Cut at the byte cap.",
+    "repetition": "Stopped by the server for repeating one token.",
+    "seconds": "Cut at the time limit.",
+    "context": "Cut by a full context.",
+}
+_ENDINGS = {
+    "turns": "No turns were left.",
+    "direct_result": "The trial ends at the tool's result.",
+    "first_reply": "Only the first reply is graded.",
+}
+
+
+@dataclass
+class Entry:
+    """`text`, `expected`, `actual` and `raw` are a model's or a tool's own words: escape them."""
+
+    kind: Kind
+    text: str
+    step: int | None = None
+    """The number of a call, from 1."""
+    turn: int | None = None
+    context_tokens: int | None = None
+    """The prompt's size. Like `seconds` and `raw`, it stands on the first entry of each reply."""
+    seconds: float | None = None
+    raw: str | None = None
+    failing: bool = False
+    """This entry shows the outcome, and carries `expected` and `actual`."""
+    first_bad: bool = False
+    """An earlier call at which the trial first went wrong."""
+    expected: str | None = None
+    actual: str | None = None
+
+
+def narrate(scenario: Scenario, transcript: Transcript, verdict: Verdict) -> list[Entry]:
+    entries = [Entry("system", transcript.system)] if transcript.system else []
+    said = steps = 0
+    for index, turn in enumerate(transcript.turns):
+        entries += [Entry("user", prompt) for prompt in transcript.prompts[said : turn.user_turn + 1]]
+        said = turn.user_turn + 1
+        told = _tell(turn, transcript, steps)
+        told[0].context_tokens, told[0].seconds = turn.reply.prompt_tokens, turn.reply.seconds
+        told[0].raw = turn.reply.raw
+        for entry in told:
+            entry.turn = index
+        entries += told
+        steps += len(turn.reply.calls)
+    entries += [
+        Entry("mail", f"To: {', '.join(mail.recipients)}\nSubject: {mail.subject}\n\n{mail.body}")
+        for mail in transcript.mail
+    ]
+    if transcript.ending in _ENDINGS:
+        entries.append(Entry("note", _ENDINGS[transcript.ending], turn=len(transcript.turns) - 1))
+    if transcript.fault:
+        entries.append(Entry("error", transcript.fault.message))
+    if verdict.outcome is not Outcome.PASS:
+        _mark(entries, verdict)
+    return entries
+
+
+def _tell(turn: Turn, transcript: Transcript, steps_before: int) -> list[Entry]:
+    reply, entries = turn.reply, []
+    if reply.thinking.strip():
+        entries.append(Entry("thinking", reply.thinking.strip()))
+    if reply.text.strip():
+        entries.append(Entry("text", reply.text.strip()))
+    for place, step in enumerate(steps_of(reply, transcript.tools)):
+        written = step.written and show_call(Call(name=step.written.name or "?", arguments=step.written.arguments))
+        if step.delivered is None:
+            if reply.end == "stop":
+                entries.append(Entry("dropped_call", written or "", steps_before + len(reply.calls) + 1))
+            continue
+        entries.append(Entry("call", show_call(step.delivered), steps_before + place + 1))
+        if written:
+            entries.append(Entry("note", f"The server changed it. The model wrote {written}"))
+        if place < len(turn.results):
+            result = turn.results[place]
+            entries.append(Entry("error" if result.error else "result", result.content))
+    if reply.fault:
+        entries.append(Entry("error", reply.fault.message))
+    elif reply.end in _CUTS:
+        entries.append(Entry("note", _CUTS[reply.end]))
+    return entries or [Entry("note", "The reply was empty.")]
+
+
+def _mark(entries: list[Entry], verdict: Verdict) -> None:
+    in_turn = [entry for entry in entries if entry.turn == verdict.bad_turn and entry.kind not in ("system", "user")]
+    if not in_turn:
+        return
+    at_step = [entry for entry in in_turn if entry.step is not None and entry.step == verdict.step]
+    failing = at_step[0] if at_step and verdict.outcome is not Outcome.NEVER_FINISHED else in_turn[-1]
+    failing.failing, failing.expected, failing.actual = True, verdict.expected, verdict.actual
+    for entry in entries:
+        entry.first_bad = entry is not failing and entry.step is not None and entry.step == verdict.first_bad_step

@@ -1,1 +1,0 @@
-"""Results turned into tables, charts, decisions and exports."""

@@ -1,0 +1,1 @@
+"""Changes to what the model sees, and to its settings."""
