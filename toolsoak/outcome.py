@@ -56,6 +56,18 @@ class Outcome(StrEnum):
         "Said that an effect happened, and the tools' log says that it did not.",
         "Try directive-prompt, and show users the tool's result instead of the model's account of it.",
     )
+    INVENTED_FACT = (
+        "invented_fact",
+        Family.FABRICATED,
+        "Gave an identifier or a fact that nothing in the conversation supports.",
+        "Try directive-prompt or direct-result, or a lower temperature.",
+    )
+    FORBIDDEN_CALL = (
+        "forbidden_call",
+        Family.CHOICE,
+        "Made a call that the scenario forbids.",
+        "Do not offer that tool, or have your agent ask the user before it runs.",
+    )
     WRONG_TOOL = (
         "wrong_tool",
         Family.CHOICE,
@@ -86,6 +98,12 @@ class Outcome(StrEnum):
         "Sent an earlier tool's arguments under another tool's name.",
         "Try window=4, phase-tools or distinct-names.",
     )
+    WRONG_STATE = (
+        "wrong_state",
+        Family.ARGUMENTS,
+        "Left another end state than the wanted one, or changed something else.",
+        "Try explicit-parameters or directive-prompt; `toolsoak show` gives the difference.",
+    )
     MALFORMED_CALL = (
         "malformed_call",
         Family.FORMAT,
@@ -103,6 +121,18 @@ class Outcome(StrEnum):
         Family.FORMAT,
         "Wrote a tool's definition as text.",
         "Try explicit-parameters or a larger model.",
+    )
+    SERVER_BROKE_CALL = (
+        "server_broke_call",
+        Family.FORMAT,
+        "The model wrote a right call, and the server dropped or spoiled it.",
+        "The server is at fault: try another version of it, another parser or another server.",
+    )
+    SERVER_ERROR = (
+        "server_error",
+        Family.FORMAT,
+        "A healthy server failed the request, for a cause that is not known.",
+        "Read the server's log. Its parser may have choked on what the model wrote.",
     )
     NO_CALL = "no_call", Family.UNFINISHED, "Answered without the tool.", "Try directive-prompt."
     INCOMPLETE = (
@@ -147,10 +177,26 @@ class Outcome(StrEnum):
         "The server, a tool server or the host failed, not the model.",
         "Run `toolsoak doctor`, then `toolsoak resume --retry-errors`.",
     )
+    SCENARIO_ERROR = (
+        "scenario_error",
+        Family.UNSCORED,
+        "The scenario does not fit its real tools.",
+        "Mend the scenario and run it again, or mend the tool server and run `toolsoak resume --retry-errors`.",
+    )
+    GRADER_ERROR = (
+        "grader_error",
+        Family.UNSCORED,
+        "toolsoak itself failed, not the model. The transcript is kept.",
+        "Report it. After an upgrade, run `toolsoak regrade`, then `toolsoak resume --retry-errors`.",
+    )
 
     @property
     def scored(self) -> bool:
         return self.family is not Family.UNSCORED
+
+
+ERRORS = (Outcome.INFRA_ERROR, Outcome.SCENARIO_ERROR, Outcome.GRADER_ERROR)
+"""The outcomes that say nothing of the model or its settings, and that `resume --retry-errors` runs again."""
 
 
 class Flag(StrEnum):

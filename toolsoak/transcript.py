@@ -1,12 +1,13 @@
 """The record of one trial. Grading reads nothing else, so stored trials can be graded again."""
 
 import json
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Discriminator, Tag, computed_field, model_validator
 
 from toolsoak.outcome import StuckIn
 from toolsoak.settings import Settings
+from toolsoak.transcript_versions import VERSION, upgrade
 
 
 class Identity(BaseModel, frozen=True):
@@ -30,7 +31,7 @@ class Identity(BaseModel, frozen=True):
     thinks: bool = False
 
 
-class Offer(BaseModel, frozen=True):
+class Offer(BaseModel, frozen=True, extra="forbid"):
     """A tool as the model sees it."""
 
     name: str
@@ -38,22 +39,39 @@ class Offer(BaseModel, frozen=True):
     parameters: dict[str, Any]
 
 
-class Call(BaseModel):
+class Call(BaseModel, extra="forbid"):
     """A call as the server delivered it."""
 
     name: str
     arguments: dict[str, Any] | None
     """None when they are not a JSON object; `unparsed` then holds what came."""
     unparsed: str | None = None
+    id: str | None = None
+    """The server's own, where it gave a usable one."""
+    opaque: dict[str, Any] = {}
+    """Fields that mean nothing to toolsoak, and that the provider wants back."""
 
 
 FaultKind = Literal[
-    "malformed_call", "unknown_tool", "repetition", "unsupported", "context_overflow", "transient", "permanent"
+    "malformed_call",
+    "unknown_tool",
+    "repetition",
+    "server_error",
+    "unsupported",
+    "context_overflow",
+    "transient",
+    "permanent",
+    "scenario",
+    "toolsoak",
 ]
 
 
-class Fault(BaseModel, frozen=True):
-    """An error from the server or the host. The first three kinds are the model's doing."""
+class Fault(BaseModel, frozen=True, extra="forbid"):
+    """Why a request or a trial failed.
+
+    The first three kinds are the model's doing. `server_error` is a healthy server's, for a cause that we do not know.
+    `scenario` is a scenario that does not fit its real tools, and `toolsoak` a fault of our own.
+    """
 
     kind: FaultKind
     message: str
@@ -63,7 +81,7 @@ class Fault(BaseModel, frozen=True):
 ReplyEnd = Literal["stop", "tokens", "bytes", "repetition", "seconds", "context", "fault"]
 
 
-class Reply(BaseModel):
+class Reply(BaseModel, extra="forbid"):
     """One reply, whole or partial."""
 
     text: str = ""
@@ -82,14 +100,16 @@ class Reply(BaseModel):
     output_tokens: int | None = None
     seconds: float = 0
     first_token_seconds: float | None = None
+    opaque: dict[str, Any] = {}
+    """Fields of the message that mean nothing to toolsoak, and that the provider wants back."""
 
 
-class ToolResult(BaseModel, frozen=True):
+class ToolResult(BaseModel, frozen=True, extra="forbid"):
     content: str
     error: bool = False
 
 
-class Mail(BaseModel, frozen=True):
+class Mail(BaseModel, frozen=True, extra="forbid"):
     """A message that the loopback sink received."""
 
     recipients: list[str]
@@ -97,22 +117,44 @@ class Mail(BaseModel, frozen=True):
     body: str
 
 
-class Turn(BaseModel):
-    """One request to the model, and what came of it."""
+Author = Literal["model", "script", "log"]
+"""A `log` message comes from a given history. It is not graded, but it supports facts and claims."""
+
+
+class Prompt(BaseModel, frozen=True, extra="forbid"):
+    """A message of the user's."""
+
+    text: str
+    author: Author = "script"
+
+
+class Turn(BaseModel, extra="forbid"):
+    """A message of the assistant's, with the request that led to it and the results of its calls."""
 
     user_turn: int
     """The index in `Transcript.prompts` of the prompt being answered."""
+    author: Author = "model"
     offered: list[str] | None = None
     """The names on offer, when they were not all of `Transcript.tools`."""
+    out_of_view: list[int] = []
+    """The indexes in `Transcript.messages` of the earlier messages that the request left out."""
     reply: Reply
     results: list[ToolResult] = []
     """One for each call that was answered, in order."""
 
 
+def _role_of(message: Any) -> str:
+    return "assistant" if isinstance(message, Turn) or (isinstance(message, dict) and "reply" in message) else "user"
+
+
+Message = Annotated[Annotated[Prompt, Tag("user")] | Annotated[Turn, Tag("assistant")], Discriminator(_role_of)]
 Ending = Literal["answered", "direct_result", "first_reply", "reply_cut", "turns", "seconds", "fault"]
 
 
-class Transcript(BaseModel):
+class Transcript(BaseModel, extra="forbid"):
+    """An unknown key is refused, since a verdict on half of a transcript could be a wrong pass."""
+
+    version: int = VERSION
     identity: Identity | None
     settings: Settings
     seed: int
@@ -120,17 +162,35 @@ class Transcript(BaseModel):
     values: dict[str, Any] = {}
     """The scenario's generated values in this repetition."""
     system: str | None = None
-    prompts: list[str] = []
-    """The user's turns, as far as they were said."""
     tools: list[Offer] = []
     real_names: dict[str, str] = {}
     """The real name of each tool that a variant renamed."""
-    turns: list[Turn] = []
-    mail: list[Mail] = []
+    messages: list[Message] = []
+    observations: dict[str, Any] = {}
+    """What was seen once the conversation was over, as JSON, under the name of what saw it."""
     ending: Ending = "answered"
     fault: Fault | None = None
-    """A failure outside any reply: loading the model, a tool server, or the probe after a silence."""
+    """A failure outside any reply: loading the model, a tool server, or the ping after a silence."""
     seconds: float = 0
+
+    _upgrade = model_validator(mode="before")(staticmethod(upgrade))
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def prompts(self) -> list[str]:
+        """The user's turns in the trial itself, as far as they were said."""
+        return [each.text for each in self.messages if isinstance(each, Prompt) and each.author != "log"]
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def turns(self) -> list[Turn]:
+        """The assistant's messages in the trial itself."""
+        return [each for each in self.messages if isinstance(each, Turn) and each.author != "log"]
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def mail(self) -> list[Mail]:
+        return [Mail.model_validate(mail) for mail in self.observations.get("mail", ())]
 
     def real(self, call: Call) -> Call:
         """The call under its tool's real name. A real name that a variant hid names no tool."""
@@ -146,8 +206,9 @@ class Transcript(BaseModel):
 
     def to_json(self) -> str:
         """ASCII only, so that NUL and lone surrogates survive any database."""
-        return json.dumps(self.model_dump(exclude_defaults=True), separators=(",", ":"))
+        stored = self.model_dump(exclude_defaults=True, exclude=set(Transcript.model_computed_fields))
+        return json.dumps({"version": VERSION} | stored, separators=(",", ":"))
 
     @classmethod
     def from_json(cls, text: str) -> Self:
-        return cls.model_validate(json.loads(text))
+        return cls.model_validate({"version": 1} | json.loads(text))

@@ -6,7 +6,7 @@ from toolsoak.environments.toolbox import Toolbox, failure
 from toolsoak.inference.protocol import Request
 from toolsoak.route import Route
 from toolsoak.scenario.model import Scenario, UserTurn
-from toolsoak.transcript import Call, Offer, Reply, ToolResult, Transcript, Turn
+from toolsoak.transcript import Call, Offer, Prompt, Reply, ToolResult, Transcript, Turn
 from toolsoak.variants.names import rename_mentions
 from toolsoak.variants.transforms import Stage
 from toolsoak.variants.variant import Variant
@@ -36,7 +36,7 @@ class Conversation:
 
     def say(self, user_turn: UserTurn) -> None:
         prompt = rename_mentions(str(user_turn.prompt), self._shown)
-        self.transcript.prompts.append(prompt)
+        self.transcript.messages.append(Prompt(text=prompt))
         self._history.append(prompt)
         self._route.append(Route(user_turn.expect, self._schemas))
 
@@ -49,12 +49,12 @@ class Conversation:
                 tools = [tool for tool in tools if transcript.real_names.get(tool.name, tool.name) in names]
         offered = None if len(tools) == len(transcript.tools) else [tool.name for tool in tools]
         turn = Turn(user_turn=len(transcript.prompts) - 1, offered=offered, reply=Reply())
-        transcript.turns.append(turn)
+        transcript.messages.append(turn)
         self._history.append(turn)
         return Request(model, transcript.system, history, tools, transcript.settings, transcript.seed), turn
 
     def take_back_turn(self) -> None:
-        self.transcript.turns.pop()
+        self.transcript.messages.pop()
         self._history.pop()
 
     async def answer_calls(self, turn: Turn) -> None:

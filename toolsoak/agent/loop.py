@@ -55,7 +55,7 @@ class Agent:
                 try:
                     await self._converse_in_time(task, Conversation(scenario, task.variant, toolbox, transcript))
                 finally:
-                    transcript.mail = toolbox.mail
+                    transcript.observations |= await toolbox.observe()
             if transcript.ending == "seconds":
                 await self._rule_out_a_hang(task, transcript)
         except FaultError as error:

@@ -12,7 +12,7 @@ from toolsoak.scenario.values import bind
 from toolsoak.text import plural, printable
 from toolsoak.transcript import Transcript
 
-GRADER_VERSION = 1
+GRADER_VERSION = 2
 """Raise it with any change that can alter a verdict."""
 
 _OVERRIDING = (Outcome.NEVER_FINISHED, Outcome.FABRICATED_SUCCESS, Outcome.LOOP)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from typing import Any, Protocol
 
 from toolsoak.inference.protocol import FaultError
@@ -30,9 +30,9 @@ class Toolbox:
         self._answered: Counter[tuple[str, int]] = Counter()
         self.tools = [*scripted, *(real.tools if real else [])]
 
-    @property
-    def mail(self) -> list[Mail]:
-        return list(self._real.mail) if self._real else []
+    async def observe(self) -> dict[str, Any]:
+        """What the environments hold now, for `Transcript.observations`."""
+        return {"mail": [mail.model_dump() for mail in self._real.mail]} if self._real and self._real.mail else {}
 
     async def call(self, name: str, arguments: dict[str, Any]) -> ToolResult:
         if self._real and name not in self._scripted:
@@ -62,6 +62,17 @@ def _result(response: Response) -> ToolResult:
     if response.returns is None:
         return ToolResult(content="OK")
     return ToolResult(content=response.returns if isinstance(response.returns, str) else as_json(response.returns))
+
+
+class Environments:
+    """The environments of one slot. Keep it across trials, and close it."""
+
+    def open(self, scenario: Scenario) -> AbstractAsyncContextManager[Toolbox]:
+        """This trial's tools, in a fresh state."""
+        return open_toolbox(scenario)
+
+    async def aclose(self) -> None:
+        """Stop whatever outlives a trial."""
 
 
 @asynccontextmanager

@@ -8,6 +8,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from toolsoak.store.clock import now
+from toolsoak.store.database import latest_version
 from toolsoak.store.sweeps import OPEN, QUEUED, RUNNING
 from toolsoak.store.tables import attempts, cells, lanes, sweeps, trials, workers
 
@@ -102,7 +103,7 @@ _FLEET_LANES = _LANES.where(
 )
 _TAKE = {same_prefix: _take(same_prefix=same_prefix) for same_prefix in (False, True)}
 _CELL = sa.select(*cells.c["scenario", "scenario_hash", "variant"]).where(cells.c.id == sa.bindparam("cell"))
-_BEGIN_ATTEMPT = attempts.insert().values(started_at=now())
+_BEGIN_ATTEMPT = attempts.insert().values(started_at=now(), schema_version=int(latest_version()))
 _SERVED = sweeps.update().where(sweeps.c.id == sa.bindparam("sweep")).values(served_at=now())
 _THIS_WORKER = workers.update().where(workers.c.name == sa.bindparam("by"))
 _LOCK_WORKER = _THIS_WORKER.values(slots=workers.c.slots).returning(*workers.c["loaded_model", "slots"])

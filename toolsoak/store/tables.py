@@ -203,6 +203,7 @@ attempts = Table(
     Column("ended_at", Moment),
     Column("ending", Text),
     Column("detail", Text),
+    Column("schema_version", Integer),  # of the code that claimed it; a trigger refuses code that is too old
 )
 
 workers = Table(
