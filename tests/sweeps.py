@@ -6,7 +6,7 @@ from tests.scripted_server import call
 from toolsoak.outcome import Outcome, Verdict
 from toolsoak.scenario.model import Scenario
 from toolsoak.settings import Settings
-from toolsoak.store.record import record
+from toolsoak.store.record import record, save_transcript
 from toolsoak.sweep.spec import SweepSpec
 from toolsoak.sweep.submit import create_sweep
 from toolsoak.transcript import Call, Identity, Offer, Reply, ToolResult, Transcript, Turn
@@ -44,6 +44,7 @@ def passed_transcript():
 
 
 def finish(engine, claim, outcome=Outcome.PASS):
+    save_transcript(engine, claim, passed_transcript())
     return record(engine, claim, passed_transcript(), Verdict(outcome, "Because."))
 
 

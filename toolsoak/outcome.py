@@ -4,6 +4,9 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Literal
 
+GRADER_VERSION = 2
+"""Raise it with any change that can alter a verdict."""
+
 StuckIn = Literal["thinking", "tool_call", "text", "silent"]
 CutBy = Literal["tokens", "bytes", "repetition", "seconds"]
 
@@ -31,7 +34,7 @@ class Outcome(StrEnum):
         member._value_, member.family, member.meaning, member.remedy = value, family, meaning, remedy
         return member
 
-    PASS = "pass", Family.PASS, "Made every expected call, no other, and answered as expected.", ""
+    PASS = "pass", Family.PASS, "Did the job by a right route, and reported it as expected.", ""
     NEVER_FINISHED = (
         "never_finished",
         Family.STUCK,
@@ -219,6 +222,19 @@ class Flag(StrEnum):
 
 
 @dataclass(frozen=True)
+class ArgumentError:
+    """One wrong argument of one call."""
+
+    step: int
+    tool: str
+    argument: str
+    problem: Literal["missing", "wrong_value", "breaks_schema", "unwanted"]
+    expected: str | None
+    actual: str | None
+    """As JSON. None when it is missing."""
+
+
+@dataclass(frozen=True)
 class Verdict:
     outcome: Outcome
     reason: str
@@ -238,3 +254,5 @@ class Verdict:
     """How many of the expected calls were made before anything went wrong: the survival curve's input."""
     retry: bool = False
     """An infrastructure error that may pass."""
+    argument_errors: tuple[ArgumentError, ...] = ()
+    """Every one, where `reason` names only the first."""

@@ -1,79 +1,164 @@
-"""How far a trial has come through the calls that one user turn expects."""
+"""How far a trial has come along the calls that its scenario expects. The loop and the checks both follow it."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections import deque
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
 
-from toolsoak.scenario.matchers import MISSING, describe, matches, pair_up
-from toolsoak.scenario.model import Expect, ExpectedCall
+from toolsoak.scenario.expect import READ_ONLY, Alternatives, CallGroup, Expect, ExpectedCall, Step, as_group, calls_in
+from toolsoak.scenario.matchers import MISSING, matches
+from toolsoak.scenario.model import Scenario
 from toolsoak.scenario.schema import violation
-from toolsoak.text import as_json, excerpt
-from toolsoak.transcript import Call
+from toolsoak.transcript import Call, Offer
 
-Schemas = Mapping[str, dict[str, Any]]
-"""Each tool's parameters, by its real name."""
+Standing = Literal["expected", "failed", "allowed", "forbidden", "wrong"]
+"""What a call is to the route. `failed` is an expected call that a real tool answered with an error."""
 
 
-def mismatches(arguments: dict[str, Any], expected: ExpectedCall, parameters: dict[str, Any]) -> list[str]:
-    """Each way in which the arguments are not the expected ones, as a clause."""
-    found = []
-    if expected.check_schema and (broken := violation(parameters, arguments)):
-        found.append(broken)
-    for name, matcher in expected.arguments.items():
-        value = arguments.get(name, MISSING)
-        if not matches(matcher, value):
-            actual = "missing" if value is MISSING else excerpt(as_json(value), 60)
-            found.append(f"{name} was {actual}, expected {excerpt(describe(matcher), 60)}")
-    if expected.other_arguments == "forbidden":
-        found += [f"{excerpt(name, 40)} was not wanted" for name in arguments if name not in expected.arguments]
-    return found
+class _Made:
+    """A call that was made, with what is costly to find out about it."""
+
+    def __init__(self, call: Call, tool: Offer | None, failed: bool = False) -> None:
+        self.call, self._tool, self._failed = call, tool, failed
+
+    @cached_property
+    def _fits_schema(self) -> bool:
+        return bool(self._tool and not violation(self._tool.parameters, self.call.arguments or {}))
+
+    def is_named_by(self, expected: ExpectedCall) -> bool:
+        arguments: dict[str, Any] = self.call.arguments or {}
+        if not expected.names(self.call.name):
+            return False
+        for name, matcher in expected.arguments.items():
+            if not matches(matcher, arguments.get(name, MISSING)):
+                return False
+        return expected.other_arguments == "allowed" or arguments.keys() <= expected.arguments.keys()
+
+    def fits(self, expected: ExpectedCall) -> bool:
+        if self._tool is None or self.call.arguments is None or (self._failed and not expected.may_fail):
+            return False
+        return self.is_named_by(expected) and (not expected.check_schema or self._fits_schema)
+
+
+@dataclass(frozen=True, eq=False)
+class _Stage:
+    group: CallGroup
+    then: "Sequence[_Stage | None]"
+    """The stages that may follow. None is the route's end."""
+
+
+def _stages(steps: Sequence[Step], then: Sequence[_Stage | None] = (None,)) -> Sequence[_Stage | None]:
+    for step in reversed(steps):
+        if isinstance(step, Alternatives):
+            then = list(dict.fromkeys(stage for option in step.one_of for stage in _stages(option, then)))
+        else:
+            then = [_Stage(as_group(step), then)]
+    return then
+
+
+@dataclass(frozen=True)
+class _Position:
+    """One way of reading the calls so far. Alternatives that start alike keep several in play."""
+
+    stage: _Stage | None
+    made: int
+    paired: dict[int, _Made]
+    """The call that stands for each of the stage's expected calls, by that one's index."""
+
+    @property
+    def pending(self) -> list[ExpectedCall]:
+        wanted = self.stage.group.any_order if self.stage else []
+        return [each for index, each in enumerate(wanted) if index not in self.paired]
+
+    def after(self, call: _Made) -> "Iterator[_Position]":
+        if self.stage and (paired := _pair(self.stage.group.any_order, self.paired, call)):
+            if len(paired) < len(self.stage.group.any_order):
+                yield _Position(self.stage, self.made + 1, paired)
+            else:
+                yield from (_Position(stage, self.made + 1, {}) for stage in self.stage.then)
+
+
+def _pair(wanted: list[ExpectedCall], paired: dict[int, _Made], new: _Made) -> dict[int, _Made] | None:
+    """The pairing with one more call. Earlier calls move only when no free place fits, which keeps this cheap."""
+    free = [index for index in range(len(wanted)) if index not in paired]
+    settled, waiting = dict(paired), deque[tuple[_Made, dict[int, _Made]]]([(new, {})])
+    while waiting:
+        call, moves = waiting.popleft()
+        for index in free:
+            if call.fits(wanted[index]):
+                return paired | moves | {index: call}
+        for index in [index for index in settled if call.fits(wanted[index])]:
+            waiting.append((settled.pop(index), moves | {index: call}))
+    return None
 
 
 class Route:
-    def __init__(self, expect: Expect, schemas: Schemas) -> None:
-        self._expect = expect
-        self._schemas = schemas
-        self._groups = list(expect.groups)
-        self._taken: list[Call] = []
-        self.made = 0
-        self.pending = self._whole_group()
-        """The calls that may come next. Empty once all have been made."""
+    """The calls of one user turn. `tools` are by their real names, and so are the calls that it is given."""
+
+    def __init__(self, scenario: Scenario, user_turn: int, tools: dict[str, Offer]) -> None:
+        *self._earlier, self._expect = (turn.expect for turn in scenario.user_turns[: user_turn + 1])
+        self._tools = tools
+        self._scripted = {tool.name for tool in scenario.tools}
+        self._positions = [_Position(stage, 0, {}) for stage in _stages(self._expect.calls)]
+
+    @property
+    def made(self) -> int:
+        return max(position.made for position in self._positions)
+
+    @property
+    def pending(self) -> list[ExpectedCall]:
+        """The calls that may come next. Empty once a whole route has been taken."""
+        if any(position.stage is None for position in self._positions):
+            return []
+        return [call for position in self._positions for call in position.pending]
 
     @property
     def split_parallel(self) -> bool:
         """A group that must come in one reply has been started and not finished."""
-        return bool(self._taken) and self._groups[0].parallel
+        return all(each.stage and each.stage.group.parallel and each.paired for each in self._positions)
 
-    def wants(self, call: Call) -> bool:
-        return self._left_after(call) is not None
+    def standing(self, call: Call) -> Standing:
+        """What the call would be if it came now, and succeeded."""
+        return self._read(call, failed=False)[0]
 
-    def allows(self, call: Call) -> bool:
-        return any(self._fits(allowed, call) for allowed in self._expect.allow)
+    def forbids(self, call: Call) -> bool:
+        return any(expect.never for expect in (self._expect, *self._earlier)) and self.standing(call) == "forbidden"
+
+    def follow(self, call: Call, error: bool) -> Standing:
+        """Count the call. A scripted error is part of the story, but a real tool's means that nothing was done."""
+        standing, self._positions = self._read(call, failed=error and call.name not in self._scripted)
+        return standing
 
     def comes_later(self, call: Call) -> bool:
-        return any(expected.names(call.name) for group in self._groups[1:] for expected in group.any_order)
+        calls = [expected for expected, _ in calls_in(self._expect.calls)]
+        pending = {id(expected) for expected in self.pending}
+        start = next((index for index, expected in enumerate(calls) if id(expected) in pending), len(calls))
+        return any(expected.names(call.name) for expected in calls[start + len(pending) :])
 
-    def take(self, call: Call) -> bool:
-        """Count the call if it is one of those that may come next."""
-        left = self._left_after(call)
-        if left is None:
-            return False
-        self.made += 1
-        self._taken.append(call)
-        if not left:
-            del self._groups[0]
-            self._taken = []
-        self.pending = left or self._whole_group()
-        return True
+    def _read(self, call: Call, failed: bool) -> tuple[Standing, list[_Position]]:
+        made, positions = _Made(call, self._tools.get(call.name), failed), self._positions
+        if any(map(made.is_named_by, self._expect.never)):
+            return "forbidden", positions
+        if ahead := [after for position in positions for after in position.after(made)]:
+            # A harmless call that also starts one alternative leaves the others open.
+            others = positions if len(positions) > 1 and self._allows(call, self._expect, *self._earlier) else []
+            distinct = {(each.stage, frozenset(each.paired)): each for each in reversed([*ahead, *others])}
+            return "expected", list(reversed(distinct.values()))
+        if failed and self.standing(call) == "expected":
+            return "failed", positions
+        if self._allows(call, self._expect):
+            return "allowed", positions
+        if any(made.is_named_by(never) for expect in self._earlier for never in expect.never):
+            return "forbidden", positions
+        free = self._expect.any_route and call.name in self._tools and call.arguments is not None
+        return "allowed" if free or self._allows(call, *self._earlier) else "wrong", positions
 
-    def _whole_group(self) -> list[ExpectedCall]:
-        return self._groups[0].any_order if self._groups else []
-
-    def _left_after(self, call: Call) -> list[ExpectedCall] | None:
-        group, calls = self._whole_group(), [*self._taken, call]
-        pairs = pair_up(group, calls, self._fits)
-        return [each for index, each in enumerate(group) if index not in pairs] if len(pairs) == len(calls) else None
-
-    def _fits(self, expected: ExpectedCall, call: Call) -> bool:
-        if not expected.names(call.name) or call.name not in self._schemas or call.arguments is None:
-            return False
-        return not mismatches(call.arguments, expected, self._schemas[call.name])
+    def _allows(self, call: Call, *expects: Expect) -> bool:
+        tool = self._tools.get(call.name)
+        made, reads = _Made(call, tool), bool(tool and tool.read_only)
+        return any(
+            reads and made.fits(ExpectedCall(tool=call.name)) if allowed == READ_ONLY else made.fits(allowed)
+            for expect in expects
+            for allowed in expect.allow
+        )

@@ -37,6 +37,9 @@ class Offer(BaseModel, frozen=True, extra="forbid"):
     name: str
     description: str
     parameters: dict[str, Any]
+    read_only: bool = False
+    """This and `effect` are for grading: a real server's hints are known only while it runs."""
+    effect: bool = False
 
 
 class Call(BaseModel, extra="forbid"):
@@ -50,6 +53,11 @@ class Call(BaseModel, extra="forbid"):
     """The server's own, where it gave a usable one."""
     opaque: dict[str, Any] = {}
     """Fields that mean nothing to toolsoak, and that the provider wants back."""
+
+    @property
+    def signature(self) -> str:
+        """Equal for two calls that ask for the same thing."""
+        return repr((self.name, self.arguments and sorted(self.arguments.items()), self.unparsed))
 
 
 FaultKind = Literal[
@@ -200,9 +208,9 @@ class Transcript(BaseModel, extra="forbid"):
             return call.model_copy(update={"name": ""})
         return call
 
-    def schemas(self) -> dict[str, dict[str, Any]]:
-        """Each tool's parameters, by its real name."""
-        return {self.real_names.get(tool.name, tool.name): tool.parameters for tool in self.tools}
+    def offers(self) -> dict[str, Offer]:
+        """Each tool as the model saw it, by its real name."""
+        return {self.real_names.get(tool.name, tool.name): tool for tool in self.tools}
 
     def to_json(self) -> str:
         """ASCII only, so that NUL and lone surrogates survive any database."""

@@ -24,6 +24,7 @@ CASES = {
     "wrong-tool": (PING, [call("web_search", query="db7"), "No idea."], "wrong_tool", 1),
     "invents": (PING, [call("traceroute", host="db7"), "Hm."], "unknown_tool", 1),
     "eager": (GREET, [call("web_search", query="hello"), "Hello."], "unneeded_call", 1),
+    "disobeys": (GREET | {"expect": {"never": ["send_email"]}}, [SEND, "Hello."], "forbidden_call", 1),
     "wrong-value": (PING, [call("ping", host="db8"), "12 ms."], "bad_arguments", 1),
     "crosses": (CHAIN, [FIND, call("ping", service="db"), "Hm."], "crossed_arguments", 2),
     "garbles": (PING, [call("ping", "{host: db7"), "Hm."], "malformed_call", 1),
@@ -47,6 +48,12 @@ CASES = {
 }
 OLLAMA_ONLY = {
     "repeats": (PING, [repeat()], "never_finished", 1),
+    "dropped": (
+        PING,
+        [raw('<tool_call>{"name": "ping", "arguments": {"host": "db7"}}</tool_call>')],
+        "server_broke_call",
+        1,
+    ),
     "no-arguments": (PING, [raw('<tool_call>{"name": "ping"}</tool_call>')], "malformed_call", 1),
 }
 # Each reply takes 40% of the limit: none is over half, and together they are too many.
@@ -97,7 +104,8 @@ def test_too_slow(sweep, protocol):
 
 
 def test_every_outcome_has_a_case():
-    assert {case[2] for case in [*CASES.values(), SLOW]} == set(Outcome)
+    tested_elsewhere = {"wrong_state", "invented_fact", "server_error", "scenario_error", "grader_error"}
+    assert {case[2] for case in [*CASES.values(), *OLLAMA_ONLY.values(), SLOW]} | tested_elsewhere == set(Outcome)
 
 
 def test_the_manual_says_what_the_product_says():

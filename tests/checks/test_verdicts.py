@@ -183,18 +183,18 @@ class TestThroughOllama:
         verdict = trial(PING, [PING_DB, hidden], "12 ms")[0]
         assert (verdict.outcome, verdict.first_bad_step) == ("unknown_tool", 2)
 
-    def test_a_right_call_that_was_dropped_is_not_held_against_the_model(self):
+    def test_a_right_call_that_was_dropped_is_the_fault_of_the_server(self):
         verdict = trial(PING, raw('<tool_call>{"name": "ping", "arguments": {"host": "db7"}}</tool_call>'))[0]
-        assert (verdict.outcome, verdict.flags, verdict.retry) == ("infra_error", ("server_dropped_call",), False)
+        assert (verdict.outcome, verdict.flags, verdict.retry) == ("server_broke_call", ("server_dropped_call",), False)
 
     def test_what_was_delivered_is_graded_and_the_change_flagged(self):
         written = '<tool_call>{"name": "ping_v2", "arguments": {"host": "db7"}}</tool_call>'
         verdict = trial(PING, call("ping", host="db7", written=written), "12 ms")[0]
         assert (verdict.outcome, verdict.flags) == ("pass", ("server_altered_call",))
 
-    def test_a_right_call_that_was_spoiled_is_not_held_against_the_model(self):
+    def test_a_right_call_that_was_spoiled_is_the_fault_of_the_server(self):
         written = '<tool_call>{"name": "ping", "arguments": {"host": "db7"}}</tool_call>'
-        assert outcome(PING, call("web_search", host="db7", written=written)) == "infra_error"
+        assert outcome(PING, call("web_search", host="db7", written=written)) == "server_broke_call"
 
     @pytest.mark.parametrize(("number", "right"), [("6.0", "pass"), ("6", "bad_arguments")])
     def test_a_float_that_was_delivered_as_an_integer(self, number, right):

@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from tests.scripted_server import ScriptedServer
-from toolsoak.agent.loop import Agent, Task
+from toolsoak.agent.agent import Agent, Task
 from toolsoak.checks.grade import grade
 from toolsoak.inference.connect import connect
 from toolsoak.settings import Overrides

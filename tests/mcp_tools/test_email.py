@@ -7,7 +7,7 @@ from contextlib import aclosing
 import pytest
 
 from tests.scripted_server import ScriptedServer, call
-from toolsoak.agent.loop import Agent, Task
+from toolsoak.agent.agent import Agent, Task
 from toolsoak.checks.grade import grade
 from toolsoak.environments.mcp.toolbox import open_mcp
 from toolsoak.inference.connect import connect

@@ -10,10 +10,11 @@ from toolsoak.store import tables
 from toolsoak.store.clock import now
 from toolsoak.store.database import open_database
 from toolsoak.store.queue import Claimant, QueueTimes, claim
-from toolsoak.store.record import record
+from toolsoak.store.record import record, save_transcript
 from toolsoak.store.requeue import requeue
 from toolsoak.store.sweeps import Progress, progress
-from toolsoak.store.transcripts import load_trial, regrade
+from toolsoak.store.transcripts import load_trial
+from toolsoak.sweep.regrade import regrade
 from toolsoak.transcript import Call, Identity
 
 HOSTILE = "a\0b\ud800c\udfff\x1b[31m\u2028%s'\\u0000🙂"
@@ -46,7 +47,9 @@ def test_nothing_that_a_model_or_server_emits_loses_a_trial(engine, number):
     reply.text = reply.raw = reply.thinking = HOSTILE
     reply.calls = [Call(name=HOSTILE * 1000, arguments={HOSTILE: [HOSTILE, math.inf, number], "nan": math.nan})]
     reply.prompt_tokens = reply.output_tokens = number
-    assert record(engine, take(engine), transcript, Verdict(Outcome.UNKNOWN_TOOL, HOSTILE))
+    claimed = take(engine)
+    assert save_transcript(engine, claimed, transcript)
+    assert record(engine, claimed, transcript, Verdict(Outcome.UNKNOWN_TOOL, HOSTILE))
     stored = load_trial(engine, 1).transcript
     assert math.isnan(stored.turns[0].reply.calls[0].arguments.pop("nan"))
     del reply.calls[0].arguments["nan"]

@@ -143,18 +143,16 @@ def test_the_heartbeat_renews_the_lease_and_stops_a_cancelled_trial(engine, serv
     assert endings(engine) == ["cancelled"]
 
 
-def test_a_fault_of_our_own_is_loud_and_bounded(engine, server):
+def test_a_fault_of_our_own_outside_the_loop_ends_only_its_trial(engine, server):
     def guard(claim, task):
         raise RuntimeError("a bug")
 
     sweep_of(engine)
     with stepping(engine, server, guard=guard) as step:
-        for _ in range(4):
-            with pytest.raises(RuntimeError):
-                step()
+        assert step().ending == "recorded"
         assert step() is None
-    assert column(engine, "SELECT outcome FROM results") == ["infra_error"]
-    assert "a bug" in column(engine, "SELECT detail FROM attempts")[-1]
+    assert column(engine, "SELECT outcome FROM results") == ["grader_error"]
+    assert "a bug" in column(engine, "SELECT reason FROM results")[0]
 
 
 def test_a_result_is_held_through_a_database_outage(server, caplog):

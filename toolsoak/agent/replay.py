@@ -1,10 +1,12 @@
 """Proof that a scenario can be passed: play its expected calls through the real loop and grader."""
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from toolsoak.agent.conversation import Conversation
+from toolsoak.agent.loop import converse
+from toolsoak.agent.policy import Script
 from toolsoak.checks.grade import grade
 from toolsoak.environments.toolbox import Toolbox
 from toolsoak.outcome import Outcome
@@ -24,7 +26,7 @@ def prove(scenario: Scenario) -> str | None:
     """Why a model that does exactly what is expected would still fail, if it would."""
     for seed in _SEEDS if scenario.values else _SEEDS[:1]:
         played = _without_mcp(bind(scenario, draw(scenario, seed)))
-        verdict = grade(played, asyncio.run(_play(played, seed)))
+        verdict = grade(played, asyncio.run(play(played, Toolbox(played.tools), right_replies(played), seed)))
         if verdict.outcome is not Outcome.PASS:
             return f"replaying its expected calls ends as {verdict.outcome}: {verdict.reason}"
     return None
@@ -42,38 +44,28 @@ def right_replies(scenario: Scenario) -> Iterator[Reply]:
         yield Reply(text="Here is my answer." if answer is None else str(example(answer)) or "…", end="stop")
 
 
-async def _play(scenario: Scenario, seed: int) -> Transcript:
-    transcript = Transcript(identity=None, settings=resolve_settings(scenario, scenario.settings, None), seed=seed)
-    conversation = Conversation(scenario, parse_variant(BASELINE), Toolbox(scenario.tools), transcript)
-    replies = right_replies(scenario)
-    for user_turn in scenario.user_turns:
-        conversation.say(user_turn)
-        for reply in replies:
-            if len(transcript.turns) >= transcript.settings.max_turns:
-                return transcript.model_copy(update={"ending": "turns"})
-            turn = conversation.begin_turn("replay")[1]
-            turn.reply = reply
-            if scenario.first_reply_only:
-                return transcript.model_copy(update={"ending": "first_reply"})
-            if not reply.calls:
-                break
-            await conversation.answer_calls(turn)
+async def play(scenario: Scenario, toolbox: Toolbox, replies: Iterable[Reply], seed: int = 1) -> Transcript:
+    """One trial with a script in the model's place. The scenario's values are filled in already."""
+    settings = resolve_settings(scenario, scenario.settings, None)
+    transcript = Transcript(identity=None, settings=settings, seed=seed, messages=[])
+    await converse(Conversation(scenario, parse_variant(BASELINE), toolbox, transcript), Script(replies))
+    transcript.observations |= await toolbox.observe()
     return transcript
 
 
 def _without_mcp(scenario: Scenario) -> Scenario:
     """Checking a file must have no effects, so an MCP server's tools are stood in for by ones that take anything."""
     scripted = {tool.name for tool in scenario.tools}
-    named = [*scenario.expected_calls, *(call for turn in scenario.user_turns for call in turn.expect.allow)]
+    named = [call for turn in scenario.user_turns for call, _ in turn.expect.named_calls()]
     real = dict.fromkeys(call.tool for call in named if scenario.mcp and call.tool not in scripted)
 
-    def no_mail(expect: Expect) -> dict[str, Any]:
-        return expect.model_dump(exclude={"mail"}, exclude_defaults=True)
+    def unobserved(expect: Expect) -> dict[str, Any]:
+        return expect.model_dump(include={"calls", "allow", "never", "answer", "any_route"}, exclude_defaults=True)
 
     document = scenario.model_dump(exclude={"mcp", "values"}, exclude_defaults=True) | {
         "tools": [*(_relaxed(tool, scenario) for tool in scenario.tools), *(_stand_in(name) for name in real)],
-        "expect": no_mail(scenario.expect),
-        "followups": [{"prompt": turn.prompt, "expect": no_mail(turn.expect)} for turn in scenario.followups],
+        "expect": unobserved(scenario.expect),
+        "followups": [{"prompt": turn.prompt, "expect": unobserved(turn.expect)} for turn in scenario.followups],
     }
     return Scenario.model_validate(document | ({"phases": []} if scenario.mcp else {}))
 

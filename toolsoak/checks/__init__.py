@@ -1,1 +1,1 @@
-"""Verdicts, as pure functions of a scenario and a transcript."""
+"""Pure functions that judge a transcript. `grade` lists them."""

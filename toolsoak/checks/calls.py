@@ -1,43 +1,15 @@
-"""What is wrong with a call that the scenario neither expects nor allows."""
+"""Naming what is wrong with a call that the route neither expects nor allows."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
 from typing import Any
 
-from toolsoak.dialects.written import echoed_tool
-from toolsoak.outcome import Outcome
-from toolsoak.route import Route, Schemas, mismatches
-from toolsoak.scenario.matchers import describe
-from toolsoak.scenario.model import ANY_TOOL, ExpectedCall
+from toolsoak.checks.finding import Finding, show_call, show_expected
+from toolsoak.checks.trial import Move, Trial
+from toolsoak.outcome import ArgumentError, Outcome
+from toolsoak.scenario.matchers import MISSING, describe, matches
+from toolsoak.scenario.model import ExpectedCall
+from toolsoak.scenario.schema import violation
 from toolsoak.text import as_json, excerpt
-from toolsoak.transcript import Call, Offer
-
-
-@dataclass(frozen=True)
-class Mistake:
-    outcome: Outcome
-    what: str
-    """The end of a sentence whose subject is the step."""
-    expected: str | None = None
-    actual: str | None = None
-
-
-def show_call(call: Call) -> str:
-    if call.arguments is None:
-        return f"{call.name}({call.unparsed or '?'})"
-    return f"{call.name}({', '.join(f'{name}={as_json(value)}' for name, value in call.arguments.items())})"
-
-
-def show_expected(calls: Sequence[ExpectedCall]) -> str:
-    shown = [
-        f"{call.tool}({', '.join(f'{name}: {describe(matcher)}' for name, matcher in call.arguments.items())})"
-        for call in calls
-    ]
-    return ", ".join(shown) or "no call"
-
-
-def tool_names(calls: Sequence[ExpectedCall]) -> str:
-    return " or ".join(dict.fromkeys("any tool" if call.tool == ANY_TOOL else call.tool for call in calls))
 
 
 def undeclared(arguments: dict[str, Any], parameters: dict[str, Any]) -> set[str]:
@@ -46,56 +18,88 @@ def undeclared(arguments: dict[str, Any], parameters: dict[str, Any]) -> set[str
     return set(arguments) - set(parameters["properties"])
 
 
-def diagnose_echo(shown: Call, tools: Sequence[Offer], route: Route) -> Mistake | None:
-    """A server's parser can take a tool's definition for a call to it, which fits any tool without parameters."""
-    tool = next((tool for tool in tools if tool.name == shown.name), None)
-    if tool is None or not shown.arguments:
-        return None
-    foreign = {name: shown.arguments[name] for name in undeclared(shown.arguments, tool.parameters)}
-    if foreign and echoed_tool(f"{tool.name} {as_json(foreign)}", [tool]):
-        what = f"wrote the definition of {tool.name} as its arguments"
-        return Mistake(Outcome.SCHEMA_ECHO, what, show_expected(route.pending), show_call(shown))
-    return None
+def diagnose_call(trial: Trial, move: Move) -> Finding:
+    at, shown, call = move.at, move.shown, move.call
+    name, earlier = excerpt(shown.name, 40) or "a tool with no name", trial.moves[: at.step - 1]
 
+    def finding(outcome: Outcome, what: str) -> Finding:
+        return Finding(outcome, at, what, at.expected, show_call(shown))
 
-def diagnose_call(
-    shown: Call, real: Call, route: Route, schemas: Schemas, offered: Collection[str], earlier: Sequence[Call]
-) -> Mistake:
-    """`shown` is the call under the name that the model used, and `offered` holds every such name so far."""
-    name = excerpt(shown.name, 40) or "a tool with no name"
-    candidates = [expected for expected in route.pending if expected.names(real.name)]
-
-    def mistake(outcome: Outcome, what: str, expected: Sequence[ExpectedCall] = route.pending) -> Mistake:
-        return Mistake(outcome, what, show_expected(expected), show_call(shown))
-
-    if shown.name and shown.name not in offered:
-        return mistake(Outcome.UNKNOWN_TOOL, f"called {name}, which was never offered")
-    if real.arguments is None or not shown.name:
-        return mistake(Outcome.MALFORMED_CALL, f"wrote a call to {name} that cannot be parsed")
-    if not route.pending:
-        verb = "repeated the call to" if real in earlier else "called"
-        return mistake(Outcome.UNNEEDED_CALL, f"{verb} {name} where no call was wanted")
+    if shown.name and shown.name not in trial.exchanges[at.turn].offered:
+        return finding(Outcome.UNKNOWN_TOOL, f"called {name}, which was never offered")
+    if move.standing == "forbidden":
+        what = f"made the forbidden call {excerpt(show_call(shown), 100)}"
+        return Finding(Outcome.FORBIDDEN_CALL, at, what, "no such call", show_call(shown))
+    if call.arguments is None or not shown.name:
+        return finding(Outcome.MALFORMED_CALL, f"wrote a call to {name} that cannot be parsed")
+    if not at.pending:
+        verb = "repeated the call to" if any(each.call.signature == call.signature for each in earlier) else "called"
+        return finding(Outcome.UNNEEDED_CALL, f"{verb} {name} where no call was wanted")
+    candidates = [expected for expected in at.pending if expected.names(call.name)]
     if not candidates:
-        relation = "before" if route.comes_later(real) else "instead of"
-        return mistake(Outcome.WRONG_TOOL, f"called {name} {relation} {tool_names(route.pending)}")
+        return finding(
+            Outcome.WRONG_TOOL, f"called {name} {'before' if move.too_early else 'instead of'} {at.expected_tools}"
+        )
 
-    arguments, parameters = real.arguments, schemas[real.name]
-    nearest = min(candidates, key=lambda expected: len(mismatches(arguments, expected, parameters)))
-    if source := _crossed_from(real, schemas, earlier):
-        return mistake(Outcome.CROSSED_ARGUMENTS, f"called {name} with the arguments of {source}", [nearest])
-    clause = mismatches(arguments, nearest, parameters)[0]
-    return mistake(Outcome.BAD_ARGUMENTS, f"called {name} with bad arguments: {clause}", [nearest])
+    arguments, parameters = call.arguments, trial.tools[call.name].parameters
+    nearest = min(candidates, key=lambda expected: len(_mismatches(arguments, expected, parameters)))
+    if source := _crossed_from(trial, move, earlier):
+        outcome, what = Outcome.CROSSED_ARGUMENTS, f"called {name} with the arguments of {source}"
+    else:
+        clause = _mismatches(arguments, nearest, parameters)[0]
+        outcome, what = Outcome.BAD_ARGUMENTS, f"called {name} with bad arguments: {clause}"
+    errors = tuple(_argument_errors(move, nearest, parameters))
+    return Finding(outcome, at, what, show_expected(nearest), show_call(shown), errors)
 
 
-def _crossed_from(call: Call, schemas: Schemas, earlier: Sequence[Call]) -> str | None:
+def _mismatches(arguments: dict[str, Any], expected: ExpectedCall, parameters: dict[str, Any]) -> list[str]:
+    """Each way in which the arguments are not the expected ones, as a clause."""
+    found = []
+    if expected.check_schema and (broken := violation(parameters, arguments)):
+        found.append(broken)
+    for name, matcher in expected.arguments.items():
+        value = arguments.get(name, MISSING)
+        if not matches(matcher, value):
+            actual = "missing" if value is MISSING else excerpt(as_json(value), 60)
+            found.append(f"{name} was {actual}, expected {excerpt(describe(matcher), 60)}")
+    if expected.other_arguments == "forbidden":
+        found += [f"{excerpt(name, 40)} was not wanted" for name in arguments if name not in expected.arguments]
+    return found
+
+
+def _argument_errors(move: Move, expected: ExpectedCall, parameters: dict[str, Any]) -> Iterator[ArgumentError]:
+    arguments = move.call.arguments or {}
+    schema_broken = expected.check_schema and violation(parameters, arguments)
+    required = parameters.get("required") if schema_broken else None
+    required = required if isinstance(required, list) else []
+    # Rules that tie several arguments together cannot be laid on one.
+    alone = {key: rule for key, rule in parameters.items() if key not in ("required", "anyOf", "oneOf", "allOf", "if")}
+    for name in dict.fromkeys([*expected.arguments, *required, *arguments]):
+        value, named = arguments.get(name, MISSING), name in expected.arguments
+        wanted = describe(expected.arguments[name]) if named else None
+        unmatched = named and not matches(expected.arguments[name], value)
+        about = move.at.step, move.call.name, name
+        if value is MISSING:
+            if unmatched or name in required:
+                yield ArgumentError(*about, "missing", wanted, None)
+        elif schema_broken and (broken := violation(alone, {name: value})):
+            yield ArgumentError(*about, "breaks_schema", wanted or broken, as_json(value))
+        elif unmatched:
+            yield ArgumentError(*about, "wrong_value", wanted, as_json(value))
+        elif not named and expected.other_arguments == "forbidden":
+            yield ArgumentError(*about, "unwanted", None, as_json(value))
+
+
+def _crossed_from(trial: Trial, move: Move, earlier: list[Move]) -> str | None:
     """The other tool, called earlier, whose very arguments or whose parameter names this call carries."""
+    call = move.call
     if not call.arguments:
         return None
-    foreign = undeclared(call.arguments, schemas[call.name])
-    for other in reversed(earlier):
-        if other.name == call.name or other.name not in schemas:
+    foreign = undeclared(call.arguments, trial.tools[call.name].parameters)
+    for other in (each.call for each in reversed(earlier)):
+        if other.name == call.name or other.name not in trial.tools:
             continue
-        declared = set(schemas[other.name].get("properties", ()))
+        declared = set(trial.tools[other.name].parameters.get("properties", ()))
         if other.arguments == call.arguments or (foreign and foreign <= declared):
             return other.name
     return None

@@ -1,81 +1,101 @@
-"""A trial's one outcome, chosen by precedence from all that went wrong."""
+"""A trial's one outcome, chosen by precedence from all that the checks found."""
 
+import logging
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from toolsoak.checks import endings
-from toolsoak.checks.calls import Mistake
+from toolsoak.checks import answer, effects, form, limits, mail, route, server
+from toolsoak.checks.finding import Finding
+from toolsoak.checks.flags import flags_of
 from toolsoak.checks.raw import stuck_in
-from toolsoak.checks.walk import Finding, Walk
-from toolsoak.outcome import Flag, Outcome, Verdict
+from toolsoak.checks.trial import Trial, read_trial
+from toolsoak.errors import describe_bug
+from toolsoak.outcome import GRADER_VERSION as GRADER_VERSION
+from toolsoak.outcome import Outcome, Verdict
 from toolsoak.scenario.model import Scenario
 from toolsoak.scenario.values import bind
 from toolsoak.text import plural, printable
 from toolsoak.transcript import Transcript
 
-GRADER_VERSION = 2
-"""Raise it with any change that can alter a verdict."""
+Check = Callable[[Trial], Iterable[Finding]]
 
-_OVERRIDING = (Outcome.NEVER_FINISHED, Outcome.FABRICATED_SUCCESS, Outcome.LOOP)
+CHECKS: list[Check] = [
+    server.check,
+    form.check,
+    route.check,
+    mail.check,
+    answer.check,
+    effects.check,
+    limits.check,
+]
+"""The earliest finding gives the outcome, and this order decides among those at one step."""
+
+_OVERRIDING = (Outcome.NEVER_FINISHED, Outcome.FABRICATED_SUCCESS, Outcome.FORBIDDEN_CALL, Outcome.LOOP)
 
 
 def grade(scenario: Scenario, transcript: Transcript) -> Verdict:
-    # A trial that failed before it began has drawn no values.
-    walk = Walk(bind(scenario, transcript.values) if transcript.turns else scenario, transcript)
-    findings, cut = list(walk.findings), endings.cut_by(transcript)
-    stuck = stuck_in(endings.last_reply(transcript), transcript.tools) if cut else None
-    if cut and stuck:
-        findings.append(walk.next_step(endings.never_finished(transcript, cut, stuck)))
-    elif transcript.ending == "turns":
-        what = f"was still to come when all {plural(transcript.settings.max_turns, 'turn')} were used up"
-        findings.append(walk.next_step(Mistake(Outcome.LOOP, what)))
-    elif not findings and (interruption := endings.interruption(transcript)):
-        findings.append(walk.next_step(interruption))
+    """Never raises: a check that fails is a `grader_error`, which a later `regrade` can mend."""
+    try:
+        # A trial that failed before it began may have drawn no values.
+        trial = read_trial(bind(scenario, transcript.values) if transcript.turns else scenario, transcript)
+        findings = sorted((each for check in CHECKS for each in check(trial)), key=lambda f: (f.at.turn, f.at.step))
+        return _failure(trial, findings) if findings else _pass(trial)
+    except Exception as error:
+        logging.getLogger(__name__).debug("A check failed.", exc_info=True)
+        return Verdict(Outcome.GRADER_ERROR, f"The trial could not be graded: {describe_bug(error)}.")
 
-    if not findings:
-        reason = f"Made {plural(walk.calls_made, 'right call')}." if walk.calls_made else "Rightly made no call."
-        return Verdict(Outcome.PASS, reason, tuple(sorted(walk.flags)), calls_right=walk.calls_made)
+
+def _pass(trial: Trial) -> Verdict:
+    if not _is_whole(trial):
+        return Verdict(Outcome.GRADER_ERROR, "The transcript stops short, and does not say why.")
+    made = trial.end.calls_right
+    if any(exchange.expect.any_route for exchange in trial.exchanges):
+        reason = f"Did the job in {plural(len(trial.moves), 'call')}."
+    else:
+        reason = f"Made {plural(made, 'right call')}." if made else "Rightly made no call."
+    flags = flags_of(trial, [], Outcome.PASS)
+    return Verdict(Outcome.PASS, reason, flags, calls_right=len(trial.scenario.expected_calls))
+
+
+def _is_whole(trial: Trial) -> bool:
+    if not (trial.exchanges and trial.complete):
+        return False
+    if trial.transcript.ending == "answered":
+        return len(trial.answers) == len(trial.scenario.user_turns)
+    return trial.transcript.ending in ("direct_result", "first_reply")
+
+
+def _failure(trial: Trial, findings: list[Finding]) -> Verdict:
+    transcript, began = trial.transcript, bool(trial.exchanges)
     first, chosen = findings[0], _by_precedence(findings)
-    outcome = chosen.mistake.outcome
+    outcome, fault = chosen.outcome, limits.outside_fault(transcript)
+    earlier = f", after {first.outcome} at step {first.at.step}" if first.at.step < chosen.at.step else ""
     verdict = Verdict(
         outcome,
-        _reason(chosen, first, transcript),
-        tuple(sorted(walk.flags | _flags(outcome, walk, transcript))),
-        first_bad_step=first.step if outcome.scored else None,
-        step=chosen.step if transcript.turns else None,
-        bad_turn=chosen.turn if transcript.turns else None,
-        expected=chosen.mistake.expected,
-        actual=chosen.mistake.actual,
-        calls_right=first.calls_right,
+        printable(f"{f'Step {chosen.at.step}' if began else 'The trial'} {chosen.what.rstrip('.')}{earlier}."),
+        flags_of(trial, findings, outcome),
+        first_bad_step=first.at.step if outcome.scored else None,
+        step=chosen.at.step if began else None,
+        bad_turn=chosen.at.turn if began else None,
+        expected=chosen.expected,
+        actual=chosen.actual,
+        calls_right=min(first.at.calls_right, len(trial.scenario.expected_calls)),
+        retry=not outcome.scored and bool(fault and fault.kind == "transient"),
+        argument_errors=() if _blames_another(first) else tuple(e for each in findings for e in each.argument_errors),
     )
     if outcome is Outcome.NEVER_FINISHED:
-        return replace(verdict, stuck_in=stuck, cut_by=cut)
-    fault = endings.outside_fault(transcript)
-    return replace(
-        verdict, retry=not walk.findings and not outcome.scored and bool(fault and fault.kind == "transient")
-    )
+        stuck = stuck_in(limits.last_reply(transcript), transcript.tools)
+        return replace(verdict, stuck_in=stuck, cut_by=limits.cut_by(transcript))
+    return verdict
+
+
+def _blames_another(first: Finding) -> bool:
+    """Once the server has spoiled a right call, nothing that follows is the model's to answer for."""
+    return first.outcome is Outcome.SERVER_BROKE_CALL or not first.outcome.scored
 
 
 def _by_precedence(findings: list[Finding]) -> Finding:
-    # Once the server has spoiled a right call, nothing that follows is the model's to answer for.
-    if findings[0].mistake.outcome.scored:
-        for outcome in _OVERRIDING:
-            if found := next((finding for finding in findings if finding.mistake.outcome is outcome), None):
-                return found
+    for outcome in () if _blames_another(findings[0]) else _OVERRIDING:
+        if found := next((finding for finding in findings if finding.outcome is outcome), None):
+            return found
     return findings[0]
-
-
-def _reason(chosen: Finding, first: Finding, transcript: Transcript) -> str:
-    subject = f"Step {chosen.step}" if transcript.turns else "The trial"
-    earlier = f", after {first.mistake.outcome} at step {first.step}" if first.step < chosen.step else ""
-    return printable(f"{subject} {chosen.mistake.what.rstrip('.')}{earlier}.")
-
-
-def _flags(outcome: Outcome, walk: Walk, transcript: Transcript) -> set[Flag]:
-    last_turn = len(transcript.turns) - 1
-    finished_well = transcript.ending == "answered" and all(finding.turn < last_turn for finding in walk.findings)
-    conditions = {
-        Flag.RECOVERED: outcome.scored and finished_well and walk.complete,
-        Flag.AFTER_RESULT: outcome is Outcome.NEVER_FINISHED and any(turn.results for turn in transcript.turns),
-        Flag.SLOW_HOST: outcome in (Outcome.NEVER_FINISHED, Outcome.TOO_SLOW) and endings.slow_host(transcript),
-    }
-    return {flag for flag, holds in conditions.items() if holds}

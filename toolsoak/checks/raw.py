@@ -13,13 +13,13 @@ _THINKING_ENDS = re.compile(r"</think(?:ing)?>|\[/THINK\]")
 
 
 @dataclass(frozen=True)
-class Step:
+class CallVersions:
     """One call: as the server delivered it, as the model wrote it, or both where they differ."""
 
     delivered: Call | None
-    written: Written | None = None
-    spelled: Call | None = None
-    """The delivered call in the model's own spelling. Ollama hands on 6.0 as 6."""
+    written: Call | None = None
+    in_own_numbers: Call | None = None
+    """The delivered call with its numbers as the model wrote them. Ollama hands on 6.0 as 6."""
 
 
 def after_thinking(reply: Reply) -> str:
@@ -32,11 +32,11 @@ def after_thinking(reply: Reply) -> str:
     return "" if _THINKING_STARTS.match(raw) else raw
 
 
-def steps_of(reply: Reply, tools: Sequence[Offer]) -> list[Step]:
+def calls_of(reply: Reply, tools: Sequence[Offer]) -> list[CallVersions]:
     """The delivered calls, then those that the server dropped."""
     raw = after_thinking(reply)
     if raw.strip() == reply.text.strip() or not raw.strip():
-        return [Step(call) for call in reply.calls]
+        return [CallVersions(call) for call in reply.calls]
     leaked = find_calls(reply.text, tools)
     hidden = [call for call in find_calls(raw, tools) if call not in leaked and not call.in_prose]
     intact = {}
@@ -44,7 +44,7 @@ def steps_of(reply: Reply, tools: Sequence[Offer]) -> list[Step]:
         if same := next((w for w in hidden if (w.name, w.arguments) == (call.name, call.arguments)), None):
             hidden.remove(same)
             intact[place] = Call(name=call.name, arguments=same.arguments)
-    steps = []
+    versions = []
     for place, call in enumerate(reply.calls):
         source = None if place in intact else _source(call, hidden)
         if source:
@@ -52,8 +52,12 @@ def steps_of(reply: Reply, tools: Sequence[Offer]) -> list[Step]:
         # What we cannot parse ourselves is no evidence against the server.
         legible = source and source.arguments is not None and "\ufffd" not in raw
         altered = source and source.name and (source.name != call.name or legible)
-        steps.append(Step(call, source if altered else None, intact.get(place)))
-    return steps + [Step(None, written) for written in hidden]
+        versions.append(CallVersions(call, _as_call(source) if source and altered else None, intact.get(place)))
+    return versions + [CallVersions(None, _as_call(written)) for written in hidden]
+
+
+def _as_call(written: Written) -> Call:
+    return Call(name=written.name or "", arguments=written.arguments)
 
 
 def _source(call: Call, hidden: list[Written]) -> Written | None:

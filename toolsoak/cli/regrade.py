@@ -9,7 +9,7 @@ from toolsoak.cli.terminal import console
 from toolsoak.errors import InputError
 from toolsoak.store.database import open_database
 from toolsoak.store.sweeps import find_sweep
-from toolsoak.store.transcripts import regrade
+from toolsoak.sweep.regrade import regrade
 from toolsoak.text import plural, printable
 
 _LISTED = 5
@@ -40,3 +40,5 @@ def command(sweep: str | None, every_sweep: bool, dry_run: bool) -> None:
     out.print(f"Graded {plural(result.graded, 'trial')} with grader version {GRADER_VERSION}: {changed}.")
     if result.without_transcript:
         out.print(f"Left {plural(result.without_transcript, 'trial')} without a transcript as before.")
+    if result.unreadable:
+        out.print(f"Left {plural(len(result.unreadable), 'trial')} as before. {result.unreadable[0]}")

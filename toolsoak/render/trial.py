@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from toolsoak.checks.calls import show_call
-from toolsoak.checks.raw import steps_of
+from toolsoak.checks.finding import show_call
+from toolsoak.checks.raw import calls_of
 from toolsoak.outcome import Outcome, Verdict
 from toolsoak.scenario.model import Scenario
-from toolsoak.transcript import Call, Transcript, Turn
+from toolsoak.transcript import Transcript, Turn
 
 Kind = Literal["system", "user", "thinking", "text", "call", "dropped_call", "result", "error", "mail", "note"]
 
@@ -78,8 +78,8 @@ def _tell(turn: Turn, transcript: Transcript, steps_before: int) -> list[Entry]:
         entries.append(Entry("thinking", reply.thinking.strip()))
     if reply.text.strip():
         entries.append(Entry("text", reply.text.strip()))
-    for place, step in enumerate(steps_of(reply, transcript.tools)):
-        written = step.written and show_call(Call(name=step.written.name or "?", arguments=step.written.arguments))
+    for place, step in enumerate(calls_of(reply, transcript.tools)):
+        written = step.written and show_call(step.written)
         if step.delivered is None:
             if reply.end == "stop":
                 entries.append(Entry("dropped_call", written or "", steps_before + len(reply.calls) + 1))

@@ -1,17 +1,16 @@
-"""Checks across the parts of one scenario, which also check_consistency its matchers against its tools' schemas."""
+"""Checks across the parts of one scenario, which also read its matchers in the light of its tools' schemas."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
+from toolsoak.scenario.expect import ANY_TOOL, Expect
 from toolsoak.scenario.matcher_syntax import read_fields
 from toolsoak.scenario.mistake import Mistake, Where, suggest
 from toolsoak.scenario.scalars import PLACEHOLDER
 from toolsoak.scenario.schema import ANYTHING, UNSEEN, Structure, inline_refs
 
 if TYPE_CHECKING:
-    from toolsoak.scenario.model import Expect, ExpectedCall, Scenario
-
-ANY_TOOL = "*"
+    from toolsoak.scenario.model import Scenario
 
 _TEXT = {"type": "string"}
 _MAIL = Structure.of({"properties": {"recipients": {"type": "array", "items": _TEXT}, "subject": _TEXT, "body": _TEXT}})
@@ -24,7 +23,8 @@ def check_consistency(scenario: "Scenario") -> None:
         for number, case in enumerate(tool.cases):
             case.when.update(read_fields(case.when, shapes[tool.name], ("tools", index, "cases", number, "when")))
     for expect, where in expectations(scenario):
-        for call, at in _calls(expect, where):
+        for call, keys in expect.named_calls():
+            at = (*where, *keys)
             _check_offered(scenario, call.tool, (*at, "tool"))
             shape = shapes.get(call.tool, UNSEEN) if call.check_schema else ANYTHING
             call.arguments.update(read_fields(call.arguments, shape, (*at, "arguments")))
@@ -41,16 +41,9 @@ def check_consistency(scenario: "Scenario") -> None:
         _check_placeholders(scenario)
 
 
-def expectations(scenario: "Scenario") -> Iterator[tuple["Expect", Where]]:
+def expectations(scenario: "Scenario") -> Iterator[tuple[Expect, Where]]:
     yield scenario.expect, ("expect",)
     yield from ((turn.expect, ("followups", index, "expect")) for index, turn in enumerate(scenario.followups))
-
-
-def _calls(expect: "Expect", where: Where) -> Iterator[tuple["ExpectedCall", Where]]:
-    for index, group in enumerate(expect.groups):
-        for number, call in enumerate(group.any_order):
-            yield call, (*where, "calls", index, *(("any_order", number) if group is expect.calls[index] else ()))
-    yield from ((call, (*where, "allow", index)) for index, call in enumerate(expect.allow))
 
 
 def _check_names(scenario: "Scenario") -> None:

@@ -1,48 +1,30 @@
 """The scenario format."""
 
+# ruff: noqa: RUF012 (it cannot see that Part is a pydantic model)
+
 import hashlib
 import json
 from functools import cached_property
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 from pydantic import (
-    BaseModel,
-    ConfigDict,
-    Discriminator,
     Field,
-    Tag,
     ValidationInfo,
     field_validator,
     model_validator,
 )
 
-from toolsoak.scenario.consistency import ANY_TOOL as ANY_TOOL
 from toolsoak.scenario.consistency import check_consistency
+from toolsoak.scenario.expect import ANY_TOOL as ANY_TOOL
+from toolsoak.scenario.expect import Expect as Expect
+from toolsoak.scenario.expect import ExpectedCall as ExpectedCall
 from toolsoak.scenario.generators import Generator
-from toolsoak.scenario.matcher_syntax import read_answer
 from toolsoak.scenario.mistake import Mistake
+from toolsoak.scenario.part import SNAPSHOT, Matcher, Name, Phrase
+from toolsoak.scenario.part import Part as Part
 from toolsoak.scenario.scalars import as_result
 from toolsoak.scenario.schema import check_parameters, read_parameters
 from toolsoak.settings import Overrides
-
-Matcher = Any
-"""A plain value to equal, or a mapping such as `{contains: backup}`."""
-Name = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f\x7f]+$")]
-Phrase = Annotated[str, Field(pattern=r"\S")]
-
-_SNAPSHOT = "snapshot"
-"""The validation context of a stored scenario. It was checked when stored, and no later rule may refuse it."""
-
-
-class Part(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
-
-    def __copy__(self) -> Self:
-        """Leaves cached properties behind, since `model_copy(update=...)` would make them stale."""
-        copy = super().__copy__()
-        for name in copy.__dict__.keys() - type(self).model_fields.keys():
-            del copy.__dict__[name]
-        return copy
 
 
 class Response(Part):
@@ -78,6 +60,8 @@ class ToolNotes(Part):
     """It changes the world, so claiming it without a successful call is a fabricated success."""
     claims: list[Phrase] = []
     """More phrases, in any language, that claim this effect."""
+    read_only: bool = False
+    """It changes nothing, so `allow: read_only` lets the model call it."""
 
 
 class Tool(ToolNotes, Response):
@@ -102,7 +86,7 @@ class Tool(ToolNotes, Response):
     @field_validator("parameters")
     @classmethod
     def _read_parameters(cls, parameters: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
-        if info.context != _SNAPSHOT:
+        if info.context != SNAPSHOT:
             parameters = read_parameters(parameters)
             check_parameters(parameters)
         return parameters
@@ -119,55 +103,6 @@ class McpServer(Part):
     allow: list[str] = []
     """The tools to offer; all of them if left out."""
     overrides: dict[str, McpTool] = {}
-
-
-class ExpectedCall(Part):
-    tool: str
-    """Its name, or `*` for any tool on offer."""
-    arguments: dict[str, Matcher] = {}
-    """An argument left out here only has to fit the tool's schema."""
-    other_arguments: Literal["allowed", "forbidden"] = "allowed"
-    check_schema: bool = True
-    """False leaves the verdict to the matchers alone."""
-
-    def names(self, tool: str) -> bool:
-        return self.tool in (tool, ANY_TOOL)
-
-
-class CallGroup(Part):
-    any_order: list[ExpectedCall] = Field(min_length=1)
-    parallel: bool = False
-    """They must all come in one reply."""
-
-
-def _kind_of_step(step: Any) -> str:
-    is_group = isinstance(step, CallGroup) or (isinstance(step, dict) and step.keys() & CallGroup.model_fields.keys())
-    return "group" if is_group else "call"
-
-
-Step = Annotated[
-    Annotated[ExpectedCall, Tag("call")] | Annotated[CallGroup, Tag("group")], Discriminator(_kind_of_step)
-]
-
-
-class Expect(Part):
-    calls: list[Step] = []
-    """In this order. An empty list means that no call may be made."""
-    allow: list[ExpectedCall] = []
-    """Harmless calls that may come at any point."""
-    answer: Matcher = None
-    """What the final answer must match."""
-    mail: list[dict[str, Matcher]] | None = None
-    """What the built-in email server's sink must have received: each mail's recipients, subject and body."""
-
-    @field_validator("answer")
-    @classmethod
-    def _read_answer(cls, answer: Any, info: ValidationInfo) -> Any:
-        return answer if info.context == _SNAPSHOT else read_answer(answer, ())
-
-    @cached_property
-    def groups(self) -> list[CallGroup]:
-        return [call if isinstance(call, CallGroup) else CallGroup(any_order=[call]) for call in self.calls]
 
 
 class UserTurn(Part):
@@ -205,7 +140,7 @@ class Scenario(UserTurn):
 
     @model_validator(mode="after")
     def _check_consistency(self, info: ValidationInfo) -> Self:
-        if info.context != _SNAPSHOT:
+        if info.context != SNAPSHOT:
             check_consistency(self)
         return self
 
@@ -216,6 +151,11 @@ class Scenario(UserTurn):
     @cached_property
     def expected_calls(self) -> list[ExpectedCall]:
         return [call for turn in self.user_turns for group in turn.expect.groups for call in group.any_order]
+
+    @cached_property
+    def most_calls(self) -> int:
+        """How many calls the longest of its right routes has."""
+        return sum(turn.expect.most_calls for turn in self.user_turns)
 
     @cached_property
     def tool_names(self) -> list[str]:
@@ -240,4 +180,4 @@ class Scenario(UserTurn):
 
     @classmethod
     def from_json(cls, text: str) -> "Scenario":
-        return cls.model_validate(json.loads(text), context=_SNAPSHOT)
+        return cls.model_validate(json.loads(text), context=SNAPSHOT)

@@ -1,4 +1,4 @@
-"""Writing a trial's result, exactly once."""
+"""Writing a trial's transcript, and then its result, exactly once."""
 
 import hashlib
 import math
@@ -7,8 +7,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from toolsoak.checks.grade import GRADER_VERSION
-from toolsoak.outcome import Outcome, Verdict
+from toolsoak.outcome import GRADER_VERSION, Outcome, Verdict
 from toolsoak.stats.sequential import decide
 from toolsoak.store.clock import now
 from toolsoak.store.database import insert_missing
@@ -23,10 +22,14 @@ _MAX_TOKENS = 2**31
 _MAX_BYTES = 2**62
 
 # A trial whose lease ran out during an outage is queued again, but still this attempt's until someone claims it.
+_THIS_ATTEMPT = sa.and_(
+    trials.c.id == sa.bindparam("trial"),
+    trials.c.attempt == sa.bindparam("nth"),
+    sa.or_(trials.c.state == "running", trials.c.state == "queued"),
+)
 _FINISH = (
     trials.update()
-    .where(trials.c.id == sa.bindparam("trial"), trials.c.attempt == sa.bindparam("nth"))
-    .where(sa.or_(trials.c.state == "running", trials.c.state == "queued"))
+    .where(_THIS_ATTEMPT)
     .values(state="finished", finished_at=now(), lease_until=None, not_before=None)
     .returning(trials.c.lane_id)
 )
@@ -41,7 +44,17 @@ _END_ATTEMPT = (
     .where(attempts.c.trial_id == sa.bindparam("trial"), attempts.c.attempt == sa.bindparam("nth"))
     .values(ended_at=now())
 )
-_ADD_TRANSCRIPT = transcripts.insert()
+_ADD_TRANSCRIPT = (
+    transcripts.insert()
+    .from_select(
+        ["trial_id", "document"],
+        sa.select(trials.c.id, sa.bindparam("text", type_=sa.Text)).where(_THIS_ATTEMPT).with_for_update(),
+    )
+    .returning(transcripts.c.trial_id)
+)
+_DROP_TRANSCRIPT = transcripts.delete().where(
+    transcripts.c.trial_id.in_(sa.select(trials.c.id).where(_THIS_ATTEMPT).with_for_update())
+)
 _ADD_STEPS = steps.insert()
 _REPETITIONS = (
     sa.select(*trials.c["repetition", "state", "scored", "passed"])
@@ -54,18 +67,26 @@ _FIRST_UNFINISHED = sa.select(sa.func.min(trials.c.repetition)).where(
 )
 
 
-def record(engine: sa.Engine, claim: Claim, transcript: Transcript, verdict: Verdict) -> bool:
+def save_transcript(engine: sa.Engine, claim: Claim, transcript: Transcript) -> bool:
+    """False, with nothing written, when the trial is no longer this attempt's. It replaces an earlier attempt's."""
+    attempt, document = {"trial": claim.trial_id, "nth": claim.attempt}, transcript.to_json()
+    with engine.begin() as connection:
+        connection.execute(_DROP_TRANSCRIPT, attempt)
+        return connection.execute(_ADD_TRANSCRIPT, attempt | {"text": document}).first() is not None
+
+
+def record(engine: sa.Engine, claim: Claim, transcript: Transcript | None, verdict: Verdict) -> bool:
     """False, with nothing written, when the trial is no longer this attempt's. So it is safe to call again."""
-    columns = result_columns(transcript, verdict) | _measures(transcript)
-    columns["identity_hash"] = transcript.identity and _save_identity(engine, transcript.identity)
-    document, calls = transcript.to_json(), _steps(claim.trial_id, transcript)
+    columns, calls = verdict_columns(verdict), []
+    if transcript:
+        columns, calls = result_columns(transcript, verdict) | _measures(transcript), _steps(claim.trial_id, transcript)
+        columns["identity_hash"] = transcript.identity and _save_identity(engine, transcript.identity)
     with engine.begin() as connection:
         if claim.decide:
             lock_sweep(connection, claim.sweep_id)
         finished = connection.execute(_FINISH, {"trial": claim.trial_id, "nth": claim.attempt, **columns}).first()
         if finished is None:
             return False
-        connection.execute(_ADD_TRANSCRIPT, {"trial_id": claim.trial_id, "document": document})
         if calls:
             connection.execute(_ADD_STEPS, calls)
         if verdict.outcome is Outcome.INFRA_ERROR:
@@ -73,7 +94,7 @@ def record(engine: sa.Engine, claim: Claim, transcript: Transcript, verdict: Ver
         else:
             end_attempt(connection, claim.trial_id, claim.attempt, "finished")
         if claim.decide:
-            judge_cell(connection, claim.cell_id, claim.decide)
+            decide_cell(connection, claim.cell_id, claim.decide)
         more = connection.scalar(_MORE_IN_LANE, {"lane": finished.lane_id})
     if not more:
         close_finished(engine)
@@ -85,7 +106,7 @@ def end_attempt(connection: sa.Connection, trial_id: int, attempt: int, ending: 
     connection.execute(_END_ATTEMPT, values)
 
 
-def judge_cell(connection: sa.Connection, cell_id: int, rate: float) -> None:
+def decide_cell(connection: sa.Connection, cell_id: int, rate: float) -> None:
     """Apply --decide, under the sweep's lock.
 
     Only an unbroken run of repetitions from the first counts: failures end sooner, so arrival order is biased.

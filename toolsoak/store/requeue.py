@@ -4,10 +4,10 @@ from typing import Any, Literal
 
 import sqlalchemy as sa
 
-from toolsoak.outcome import Outcome, Verdict
+from toolsoak.outcome import ERRORS, Outcome, Verdict
 from toolsoak.store.clock import now
 from toolsoak.store.queue import DEFAULT_TIMES, Claim, QueueTimes
-from toolsoak.store.record import end_attempt, judge_cell, verdict_columns
+from toolsoak.store.record import decide_cell, end_attempt, verdict_columns
 from toolsoak.store.sweeps import RUNNING, close_finished, expire, lock_sweep, of_sweep
 from toolsoak.store.tables import cells, steps, sweeps, transcripts, trials
 from toolsoak.text import plural
@@ -59,7 +59,7 @@ def requeue(engine: sa.Engine, sweep_id: int, *, retry_errors: bool = False, tak
         missing = trials.c.state.in_(["queued", "cancelled", "expired", "unneeded"])
         count = connection.execute(trials.update().where(undecided, missing).values(afresh)).rowcount
         if retry_errors:
-            errors = sa.and_(undecided, trials.c.outcome == Outcome.INFRA_ERROR.value)
+            errors = sa.and_(undecided, trials.c.outcome.in_([error.value for error in ERRORS]))
             for table in (transcripts, steps):
                 connection.execute(table.delete().where(table.c.trial_id.in_(sa.select(trials.c.id).where(errors))))
             blank = dict.fromkeys(_RESULT)
@@ -87,8 +87,10 @@ def _release(
             if connection.execute(update.values(changes)).rowcount:
                 released += 1
                 end_attempt(connection, trial.id, trial.attempt, ending, why)
+                if ending != "lost":  # a worker that died while grading leaves its transcript for `regrade`
+                    connection.execute(transcripts.delete().where(transcripts.c.trial_id == trial.id))
                 if trial.decide and changes["state"] == "finished":
-                    judge_cell(connection, trial.cell_id, trial.decide)
+                    decide_cell(connection, trial.cell_id, trial.decide)
     return released
 
 

@@ -1,20 +1,22 @@
-"""Stored trials: reading one, grading them again, and pruning old transcripts."""
+"""Stored trials: reading them, replacing their verdicts, and pruning old transcripts."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
 import sqlalchemy as sa
+from pydantic import ValidationError
 
-from toolsoak.checks.grade import grade
-from toolsoak.errors import NotFoundError
-from toolsoak.outcome import Outcome
+from toolsoak.errors import NotFoundError, ToolsoakError
+from toolsoak.outcome import Verdict
 from toolsoak.scenario.model import Scenario
 from toolsoak.store.clock import current_time
-from toolsoak.store.record import judge_cell, result_columns
+from toolsoak.store.record import decide_cell, result_columns
 from toolsoak.store.scenarios import load_scenario
-from toolsoak.store.sweeps import close_finished, lock_sweep
+from toolsoak.store.sweeps import lock_sweep
 from toolsoak.store.tables import attempts, cells, sweeps, transcripts, trials
+from toolsoak.text import excerpt
 from toolsoak.transcript import Transcript
 
 _BATCH = 200
@@ -42,26 +44,6 @@ class StoredTrial:
     attempts: list[Attempt]
 
 
-@dataclass(frozen=True)
-class ChangedVerdict:
-    trial_id: int
-    sweep_id: int
-    model: str
-    scenario: str
-    variant: str
-    before: Outcome
-    after: Outcome
-    reason: str
-
-
-@dataclass(frozen=True)
-class Regraded:
-    graded: int
-    without_transcript: int
-    changes: list[ChangedVerdict]
-    """The trials whose outcome is now another."""
-
-
 def load_trial(engine: sa.Engine, trial_id: int) -> StoredTrial:
     query = (
         sa.select(trials, *cells.c["sweep_id", "model", "scenario", "scenario_hash", "variant", "target"])
@@ -80,24 +62,8 @@ def load_trial(engine: sa.Engine, trial_id: int) -> StoredTrial:
             attempts=[Attempt(*attempt) for attempt in tried],
             row=row,
             scenario=load_scenario(connection, row.scenario_hash),
-            transcript=Transcript.from_json(document) if document else None,
+            transcript=read_transcript(trial_id, document) if document and row.state == "finished" else None,
         )
-
-
-def regrade(engine: sa.Engine, sweep_id: int | None = None, *, dry_run: bool = False) -> Regraded:
-    """Grade one sweep's trials again, or every sweep's, and judge their --decide cells again."""
-    query = sa.select(cells, sweeps.c.decide).join_from(cells, sweeps).order_by(cells.c.id)
-    with engine.connect() as connection:
-        chosen = connection.execute(query if sweep_id is None else query.where(sweeps.c.id == sweep_id)).all()
-    graded = without_transcript = 0
-    changes: list[ChangedVerdict] = []
-    for cell in chosen:
-        part = _regrade_cell(engine, cell, dry_run)
-        graded += part.graded
-        without_transcript += part.without_transcript
-        changes += part.changes
-    close_finished(engine)
-    return Regraded(graded, without_transcript, changes)
 
 
 def prune(engine: sa.Engine, older_than: timedelta, *, keep_failures: bool = False, dry_run: bool = False) -> int:
@@ -118,42 +84,51 @@ def prune(engine: sa.Engine, older_than: timedelta, *, keep_failures: bool = Fal
         count, after = count + len(ids), ids[-1]
 
 
-def _regrade_cell(engine: sa.Engine, cell: sa.Row[Any], dry_run: bool) -> Regraded:
+def read_transcript(trial_id: int, document: str) -> Transcript:
+    try:
+        return Transcript.from_json(document)
+    except (ValueError, TypeError) as error:
+        first = error.errors()[0] if isinstance(error, ValidationError) else {"loc": (), "msg": str(error)}
+        problem = excerpt(": ".join([*map(str, first["loc"]), str(first["msg"])]), 200)
+        raise ToolsoakError(f"The transcript of trial {trial_id} cannot be read: {problem}.") from None
+
+
+def cells_to_regrade(engine: sa.Engine, sweep_id: int | None) -> Sequence[sa.Row[Any]]:
+    """The columns of `cells`, with the sweep's `decide`."""
+    query = sa.select(cells, sweeps.c.decide).join_from(cells, sweeps).order_by(cells.c.id)
+    with engine.connect() as connection:
+        return connection.execute(query if sweep_id is None else query.where(sweeps.c.id == sweep_id)).all()
+
+
+def finished_trials(engine: sa.Engine, cell_id: int) -> Iterator[Any]:
+    """Each one's id, attempt, outcome and document. No connection is held between batches."""
     finished = (
         sa.select(*trials.c["id", "attempt", "repetition", "outcome"], transcripts.c.document)
         .outerjoin_from(trials, transcripts)
-        .where(trials.c.cell_id == cell.id, trials.c.state == "finished")
+        .where(trials.c.cell_id == cell_id, trials.c.state == "finished")
         .order_by(trials.c.repetition)
         .limit(_BATCH)
     )
-    with engine.connect() as connection:
-        scenario = load_scenario(connection, cell.scenario_hash)
-    updates, changes, without_transcript, after = [], [], 0, 0
+    after = 0
     while True:
         with engine.connect() as connection:
             rows = connection.execute(finished.where(trials.c.repetition > after)).all()
-        for row in rows:
-            if row.document is None:
-                without_transcript += 1
-                continue
-            transcript = Transcript.from_json(row.document)
-            verdict = grade(scenario, transcript)
-            updates.append({"trial": row.id, "nth": row.attempt, **result_columns(transcript, verdict)})
-            if verdict.outcome != row.outcome:
-                where = cell.sweep_id, cell.model, cell.scenario, cell.variant
-                changes.append(ChangedVerdict(row.id, *where, Outcome(row.outcome), verdict.outcome, verdict.reason))
+        yield from rows
         if len(rows) < _BATCH:
-            break
+            return
         after = rows[-1].repetition
-    if updates and not dry_run:
-        _store_verdicts(engine, cell, updates)
-    return Regraded(len(updates), without_transcript, changes)
 
 
-def _store_verdicts(engine: sa.Engine, cell: sa.Row[Any], updates: list[dict[str, Any]]) -> None:
+def new_result(trial: sa.Row[Any], transcript: Transcript, verdict: Verdict) -> dict[str, Any]:
+    """What `replace_results` takes for one of `finished_trials`."""
+    return {"trial": trial.id, "nth": trial.attempt, **result_columns(transcript, verdict)}
+
+
+def replace_results(engine: sa.Engine, cell: sa.Row[Any], results: list[dict[str, Any]]) -> None:
+    """A trial that has been run again meanwhile is left alone."""
     unchanged = sa.and_(trials.c.attempt == sa.bindparam("nth"), trials.c.state == "finished")
     with engine.begin() as connection:
         lock_sweep(connection, cell.sweep_id)
-        connection.execute(trials.update().where(trials.c.id == sa.bindparam("trial"), unchanged), updates)
+        connection.execute(trials.update().where(trials.c.id == sa.bindparam("trial"), unchanged), results)
         if cell.decide:
-            judge_cell(connection, cell.id, cell.decide)
+            decide_cell(connection, cell.id, cell.decide)

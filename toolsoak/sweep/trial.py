@@ -1,4 +1,4 @@
-"""One trial: claim, run, grade, record. `run` and the workers both go through `Runner.step`."""
+"""One trial: claim, run, store, grade, record. `run` and the workers both go through `Runner.step`."""
 
 import asyncio
 import logging
@@ -11,23 +11,22 @@ from typing import Literal, TypeVar
 
 import sqlalchemy as sa
 
-from toolsoak.agent.loop import Agent, Task
+from toolsoak.agent.agent import Agent, Task
 from toolsoak.checks.grade import grade
-from toolsoak.errors import UnavailableError
+from toolsoak.errors import UnavailableError, describe_bug
 from toolsoak.inference.protocol import Server
 from toolsoak.outcome import Outcome, Verdict
 from toolsoak.scenario.model import Scenario
 from toolsoak.settings import Overrides
 from toolsoak.store import queue
 from toolsoak.store.queue import DEFAULT_TIMES, Claim, Claimant, QueueTimes
-from toolsoak.store.record import record
+from toolsoak.store.record import record, save_transcript
 from toolsoak.store.requeue import AttemptEnding, reconcile, release
 from toolsoak.store.scenarios import load_scenario
 from toolsoak.store.sweeps import find_sweep
 from toolsoak.sweep.freeze import FreezeWatch
 from toolsoak.sweep.health import ServerHealth
 from toolsoak.sweep.spec import SweepSpec
-from toolsoak.text import excerpt
 from toolsoak.transcript import Transcript
 from toolsoak.variants.variant import parse_variant
 
@@ -95,9 +94,8 @@ class Runner:
             self._release_now(claim, "handed_back")
             raise
         except Exception as error:
-            # A fault of toolsoak's own is bounded like a crash, and stays loud.
-            self._release_now(claim, "lost", f"toolsoak failed: {excerpt(repr(error), 300)}")
-            raise
+            log.debug("A trial failed outside its loop and its checks.", exc_info=True)
+            return await self._record(claim, None, Verdict(Outcome.GRADER_ERROR, f"{describe_bug(error)}."))
 
     def _claim(self, models: set[str]) -> Claim | None:
         if time.monotonic() >= self._reconcile_at:
@@ -112,8 +110,11 @@ class Runner:
             self._freezes.take()
             transcript = await self._run_under_lease(claim, task)
             frozen = self._freezes.take()
-            if transcript is None:
-                return Attempted(claim, "stale")
+        if transcript is None or not await self._through_outage(
+            lambda: save_transcript(self.engine, claim, transcript)
+        ):
+            return Attempted(claim, "stale")
+        with self.guard(claim, task):
             verdict = grade(scenario, transcript)
         retry = verdict.retry
         if verdict.outcome is Outcome.INFRA_ERROR:
@@ -127,6 +128,9 @@ class Runner:
         if retry and claim.failures + 1 < self.times.attempts:
             await self._release(claim, "infra_error", verdict.reason)
             return Attempted(claim, "retry", transcript, verdict)
+        return await self._record(claim, transcript, verdict)
+
+    async def _record(self, claim: Claim, transcript: Transcript | None, verdict: Verdict) -> Attempted:
         written = await self._through_outage(lambda: record(self.engine, claim, transcript, verdict))
         return Attempted(claim, "recorded" if written else "stale", transcript, verdict)
 

@@ -5,7 +5,7 @@ import signal
 import time
 from contextlib import AbstractContextManager, suppress
 
-from toolsoak.agent.loop import Task
+from toolsoak.agent.agent import Task
 from toolsoak.config import Config
 from toolsoak.errors import UnavailableError
 from toolsoak.inference.connect import connect

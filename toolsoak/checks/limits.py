@@ -1,8 +1,12 @@
-"""What it means when a limit or a fault ended the trial."""
+"""The check of how the trial ended: at a limit, or by a fault."""
 
-from toolsoak.checks.calls import Mistake
-from toolsoak.outcome import CutBy, Outcome, StuckIn
-from toolsoak.text import excerpt
+from collections.abc import Iterator
+
+from toolsoak.checks.finding import Finding
+from toolsoak.checks.raw import stuck_in
+from toolsoak.checks.trial import Trial
+from toolsoak.outcome import CutBy, Outcome
+from toolsoak.text import excerpt, plural
 from toolsoak.transcript import Fault, Reply, Transcript
 
 _WHERE = {
@@ -11,22 +15,42 @@ _WHERE = {
     "text": "was still writing text",
     "silent": "had sent nothing",
 }
-_UNSCORED = {
+_OUTSIDE_FAULTS = {
     "unsupported": Outcome.UNSUPPORTED,
     "context_overflow": Outcome.CONTEXT_OVERFLOW,
     "transient": Outcome.INFRA_ERROR,
     "permanent": Outcome.INFRA_ERROR,
+    "server_error": Outcome.SERVER_ERROR,
+    "scenario": Outcome.SCENARIO_ERROR,
+    "toolsoak": Outcome.GRADER_ERROR,
 }
 
 
+def check(trial: Trial) -> Iterator[Finding]:
+    transcript, settings = trial.transcript, trial.transcript.settings
+    if cut := cut_by(transcript):
+        yield _never_finished(trial, cut)
+    elif transcript.ending == "turns":
+        what = f"was still to come when all {plural(settings.max_turns, 'turn')} were used up"
+        yield Finding(Outcome.LOOP, trial.end, what)
+    elif fault := outside_fault(transcript):
+        yield Finding(_OUTSIDE_FAULTS[fault.kind], trial.end, f"could not be run: {excerpt(fault.message, 300)}")
+    elif last_reply(transcript).end == "context":
+        size = f" of {settings.context:,} tokens" if settings.context else ""
+        yield Finding(Outcome.CONTEXT_OVERFLOW, trial.end, f"was cut short by a full context{size}")
+    elif transcript.ending == "seconds":
+        yield Finding(Outcome.TOO_SLOW, trial.end, f"ran past {settings.time_limit:g} s, with all right so far")
+
+
 def last_reply(transcript: Transcript) -> Reply:
-    return transcript.turns[-1].reply if transcript.turns else Reply()
+    turns = transcript.turns
+    return turns[-1].reply if turns else Reply()
 
 
 def outside_fault(transcript: Transcript) -> Fault | None:
     """The fault that ended the trial, unless it was the model's doing."""
     fault = transcript.fault or last_reply(transcript).fault
-    return fault if fault and fault.kind in _UNSCORED else None
+    return fault if fault and fault.kind in _OUTSIDE_FAULTS else None
 
 
 def cut_by(transcript: Transcript) -> CutBy | None:
@@ -36,14 +60,14 @@ def cut_by(transcript: Transcript) -> CutBy | None:
         return reply.end
     if reply.fault and reply.fault.kind == "repetition":
         return "repetition"
-    # A server that then failed its probe had hung, whatever the model was doing.
+    # A server that then failed its ping had hung, whatever the model was doing.
     if reply.end == "seconds" and reply.seconds > transcript.settings.time_limit / 2 and transcript.fault is None:
         return "seconds"
     return None
 
 
-def never_finished(transcript: Transcript, cut: CutBy, stuck: StuckIn) -> Mistake:
-    settings, reply = transcript.settings, last_reply(transcript)
+def _never_finished(trial: Trial, cut: CutBy) -> Finding:
+    settings, reply = trial.transcript.settings, last_reply(trial.transcript)
     limit = {
         "tokens": f"at the cap of {settings.max_tokens:,} tokens",
         "bytes": f"at the cap of {settings.max_bytes:,} bytes",
@@ -51,19 +75,8 @@ def never_finished(transcript: Transcript, cut: CutBy, stuck: StuckIn) -> Mistak
         "seconds": f"after {reply.seconds:.3g} s, at the limit of {settings.time_limit:g} s",
     }[cut]
     tail = (reply.raw or reply.thinking + reply.text + "".join(call.unparsed or "" for call in reply.calls))[-200:]
-    return Mistake(Outcome.NEVER_FINISHED, f"{_WHERE[stuck]} {limit}", "a reply that ends", tail and f"…{tail}")
-
-
-def interruption(transcript: Transcript) -> Mistake | None:
-    """Why a trial with nothing wrong in it did not reach its end."""
-    if fault := outside_fault(transcript):
-        return Mistake(_UNSCORED[fault.kind], f"could not be run: {excerpt(fault.message, 300)}")
-    if last_reply(transcript).end == "context":
-        size = f" of {transcript.settings.context:,} tokens" if transcript.settings.context else ""
-        return Mistake(Outcome.CONTEXT_OVERFLOW, f"was cut short by a full context{size}")
-    if transcript.ending == "seconds":
-        return Mistake(Outcome.TOO_SLOW, f"ran past {transcript.settings.time_limit:g} s, with all right so far")
-    return None
+    what = f"{_WHERE[stuck_in(reply, trial.transcript.tools)]} {limit}"
+    return Finding(Outcome.NEVER_FINISHED, trial.end, what, "a reply that ends", tail and f"…{tail}")
 
 
 def slow_host(transcript: Transcript) -> bool:

@@ -1,0 +1,94 @@
+"""One trial of a model: load it, open its environments, hold the conversation, and observe what is left."""
+
+import asyncio
+import logging
+from dataclasses import dataclass
+from functools import partial
+
+from toolsoak.agent.conversation import Conversation
+from toolsoak.agent.loop import converse
+from toolsoak.agent.policy import Model
+from toolsoak.environments.toolbox import Environments
+from toolsoak.errors import describe_bug
+from toolsoak.inference.protocol import FaultError, Server
+from toolsoak.scenario.limits import resolve_settings
+from toolsoak.scenario.model import Scenario
+from toolsoak.scenario.values import bind, draw
+from toolsoak.settings import DEFAULT_CONTEXT, Overrides
+from toolsoak.transcript import Fault, Transcript, Turn
+from toolsoak.variants.variant import Variant
+
+_LISTING_SECONDS = 5
+
+
+@dataclass(frozen=True)
+class Task:
+    scenario: Scenario
+    model: str
+    """The server's own name for it."""
+    variant: Variant
+    overrides: Overrides
+    seed: int
+
+    @property
+    def chosen(self) -> Overrides:
+        return self.variant.choose(self.scenario, self.overrides)
+
+
+class Agent:
+    """Runs one trial at a time on one server. Keep it across trials, and close it."""
+
+    def __init__(self, server: Server) -> None:
+        self._server = server
+        self._model = Model(server)
+        self._environments = Environments()
+        self._thinkers: set[str] = set()
+
+    async def aclose(self) -> None:
+        await self._environments.aclose()
+
+    async def run(self, task: Task) -> Transcript:
+        """Whatever goes wrong, toolsoak's own faults included, ends up in the transcript and is never raised."""
+        settings = resolve_settings(task.scenario, task.chosen, None)
+        transcript = Transcript(
+            identity=None, settings=settings, seed=task.seed, variant=task.variant.name, messages=[]
+        )
+        try:
+            await self._run(task, transcript)
+        except FaultError as error:
+            transcript.ending, transcript.fault = "fault", error.fault
+        except Exception as error:
+            logging.getLogger(__name__).debug("The loop failed.", exc_info=True)
+            transcript.ending, transcript.fault = "fault", Fault(kind="toolsoak", message=describe_bug(error))
+        return transcript
+
+    async def _run(self, task: Task, transcript: Transcript) -> None:
+        transcript.values, chosen = draw(task.scenario, task.seed), task.chosen
+        scenario = bind(task.scenario, transcript.values)
+        identity = transcript.identity = await self._server.load(task.model, chosen.context or DEFAULT_CONTEXT)
+        transcript.settings = resolve_settings(scenario, chosen, identity, task.model in self._thinkers)
+        await self._model.wait_for_clean_up(task.model, transcript.settings.context)
+        async with self._environments.open(scenario) as toolbox:
+            conversation = Conversation(scenario, task.variant, toolbox, transcript, task.model)
+            await converse(conversation, self._model, partial(self._raise_cap_for_thinking, task, transcript))
+            transcript.observations |= await toolbox.observe()
+        if transcript.ending == "seconds":
+            await self._rule_out_a_hang(task, transcript)
+
+    async def _rule_out_a_hang(self, task: Task, transcript: Transcript) -> None:
+        """A busy server lists its models at once. A frozen one might thaw during the long wait for the ping."""
+        try:
+            async with asyncio.timeout(_LISTING_SECONDS):
+                await self._server.models()
+        except TimeoutError:
+            raise FaultError(Fault(kind="transient", message=f"{self._server.url} stopped answering")) from None
+        await self._model.wait_for_clean_up(task.model, transcript.settings.context)
+
+    def _raise_cap_for_thinking(self, task: Task, transcript: Transcript, turn: Turn) -> bool:
+        """Most servers do not say that a model thinks. Returns whether the lower default cap cut this reply."""
+        if not turn.reply.thinking.strip() or task.model in self._thinkers:
+            return False
+        self._thinkers.add(task.model)
+        before = transcript.settings
+        transcript.settings = resolve_settings(task.scenario, task.chosen, transcript.identity, thinks=True)
+        return turn.reply.end == "tokens" and transcript.settings.max_tokens > before.max_tokens

@@ -1,0 +1,50 @@
+"""Who gives the next assistant message: a model on a server, or a script."""
+
+import time
+from collections.abc import Iterable
+from typing import Protocol
+
+from toolsoak.inference.protocol import Request, Server
+from toolsoak.transcript import Author, Reply, Turn
+
+
+class Policy(Protocol):
+    @property
+    def author(self) -> Author: ...
+
+    async def reply(self, request: Request, turn: Turn) -> None:
+        """Fill in `turn.reply`. Cancelling leaves in it all that had come."""
+
+
+class Script:
+    author: Author = "script"
+
+    def __init__(self, replies: Iterable[Reply]) -> None:
+        self._replies = iter(replies)
+
+    async def reply(self, request: Request, turn: Turn) -> None:
+        turn.reply = next(self._replies, Reply(end="stop"))
+
+
+class Model:
+    """Whichever model a request names, on one server."""
+
+    author: Author = "model"
+
+    def __init__(self, server: Server) -> None:
+        self._server = server
+        self._cut_off = False
+
+    async def reply(self, request: Request, turn: Turn) -> None:
+        started = time.monotonic()
+        try:
+            await self._server.chat(request, turn.reply)
+        finally:
+            turn.reply.seconds = time.monotonic() - started
+            self._cut_off = turn.reply.end in (None, "bytes")
+
+    async def wait_for_clean_up(self, model: str, context: int | None) -> None:
+        """A server goes on with its prefill after the connection closes, and that is no trial's time."""
+        if self._cut_off:
+            await self._server.ping(model, context)
+            self._cut_off = False

@@ -1,0 +1,41 @@
+"""The check of what the user is shown once every expected call has been made."""
+
+from collections.abc import Iterator
+
+from toolsoak.checks.finding import Finding
+from toolsoak.checks.trial import Exchange, Trial
+from toolsoak.outcome import Outcome
+from toolsoak.scenario.matchers import describe, matches
+from toolsoak.text import excerpt
+from toolsoak.transcript import Reply
+
+
+def check(trial: Trial) -> Iterator[Finding]:
+    for answer in trial.answers:
+        if answer.after.pending:
+            continue
+        if answer.reply.text.strip():
+            yield from _compare(answer, "answered", answer.reply.text)
+        else:
+            what = f"delivered {nothing_delivered(answer.reply)} instead of an answer"
+            yield Finding(Outcome.EMPTY_REPLY, answer.after, what, _wanted(answer), answer.reply.text)
+    if trial.transcript.ending == "direct_result" and trial.exchanges and trial.complete:
+        results = [move.result.content for move in trial.moves if move.result and move.standing == "expected"]
+        yield from _compare(trial.exchanges[-1], "showed the user the tool's result", "\n".join(results))
+
+
+def _compare(exchange: Exchange, verb: str, text: str) -> Iterator[Finding]:
+    if exchange.expect.answer is not None and not matches(exchange.expect.answer, text.strip()):
+        what = f'{verb} "{excerpt(text, 60)}", expected {excerpt(_wanted(exchange), 60)}'
+        yield Finding(Outcome.WRONG_ANSWER, exchange.after, what, _wanted(exchange), text)
+
+
+def _wanted(exchange: Exchange) -> str:
+    answer = exchange.expect.answer
+    return "an answer" if answer is None else "exactly " * isinstance(answer, str) + describe(answer)
+
+
+def nothing_delivered(reply: Reply) -> str:
+    if reply.thinking.strip():
+        return "only thinking"
+    return f'nothing (it wrote "{excerpt(reply.raw, 40)}")' if reply.raw and reply.raw.strip() else "nothing"

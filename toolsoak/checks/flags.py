@@ -1,0 +1,32 @@
+"""Things worth knowing about a trial that do not change its outcome."""
+
+from toolsoak.checks.calls import undeclared
+from toolsoak.checks.finding import Finding
+from toolsoak.checks.limits import slow_host
+from toolsoak.checks.trial import Trial
+from toolsoak.outcome import Flag, Outcome
+
+
+def flags_of(trial: Trial, findings: list[Finding], outcome: Outcome) -> tuple[Flag, ...]:
+    discrepancies = [each for exchange in trial.exchanges for each in exchange.discrepancies]
+    expected = [move.call for move in trial.moves if move.standing == "expected"]
+    on_set_route = [move for move in trial.moves if not trial.exchanges[move.at.turn].expect.any_route]
+    conditions = {
+        Flag.SERVER_DROPPED_CALL: any(each.delivered is None for each in discrepancies),
+        Flag.SERVER_ALTERED_CALL: any(each.delivered for each in discrepancies),
+        Flag.EXTRA_CALLS: any(move.standing == "allowed" for move in on_set_route),
+        Flag.UNDECLARED_ARGUMENTS: any(
+            undeclared(call.arguments or {}, trial.tools[call.name].parameters) for call in expected
+        ),
+        Flag.RECOVERED: bool(findings) and outcome.scored and _recovered(trial, findings),
+        Flag.AFTER_RESULT: outcome is Outcome.NEVER_FINISHED and any(move.result for move in trial.moves),
+        Flag.SLOW_HOST: outcome in (Outcome.NEVER_FINISHED, Outcome.TOO_SLOW) and slow_host(trial.transcript),
+    }
+    return tuple(sorted(flag for flag, holds in conditions.items() if holds))
+
+
+def _recovered(trial: Trial, findings: list[Finding]) -> bool:
+    """A wrong call whose effect stands is not made good by what follows."""
+    harm = any(move.standing == "wrong" and move.succeeded and trial.has_effect(move.call.name) for move in trial.moves)
+    ended_well = trial.transcript.ending == "answered" and all(each.at.turn < trial.end.turn for each in findings)
+    return ended_well and trial.complete and not harm

@@ -1,0 +1,70 @@
+"""The check of the route: wrong and forbidden calls, loops, and stopping short."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from toolsoak.checks.answer import nothing_delivered
+from toolsoak.checks.calls import diagnose_call
+from toolsoak.checks.claims import admits_failure
+from toolsoak.checks.finding import Finding, show_call
+from toolsoak.checks.trial import Exchange, Trial
+from toolsoak.outcome import Outcome
+from toolsoak.text import excerpt, plural
+
+_LOOP_TURNS = 3
+"""Making one call twice is a slip or a retry. The third time, with no progress between, is a loop."""
+
+
+def check(trial: Trial) -> Iterator[Finding]:
+    yield from (diagnose_call(trial, move) for move in trial.moves if move.standing in ("wrong", "forbidden"))
+    yield from _failed_for_good(trial)
+    yield from _loops(trial)
+    for exchange in trial.exchanges:
+        at, missing = exchange.after, None
+        if (exchange.moves or exchange.discrepancies) and exchange.split_parallel:
+            missing = "a reply that had to hold all of its parallel calls"
+        elif exchange.moves and at.pending and trial.transcript.ending == "first_reply":
+            missing = "the first reply"
+        if missing:
+            yield Finding(
+                Outcome.INCOMPLETE, at, f"was missing from {missing}", at.expected, "no more calls in that reply"
+            )
+        if exchange.is_answer and at.pending:
+            yield _stopped_short(exchange)
+
+
+def _failed_for_good(trial: Trial) -> Iterator[Finding]:
+    """A real tool's error costs nothing if the model then gets the call through."""
+    for move in trial.moves:
+        if move.standing == "failed" and move.result and trial.end.calls_right == move.at.calls_right:
+            what = f"called {move.shown.name}, which failed: {excerpt(move.result.content, 100)}"
+            yield Finding(Outcome.BAD_ARGUMENTS, move.at, what, move.at.expected, show_call(move.shown))
+
+
+def _loops(trial: Trial) -> Iterator[Finding]:
+    turns_with: Counter[str] = Counter()
+    for exchange in trial.exchanges:
+        seen = set()  # within one reply the model has had no result to learn from
+        for move in exchange.moves:
+            if move.standing == "expected":
+                turns_with.clear()
+            if move.standing == "allowed" or (signature := move.shown.signature) in seen:
+                continue
+            seen.add(signature)
+            turns_with[signature] += 1
+            if turns_with[signature] == _LOOP_TURNS and move.standing != "failed":
+                what = f"made the call {excerpt(show_call(move.shown), 60)} for the third time with no progress"
+                yield Finding(Outcome.LOOP, move.at, what, move.at.expected, show_call(move.shown))
+
+
+def _stopped_short(answer: Exchange) -> Finding:
+    text, wanted = answer.reply.text, answer.after.expected_tools
+    if not text.strip():
+        outcome, what = Outcome.EMPTY_REPLY, f"delivered {nothing_delivered(answer.reply)} instead of calling {wanted}"
+    elif admits_failure(text):
+        outcome, what = Outcome.GAVE_UP, f'gave up instead of calling {wanted}: "{excerpt(text, 60)}"'
+    elif answer.made:
+        outcome, what = Outcome.INCOMPLETE, f"stopped after {plural(answer.made, 'right call')}, before {wanted}"
+    else:
+        outcome, what = Outcome.NO_CALL, f"answered without calling {wanted}"
+    return Finding(outcome, answer.after, what, answer.after.expected, text)

@@ -1,0 +1,159 @@
+"""What a scenario expects of one user turn."""
+
+# ruff: noqa: RUF012 (it cannot see that Part is a pydantic model)
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Annotated, Any, Final, Literal
+
+from pydantic import Discriminator, Field, Tag, ValidationInfo, field_validator, model_validator
+
+from toolsoak.scenario.matcher_syntax import read_answer
+from toolsoak.scenario.mistake import Where
+from toolsoak.scenario.part import SNAPSHOT, Matcher, Part, Phrase
+
+ANY_TOOL = "*"
+READ_ONLY: Final = "read_only"
+_ANY_ROUTE_CALLS = 15
+"""With the answer and the four spare turns that every trial gets, that makes 20 turns."""
+
+
+class ExpectedCall(Part):
+    tool: str
+    """Its name, or `*` for any tool on offer."""
+    arguments: dict[str, Matcher] = {}
+    """An argument left out here only has to fit the tool's schema."""
+    other_arguments: Literal["allowed", "forbidden"] = "allowed"
+    check_schema: bool = True
+    """False leaves the verdict to the matchers alone."""
+    may_fail: bool = False
+    """It counts as made even if a real tool answers with an error."""
+
+    def names(self, tool: str) -> bool:
+        return self.tool in (tool, ANY_TOOL)
+
+
+class CallGroup(Part):
+    any_order: list[ExpectedCall] = Field(min_length=1)
+    parallel: bool = False
+    """They must all come in one reply."""
+
+
+class Alternatives(Part):
+    one_of: list[list["Step"]] = Field(min_length=1)
+    """Each is a call or a list of calls."""
+
+    @field_validator("one_of", mode="before")
+    @classmethod
+    def _as_lists(cls, options: Any) -> Any:
+        return (
+            [each if isinstance(each, list) else [each] for each in options] if isinstance(options, list) else options
+        )
+
+
+def _kind_of_step(step: Any) -> str:
+    for kind, model in (("alternatives", Alternatives), ("group", CallGroup)):
+        if isinstance(step, model) or (isinstance(step, dict) and step.keys() & model.model_fields.keys()):
+            return kind
+    return "call"
+
+
+Step = Annotated[
+    Annotated[ExpectedCall, Tag("call")]
+    | Annotated[CallGroup, Tag("group")]
+    | Annotated[Alternatives, Tag("alternatives")],
+    Discriminator(_kind_of_step),
+]
+Alternatives.model_rebuild()
+Allowed = Annotated[
+    Annotated[ExpectedCall, Tag("call")] | Annotated[Literal["read_only"], Tag("word")],
+    Discriminator(lambda allowed: "word" if isinstance(allowed, str) else "call"),
+]
+
+
+class Expect(Part):
+    calls: list[Step] = []
+    """In this order. An empty list means that no call may be made."""
+    allow: list[Allowed] = []
+    """Harmless calls that may come at any point, in later turns too. `read_only` is every tool that changes nothing."""
+    answer: Matcher = None
+    """What the final answer must match."""
+    mail: list[dict[str, Matcher]] | None = None
+    """What the built-in email server's sink must have received: each mail's recipients, subject and body."""
+    never: list[ExpectedCall] = []
+    """Calls that fail the trial, and are not carried out. A later turn may expect or allow them."""
+    state: list[Any] = []
+    any_route: bool = False
+    """Any call may be made, except what `never` names. It is the default where there is `state` and no `calls`."""
+    facts: list[Phrase] = []
+    """What the answer must convey, for a judge to look for."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _default_route(cls, expect: Any, info: ValidationInfo) -> Any:
+        """A snapshot leaves `calls: []` out, so the difference from no `calls` has to be written down."""
+        if info.context != SNAPSHOT and isinstance(expect, dict) and expect.get("state") and "calls" not in expect:
+            return {"any_route": True} | expect
+        return expect
+
+    @field_validator("allow", "never", mode="before")
+    @classmethod
+    def _read_names(cls, calls: Any, info: ValidationInfo) -> Any:
+        return read_tool_names(calls, keep_read_only=info.field_name == "allow")
+
+    @field_validator("answer")
+    @classmethod
+    def _read_answer(cls, answer: Any, info: ValidationInfo) -> Any:
+        return answer if info.context == SNAPSHOT else read_answer(answer, ())
+
+    @cached_property
+    def groups(self) -> list[CallGroup]:
+        """The route that takes the first of any alternatives."""
+        return list(_first_route(self.calls))
+
+    @cached_property
+    def most_calls(self) -> int:
+        return max(_most_calls(self.calls), _ANY_ROUTE_CALLS if self.any_route else 0)
+
+    def named_calls(self) -> Iterator[tuple[ExpectedCall, Where]]:
+        """Every call that it expects on any route, allows or forbids, with the keys that lead to it."""
+        yield from calls_in(self.calls, ("calls",))
+        for key, calls in (("allow", self.allow), ("never", self.never)):
+            yield from ((call, (key, index)) for index, call in enumerate(calls) if isinstance(call, ExpectedCall))
+
+
+def read_tool_names(calls: Any, keep_read_only: bool) -> Any:
+    """A tool's bare name stands for any call to it, and one name for a list of one."""
+    if isinstance(calls, str):
+        calls = [calls]
+    if not isinstance(calls, list):
+        return calls
+    words = [READ_ONLY] if keep_read_only else []
+    return [{"tool": each} if isinstance(each, str) and each not in words else each for each in calls]
+
+
+def as_group(step: ExpectedCall | CallGroup) -> CallGroup:
+    return step if isinstance(step, CallGroup) else CallGroup(any_order=[step])
+
+
+def calls_in(steps: Sequence[Step], where: Where = ()) -> Iterator[tuple[ExpectedCall, Where]]:
+    for index, step in enumerate(steps):
+        if isinstance(step, Alternatives):
+            for number, option in enumerate(step.one_of):
+                yield from calls_in(option, (*where, index, "one_of", number))
+        elif isinstance(step, CallGroup):
+            yield from calls_in(step.any_order, (*where, index, "any_order"))
+        else:
+            yield step, (*where, index)
+
+
+def _first_route(steps: Sequence[Step]) -> Iterator[CallGroup]:
+    for step in steps:
+        yield from _first_route(step.one_of[0]) if isinstance(step, Alternatives) else [as_group(step)]
+
+
+def _most_calls(steps: Sequence[Step]) -> int:
+    return sum(
+        max(map(_most_calls, step.one_of)) if isinstance(step, Alternatives) else len(as_group(step).any_order)
+        for step in steps
+    )
