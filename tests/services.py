@@ -19,8 +19,9 @@ from redis.backoff import NoBackoff
 from redis.retry import Retry
 
 from toolsoak.demo.daemon import Daemon, free_port
-from toolsoak.demo.ollama import WEIGHTS, PrivateOllama, answers
+from toolsoak.demo.ollama import PrivateOllama, answers
 from toolsoak.demo.programs import Program, locked
+from toolsoak.demo.weights import WEIGHTS
 from toolsoak.errors import UnavailableError
 
 ROOT = os.geteuid() == 0

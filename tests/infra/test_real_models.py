@@ -12,8 +12,9 @@ from platformdirs import user_cache_path
 
 from tests.rig import eventually, gone
 from tests.services import MODEL_LOCK, MODELS, real_ollama
-from toolsoak.demo.ollama import WEIGHTS, PrivateOllama, Weights
+from toolsoak.demo.ollama import PrivateOllama
 from toolsoak.demo.programs import locked
+from toolsoak.demo.weights import WEIGHTS, Weights
 from toolsoak.errors import ToolsoakError
 
 DEMO = [sys.executable, "-m", "toolsoak", "demo", "--size", "135m"]

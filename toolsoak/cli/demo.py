@@ -4,14 +4,15 @@ import os
 import signal
 import sys
 from functools import partial
-from importlib.util import find_spec
 
 import click
 from platformdirs import user_cache_path
 
 from toolsoak.cli.run import run_and_report
-from toolsoak.demo.ollama import WEIGHTS, PrivateOllama, Weights
+from toolsoak.demo.ollama import PrivateOllama
+from toolsoak.demo.weights import WEIGHTS, Weights
 from toolsoak.errors import ToolsoakError
+from toolsoak.extras import has_extra, install_command
 from toolsoak.store.database import open_database
 from toolsoak.sweep.files import load_sweep
 
@@ -25,19 +26,19 @@ _say = partial(click.echo, err=True)
     type=click.Choice(list(WEIGHTS), case_sensitive=False),
     multiple=True,
     default=["135m", "1.7b"],
-    help="A size of SmolLM2. Repeatable. Default: 135m and 1.7b.",
+    help="3b is SmolLM3, which passes far more; the others are SmolLM2. Repeatable. Default: 135m and 1.7b.",
 )
 @click.option("-n", "--repetitions", type=int, default=5, metavar="N", help="Trials in each cell. Default: 5.")
 @click.option("--serve", is_flag=True, help="Run no sweep: serve the models until Ctrl-C, for sweeps of your own.")
 def command(sizes: tuple[str, ...], repetitions: int, serve: bool) -> None:
     """Run a real sweep on a machine that has no inference server.
 
-    Fetches Ollama, unless it is on PATH, and small SmolLM2 models into your cache folder, and serves them on a
+    Fetches Ollama, unless it is on PATH, and small SmolLM models into your cache folder, and serves them on a
     private port for as long as it runs.
     """
-    if not (find_spec("huggingface_hub") and find_spec("rattler")):
-        raise ToolsoakError("The demo needs its extra. In toolsoak's clone, run: pip install '.[demo]'")
     wanted = [weights for size, weights in WEIGHTS.items() if size in sizes]
+    if not has_extra(extra := wanted[-1].extra):
+        raise ToolsoakError(f"The demo needs more libraries. Run: {install_command(extra)}")
     models = [*(weights.with_tools for weights in wanted), wanted[0].without_tools]
     # Small limits keep a CPU from spending minutes on a reply that rambles, or gigabytes on an empty context.
     options = {"name": "demo", "models": models, "repetitions": repetitions, "max_tokens": 256, "context": 4096}

@@ -1,4 +1,4 @@
-"""A private Ollama with real SmolLM2 models, all kept in one cache folder."""
+"""A private Ollama with real models, all kept in one cache folder."""
 
 import os
 import shutil
@@ -13,42 +13,11 @@ import httpx
 
 from toolsoak.demo.daemon import Daemon, free_port
 from toolsoak.demo.programs import Program, locked
-from toolsoak.errors import ToolsoakError, UnavailableError
+from toolsoak.demo.weights import Weights
+from toolsoak.errors import ToolsoakError
 from toolsoak.text import excerpt
 
 OLLAMA = Program("ollama", "ollama 0.24.* cpu*")
-_FILES = (
-    "config.json",
-    "generation_config.json",
-    "special_tokens_map.json",
-    "tokenizer.json",
-    "tokenizer_config.json",
-    "model.safetensors",
-)
-# While it converts, the disk holds the download, Ollama's copy of it, and the weights before and after quantizing.
-_DISK_PER_DOWNLOADED_BYTE = 3.6
-
-
-@dataclass(frozen=True)
-class Weights:
-    size: str
-    gigabytes: float
-
-    @property
-    def repository(self) -> str:
-        return f"HuggingFaceTB/SmolLM2-{self.size.upper()}-Instruct"
-
-    @property
-    def with_tools(self) -> str:
-        return f"smollm2-tools:{self.size}"
-
-    @property
-    def without_tools(self) -> str:
-        """The same weights under a template that has no place for tools."""
-        return f"smollm2-notools:{self.size}"
-
-
-WEIGHTS = {each.size: each for each in (Weights("135m", 0.27), Weights("360m", 0.73), Weights("1.7b", 3.42))}
 
 
 @dataclass(frozen=True)
@@ -59,7 +28,7 @@ class PrivateOllama:
 
     def missing(self, wanted: Sequence[Weights]) -> list[Weights]:
         manifests = self.cache / "models" / "manifests"
-        return [each for each in wanted if not any(manifests.glob(f"*/*/smollm2-notools/{each.size}"))]
+        return [each for each in wanted if not any(manifests.glob(f"*/*/{each.without_tools.replace(':', '/')}"))]
 
     def downloads(self, wanted: Sequence[Weights]) -> list[str]:
         """What `serve` would fetch."""
@@ -79,11 +48,11 @@ class PrivateOllama:
                 for weights in self.missing(wanted):
                     self._convert(url, weights)
                 for weights in wanted:
-                    self._create(url, weights.with_tools, weights.without_tools, "tools")
+                    self._create(url, weights.with_tools, weights.without_tools, f"{weights.family}-tools")
             yield url
 
     def _check_disk(self, wanted: Sequence[Weights]) -> None:
-        needed = sum(each.gigabytes for each in self.missing(wanted)) * _DISK_PER_DOWNLOADED_BYTE
+        needed = sum(each.gigabytes_to_build for each in self.missing(wanted))
         free = shutil.disk_usage(self.cache).free / 1e9
         if free < needed:
             raise ToolsoakError(
@@ -118,19 +87,12 @@ class PrivateOllama:
         }
 
     def _convert(self, url: str, weights: Weights) -> None:
-        from huggingface_hub import hf_hub_download
-
         folder = self.cache / "downloads" / weights.size
         self.say(f"Downloading {weights.repository}")
-        try:
-            for name in _FILES:
-                hf_hub_download(weights.repository, name, local_dir=folder)
-        except Exception as error:  # its errors come from several libraries
-            raise UnavailableError(
-                f"Could not download {weights.repository}: {excerpt(str(error), 200)} Check the network and try again."
-            ) from error
+        weights.download(folder)
         self.say(f"Converting {weights.repository} for Ollama")
-        self._create(url, weights.without_tools, str(folder), "plain", "--quantize", "q8_0")
+        source, options = weights.prepare(folder)
+        self._create(url, weights.without_tools, str(source), "plain", *options)
         shutil.rmtree(folder)
         self._drop_unused_blobs()
 
@@ -143,7 +105,7 @@ class PrivateOllama:
                 blob.unlink()
 
     def _create(self, url: str, name: str, source: str, template: str, *options: str) -> None:
-        text = Path(__file__).with_name(f"smollm2-{template}.gotmpl").read_text()
+        text = Path(__file__).with_name(f"{template}.gotmpl").read_text()
         with tempfile.NamedTemporaryFile("w", dir=self.cache, encoding="utf-8") as modelfile:
             modelfile.write(f'FROM "{source}"\nTEMPLATE """{text}"""\n')
             modelfile.write(f"PARAMETER stop <|im_end|>\nPARAMETER num_thread {self.threads}\n")

@@ -1,23 +1,19 @@
 """Programs that pip cannot install: the one on PATH, else conda-forge's build, which needs no root."""
 
 import asyncio
-import fcntl
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+
+from filelock import BaseFileLock, FileLock
 
 from toolsoak.errors import UnavailableError
 
 
-@contextmanager
-def locked(folder: Path) -> Iterator[None]:
+def locked(folder: Path) -> BaseFileLock:
     """Make the folder, and let one process at a time fill it."""
     folder.mkdir(parents=True, exist_ok=True)
-    with (folder / ".lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        yield
+    return FileLock(folder / ".lock")
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,5 @@
 """Opening the database: its URL, its schema's version, and its outages."""
 
-import fcntl
-import os
 import sqlite3
 import weakref
 from collections.abc import Iterator
@@ -166,6 +164,8 @@ def _migrate(engine: sa.Engine) -> None:
         with _alone(engine) as connection:
             settings.attributes["connection"] = connection
             command.upgrade(settings, "head")
+    except OSError as error:
+        raise UnavailableError(f"Cannot lock {shown_url(engine)} for its upgrade: {error.strerror}.") from None
     except sa.exc.DBAPIError as error:
         raise UnavailableError(
             f"Cannot upgrade the database at {shown_url(engine)}: {excerpt(str(error.orig), 200)}. "
@@ -181,13 +181,10 @@ def _alone(engine: sa.Engine) -> Iterator[sa.Connection]:
             connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
             yield connection
         return
-    # SQLite does not wait its turn to switch to WAL, so the lock is on the file's folder.
-    folder = os.open(Path(str(engine.url.database)).parent, os.O_RDONLY)
-    try:
-        fcntl.flock(folder, fcntl.LOCK_EX)
-        with engine.begin() as connection:
-            connection.exec_driver_sql("PRAGMA journal_mode = WAL")
-            connection.exec_driver_sql("BEGIN IMMEDIATE")
-            yield connection
-    finally:
-        os.close(folder)
+    from filelock import FileLock
+
+    # SQLite does not wait its turn to switch to WAL.
+    with FileLock(f"{engine.url.database}.lock"), engine.begin() as connection:
+        connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+        connection.exec_driver_sql("BEGIN IMMEDIATE")
+        yield connection

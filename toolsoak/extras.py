@@ -1,0 +1,23 @@
+"""Optional libraries, and how to get them."""
+
+import shlex
+import sys
+from importlib.metadata import requires
+from importlib.util import find_spec
+
+_MODULES = {
+    "email": ("aiosmtpd", "mcp_email_server"),
+    "demo": ("huggingface_hub", "rattler"),
+    "demo-3b": ("huggingface_hub", "rattler", "gguf"),
+}
+
+
+def has_extra(extra: str) -> bool:
+    return all(map(find_spec, _MODULES[extra]))
+
+
+def install_command(extra: str) -> str:
+    """It names the libraries themselves, because toolsoak is on no package index."""
+    declared = (line.partition(";") for line in requires("toolsoak") or ())
+    libraries = [library.strip() for library, _, marker in declared if marker.strip() == f"extra == '{extra}'"]
+    return shlex.join([sys.executable, "-m", "pip", "install", *libraries])
