@@ -1,15 +1,22 @@
+import gc
+import itertools
 import os
+import shutil
 import signal
 import sys
 
 import pytest
 from click.testing import CliRunner
 
+from tests.clock import SkippingClock
+from tests.markers import markers_for
 from tests.services import Postgres, Redis, real_llama_server, real_ollama
 from toolsoak.cli import main
+from toolsoak.store.database import upgrade
 
 # Where a developer's own Ollama, llama-server, vLLM, LM Studio, Postgres and Redis listen.
 DEFAULT_PORTS = {11434, 8080, 9931, 8000, 1234, 5432, 6379}
+_home_numbers = itertools.count()
 
 
 def _refuse_default_ports(event, arguments):
@@ -41,7 +48,7 @@ def _isolated_session(tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def _isolated(monkeypatch, tmp_path_factory):
-    _isolate(monkeypatch, tmp_path_factory.mktemp("home"))
+    _isolate(monkeypatch, tmp_path_factory.getbasetemp() / "homes" / str(next(_home_numbers)))
 
 
 @pytest.fixture(scope="session")
@@ -67,15 +74,42 @@ def redis_url(monkeypatch):
         yield broker.url
 
 
-@pytest.fixture(params=["sqlite", "postgres"])
-def database_url(request, tmp_path, monkeypatch):
-    """A migrated database, which TOOLSOAK_DATABASE_URL names."""
-    from toolsoak.store.database import upgrade
+@pytest.fixture(scope="session")
+def _migrated_sqlite(tmp_path_factory):
+    """Copying a database costs a fraction of migrating one."""
+    path = tmp_path_factory.mktemp("migrated") / "toolsoak.db"
+    upgrade(f"sqlite:///{path}")
+    return path
 
-    url = f"sqlite:///{tmp_path}/toolsoak.db" if request.param == "sqlite" else request.getfixturevalue("postgres_url")
+
+@pytest.fixture(scope="session")
+def _migrated_postgres(_shared_postgres):
+    url = _shared_postgres.create_database()
     upgrade(url)
+    return url
+
+
+@pytest.fixture
+def sqlite_url(_migrated_sqlite, tmp_path, monkeypatch):
+    """A migrated SQLite database, which TOOLSOAK_DATABASE_URL names."""
+    url = f"sqlite:///{shutil.copy(_migrated_sqlite, tmp_path)}"
     monkeypatch.setenv("TOOLSOAK_DATABASE_URL", url)
     return url
+
+
+@pytest.fixture
+def migrated_postgres_url(_shared_postgres, _migrated_postgres, monkeypatch):
+    """A migrated Postgres database, which TOOLSOAK_DATABASE_URL names."""
+    url = _shared_postgres.create_database(copy_of=_migrated_postgres)
+    monkeypatch.setenv("TOOLSOAK_DATABASE_URL", url)
+    yield url
+    _shared_postgres.drop_database(url)
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def database_url(request):
+    """Each of the two."""
+    return request.getfixturevalue("sqlite_url" if request.param == "sqlite" else "migrated_postgres_url")
 
 
 @pytest.fixture
@@ -92,11 +126,26 @@ def llama_url(tmp_path):
         yield url
 
 
+@pytest.fixture
+def skip_delays(monkeypatch):
+    """The scripted server's delays pass at once, and still count against time limits."""
+    SkippingClock(monkeypatch)
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "service: needs Postgres, Redis, a browser, a tool server or a real model")
+    config.addinivalue_line("markers", "slow: starts a process, or takes over a second")
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if {"ollama_url", "llama_url"} & set(item.fixturenames):
-            item.add_marker(pytest.mark.real_model)
+        for marker in markers_for(item):
+            item.add_marker(marker)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each full collection would walk through all that the tests have imported
 
 
 @pytest.fixture

@@ -103,10 +103,10 @@ class Postgres(_Service):
     def database_url(self, name):
         return f"postgresql://toolsoak@127.0.0.1:{self.port}/{name}"
 
-    def create_database(self):
-        """The URL of a new, empty database."""
+    def create_database(self, copy_of="/template1"):
+        """The URL of a new database, which is empty unless it copies the one at that URL."""
         name = f"test_{next(self._numbers)}"
-        self.execute(f"CREATE DATABASE {name}")
+        self.execute(f"CREATE DATABASE {name} TEMPLATE {copy_of.rpartition('/')[2]}")
         return self.database_url(name)
 
     def drop_database(self, url):

@@ -5,7 +5,7 @@ import pytest
 from tests.scripted_server import Model, ScriptedServer, call, drip, fail, flood, ignore_cap, prefill, silent, think
 from tests.trials import GREET, PING, PROTOCOLS, in_turn, run_trials, trial
 
-pytestmark = pytest.mark.parametrize("protocol", PROTOCOLS)
+pytestmark = [pytest.mark.parametrize("protocol", PROTOCOLS), pytest.mark.usefixtures("skip_delays")]
 
 STUCK = {
     "silent": (silent, "silent", "seconds"),

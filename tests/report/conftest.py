@@ -81,8 +81,7 @@ class Results:
 
 
 @pytest.fixture
-def results():
-    """On the default database, SQLite."""
+def results(sqlite_url):
     return Results(open_database())
 
 

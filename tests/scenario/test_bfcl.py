@@ -183,6 +183,7 @@ def test_refusals_write_nothing(cli, write_set, tmp_path, name, lines, message):
 
 
 @pytest.mark.skipif(not DATA.is_dir(), reason="BFCL's data is not in ../shared/bfcl")
+@pytest.mark.slow
 def test_bfcls_own_cases(tmp_path):
     files = sorted(DATA.glob("BFCL_v4_*.json"))
     cases = {question["id"]: (question, answer) for file in files for question, answer in read_set(file)}

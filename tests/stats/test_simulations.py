@@ -4,6 +4,8 @@ import pytest
 
 from benchmarks import simulations
 
+pytestmark = pytest.mark.slow
+
 RATES = [0.5, 0.7, 0.8]
 
 

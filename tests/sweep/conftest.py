@@ -1,23 +1,12 @@
-import shutil
-
 import pytest
 
 from tests.scripted_server import ScriptedServer
 from tests.sweeps import passing, scenario
-from toolsoak.store.database import open_database, upgrade
-
-
-@pytest.fixture(scope="session")
-def _empty_sqlite(tmp_path_factory):
-    path = tmp_path_factory.mktemp("empty") / "toolsoak.db"
-    upgrade(f"sqlite:///{path}")
-    return path
+from toolsoak.store.database import open_database
 
 
 @pytest.fixture
-def engine(_empty_sqlite, tmp_path, monkeypatch):
-    """SQLite, which TOOLSOAK_DATABASE_URL names."""
-    monkeypatch.setenv("TOOLSOAK_DATABASE_URL", f"sqlite:///{shutil.copy(_empty_sqlite, tmp_path)}")
+def engine(sqlite_url):
     return open_database()
 
 

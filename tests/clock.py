@@ -1,0 +1,70 @@
+"""A clock that skips the scripted server's delays, for tests of time limits. Ask for the `skip_delays` fixture.
+
+While the server waits and the event loop has nothing to do, `time.monotonic` jumps to whichever of them is due first.
+So everything happens in its real order, at once. It suits one trial at a time, in this process.
+"""
+
+import math
+import select
+import selectors
+import threading
+import time
+from dataclasses import dataclass, field
+from types import SimpleNamespace
+
+from tests import scripted_server
+
+_LOOK_AGAIN_SECONDS = 0.001
+
+
+@dataclass
+class _Delay:
+    connection: object
+    until: float
+    over: threading.Event = field(default_factory=threading.Event)
+
+    def hung_up(self):
+        return bool(select.select([self.connection], [], [], 0)[0])
+
+
+class SkippingClock:
+    def __init__(self, patch):
+        self._skipped, self._delays = 0.0, []
+        self._real_time, self._real_select = time.monotonic, selectors.DefaultSelector.select
+        patch.setattr(time, "monotonic", self.now)
+        patch.setattr(
+            selectors.DefaultSelector, "select", lambda selector, timeout=None: self._select(selector, timeout)
+        )
+        patch.setattr(scripted_server._Connection, "wait", lambda handler, seconds: self._wait(handler, seconds))
+        patch.setattr(scripted_server, "time", SimpleNamespace(**vars(time) | {"sleep": self.skip}))  # loading a model
+
+    def skip(self, seconds):
+        self._skipped += seconds
+
+    def now(self):
+        return self._real_time() + self._skipped
+
+    def _wait(self, handler, seconds):
+        """On the server's thread."""
+        self._delays.append(delay := _Delay(handler.connection, self.now() + seconds))
+        while not delay.over.wait(0.02) and not delay.hung_up():
+            pass
+        hung_up = delay.hung_up()
+        delay.over.set()
+        if hung_up:
+            raise ConnectionResetError
+
+    def _select(self, selector, timeout):
+        """On the event loop's thread. `timeout` is the time to its next timer."""
+        # Read before the sockets, so that all that the server sent before its delay is seen first.
+        delays = [delay for delay in self._delays if not delay.over.is_set()]
+        timeout = math.inf if timeout is None else timeout
+        if events := self._real_select(selector, 0 if delays else min(timeout, _LOOK_AGAIN_SECONDS)):
+            return events
+        if delays and timeout > 0:
+            first = min(delays, key=lambda delay: delay.until)
+            left = 0 if first.over.is_set() or first.hung_up() else max(0, first.until - self.now())
+            self.skip(min(left, timeout))
+            if left < timeout:
+                first.over.set()
+        return []
