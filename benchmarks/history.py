@@ -17,8 +17,10 @@ from toolsoak.scenario.model import Scenario
 from toolsoak.settings import Settings
 from toolsoak.store import tables
 from toolsoak.store.database import open_database, upgrade
+from toolsoak.store.variants import save_variants
 from toolsoak.sweep.spec import SweepSpec
 from toolsoak.transcript import Call, Offer, Reply, ToolResult, Transcript, Turn
+from toolsoak.variants.variant import BASELINE, parse_variant
 
 BILLIONS = (0.5, 0.8, 1, 1.7, 2, 3, 4, 7, 8, 9, 14, 32)
 MODELS = [f"model-{letter}:{billions}b" for letter, billions in zip("abcdefghijkl", BILLIONS, strict=True)]
@@ -28,9 +30,9 @@ PER_NIGHT = len(MODELS) * len(CALLS) * REPETITIONS
 SETTINGS = Settings(temperature=0.7, max_tokens=1024, max_bytes=65536, context=16384, time_limit=200, max_turns=25)
 
 _CELLS = """
-INSERT INTO cells (sweep_id, model, scenario, scenario_hash, variant, repetitions)
-SELECT sweeps.id, model, scenarios.name, scenarios.hash, 'baseline', :repetitions
-FROM sweeps, unnest(CAST(:models AS text[])) AS model, scenarios
+INSERT INTO cells (sweep_id, model, scenario, scenario_hash, variant, variant_hash, repetitions)
+SELECT sweeps.id, model, scenarios.name, scenarios.hash, variants.name, variants.hash, :repetitions
+FROM sweeps, unnest(CAST(:models AS text[])) AS model, scenarios, variants
 ORDER BY sweeps.id, model, scenarios.name
 """
 
@@ -91,6 +93,7 @@ def fill(engine: sa.Engine, trials: int) -> int:
             raise SystemExit("This database already holds sweeps. Made-up history goes only into an empty one.")
         connection.execute(sa.text("SET LOCAL statement_timeout = 0; SET LOCAL jit = off; SELECT setseed(0.5)"))
         connection.execute(tables.scenarios.insert(), [_snapshot(scenario) for scenario in suite])
+        save_variants(connection, [parse_variant(BASELINE)])
         connection.execute(tables.sweeps.insert(), [_sweep(ago, suite) for ago in range(nights, 0, -1)])
         for statement in (_CELLS, _IDENTITIES, "ANALYZE"):
             connection.execute(sa.text(statement), values)

@@ -1,15 +1,39 @@
-"""The values that decide verdicts: what may be chosen, and what ends up in effect."""
+"""The values that decide verdicts: what may be chosen, how each server is told, and what ends up in effect.
 
-from typing import Annotated, Self
+A new setting is one field of `Overrides`. Its option, its keys in sweep and scenario files, its variant, the schemas
+and the requests to servers all follow from that.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Annotated, Any, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, Field
 
 DEFAULT_TEMPERATURE = 0.7
 DEFAULT_CONTEXT = 16_384
 
-Temperature = Annotated[float, Field(ge=0, le=5)]
 Tokens = Annotated[int, Field(ge=1, le=10_000_000)]
-Seconds = Annotated[float, Field(gt=0, le=86_400)]
+RequestField = str | Callable[[Any], dict[str, Any]]
+"""A name in the request, with a dot for one level of nesting, or what makes the fields from the value."""
+
+
+@dataclass(frozen=True, eq=False)
+class Sent:
+    """Where a setting stands in the request, by backend. A backend that is left out has no such setting."""
+
+    fields: Mapping[str, RequestField]
+    needed: bool = True
+    """False lets a trial run without it on those backends."""
+
+
+def _sent_as(name: str, *, but_not_to: tuple[str, ...] = (), **other_names: RequestField) -> Sent:
+    usual = {"ollama": f"options.{name}"} | dict.fromkeys(("llama.cpp", "vllm", "lmstudio", "mlx", "openai"), name)
+    return Sent({backend: field for backend, field in (usual | other_names).items() if backend not in but_not_to})
+
+
+def _reasoning_effort(think: bool) -> dict[str, Any]:
+    return {"reasoning_effort": "medium" if think else "none"}
 
 
 class Overrides(BaseModel):
@@ -17,23 +41,63 @@ class Overrides(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
-    temperature: Temperature | None = None
-    top_p: Annotated[float, Field(gt=0, le=1)] | None = None
-    think: bool | None = None
-    max_tokens: Tokens | None = None
-    context: Tokens | None = None
-    time_limit: Seconds | None = None
-    max_turns: Annotated[int, Field(ge=1, le=1_000)] | None = None
-    raw_tokens: bool | None = None
+    # Add new ones at the end: scenario hashes and the names of variants follow this order.
+    temperature: Annotated[float | None, _sent_as("temperature")] = Field(
+        default=None, ge=0, le=5, description="How freely tokens are drawn. Default: 0.7."
+    )
+    top_p: Annotated[float | None, _sent_as("top_p")] = Field(
+        default=None, gt=0, le=1, description="Draw from the likeliest tokens up to this share. Default: the server's."
+    )
+    think: Annotated[
+        bool | None, _sent_as("chat_template_kwargs.enable_thinking", ollama="think", lmstudio=_reasoning_effort)
+    ] = Field(default=None, description="Let a model that can think do so. Default: the server's.")
+    max_tokens: Annotated[Tokens | None, _sent_as("max_tokens", ollama="options.num_predict")] = Field(
+        default=None, description="For a reply. Default: 1024, or 4096 if it thinks."
+    )
+    context: Annotated[Tokens | None, Sent({"ollama": "options.num_ctx"}, needed=False)] = Field(
+        default=None, description="In tokens. Default: 16384, or the model's own if smaller."
+    )
+    time_limit: float | None = Field(
+        default=None, gt=0, le=86_400, description="Seconds for a trial. Default: 180 + 20 for each call."
+    )
+    max_turns: int | None = Field(
+        default=None, ge=1, le=1_000, description="Replies in a trial. Default: 4 more than the scenario needs."
+    )
+    raw_tokens: Annotated[bool | None, Sent({"ollama": "logprobs"}, needed=False)] = Field(
+        default=None,
+        description="Ask Ollama for the model's own tokens, which costs time and shows the calls that it drops. "
+        "Default: ask.",
+    )
+    repeat_penalty: Annotated[
+        float | None,
+        _sent_as("repeat_penalty", vllm="repetition_penalty", mlx="repetition_penalty", but_not_to=("openai",)),
+    ] = Field(default=None, gt=0, le=10, description="On recent tokens; 1 is none. Default: the server's.")
+    top_k: Annotated[int | None, _sent_as("top_k", but_not_to=("openai",))] = Field(
+        default=None, ge=0, le=1_000_000, description="Draw from this many tokens; 0 is all. Default: the server's."
+    )
+    min_p: Annotated[float | None, _sent_as("min_p", but_not_to=("lmstudio", "openai"))] = Field(
+        default=None, ge=0, le=1, description="Drop tokens under this share of the likeliest. Default: the server's."
+    )
+    presence_penalty: Annotated[float | None, _sent_as("presence_penalty")] = Field(
+        default=None, ge=-2, le=2, description="On tokens that have appeared; 0 is none. Default: the server's."
+    )
 
-    def over(self, weaker: Self) -> Self:
-        return weaker.model_copy(update=self.model_dump(exclude_none=True))
+    def over(self, weaker: "Overrides") -> Self:
+        return self.model_validate(weaker.model_dump(exclude_none=True) | self.model_dump(exclude_none=True))
+
+
+class VariantOverrides(Overrides):
+    options: dict[str, Any] | None = None
+    """Sent as they are, under the server's own names. Only a variant may give them."""
 
 
 class Settings(BaseModel):
-    """The values in effect in one trial. None is left to the server."""
+    """The values in effect in one trial. None is left to the server.
 
-    model_config = ConfigDict(frozen=True)
+    Any other setting is present only where it was chosen, so that adding one changes nothing that is stored.
+    """
+
+    model_config = ConfigDict(frozen=True, extra="allow")
 
     temperature: float
     top_p: float | None = None
@@ -46,3 +110,49 @@ class Settings(BaseModel):
     max_turns: int
     raw_tokens: bool = True
     """Whether a server that can show the tokens behind a reply is asked to."""
+
+
+def _plain_type(annotation: Any) -> type:
+    return _plain_type(arguments[0]) if (arguments := get_args(annotation)) else annotation
+
+
+TYPES = {name: _plain_type(field.annotation) for name, field in Overrides.model_fields.items()}
+"""Each setting's name, and whether it is a bool, an int or a float."""
+_SENT = {name: sent for name, field in Overrides.model_fields.items() for sent in field.metadata if type(sent) is Sent}
+
+
+def dashed(name: str) -> str:
+    """A setting's name as options and variants spell it."""
+    return name.replace("_", "-")
+
+
+def request_fields(settings: Settings, backend: str) -> dict[str, Any]:
+    """The part of a request that carries these settings."""
+    values = dict(settings)
+    request: dict[str, Any] = {}
+    for name, sent in _SENT.items():
+        if (value := values.get(name)) is not None and (field := sent.fields.get(backend)):
+            _merge(request, _nested(field, value) if isinstance(field, str) else field(value))
+    options = values.get("options", {})
+    _merge(request, {"options": options} if backend == "ollama" else options)
+    return request
+
+
+def _nested(field: str, value: Any) -> dict[str, Any]:
+    outer, _, inner = field.partition(".")
+    return {outer: {inner: value} if inner else value}
+
+
+def _merge(request: dict[str, Any], fields: dict[str, Any]) -> None:
+    for name, value in fields.items():
+        both_nested = isinstance(value, dict) and isinstance(request.get(name), dict)
+        request[name] = request[name] | value if both_nested else value
+
+
+def missing_on(backend: str, settings: Overrides | Settings) -> str | None:
+    """Why these settings cannot be tested on such a server, if one of them would not reach it."""
+    for name, value in settings:
+        if value is not None and (sent := _SENT.get(name)) and sent.needed and backend not in sent.fields:
+            server = "the OpenAI protocol" if backend == "openai" else backend
+            return f"{server} has no {dashed(name)}; if your server has, give it in a variant's `options`"
+    return None

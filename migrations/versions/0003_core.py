@@ -1,5 +1,8 @@
 """Variants as values, new outcomes and transcripts of format 2, none of which older code can read."""
 
+import hashlib
+import json
+
 import sqlalchemy as sa
 from alembic import op
 
@@ -12,6 +15,26 @@ _TOO_OLD = "This toolsoak is older than the database. Upgrade it on this machine
 def upgrade() -> None:
     op.add_column("attempts", sa.Column("schema_version", sa.Integer))
     _refuse_old_code("attempts", "coalesce(NEW.schema_version, 0) < 3")
+    _store_variants()
+    _refuse_old_code("cells", "NEW.variant_hash IS NULL")
+
+
+def _store_variants() -> None:
+    """Until now every variant was built in, and its name listed its parts."""
+    variants = op.create_table(
+        "variants",
+        sa.Column("hash", sa.Text),
+        sa.Column("name", sa.Text, nullable=False),
+        sa.Column("definition", sa.Text, nullable=False),
+        sa.PrimaryKeyConstraint("hash", name="pk_variants"),
+    )
+    op.execute("ALTER TABLE cells ADD variant_hash TEXT CONSTRAINT fk_cells_variant_hash REFERENCES variants (hash)")
+    for name in op.get_bind().scalars(sa.text("SELECT DISTINCT variant FROM cells")).all():
+        parts = [] if name == "baseline" else name.split("+")
+        definition = json.dumps({"name": name, "with": parts}, sort_keys=True)
+        digest = hashlib.sha256(definition.encode()).hexdigest()[:16]
+        op.execute(variants.insert().values(hash=digest, name=name, definition=definition))
+    op.execute("UPDATE cells SET variant_hash = (SELECT hash FROM variants WHERE name = cells.variant)")
 
 
 def _refuse_old_code(table: str, condition: str) -> None:

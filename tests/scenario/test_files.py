@@ -8,10 +8,9 @@ from ruamel.yaml import YAML
 
 from toolsoak.errors import InputError
 from toolsoak.scenario.catalog import builtin_scenarios, find_scenarios
-from toolsoak.scenario.files import read_document
 from toolsoak.scenario.matchers import mismatch
 from toolsoak.scenario.model import Scenario
-from toolsoak.sweep.spec import SweepSpec
+from toolsoak.sweep.files import read_sweep_file
 
 EXAMPLES = Path(__file__).parent / "examples"
 CLEAN = """\
@@ -237,7 +236,7 @@ def test_no_damage_to_a_file_gets_past_the_error_messages(write):
 
 
 def test_a_sweep_file(write):
-    spec = read_document(write("name: 2026-01-31\nmodels: [1.10, qwen3:4b]\non: [no]\nrepetitions: 020\n"), SweepSpec)
+    spec = read_sweep_file(write("name: 2026-01-31\nmodels: [1.10, qwen3:4b]\non: [no]\nrepetitions: 020\n"))
     assert (spec.name, spec.models, spec.on, spec.repetitions) == ("2026-01-31", ["1.10", "qwen3:4b"], ["no"], 20)
     assert type(spec.models[0]) is str
 
@@ -254,4 +253,4 @@ def test_a_sweep_file(write):
 )
 def test_a_bad_sweep_file(write, text, message):
     with pytest.raises(InputError, match=re.escape(message)):
-        read_document(write(text), SweepSpec)
+        read_sweep_file(write(text))

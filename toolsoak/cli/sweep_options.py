@@ -7,6 +7,7 @@ import click
 
 from toolsoak.cli.result_options import rate
 from toolsoak.scenario.model import Scenario
+from toolsoak.settings import TYPES, Overrides, dashed
 from toolsoak.sweep.check import unpassable
 from toolsoak.sweep.files import load_sweep
 from toolsoak.sweep.spec import SweepSpec
@@ -14,9 +15,24 @@ from toolsoak.text import printable, redact
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
+
+def _setting_option(name: str) -> Callable[[Command], Command]:
+    flag, help_text = dashed(name), Overrides.model_fields[name].description
+    if TYPES[name] is bool:
+        return click.option(f"--{flag}/--no-{flag}", default=None, help=help_text)
+    return click.option(f"--{flag}", type=TYPES[name], metavar="N", help=help_text)
+
+
 _SWEEP = [
     click.argument("sweep_file", required=False),
-    click.option("-m", "--model", "models", multiple=True, metavar="NAME", help="A model. Repeatable."),
+    click.option(
+        "-m",
+        "--model",
+        "models",
+        multiple=True,
+        metavar="NAME",
+        help="A model; under `run` also a pattern, as 'qwen3*'. Repeatable.",
+    ),
     click.option(
         "-s",
         "--scenario",
@@ -30,18 +46,10 @@ _SWEEP = [
         "variants",
         multiple=True,
         metavar="VARIANT",
-        help="A remedy or setting, or several joined by +. Repeatable. Default: baseline.",
+        help="A remedy or setting, several joined by +, or a file of your own. Repeatable. Default: baseline.",
     ),
     click.option("-n", "--repetitions", type=int, metavar="N", help="Trials in each cell. Default: 10."),
-    click.option("--time-limit", type=float, metavar="SECONDS", help="For a trial. Default: 180 + 20 for each call."),
-    click.option("--max-tokens", type=int, metavar="N", help="For a reply. Default: 1024, or 4096 if it thinks."),
-    click.option("--context", type=int, metavar="TOKENS", help="Default: 16384, or the model's own if smaller."),
-    click.option("--temperature", type=float, metavar="T", help="Default: 0.7."),
-    click.option(
-        "--raw-tokens/--no-raw-tokens",
-        default=None,
-        help="Ask Ollama for the model's own tokens, which costs time and shows the calls that it drops. Default: ask.",
-    ),
+    *map(_setting_option, TYPES),
     click.option("--seed", type=int, metavar="N", help="Repeat an earlier sweep's seeds. Default: fresh ones."),
     click.option(
         "--decide",
@@ -65,9 +73,11 @@ def fleet_options(command: Command) -> Command:
     return _decorated(command, _FLEET)
 
 
-def read_sweep(sweep_file: str | None = None, **options: Any) -> tuple[SweepSpec, list[Scenario]]:
+def read_sweep(
+    sweep_file: str | None = None, earlier: SweepSpec | None = None, **options: Any
+) -> tuple[SweepSpec, list[Scenario]]:
     """From the values that those options gave the command."""
-    spec, scenarios = load_sweep(sweep_file, options)
+    spec, scenarios = load_sweep(sweep_file, options, earlier)
     warn(unpassable(scenarios))
     return spec, scenarios
 

@@ -27,14 +27,15 @@ _SHAPES = {
 }
 
 
-def read_document(path: Path, model: type[Model]) -> Model:
+def read_tree(path: Path) -> tuple[Any, Place]:
+    """Of a file that holds one document. A mapping is a copy at its top level."""
     documents = read_trees(path)
     if not documents:
         raise InputError(f"{path}: is empty.")
     if len(documents) > 1:
         raise documents.places[1].error("a second document starts here, and this kind of file holds only one.")
     tree = documents[0]
-    return validate(tree.without("$schema") if isinstance(tree, Mapping) else tree, documents.places[0], model)
+    return tree.without("$schema") if isinstance(tree, Mapping) else tree, documents.places[0]
 
 
 def validate(tree: Any, place: Place, model: type[Model]) -> Model:
@@ -54,7 +55,7 @@ def validate(tree: Any, place: Place, model: type[Model]) -> Model:
 
 
 def place_in(path: Path, where: Where) -> Place:
-    """For a file that `read_document` has read."""
+    """For a file that `read_tree` has read."""
     documents = read_trees(path)
     return locate(documents[0], documents.places[0], where)[0]
 

@@ -16,14 +16,14 @@ def resolve_settings(
     thinks = thinks or (chosen.think if chosen.think is not None else bool(identity and identity.thinks))
     max_tokens = chosen.max_tokens or (4_096 if thinks else 1_024)
     calls = len(scenario.expected_calls)
-    return Settings(
-        temperature=DEFAULT_TEMPERATURE if chosen.temperature is None else chosen.temperature,
-        top_p=chosen.top_p,
-        think=chosen.think,
-        max_tokens=max_tokens,
-        max_bytes=max(_MIN_BYTES, _BYTES_PER_TOKEN * max_tokens),
-        context=identity.context if identity else chosen.context,
-        time_limit=chosen.time_limit or 180 + 20 * calls,
-        max_turns=chosen.max_turns or calls + len(scenario.user_turns) + 4,
-        raw_tokens=chosen.raw_tokens is not False,
-    )
+    defaults = {
+        "temperature": DEFAULT_TEMPERATURE,
+        "time_limit": 180 + 20 * calls,
+        "max_turns": calls + len(scenario.user_turns) + 4,
+    }
+    derived = {
+        "max_tokens": max_tokens,
+        "max_bytes": max(_MIN_BYTES, _BYTES_PER_TOKEN * max_tokens),
+        "context": identity.context if identity else chosen.context,
+    }
+    return Settings.model_validate(defaults | chosen.model_dump(exclude_none=True) | derived)

@@ -1,7 +1,7 @@
-"""Writing a sweep, its cells and every trial, inside one transaction."""
+"""Writing a sweep, its cells and every trial, and adding to one. Each is one transaction."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,8 +11,11 @@ from toolsoak.inference.names import canonical
 from toolsoak.scenario.model import Scenario
 from toolsoak.store.clock import now
 from toolsoak.store.scenarios import save_scenarios
+from toolsoak.store.sweeps import lock_sweep
 from toolsoak.store.tables import cells, lanes, sweeps, trials
+from toolsoak.store.variants import save_variants
 from toolsoak.text import printable
+from toolsoak.variants.variant import Variant
 
 # Seeds walk the residues of a prime, so that no two repetitions share one. They lie in 1 .. 2**31 - 1, because
 # some servers keep a seed in 32 signed bits, and some read 0 or -1 as "choose one".
@@ -22,65 +25,123 @@ _SEED_STRIDE = 1_327_217_885
 
 @dataclass(frozen=True)
 class Treatment:
-    """A scenario under a variant: what each model gets a cell of, on each target."""
+    """A scenario under a variant."""
 
     scenario: Scenario
-    variant: str
+    variant: Variant
     skipped: str | None = None
     """Why the variant changes nothing here."""
 
 
-def enqueue(
-    engine: sa.Engine,
-    sweep: dict[str, Any],
-    models: Sequence[str],
-    targets: Sequence[str | None],
-    treatments: Sequence[Treatment],
-    repetitions: int,
-) -> int:
+@dataclass(frozen=True)
+class PlannedLane:
+    """A model on a target, with a cell for each treatment."""
+
+    model: str
+    target: str | None
+    treatments: Sequence[Treatment]
+
+
+def enqueue(engine: sa.Engine, sweep: dict[str, Any], planned: Sequence[PlannedLane], repetitions: int) -> int:
     """`sweep` holds the columns of its row. Returns its id."""
-    shared = [_cell_columns(treatment, sweep["seed"], repetitions) for treatment in treatments]
     with engine.begin() as connection:
-        save_scenarios(connection, list({each.scenario.hash: each.scenario for each in treatments}.values()))
         insert = sweeps.insert().values(created_at=now(), **sweep).returning(sweeps.c.id)
         sweep_id: int = connection.execute(insert).scalar_one()
-        for target in targets:
-            for model in models:
-                lane = {"sweep_id": sweep_id, "model": canonical(model), "target": target}
-                lane_id = connection.execute(lanes.insert().returning(lanes.c.id), lane).scalar_one()
-                lane |= {"lane_id": lane_id, "model": model}
-                connection.execute(cells.insert().returning(cells.c.id), [lane | cell for cell in shared])
-        connection.execute(_insert_trials(sweep_id, repetitions))
+        _insert_cells(connection, sweep_id, sweep["seed"], planned)
+        _extend(connection, cells.c.sweep_id == sweep_id, repetitions)
     return sweep_id
 
 
-def _cell_columns(treatment: Treatment, base_seed: int, repetitions: int) -> dict[str, Any]:
-    scenario = treatment.scenario
+def add_cells(engine: sa.Engine, sweep_id: int, planned: Sequence[PlannedLane], spec: dict[str, Any]) -> None:
+    """Add those that the sweep lacks, with no trials yet. `spec` replaces the stored one."""
+    with engine.begin() as connection:
+        update = sweeps.update().where(sweeps.c.id == sweep_id).values(spec=spec)
+        _insert_cells(connection, sweep_id, connection.execute(update.returning(sweeps.c.seed)).scalar_one(), planned)
+
+
+def add_repetitions(engine: sa.Engine, sweep_id: int, total: int, cell_ids: Collection[int] | None = None) -> int:
+    """Bring these cells, or all, up to `total` repetitions, and count the new trials. A decided cell stays as it is.
+
+    They get the seeds that they would have had from the start.
+    """
+    which = sa.and_(cells.c.sweep_id == sweep_id, sa.true() if cell_ids is None else cells.c.id.in_(cell_ids))
+    this_sweep = sweeps.c.id == sweep_id
+    with engine.begin() as connection:
+        lock_sweep(connection, sweep_id)
+        added = _extend(connection, which, total)
+        spec = connection.execute(sa.select(sweeps.c.spec).where(this_sweep)).scalar_one()
+        changes: dict[str, Any] = {"spec": spec | {"repetitions": max(total, spec["repetitions"])}}
+        if added:
+            changes |= {"finished_at": None, "cancelled_at": None, "served_at": now()}
+        connection.execute(sweeps.update().where(this_sweep).values(changes))
+    return added
+
+
+def count_cells(engine: sa.Engine, sweep_id: int) -> int:
+    with engine.connect() as connection:
+        return connection.execute(sa.select(sa.func.count()).where(cells.c.sweep_id == sweep_id)).scalar_one()
+
+
+def _insert_cells(connection: sa.Connection, sweep_id: int, seed: int, planned: Sequence[PlannedLane]) -> None:
+    treatments = {_key(each): each for lane in planned for each in lane.treatments}
+    save_scenarios(connection, list({each.scenario.hash: each.scenario for each in treatments.values()}.values()))
+    save_variants(connection, {each.variant.hash: each.variant for each in treatments.values()}.values())
+    columns = {key: _cell_columns(treatment, seed) for key, treatment in treatments.items()}
+    stored_lanes = connection.execute(lanes.select().where(lanes.c.sweep_id == sweep_id))
+    lane_ids = {(row.model, row.target): row.id for row in stored_lanes}
+    stored_cells = sa.select(*cells.c["lane_id", "scenario_hash", "variant_hash"]).where(cells.c.sweep_id == sweep_id)
+    present = set(map(tuple, connection.execute(stored_cells)))
+    for lane in planned:
+        row = {"sweep_id": sweep_id, "model": canonical(lane.model), "target": lane.target}
+        lane_id = lane_ids.get((canonical(lane.model), lane.target))
+        lane_id = lane_id or connection.execute(lanes.insert().returning(lanes.c.id), row).scalar_one()
+        row |= {"lane_id": lane_id, "model": lane.model, "repetitions": 0}
+        new = [
+            row | columns[_key(each)] | {"skipped": each.skipped and printable(each.skipped)}
+            for each in lane.treatments
+            if (lane_id, *_key(each)) not in present
+        ]
+        if new:
+            connection.execute(cells.insert().returning(cells.c.id), new)
+
+
+def _key(treatment: Treatment) -> tuple[str, str]:
+    return treatment.scenario.hash, treatment.variant.hash
+
+
+def _cell_columns(treatment: Treatment, base_seed: int) -> dict[str, Any]:
+    scenario, variant = treatment.scenario, treatment.variant
     offered = [(tool.name, tool.description, tool.parameters) for tool in scenario.tools]
     return {
         "scenario": printable(scenario.name),
         "scenario_hash": scenario.hash,
-        "variant": treatment.variant,
-        "repetitions": repetitions,
-        "skipped": treatment.skipped and printable(treatment.skipped),
-        "prefix": _hash31((scenario.system, offered, scenario.mcp, treatment.variant)),
+        "variant": variant.name,
+        "variant_hash": variant.hash,
+        "prefix": _hash31((scenario.system, offered, scenario.mcp, variant.name)),
         # One unlucky seed must not fail in every scenario at once. By name, so that an edited scenario keeps its seeds.
         "seed_origin": _hash31((base_seed, scenario.name)),
     }
 
 
-def _insert_trials(sweep_id: int, repetitions: int) -> sa.Executable:
+def _extend(connection: sa.Connection, which: sa.ColumnElement[bool], total: int) -> int:
     """The database multiplies cells by repetitions itself, which is several times faster than sending the rows."""
+    short = sa.and_(which, cells.c.decision.is_(None), cells.c.repetitions < total)
+    run = sa.and_(short, cells.c.skipped.is_(None))
+    added = connection.scalar(sa.select(sa.func.sum(total - cells.c.repetitions)).where(run))
     numbers = sa.select(sa.cast(1, sa.BigInteger).label("n")).cte("numbers", recursive=True, nesting=True)
-    numbers = numbers.union_all(sa.select(numbers.c.n + 1).where(numbers.c.n < repetitions))
+    numbers = numbers.union_all(sa.select(numbers.c.n + 1).where(numbers.c.n < total))
     seed = 1 + (cells.c.seed_origin + numbers.c.n * _SEED_STRIDE) % _SEED_MODULUS
     rows = (
         sa.select(*cells.c["id", "lane_id", "prefix"], numbers.c.n, seed, sa.literal("queued"))
-        .join_from(cells, numbers, sa.true())
-        .where(cells.c.sweep_id == sweep_id, cells.c.skipped.is_(None))
+        .join_from(cells, numbers, numbers.c.n > cells.c.repetitions)
+        .where(run)
         .order_by(cells.c.id, numbers.c.n)
     )
-    return trials.insert().from_select(["cell_id", "lane_id", "prefix", "repetition", "seed", "state"], rows)
+    connection.execute(
+        trials.insert().from_select(["cell_id", "lane_id", "prefix", "repetition", "seed", "state"], rows)
+    )
+    connection.execute(cells.update().where(short).values(repetitions=total))
+    return int(added or 0)
 
 
 def _hash31(value: object) -> int:

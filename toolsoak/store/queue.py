@@ -35,7 +35,7 @@ Lane = sa.Row[*tuple[Any, ...]]
 
 @dataclass(frozen=True)
 class Claimant:
-    """A worker, or with `sweep_id` the process that runs that one sweep."""
+    """A worker, or with `sweep_id` the process that runs that one sweep. Its `pool` is then its server's name."""
 
     name: str
     pool: str | None = None
@@ -56,6 +56,7 @@ class Claim:
     scenario: str
     scenario_hash: str
     variant: str
+    variant_hash: str
     model: str
     """The canonical name."""
     sweep_id: int
@@ -96,13 +97,17 @@ _LANES = (
     .join_from(sweeps, lanes)
     .where(OPEN, sa.or_(sweeps.c.expires_at.is_(None), sweeps.c.expires_at > now()))
 )
-_OWN_LANES = _LANES.where(sweeps.c.id == sa.bindparam("sweep"))
+_OWN_LANES = _LANES.where(
+    sweeps.c.id == sa.bindparam("sweep"), sa.or_(lanes.c.target.is_(None), lanes.c.target == sa.bindparam("in_pool"))
+)
 _FLEET_LANES = _LANES.where(
     sweeps.c.server.is_(None),
     sa.or_(lanes.c.target.is_(None), lanes.c.target == sa.bindparam("by"), lanes.c.target == sa.bindparam("in_pool")),
 )
 _TAKE = {same_prefix: _take(same_prefix=same_prefix) for same_prefix in (False, True)}
-_CELL = sa.select(*cells.c["scenario", "scenario_hash", "variant"]).where(cells.c.id == sa.bindparam("cell"))
+_CELL = sa.select(*cells.c["scenario", "scenario_hash", "variant", "variant_hash"]).where(
+    cells.c.id == sa.bindparam("cell")
+)
 _BEGIN_ATTEMPT = attempts.insert().values(started_at=now(), schema_version=int(latest_version()))
 _SERVED = sweeps.update().where(sweeps.c.id == sa.bindparam("sweep")).values(served_at=now())
 _THIS_WORKER = workers.update().where(workers.c.name == sa.bindparam("by"))

@@ -47,6 +47,14 @@ scenarios = Table(
     Column("expected_calls", Integer, nullable=False),
 )
 
+variants = Table(
+    "variants",
+    metadata,
+    Column("hash", Text, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("definition", Text, nullable=False),  # JSON, in the format of a variant's file
+)
+
 schedules = Table(
     "schedules",
     metadata,
@@ -110,6 +118,7 @@ cells = Table(
     Column("lane_id", ForeignKey("lanes.id")),
     Column("prefix", Integer),  # equal for cells whose prompts start alike, which the server's cache rewards
     Column("seed_origin", Integer),  # where its repetitions' seeds start
+    Column("variant_hash", ForeignKey("variants.hash")),  # a trigger refuses a cell without one
     Index(None, "model", "scenario"),
 )
 

@@ -12,11 +12,10 @@ from toolsoak.agent.replay import prove
 from toolsoak.errors import InputError
 from toolsoak.scenario.assemble import Located, kind_of, read_scenarios, read_tool_set
 from toolsoak.scenario.catalog import distinct, files_in, locate_scenarios
-from toolsoak.scenario.files import place_in, read_document
+from toolsoak.scenario.files import place_in
 from toolsoak.scenario.lint import warnings
 from toolsoak.scenario.model import Scenario
-from toolsoak.sweep.files import shipped_sweeps
-from toolsoak.sweep.spec import SweepSpec
+from toolsoak.sweep.files import read_sweep_file, shipped_sweeps
 from toolsoak.variants.variant import parse_variant
 
 
@@ -76,7 +75,7 @@ def _check_file(path: Path, context: int | None, checked: Checked) -> list[Locat
 
 
 def _check_sweep(path: Path, context: int | None, checked: Checked) -> None:
-    spec = read_document(path, SweepSpec)
+    spec = read_sweep_file(path)
     for index, variant in enumerate(spec.variants):
         with checked.noting(f"{place_in(path, ('variants', index))}: "):
             parse_variant(variant)

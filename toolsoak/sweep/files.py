@@ -1,7 +1,7 @@
 """A sweep from a sweep file, from options, or from both."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,34 +9,93 @@ from pydantic import ValidationError
 
 from toolsoak.errors import InputError
 from toolsoak.package_data import SCENARIOS
+from toolsoak.scenario import tree as trees
 from toolsoak.scenario.assemble import kind_of
 from toolsoak.scenario.catalog import find_scenarios
-from toolsoak.scenario.files import read_document
+from toolsoak.scenario.files import read_tree, validate
 from toolsoak.scenario.mistake import suggest
 from toolsoak.scenario.model import Scenario
 from toolsoak.sweep.spec import SweepSpec
 from toolsoak.text import excerpt
+from toolsoak.variants.files import names_a_file, read_variant, read_variant_file
+from toolsoak.variants.own import OwnVariant
+
+# A sweep file may come from a stranger, so it cannot choose where prompts and keys are sent.
+_SERVER_KEYS = {"server": "--server", "servers": "--server", "url": "--server", "host": "--server", "map": "--map"}
 
 
 def shipped_sweeps() -> dict[str, Path]:
     return {path.stem: path for path in sorted((SCENARIOS / "sweeps").glob("*.yaml"))}
 
 
-def load_sweep(file: str | Path | None, options: Mapping[str, Any]) -> tuple[SweepSpec, list[Scenario]]:
-    """Options, by their names in SweepSpec, beat the file. One that is None or empty was not given."""
+def load_sweep(
+    file: str | Path | None, options: Mapping[str, Any], earlier: SweepSpec | None = None
+) -> tuple[SweepSpec, list[Scenario]]:
+    """Options, by their names in SweepSpec, beat the file, or without one the `earlier` sweep.
+
+    An option that is None or empty was not given.
+    """
     given = {name: value for name, value in options.items() if value not in (None, (), [])}
     path = None if file is None else _locate(str(file))
-    written = {} if path is None else {"name": excerpt(path.stem, 200)} | _read(path)
+    base = read_sweep_file(path) if path else earlier or SweepSpec()
+    if isinstance(given.get("scenarios"), list | tuple):
+        given["scenarios"] = [str(each) if isinstance(each, Path) else each for each in given["scenarios"]]
+    if isinstance(given.get("variants"), list | tuple):
+        given["variants"] = [_option_variant(each, base.variants) for each in given["variants"]]
+    named = {"name": excerpt(path.stem, 200)} if path and "name" not in base.model_fields_set else {}
     try:
-        spec = SweepSpec.model_validate(written | given)
+        spec = SweepSpec.model_validate(dict(base) | named | given)
     except ValidationError as failure:
-        error = failure.errors()[0]
-        field = str(error["loc"][0])
-        if field not in SweepSpec.model_fields:
-            raise InputError(f"There is no option {field!r}. {suggest(field, list(SweepSpec.model_fields))}") from None
-        raise InputError(f"{field} cannot be {excerpt(repr(error['input']))}. {error['msg']}.", field) from None
+        raise _bad_option(failure) from None
     # A path in the file starts at the file, and one in an option at the current folder.
     return spec, find_scenarios(spec.scenarios, path.parent if path and "scenarios" not in given else None)
+
+
+def read_sweep_file(path: Path) -> SweepSpec:
+    try:
+        tree, place = read_tree(path)
+        if isinstance(tree, trees.Mapping):
+            _refuse_servers(tree)
+            if isinstance(variants := tree.get("variants"), trees.Items):
+                tree["variants"] = trees.Items((_file_variant(each, at), at) for each, at in variants.entries())
+        return validate(tree, place, SweepSpec)
+    except InputError as error:
+        if kind_of(path) == "scenarios":
+            raise InputError(f"{error}\nIf this is a scenario and not a sweep file, give it with -s.") from None
+        raise
+
+
+def _refuse_servers(tree: trees.Mapping) -> None:
+    for key, option in _SERVER_KEYS.items():
+        if key in tree:
+            raise tree.places[key].error(f"a sweep file cannot hold {key!r}. Give {option} to `run` or to the worker.")
+
+
+def _file_variant(given: Any, place: trees.Place) -> Any:
+    if isinstance(given, str) and names_a_file(given):
+        try:
+            return read_variant_file(given, place.path.parent)
+        except InputError as error:
+            raise place.error(str(error)) from None
+    return read_variant(given, place) if isinstance(given, trees.Mapping) else given
+
+
+def _option_variant(given: Any, defined: Sequence[str | OwnVariant]) -> Any:
+    """A name may also pick one of the sweep's own variants."""
+    if isinstance(given, Path) or (isinstance(given, str) and names_a_file(given)):
+        return read_variant_file(str(given), Path())
+    return next((each for each in defined if isinstance(each, OwnVariant) and each.name == given), given)
+
+
+def _bad_option(failure: ValidationError) -> InputError:
+    error = failure.errors()[0]
+    field = str(error["loc"][0])
+    if field not in SweepSpec.model_fields:
+        return InputError(f"There is no option {field!r}. {suggest(field, list(SweepSpec.model_fields))}")
+    if error["loc"][2:3] == ("own",):
+        where = "".join(f"{key}: " for key in error["loc"][3:])
+        return InputError(f"In a variant of your own, {where}{error['msg'].removeprefix('Value error, ')}", field)
+    return InputError(f"{field} cannot be {excerpt(repr(error['input']))}. {error['msg']}.", field)
 
 
 def _locate(reference: str) -> Path:
@@ -49,12 +108,3 @@ def _locate(reference: str) -> Path:
         f"There is no sweep file {excerpt(reference, 300)!r}. The built-in ones are {', '.join(shipped)}. "
         "Name a scenario, a suite or a folder with -s, and a model with -m."
     )
-
-
-def _read(path: Path) -> dict[str, Any]:
-    try:
-        return read_document(path, SweepSpec).model_dump(exclude_unset=True)
-    except InputError as error:
-        if kind_of(path) == "scenarios":
-            raise InputError(f"{error}\nIf this is a scenario and not a sweep file, give it with -s.") from None
-        raise

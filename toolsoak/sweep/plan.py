@@ -1,15 +1,17 @@
 """From what was asked for to what will run. Everything that can be refused is refused here, before any write."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 
 from toolsoak.errors import InputError
 from toolsoak.inference.names import canonical
 from toolsoak.scenario.model import Scenario
-from toolsoak.stats.sequential import decide
-from toolsoak.store.enqueue import Treatment
+from toolsoak.settings import Overrides, missing_on
+from toolsoak.store.enqueue import PlannedLane, Treatment
+from toolsoak.sweep.plan_warnings import plan_warnings, server_warnings
 from toolsoak.sweep.spec import SweepSpec
-from toolsoak.text import excerpt, plural
+from toolsoak.text import excerpt
+from toolsoak.variants.own import OwnVariant
 from toolsoak.variants.variant import Variant, parse_variant
 
 MAX_TRIALS = 1_000_000
@@ -17,43 +19,78 @@ MAX_CELLS = 100_000
 
 
 @dataclass(frozen=True)
+class Target:
+    """Where a sweep's cells run. What a worker's server is and has, nobody knows yet."""
+
+    name: str | None
+    backend: str | None = None
+    models: Collection[str] | None = None
+    """By their canonical names."""
+
+
+@dataclass(frozen=True)
 class Plan:
     spec: SweepSpec
     """With duplicates merged, and variants under their canonical names."""
-    treatments: list[Treatment]
+    lanes: list[PlannedLane]
     warnings: list[str]
 
     @property
     def trials(self) -> int:
-        run = sum(not treatment.skipped for treatment in self.treatments)
-        return run * len(self.spec.models) * max(1, len(self.spec.on)) * self.spec.repetitions
+        return sum(not each.skipped for lane in self.lanes for each in lane.treatments) * self.spec.repetitions
 
 
-def plan_sweep(spec: SweepSpec, scenarios: Sequence[Scenario]) -> Plan:
-    variants = {variant.name: variant for variant in map(parse_variant, spec.variants)}
+def plan_sweep(spec: SweepSpec, scenarios: Sequence[Scenario], targets: Sequence[Target] = ()) -> Plan:
+    """With no targets, the sweep is for the workers that its `on` names."""
+    variants = _distinct_variants(spec.variants)
     models: dict[str, str] = {}
     for model in spec.models:
         models.setdefault(canonical(model), model)
-    merged = {"models": list(models.values()), "variants": list(variants), "on": list(dict.fromkeys(spec.on))}
+    given = [each if isinstance(each, OwnVariant) else variant.name for each, variant in variants]
+    merged = {"models": list(models.values()), "variants": given, "on": list(dict.fromkeys(spec.on))}
     spec = spec.model_copy(update=merged)
-    scenarios = _distinct(scenarios)
-    _check_size(spec, len(scenarios))
+    targets = targets or [Target(name) for name in spec.on] or [Target(None)]
+    scenarios, overrides = _distinct_scenarios(scenarios), spec.overrides
+    _check_axes(spec, len(scenarios), len(targets))
     treatments = [
-        Treatment(scenario, name, variant.no_effect(scenario, spec.overrides))
+        Treatment(scenario, variant, variant.no_effect(scenario, overrides))
         for scenario in scenarios
-        for name, variant in variants.items()
+        for _, variant in variants
     ]
-    if all(treatment.skipped for treatment in treatments):
-        first = treatments[0]
+    lanes, warnings = [], plan_warnings(spec, treatments)
+    for target in targets:
+        here = [_on_backend(each, target.backend, overrides) for each in treatments] if target.backend else treatments
+        served = [model for name, model in models.items() if target.models is None or name in target.models]
+        lanes += [PlannedLane(model, target.name, here) for model in served]
+        warnings += server_warnings(target.name, target.backend, treatments, here)
+    plan = Plan(spec, lanes, warnings)
+    if not plan.trials:
+        first = lanes[0].treatments[0]
         raise InputError(
-            f"Nothing would run, because no variant changes anything ({first.variant} on {first.scenario.name}: "
+            f"Nothing would run, because no variant changes anything ({first.variant.name} on {first.scenario.name}: "
             f"{first.skipped}). Add --variant baseline, or choose other scenarios.",
             "variants",
         )
-    return Plan(spec, treatments, _warnings(spec, treatments, variants))
+    return plan
 
 
-def _distinct(scenarios: Sequence[Scenario]) -> list[Scenario]:
+def _on_backend(treatment: Treatment, backend: str, overrides: Overrides) -> Treatment:
+    """A variant is left out where it would not reach the server. A setting of the whole sweep has to."""
+    if missing := missing_on(backend, overrides.over(treatment.scenario.settings)):
+        raise InputError(f"{treatment.scenario.name} cannot run with its settings: {missing}.")
+    return replace(treatment, skipped=treatment.skipped or missing_on(backend, treatment.variant.overrides))
+
+
+def _distinct_variants(given: Sequence[str | OwnVariant]) -> list[tuple[str | OwnVariant, Variant]]:
+    by_name: dict[str, tuple[str | OwnVariant, Variant]] = {}
+    for each in given:
+        variant = parse_variant(each)
+        if by_name.setdefault(variant.name, (each, variant))[1].hash != variant.hash:
+            raise InputError(f"Two different variants are named '{variant.name}'. Rename one.", "variants")
+    return list(by_name.values())
+
+
+def _distinct_scenarios(scenarios: Sequence[Scenario]) -> list[Scenario]:
     by_name: dict[str, Scenario] = {}
     for scenario in scenarios:
         if by_name.setdefault(scenario.name, scenario).hash != scenario.hash:
@@ -61,45 +98,20 @@ def _distinct(scenarios: Sequence[Scenario]) -> list[Scenario]:
     return list(by_name.values())
 
 
-def _check_size(spec: SweepSpec, scenarios: int) -> None:
+def _check_axes(spec: SweepSpec, scenarios: int, targets: int) -> None:
     sizes = {"model": len(spec.models), "scenario": scenarios, "variant": len(spec.variants)}
     for axis, size in sizes.items():
         if not size:
             raise InputError(f"The sweep has no {axis}. Name at least one, with --{axis}.", f"{axis}s")
-    cells = len(spec.models) * scenarios * len(spec.variants) * max(1, len(spec.on))
+    check_size(len(spec.models) * scenarios * len(spec.variants) * targets, spec.repetitions)
+
+
+def check_size(cells: int, repetitions: int) -> None:
     if cells > MAX_CELLS:
         raise InputError(f"The sweep has {cells:,} cells, and the limit is {MAX_CELLS:,}. Split it.", "scenarios")
-    if cells * spec.repetitions > MAX_TRIALS:
+    if cells * repetitions > MAX_TRIALS:
         raise InputError(
-            f"The sweep has {cells * spec.repetitions:,} trials, and the limit is {MAX_TRIALS:,}. "
+            f"The sweep has {cells * repetitions:,} trials, and the limit is {MAX_TRIALS:,}. "
             "Lower the repetitions, or split it.",
             "repetitions",
         )
-
-
-def _warnings(spec: SweepSpec, treatments: list[Treatment], variants: dict[str, Variant]) -> list[str]:
-    warnings = []
-    greedy = [
-        each
-        for each in treatments
-        if not each.skipped
-        and variants[each.variant].choose(each.scenario, spec.overrides).temperature == 0
-        and not _varies(each.scenario)
-    ]
-    if greedy and spec.repetitions > 1:
-        names = list(dict.fromkeys(each.scenario.name for each in greedy))
-        warnings.append(
-            f"At temperature 0 the repetitions of {excerpt(', '.join(names))} are identical, so their intervals "
-            "claim too much. Raise the temperature, or use -n 1."
-        )
-    if spec.decide and not decide([True] * min(spec.repetitions, 10_000), spec.decide):
-        warnings.append(
-            f"With at most {plural(spec.repetitions, 'repetition')}, even a perfect model cannot be shown to be "
-            f"above {spec.decide:g}. Raise -n, which is only a cap under --decide."
-        )
-    return warnings
-
-
-def _varies(scenario: Scenario) -> bool:
-    paraphrased = any(isinstance(turn.prompt, list) and len(turn.prompt) > 1 for turn in scenario.user_turns)
-    return paraphrased or bool(scenario.values)

@@ -1,32 +1,47 @@
 """A sweep as the user asks for it, in options, a sweep file or an API request."""
 
-from typing import Annotated
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Discriminator, Field, Tag
 
-from toolsoak.settings import Overrides, Seconds, Temperature, Tokens
+from toolsoak.settings import Overrides
+from toolsoak.text import printable
+from toolsoak.variants.own import OwnVariant
 
 Name = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f\x7f]+$")]
+GivenVariant = Annotated[
+    Annotated[Name, Tag("built-in")] | Annotated[OwnVariant, Tag("own")],
+    Discriminator(lambda given: "own" if isinstance(given, dict | OwnVariant) else "built-in"),
+]
 
 
-class SweepSpec(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+class SweepSpec(Overrides):
+    """What to run, and with which settings."""
 
     name: Name | None = None
-    models: list[Name] = []
-    scenarios: list[str] = ["services"]
-    variants: list[Name] = ["baseline"]
+    models: list[Name] = Field(default=[])
+    scenarios: list[str] = Field(default=["services"])
+    variants: list[GivenVariant] = Field(default=["baseline"])
     repetitions: int = Field(default=10, ge=1)
-    time_limit: Seconds | None = None
-    max_tokens: Tokens | None = None
-    context: Tokens | None = None
-    temperature: Temperature | None = None
-    raw_tokens: bool | None = None
     seed: int | None = Field(default=None, ge=0, lt=2**63)
     decide: float | None = Field(default=None, gt=0, lt=1)
-    on: list[Name] = []
+    on: list[Name] = Field(default=[])
     priority: int = Field(default=0, ge=-100, le=100)
 
     @property
     def overrides(self) -> Overrides:
         return Overrides(**self.model_dump(include=set(Overrides.model_fields)))
+
+    def to_stored(self) -> dict[str, Any]:
+        """There `variants` holds only names, as its readers expect, and the user's own ones stand beside it."""
+        own = [each.definition() for each in self.variants if isinstance(each, OwnVariant)]
+        names = [each if isinstance(each, str) else each.name for each in self.variants]
+        lists = {"scenarios": [printable(reference) for reference in self.scenarios], "variants": names}
+        return self.model_dump() | lists | ({"own_variants": own} if own else {})
+
+    @classmethod
+    def from_stored(cls, stored: Mapping[str, Any]) -> Self:
+        keys = {key: value for key, value in stored.items() if key not in ("own_variants", "servers", "model_map")}
+        own = {each["name"]: each for each in stored.get("own_variants", ())}
+        return cls.model_validate(keys | {"variants": [own.get(name, name) for name in stored["variants"]]})

@@ -1,9 +1,10 @@
 """Creating a sweep, and telling the workers of it."""
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -13,30 +14,32 @@ from toolsoak.scenario.model import Scenario
 from toolsoak.store.enqueue import enqueue
 from toolsoak.store.requeue import requeue
 from toolsoak.store.sweeps import Sweep, find_sweep
-from toolsoak.sweep.plan import plan_sweep
+from toolsoak.sweep.plan import Plan, plan_sweep
 from toolsoak.sweep.spec import SweepSpec
-from toolsoak.text import printable
 
 
-def create_sweep(
+def create_sweep(engine: sa.Engine, spec: SweepSpec, scenarios: Sequence[Scenario], **columns: Any) -> Sweep:
+    return write_sweep(engine, plan_sweep(spec, scenarios), **columns)
+
+
+def write_sweep(
     engine: sa.Engine,
-    spec: SweepSpec,
-    scenarios: Sequence[Scenario],
+    plan: Plan,
     *,
     server: str | None = None,
+    for_resume: Mapping[str, Any] | None = None,
     schedule: str | None = None,
     due_at: datetime | None = None,
     expires_at: datetime | None = None,
 ) -> Sweep:
     """Write the whole sweep or nothing. With `server` it belongs to `run`, and workers leave it alone.
 
-    A second sweep for one schedule and due time raises IntegrityError.
+    `for_resume` is stored with the spec. A second sweep for one schedule and due time raises IntegrityError.
     """
-    plan = plan_sweep(spec, scenarios)
     spec = plan.spec
     row = {
         "name": spec.name,
-        "spec": spec.model_dump() | {"scenarios": [printable(reference) for reference in spec.scenarios]},
+        "spec": spec.to_stored() | dict(for_resume or {}),
         "seed": secrets.randbelow(2**31) if spec.seed is None else spec.seed,
         "decide": spec.decide,
         "priority": spec.priority,
@@ -45,7 +48,7 @@ def create_sweep(
         "due_at": due_at,
         "expires_at": expires_at,
     }
-    return find_sweep(engine, enqueue(engine, row, spec.models, spec.on or [None], plan.treatments, spec.repetitions))
+    return find_sweep(engine, enqueue(engine, row, plan.lanes, spec.repetitions))
 
 
 def submit(

@@ -1,6 +1,6 @@
 """The remedies. Each changes what the model sees, never what counts as right.
 
-To add one, subclass Transform, override the hook that it needs, and list it in `variants.py`.
+To add one, subclass Transform, override the hook that it needs, and list it in `presets.py`.
 """
 
 import re
@@ -9,7 +9,9 @@ from typing import Any
 
 from toolsoak.scenario.model import Scenario, Tool
 from toolsoak.scenario.schema import inline_refs
+from toolsoak.scenario.text_files import fill_known
 from toolsoak.transcript import Turn
+from toolsoak.variants.direct_result import result_can_be_the_answer
 from toolsoak.variants.names import distinct_names, rename_mentions
 
 _DIRECTIVE = (
@@ -26,6 +28,8 @@ class Stage:
     system: str | None
     tools: list[Tool]
     shown_names: dict[str, str] = field(default_factory=dict)
+    values: dict[str, Any] = field(default_factory=dict)
+    """The scenario's generated values in this repetition."""
 
     def described(self, descriptions: list[str]) -> "Stage":
         pairs = zip(self.tools, descriptions, strict=True)
@@ -35,6 +39,8 @@ class Stage:
 class Transform:
     unchanged = ""
     """Why it may leave a scenario's stage as it was."""
+    in_your_loop: str | None = None
+    """What an agent's own loop must do to get this change, where a prompt and tools cannot carry it."""
 
     def stage(self, stage: Stage) -> Stage:
         return stage
@@ -53,6 +59,33 @@ class Transform:
         stage = Stage(scenario.system, scenario.tools)
         # An MCP server's tools are not known before it runs.
         return None if scenario.mcp or self.stage(stage) != stage else self.unchanged
+
+
+@dataclass
+class OwnTexts(Transform):
+    """The system prompt and descriptions of a user's own variant."""
+
+    system: str | None
+    suffix: str | None
+    descriptions: dict[str, str]
+    fill: bool
+    unchanged = "its prompt and descriptions are the scenario's already, or name none of its tools"
+
+    def stage(self, stage: Stage) -> Stage:
+        values = stage.values if self.fill else {}
+        system = stage.system if self.system is None else fill_known(self.system, values) or None
+        if self.suffix:
+            system = _followed_by(system, fill_known(self.suffix, values))
+        return replace(stage, system=system, tools=[self._described(tool, values) for tool in stage.tools])
+
+    def _described(self, tool: Tool, values: dict[str, Any]) -> Tool:
+        if (text := self.descriptions.get(tool.name)) in (None, tool.description):
+            return tool
+        return tool.model_copy(update={"description": fill_known(text or "", values), "short_description": None})
+
+
+def _followed_by(system: str | None, text: str) -> str:
+    return f"{system.rstrip()}\n\n{text}" if system else text
 
 
 class ShortDescriptions(Transform):
@@ -97,7 +130,7 @@ def _type(schema: Any) -> str:
 
 class DirectivePrompt(Transform):
     def stage(self, stage: Stage) -> Stage:
-        return replace(stage, system=f"{stage.system.rstrip()}\n\n{_DIRECTIVE}" if stage.system else _DIRECTIVE)
+        return replace(stage, system=_followed_by(stage.system, _DIRECTIVE))
 
 
 class DistinctNames(Transform):
@@ -110,6 +143,8 @@ class DistinctNames(Transform):
 
 
 class DirectResult(Transform):
+    in_your_loop = "Show the tool's result to the user as the answer, and do not send it back to the model."
+
     def ends_at_result(self, scenario: Scenario) -> bool:
         return self.no_effect(scenario) is None
 
@@ -118,10 +153,14 @@ class DirectResult(Transform):
             return "it ends at the first reply already"
         if scenario.followups or len(scenario.expect.groups) > 1:
             return "it has more than one round of calls"
-        return None if scenario.expect.groups else "it expects no call"
+        if not scenario.expect.groups:
+            return "it expects no call"
+        return None if result_can_be_the_answer(scenario) else "the tool's result cannot pass the answer's check"
 
 
 class PhaseTools(Transform):
+    in_your_loop = "Offer only the current phase's tools in each request, as the scenario's `phases` list them."
+
     def offered(self, scenario: Scenario, calls_made: int) -> list[str] | None:
         for phase in scenario.phases:
             calls_made -= phase.calls
@@ -140,6 +179,12 @@ class PhaseTools(Transform):
 @dataclass
 class Window(Transform):
     size: int
+
+    def __post_init__(self) -> None:
+        self.in_your_loop = (
+            f"Before each request, drop all but the last {self.size} of the assistant's messages with calls, along "
+            "with their results. Keep the system prompt and the user's messages."
+        )
 
     def history(self, history: list[str | Turn]) -> list[str | Turn]:
         groups = [place for place, item in enumerate(history) if isinstance(item, Turn) and item.reply.calls]

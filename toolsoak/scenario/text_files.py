@@ -1,0 +1,64 @@
+"""Texts that a document takes from a file, as in `system: {file: system.md}`."""
+
+import io
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict
+
+from toolsoak.errors import InputError
+from toolsoak.scenario.scalars import PLACEHOLDER, as_text
+from toolsoak.scenario.tree import MAX_BYTES, read_bytes
+from toolsoak.text import excerpt
+
+_PATH = re.compile(r"[\w~./\\:-]+\.(?:md|markdown|txt|text|prompt|j2|jinja2?)", re.IGNORECASE)
+
+
+class TextFile(BaseModel):
+    """A text in a file of its own. Only a document that is itself a file can name one."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+
+    file: str
+    """Under the folder of the document that names it."""
+    fill: bool = False
+    """Fill in the {{placeholders}} that the scenario's `values` name. Otherwise the text is literal."""
+
+    def read(self, folder: Path) -> str:
+        path = path_under(folder, self.file)
+        if not os.path.isfile(path):  # noqa: PTH113 (this one never raises)
+            raise InputError(f"there is no file {excerpt(self.file, 200)!r} in {folder.absolute()}.")
+        try:
+            return io.TextIOWrapper(io.BytesIO(read_bytes(path, MAX_BYTES)), encoding="utf-8-sig").read()
+        except UnicodeDecodeError:
+            raise InputError(f"{excerpt(self.file, 200)} is not UTF-8 text. Save it as UTF-8.") from None
+
+
+def path_under(folder: Path, name: str) -> Path:
+    """A document may come from a stranger, so neither `..` nor a link may lead out of its folder."""
+    if "\0" not in name:
+        path = Path(os.path.realpath(folder / name.replace("\\", "/")))
+        if path.is_relative_to(folder.resolve()):
+            return path
+    raise InputError(f"{excerpt(name, 200)!r} lies outside {folder.absolute()}. Copy it into that folder.")
+
+
+def looks_like_path(text: str) -> bool:
+    """As when `system: prompt.md` was written for `system: {file: prompt.md}`."""
+    return len(text) < 300 and bool(_PATH.fullmatch(text.strip()))
+
+
+def fill_known(text: str, values: dict[str, Any]) -> str:
+    """Any placeholder that `values` does not name stays as it is."""
+
+    def filled(found: re.Match[str]) -> str:
+        value: Any = values
+        for key in found[1].split("."):
+            if not isinstance(value, dict) or key not in value:
+                return found[0]
+            value = value[key]
+        return as_text(value)
+
+    return PLACEHOLDER.sub(filled, text)

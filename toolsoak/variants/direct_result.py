@@ -1,0 +1,52 @@
+"""Whether a tool's result, shown to the user as it is, can pass for the answer."""
+
+from collections.abc import Iterator
+from itertools import islice, product
+
+from toolsoak.scenario.matchers import example, matches, mismatch
+from toolsoak.scenario.model import ExpectedCall, Response, Scenario, Tool
+from toolsoak.scenario.scalars import as_text
+from toolsoak.scenario.values import bind, draw
+
+# With generated values, one repetition's result may hold the right answer by chance.
+_SEEDS = range(1, 6)
+_MOST_COMBINATIONS = 100
+
+
+def result_can_be_the_answer(scenario: Scenario) -> bool:
+    """For a scenario with one round of calls. A real tool's result is not known beforehand, so it may."""
+    if scenario.expect.answer is None:
+        return True
+    repetitions = (bind(scenario, draw(scenario, seed)) for seed in _SEEDS) if scenario.values else [scenario]
+    return all(map(_can_pass, repetitions))
+
+
+def _can_pass(scenario: Scenario) -> bool:
+    by_call = [
+        [_text(response) for tool in scenario.tools if call.names(tool.name) for response in _responses(tool, call)]
+        for call in scenario.expected_calls
+    ]
+    if not all(by_call):
+        return True
+    shown = ("\n".join(results).strip() for results in islice(product(*by_call), _MOST_COMBINATIONS))
+    return any(matches(scenario.expect.answer, text) for text in shown)
+
+
+def _responses(tool: Tool, call: ExpectedCall) -> Iterator[Response]:
+    """Those that a right call may get. There are several where a case depends on an argument that is left free."""
+    arguments = {name: example(matcher) for name, matcher in call.arguments.items()}
+    for case in tool.cases:
+        fixed = {name: matcher for name, matcher in case.when.items() if name in arguments}
+        allowed = all(matches(call.arguments[name], example(matcher)) for name, matcher in fixed.items())
+        answers_the_example = mismatch(fixed, arguments) is None
+        if allowed or answers_the_example:
+            yield case
+        if answers_the_example and len(fixed) == len(case.when):
+            return
+    yield tool
+
+
+def _text(response: Response) -> str:
+    if response.error is not None:
+        return f"Error: {response.error}"
+    return "OK" if response.returns is None else as_text(response.returns)
