@@ -4,6 +4,8 @@ import json
 import re
 from collections.abc import Iterable
 
+from rich import filesize
+
 # Control codes but tab and newline, marks that reorder text, line separators, and lone surrogates.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _URL_PASSWORD = re.compile(r"(?<=://)([^/\s:]*):\S*@")
@@ -45,9 +47,7 @@ def percent(rate: float | None) -> str:
 
 
 def size(count: int | None) -> str:
-    if count is None:
-        return "?"
-    return f"{count / 1e9:.1f} GB" if count >= 0.9995e9 else f"{count / 1e6:.0f} MB"
+    return "?" if count is None else filesize.decimal(count, precision=1 if count >= 1e9 else 0)
 
 
 def whole_percent(rate: float) -> int:

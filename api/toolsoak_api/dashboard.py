@@ -6,16 +6,16 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, Query, Request, Response
 
 from toolsoak.analysis.cells import sweep_report
+from toolsoak.analysis.findings import SweepFindings
+from toolsoak.analysis.review import review_trial
 from toolsoak.analysis.samples import Selection
-from toolsoak.checks.grade import grade
 from toolsoak.outcome import Outcome
-from toolsoak.render.html import sweep_page
+from toolsoak.render.formats.html import sweep_page
 from toolsoak.render.trial import narrate
 from toolsoak.store.browse import Id, Label, TrialFilter, count_by_outcome, find_cell, list_results, sweep_names
 from toolsoak.store.results import read_cells, recent_sweep_ids
 from toolsoak.store.schedules import list_schedules
 from toolsoak.store.sweeps import find_sweep, list_sweeps
-from toolsoak.store.transcripts import load_trial
 from toolsoak.store.workers import list_workers
 from toolsoak.sweep.status import sweep_status
 from toolsoak.text import printable
@@ -59,7 +59,7 @@ def show_sweep(
 ) -> Response:
     # The status comes first, so that a page which stops refreshing has every result.
     status = sweep_status(engine, sweep)
-    shown = sweep_page(engine, sweep_report(engine, sweep), floor=min_reliability, page=number, most_cells=MAX_CELLS)
+    shown = sweep_page(SweepFindings(engine, sweep, min_reliability=min_reliability), page=number, most_cells=MAX_CELLS)
     return page(request, "live_sweep.html", status=status, live=bool(status.progress.left), **shown)
 
 
@@ -88,8 +88,7 @@ def show_trials(request: Request, engine: Database, query: Annotated[TrialQuery,
 
 @router.get("/trials/{trial}")
 def show_trial(request: Request, engine: Database, trial: PathId) -> Response:
-    stored = load_trial(engine, trial)
-    verdict = stored.transcript and grade(stored.scenario, stored.transcript)
+    stored, verdict = review_trial(engine, trial)
     return page(
         request,
         "trial.html",

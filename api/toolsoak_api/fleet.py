@@ -5,7 +5,7 @@ from datetime import datetime
 from fastapi import APIRouter
 from pydantic import ConfigDict
 
-from toolsoak.analysis.shapes import Shape
+from toolsoak.analysis.shapes import Document
 from toolsoak.nightly.schedule import add_schedule
 from toolsoak.nightly.timing import Timing
 from toolsoak.scenario.catalog import builtin_scenarios, find_builtin
@@ -17,7 +17,7 @@ from toolsoak_api.parameters import Database
 router = APIRouter(tags=["fleet"])
 
 
-class Worker(Shape):
+class Worker(Document):
     name: str
     state: State
     pool: str
@@ -34,15 +34,15 @@ class Worker(Shape):
     seen_at: datetime
 
 
-class Workers(Shape):
+class Workers(Document):
     workers: list[Worker]
 
 
-class Schedules(Shape):
+class Schedules(Document):
     schedules: list[Schedule]
 
 
-class NewSchedule(Shape):
+class NewSchedule(Document):
     model_config = ConfigDict(extra="forbid")
 
     name: Name
@@ -55,14 +55,14 @@ class NewSchedule(Shape):
     spec: SweepSpec
 
 
-class BuiltinScenario(Shape):
+class BuiltinScenario(Document):
     name: str
     description: str
     suites: list[str]
     tags: list[str]
 
 
-class Scenarios(Shape):
+class Scenarios(Document):
     scenarios: list[BuiltinScenario]
 
 

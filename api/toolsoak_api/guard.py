@@ -5,7 +5,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from toolsoak.render.rendering import content_policy
+from toolsoak.render.pages import content_policy
 from toolsoak_api.access import Token, from_another_site, names_loopback
 from toolsoak_api.login import ask_for_token
 from toolsoak_api.problems import problem

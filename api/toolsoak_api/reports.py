@@ -7,25 +7,18 @@ from fastapi.responses import StreamingResponse
 
 from toolsoak.analysis.cells import sweep_report
 from toolsoak.analysis.compare import Axis, Comparison, compare
+from toolsoak.analysis.findings import SweepFindings
 from toolsoak.analysis.history import History, history
-from toolsoak.analysis.recommend import Recommendation, parse_size, recommend
+from toolsoak.analysis.recommend import DEFAULT_RELIABILITY, Recommendation, parse_size, recommend
 from toolsoak.analysis.shapes import SweepReport
-from toolsoak.render.html import DEFAULT_FLOOR, to_html
-from toolsoak.render.jsonl import trial_lines
-from toolsoak.render.markdown import to_markdown
-from toolsoak.render.spreadsheet import to_csv
+from toolsoak.render.formats import FORMATS, render_as
 from toolsoak.store.browse import Label
 from toolsoak.text import printable
 from toolsoak_api.parameters import Database, NamedSweep, Only, Reliability, SweepCount
 
 router = APIRouter(tags=["reports"])
 
-_FILES = {
-    "html": ("html", "text/html"),
-    "markdown": ("md", "text/markdown"),
-    "csv": ("csv", "text/csv"),
-    "jsonl": ("jsonl", "application/jsonl"),
-}
+_FormatName = Literal[*FORMATS]  # type: ignore[valid-type]
 
 
 @router.get("/sweeps/{sweep}/report")
@@ -37,17 +30,14 @@ def get_report(engine: Database, sweep: NamedSweep, only: Only) -> SweepReport:
 @router.get(
     "/sweeps/{sweep}/export",
     response_class=Response,
-    responses={200: {"content": {media_type: {} for _, media_type in _FILES.values()}}},
+    responses={200: {"content": {each.media_type: {} for each in FORMATS.values()}}},
 )
-def export_sweep(engine: Database, sweep: NamedSweep, format: Literal["html", "markdown", "csv", "jsonl"]) -> Response:
+def export_sweep(engine: Database, sweep: NamedSweep, format: _FormatName) -> Response:
     """The whole sweep as a file."""
-    suffix, media_type = _FILES[format]
-    headers = {"content-disposition": f'attachment; filename="toolsoak-sweep-{sweep.id}.{suffix}"'}
-    if format == "jsonl":
-        return StreamingResponse(trial_lines(engine, sweep.id), headers=headers, media_type=media_type)
-    report = sweep_report(engine, sweep)
-    text = to_html(engine, report) if format == "html" else to_csv(report) if format == "csv" else to_markdown(report)
-    return Response(text, headers=headers, media_type=media_type)
+    chosen = FORMATS[format]
+    headers = {"content-disposition": f'attachment; filename="toolsoak-sweep-{sweep.id}{chosen.suffix}"'}
+    pieces = render_as(format, SweepFindings(engine, sweep))
+    return StreamingResponse(pieces, headers=headers, media_type=chosen.media_type)
 
 
 @router.get("/sweeps/{sweep}/recommendation")
@@ -55,12 +45,12 @@ def get_recommendation(
     engine: Database,
     sweep: NamedSweep,
     only: Only,
-    min_reliability: Reliability = DEFAULT_FLOOR,
+    min_reliability: Reliability = DEFAULT_RELIABILITY,
     max_memory: Annotated[Label | None, Query(description="Such as 11GB.")] = None,
 ) -> Recommendation:
     """The smallest model that is reliable enough, and why each other one is out."""
     limit = parse_size(max_memory) if max_memory else None
-    return recommend(sweep_report(engine, sweep, only), min_reliability or DEFAULT_FLOOR, limit)
+    return recommend(sweep_report(engine, sweep, only), min_reliability or DEFAULT_RELIABILITY, limit)
 
 
 @router.get("/history")

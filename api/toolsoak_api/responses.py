@@ -8,8 +8,8 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment
 
+from toolsoak.render.pages import environment
 from toolsoak.render.progress import describe_progress, describe_status
-from toolsoak.render.rendering import environment
 
 
 @cache

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from fastapi import APIRouter, Query, Request, Response
 
-from toolsoak.analysis.shapes import Shape
+from toolsoak.analysis.shapes import Document
 from toolsoak.errors import InputError, UnavailableError
 from toolsoak.scenario.catalog import find_builtin
 from toolsoak.store.browse import Id
@@ -20,7 +20,7 @@ from toolsoak_api.parameters import Database, NamedSweep, SweepCount
 router = APIRouter(prefix="/sweeps", tags=["sweeps"])
 
 
-class SweepSummary(Shape):
+class SweepSummary(Document):
     id: int
     name: str | None
     state: Literal["open", "finished", "cancelled"]
@@ -51,7 +51,7 @@ class Submitted(SweepDetail):
     warnings: list[str]
 
 
-class SweepPage(Shape):
+class SweepPage(Document):
     sweeps: list[SweepSummary]
     next: int | None
     """Pass it as `after` for the next page. Null on the last."""

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
-from toolsoak.analysis.shapes import Shape
+from toolsoak.analysis.shapes import Document
 from toolsoak.errors import NotFoundError
 from toolsoak.store.browse import Result, list_results, results_by_id
 from toolsoak.store.transcripts import Attempt, load_trial
@@ -15,13 +15,13 @@ from toolsoak_api.parameters import Database, PathId, TrialQuery
 router = APIRouter(prefix="/trials", tags=["trials"])
 
 
-class TrialPage(Shape):
+class TrialPage(Document):
     trials: list[Result]
     next: int | None
     """Pass it as `after` for the next page. Null on the last."""
 
 
-class Trial(Shape):
+class Trial(Document):
     trial_id: int
     state: str
     """queued, running, finished, cancelled, expired or unneeded."""

@@ -7,10 +7,12 @@ from markdown_it import MarkdownIt
 
 from tests.api.stored import HOSTILE
 from tests.sweeps import rows
-from toolsoak.render.jsonl import trial_lines
+from toolsoak.analysis.findings import SweepFindings
+from toolsoak.render.formats import render_as
 from toolsoak.render.spreadsheet import inert
 from toolsoak.store import tables
 from toolsoak.store.database import open_database
+from toolsoak.store.sweeps import find_sweep
 
 
 @pytest.mark.parametrize("form", ["html", "markdown", "csv", "jsonl"])
@@ -46,7 +48,9 @@ def test_only_formulas_are_changed():
 
 def test_json_lines_are_the_results_view(stored_url):
     engine = open_database(stored_url)
-    lines = [json.loads(line) for line in "".join(trial_lines(engine, 1, batch=5)).splitlines()]
+    findings = SweepFindings(engine, find_sweep(engine, 1))
+    lines = [json.loads(line) for line in "".join(render_as("jsonl", findings)).splitlines()]
+    assert [each.trial_id for batch in findings.trials(5) for each in batch] == [line["trial_id"] for line in lines]
     names = ["trial_id", "model", "scenario", "variant", "model_digest", "seed", "outcome", "reason", "passed", "calls"]
     in_view = rows(engine, f"SELECT {', '.join(names)} FROM results WHERE sweep_id = 1 ORDER BY 1")
     assert len(lines) == 72

@@ -213,7 +213,7 @@ def test_text_stays_text(cli, query):
         ['\'=1+1 [red]\\x1b[2J "a",\n100% :b 日本', "-2", "0.5", ""],
     ]
     assert cli("sql", select).stdout.splitlines()[2:] == [
-        '=1+1 [red]\\x1b[2J "a",\\n100% :b 日本      -2  0.500',
+        '=1+1 [red]\\x1b[2J "a",\\n100% :b 日本        -2    0.500',
         "(1 row)",
     ]
 

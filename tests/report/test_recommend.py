@@ -78,7 +78,8 @@ def test_stopped_cells_are_held_to_their_own_interval(results, read):
 
 
 @pytest.mark.parametrize(
-    ("text", "size"), [("11GB", 11e9), (" 11 gb ", 11e9), ("11G", 11e9), ("1.5GiB", 1.5 * 2**30), ("800MB", 8e8)]
+    ("text", "size"),
+    [("11GB", 11e9), (" 11 gb ", 11e9), ("11G", 11e9), ("1.5GiB", 1.5 * 2**30), ("2Gi", 2**31), ("800MB", 8e8)],
 )
 def test_sizes(text, size):
     assert parse_size(text) == size

@@ -10,20 +10,19 @@ from sqlalchemy import Engine
 
 from toolsoak.analysis.contrasts import Pair, contrasts, match
 from toolsoak.analysis.samples import EVERYTHING, Sample, Selection, choices, load_samples, select_cells
-from toolsoak.analysis.shapes import Contrast, Difference, Finding, Shape
-from toolsoak.analysis.wording import listed
+from toolsoak.analysis.shapes import Conclusion, Contrast, Difference, Document
 from toolsoak.errors import InputError, NotFoundError
 from toolsoak.inference.names import canonical
 from toolsoak.store.results import read_cells, read_settings
 from toolsoak.store.sweeps import find_sweep
-from toolsoak.text import excerpt, plural, printable
+from toolsoak.text import excerpt, listed, plural, printable
 from toolsoak.variants.variant import parse_variant
 
 Axis = Literal["model", "variant", "pool", "sweep"]
-_DECISIVE: list[Finding] = ["better", "worse"]
+_DECISIVE: list[Conclusion] = ["better", "worse"]
 
 
-class Comparison(Shape):
+class Comparison(Document):
     by: Axis
     a: str
     b: str

@@ -9,7 +9,7 @@ from typing import Any
 
 from toolsoak.analysis.changes import origin_changes, scenario_changes, settings_changes
 from toolsoak.analysis.samples import Sample
-from toolsoak.analysis.shapes import Change, Contrast, Difference, Finding
+from toolsoak.analysis.shapes import Change, Conclusion, Contrast, Difference
 from toolsoak.outcome import Outcome
 from toolsoak.stats import differences
 from toolsoak.stats.corrections import Corrected, correct
@@ -113,7 +113,7 @@ def contrasts(groups: Sequence[list[Pair]], settings: SettingsByCell | None = No
 def difference_of(test: Test, scenario: str | None) -> Difference:
     strata = test.strata
     gap, (low, high) = differences.difference(strata), differences.difference_interval(strata)
-    verdict: Finding = "not_enough_trials"
+    verdict: Conclusion = "not_enough_trials"
     if test.corrected.p_adjusted <= ALPHA and gap:
         verdict = "better" if gap > 0 else "worse"
     shift: dict[str, float] = defaultdict(float)

@@ -9,14 +9,14 @@ from sqlalchemy import Engine
 
 from toolsoak.analysis.contrasts import Pair, SettingsByCell, Test, changes_of, difference_of, run_tests
 from toolsoak.analysis.samples import EVERYTHING, Origin, Sample, Selection, load_samples, select_cells, spellings
-from toolsoak.analysis.shapes import Change, Difference, Shape, Subject
+from toolsoak.analysis.shapes import Change, Difference, Document, Subject
 from toolsoak.analysis.survival import count_outcomes
-from toolsoak.analysis.wording import describe_p, list_outcomes, listed, percent, points
+from toolsoak.analysis.wording import describe_p, list_outcomes, points
 from toolsoak.errors import InputError
 from toolsoak.stats.differences import p_worse, smallest_drop
 from toolsoak.store.results import read_cells, read_reasons, read_settings, recent_sweep_ids
 from toolsoak.store.sweeps import Sweep, find_sweep
-from toolsoak.text import plural, printable
+from toolsoak.text import listed, percent, plural, printable
 
 DEFAULT_HISTORY = 7
 DEFAULT_MIN_SCORED = 0.8
@@ -24,7 +24,7 @@ DEFAULT_MIN_SCORED = 0.8
 Kind = Literal["scored", "floor", "baseline", "history"]
 
 
-class Check(Subject):
+class GateCheck(Subject):
     kind: Kind
     scenario: str | None
     """Null for a model across its scenarios."""
@@ -39,7 +39,7 @@ class Check(Subject):
     example_reason: str | None = None
 
 
-class GateResult(Shape):
+class GateResult(Document):
     sweep_id: int
     sweep_name: str | None
     passed: bool
@@ -48,7 +48,7 @@ class GateResult(Shape):
     min_scored: float
     baseline_sweep_id: int | None
     history_sweep_ids: list[int]
-    checks: list[Check]
+    checks: list[GateCheck]
     notes: list[str]
 
 
@@ -130,7 +130,7 @@ def against(samples: list[Sample], earlier: list[Sample]) -> list[list[Pair]]:
     return list(groups.values())
 
 
-def regressions(references: dict[Kind, list[list[Pair]]], settings: SettingsByCell) -> Iterator[Check]:
+def regressions(references: dict[Kind, list[list[Pair]]], settings: SettingsByCell) -> Iterator[GateCheck]:
     """All tests are corrected together, so an unchanged sweep fails any of them at most 5% of the time."""
     kinds = [kind for kind, groups in references.items() for _ in groups]
     results = run_tests([group for groups in references.values() for group in groups], p_worse)
@@ -141,7 +141,7 @@ def regressions(references: dict[Kind, list[list[Pair]]], settings: SettingsByCe
             yield _regression(kind, test, test.pairs[0].b.cell.scenario, settings)
 
 
-def _regression(kind: Kind, test: Test, scenario: str | None, settings: SettingsByCell) -> Check:
+def _regression(kind: Kind, test: Test, scenario: str | None, settings: SettingsByCell) -> GateCheck:
     found = difference_of(test, scenario)
     failed = found.verdict == "worse"
     message = (
@@ -149,7 +149,7 @@ def _regression(kind: Kind, test: Test, scenario: str | None, settings: Settings
         f"{points(found.difference)} points, p {describe_p(found.p_adjusted)}"
     )
     added = [t for pair in test.pairs for t in pair.b.scored if t.outcome == next(iter(found.added), None)]
-    return Check(
+    return GateCheck(
         **dict(test.pairs[0].b.subject),
         kind=kind,
         scenario=scenario,
@@ -162,7 +162,7 @@ def _regression(kind: Kind, test: Test, scenario: str | None, settings: Settings
     )
 
 
-def _scored(samples: list[Sample], min_scored: float) -> Iterator[Check]:
+def _scored(samples: list[Sample], min_scored: float) -> Iterator[GateCheck]:
     by_cell = defaultdict(list)
     for sample in samples:
         by_cell[sample.cell.id].append(sample)
@@ -174,7 +174,7 @@ def _scored(samples: list[Sample], min_scored: float) -> Iterator[Check]:
         causes = [*count_outcomes(unscored).items(), ("not run", first.not_run), ("still to come", first.pending)]
         why = ", ".join(f"{count:,} {cause}" for cause, count in causes if count)
         failed = not scored or scored / planned < min_scored
-        yield Check(
+        yield GateCheck(
             **dict(first.subject),
             kind="scored",
             scenario=first.cell.scenario,
@@ -184,7 +184,7 @@ def _scored(samples: list[Sample], min_scored: float) -> Iterator[Check]:
         )
 
 
-def _floor(samples: list[Sample], floor: float | None) -> Iterator[Check]:
+def _floor(samples: list[Sample], floor: float | None) -> Iterator[GateCheck]:
     for sample in samples:
         if floor is None or not sample.scored:
             continue
@@ -193,7 +193,7 @@ def _floor(samples: list[Sample], floor: float | None) -> Iterator[Check]:
         side = (
             f"under the floor of {100 * floor:g}%: {list_outcomes(outcomes)}" if rate < floor else "not under the floor"
         )
-        yield Check(
+        yield GateCheck(
             **dict(sample.subject),
             kind="floor",
             scenario=sample.cell.scenario,

@@ -8,7 +8,7 @@ from sqlalchemy import Engine
 
 from toolsoak.analysis.changes import origin_changes, scenario_changes
 from toolsoak.analysis.samples import EVERYTHING, Origin, Selection, spellings
-from toolsoak.analysis.shapes import Change, Shape
+from toolsoak.analysis.shapes import Change, Document
 from toolsoak.inference.names import canonical
 from toolsoak.stats.distributions import ALPHA
 from toolsoak.stats.intervals import fixed_suite_score
@@ -20,7 +20,7 @@ _Counts = dict[CellRow, tuple[int, int]]
 """Passed and scored."""
 
 
-class Point(Shape):
+class Point(Document):
     """One sweep's score, on one digest and server. The rate is the mean of the scenarios' rates."""
 
     sweep_id: int
@@ -42,7 +42,7 @@ class Point(Shape):
     """Since the series' previous sweep."""
 
 
-class Series(Shape):
+class Series(Document):
     model: str
     variant: str
     target: str | None
@@ -50,7 +50,7 @@ class Series(Shape):
     """Oldest first."""
 
 
-class History(Shape):
+class History(Document):
     series: list[Series]
 
 

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from sqlalchemy import Engine
 
 from toolsoak.analysis.shapes import SweepReport
-from toolsoak.analysis.wording import listed, percent, size, subject_name, subject_names
+from toolsoak.analysis.wording import subject_name, subject_names
 from toolsoak.outcome import Outcome
 from toolsoak.store.results import read_reasons, read_settings
-from toolsoak.text import excerpt, plural, printable
+from toolsoak.text import excerpt, listed, percent, plural, printable, size
 from toolsoak.variants.variant import BASELINE
 
 

@@ -1,25 +1,30 @@
 """The smallest model that is reliable enough, and why each other one is not the answer."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 from functools import cache
 from math import ceil, inf, log
 from typing import Literal
 
-from toolsoak.analysis.shapes import Cell, ModelSummary, Shape, Subject, SweepReport
-from toolsoak.analysis.wording import listed, percent, size, subject_names
+from pydantic import ByteSize, TypeAdapter, ValidationError
+
+from toolsoak.analysis.shapes import Cell, Document, ModelSummary, Subject, SweepReport
+from toolsoak.analysis.wording import subject_names
 from toolsoak.errors import InputError
 from toolsoak.outcome import Outcome
 from toolsoak.stats.distributions import ALPHA, binomial_tail
 from toolsoak.stats.intervals import Interval, exact_bounds
 from toolsoak.stats.sequential import anytime_interval
-from toolsoak.text import excerpt, printable
+from toolsoak.text import excerpt, listed, percent, printable, size
 from toolsoak.variants.variant import BASELINE
+
+DEFAULT_RELIABILITY = 0.9
+_LEAST_SIZE = 100_000
+"""Less than this is a number whose unit was left out or not understood."""
 
 Status = Literal["recommended", "qualifies", "too_few_trials", "unmeasured", "unreliable", "too_large", "no_tools"]
 _PREFERENCE: list[Status] = ["qualifies", "too_few_trials", "unmeasured", "unreliable", "too_large", "no_tools"]
-_SIZE = re.compile(r"\s*(\d{1,9}(?:\.\d+)?|\.\d+)\s*([mgt])(i?)b?\s*", re.IGNORECASE)
 
 
 class Candidate(Subject):
@@ -42,7 +47,7 @@ class Candidate(Subject):
     """About how many repetitions would prove it reliable, if it goes on as it has."""
 
 
-class Recommendation(Shape):
+class Recommendation(Document):
     sweep_id: int
     min_reliability: float
     max_memory: int | None
@@ -56,15 +61,17 @@ class Recommendation(Shape):
 
 
 def parse_size(text: str) -> int:
-    """`11GB` is 11 thousand million bytes, as Ollama counts; `11GiB` is 11 times 2**30."""
-    found = _SIZE.fullmatch(text)
-    if not found or not float(found[1]):
-        raise InputError(f"{excerpt(text)!r} is not a size. Write it like 11GB, 7.5GiB or 800MB.", "max_memory")
-    unit: int = (1024 if found[3] else 1000) ** ("mgt".index(found[2].lower()) + 2)
-    return round(float(found[1]) * unit)
+    """`11GB` is 11 thousand million bytes, as Ollama counts; `11GiB` and `11Gi` are 11 times 2**30."""
+    with suppress(ValidationError, OverflowError):
+        count = TypeAdapter(ByteSize).validate_python(f"{text.strip()}B" if text.strip().endswith(("i", "I")) else text)
+        if count >= _LEAST_SIZE:
+            return int(count)
+    raise InputError(f"{excerpt(text)!r} is not a size. Write it like 11GB, 7.5GiB or 800MB.", "max_memory")
 
 
-def recommend(report: SweepReport, min_reliability: float = 0.9, max_memory: int | None = None) -> Recommendation:
+def recommend(
+    report: SweepReport, min_reliability: float = DEFAULT_RELIABILITY, max_memory: int | None = None
+) -> Recommendation:
     """A model qualifies when every scenario's lower bound does, which needs no correction across scenarios."""
     if not 0 < min_reliability < 1:
         raise InputError("The reliability must lie between 0 and 1, such as 0.9.", "min_reliability")

@@ -13,7 +13,7 @@ from sqlalchemy import Engine
 from toolsoak.analysis.shapes import Subject
 from toolsoak.errors import InputError
 from toolsoak.inference.names import canonical
-from toolsoak.outcome import Outcome
+from toolsoak.outcome import ERRORS
 from toolsoak.store.results import CellRow, TrialRow, read_cells, read_identities, read_suites, read_trials
 from toolsoak.store.sweeps import Sweep
 from toolsoak.text import excerpt
@@ -189,7 +189,7 @@ def _adopt_unknown_origins(samples: list[Sample]) -> None:
     """A cell that never met its model is listed with the model's other cells, not as a model of its own."""
     known: dict[tuple[str, str | None], Counter[Origin]] = defaultdict(Counter)
     for sample in samples:
-        if sample.scored or any(trial.outcome != Outcome.INFRA_ERROR for trial in sample.trials):
+        if sample.scored or any(trial.outcome not in ERRORS for trial in sample.trials):
             known[sample.cell.model, sample.cell.target][sample.origin] += len(sample.trials)
     for sample in samples:
         if not sample.scored:

@@ -8,14 +8,16 @@ from pydantic import BaseModel, ConfigDict
 from toolsoak.outcome import Outcome
 from toolsoak.stats.sequential import Side
 
-Finding = Literal["better", "worse", "not_enough_trials"]
+Conclusion = Literal["better", "worse", "not_enough_trials"]
 
 
-class Shape(BaseModel):
+class Document(BaseModel):
+    """Something that a command or the API gives as JSON."""
+
     model_config = ConfigDict(use_attribute_docstrings=True)
 
 
-class Subject(Shape):
+class Subject(Document):
     """What was measured. Results that differ in any of these fields are kept apart."""
 
     model: str
@@ -61,7 +63,7 @@ class Measured(Subject):
     """Trials that time cut on a host too slow to reach the token cap."""
 
 
-class SurvivalStep(Shape):
+class SurvivalStep(Document):
     step: int
     """An expected call, from 1. The last step is the final answer."""
     at_risk: int
@@ -76,7 +78,7 @@ class SurvivalStep(Shape):
     """The median prompt, in tokens, of the trials that failed here."""
 
 
-class Survival(Shape):
+class Survival(Document):
     expected_calls: int
     steps: list[SurvivalStep]
     break_step: int | None
@@ -121,7 +123,7 @@ class ModelSummary(Measured):
     supports_tools: bool | None
 
 
-class Skipped(Shape):
+class Skipped(Document):
     model: str
     scenario: str
     variant: str
@@ -129,7 +131,7 @@ class Skipped(Shape):
     reason: str
 
 
-class Difference(Shape):
+class Difference(Document):
     """Side b against side a, in one scenario or, where `scenario` is null, across all of them."""
 
     scenario: str | None
@@ -145,7 +147,7 @@ class Difference(Shape):
     test: Literal["mcnemar", "fisher", "stratified", "anytime"]
     p_value: float
     p_adjusted: float
-    verdict: Finding
+    verdict: Conclusion
     more_trials: int | None
     """About how many more repetitions of each cell would settle a difference of this size."""
     removed: dict[Outcome, int]
@@ -153,13 +155,13 @@ class Difference(Shape):
     added: dict[Outcome, int]
 
 
-class Change(Shape):
+class Change(Document):
     what: Literal["digest", "quantization", "served_model", "server", "scenario", "settings"]
     before: str
     after: str
 
 
-class Contrast(Shape):
+class Contrast(Document):
     """Two subjects on the scenarios that both have scored trials of."""
 
     a: Subject
@@ -170,7 +172,7 @@ class Contrast(Shape):
     changes: list[Change]
 
 
-class SweepReport(Shape):
+class SweepReport(Document):
     sweep_id: int
     sweep_name: str | None
     created_at: datetime

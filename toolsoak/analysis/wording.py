@@ -6,10 +6,7 @@ from typing import Protocol
 
 from toolsoak.analysis.shapes import Change, Difference, ModelSummary, Subject, Survival
 from toolsoak.outcome import Outcome
-from toolsoak.text import listed as listed
-from toolsoak.text import percent as percent
-from toolsoak.text import plural, printable, whole_percent
-from toolsoak.text import size as size
+from toolsoak.text import listed, percent, plural, printable, whole_percent
 from toolsoak.variants.variant import BASELINE
 
 

@@ -8,15 +8,8 @@ from toolsoak.analysis.compare import Axis, compare
 from toolsoak.analysis.samples import Selection
 from toolsoak.cli.result_options import as_document, format_option, selection_options
 from toolsoak.cli.terminal import console
-from toolsoak.render.findings import print_contrasts
-from toolsoak.render.layout import print_notes, print_paragraph
+from toolsoak.render.terminal.comparison import print_comparison
 from toolsoak.store.database import open_database
-
-_TESTS = {
-    "mcnemar": "McNemar's exact test on paired seeds",
-    "fisher": "Fisher's exact test",
-    "anytime": "an anytime-valid test",
-}
 
 
 @click.command()
@@ -37,12 +30,5 @@ def command(a: str, b: str, by: Axis | None, sweep: str | None, only: Selection,
     comparison = compare(open_database(), a, b, by=by, sweep=sweep, only=only)
     if form == "json":
         click.echo(as_document(comparison), nl=False)
-        return
-    screen = console()
-    tests = dict.fromkeys(_TESTS[cell.test] for contrast in comparison.contrasts for cell in contrast.cells)
-    where = "" if comparison.by == "sweep" else f" in sweep {comparison.sweep_ids[0]}"
-    print_paragraph(screen, f"From {comparison.a} to {comparison.b}{where}, by {' and '.join(tests)}")
-    print_contrasts(screen, "Cells", comparison.contrasts)
-    print_notes(screen, comparison.notes)
-    screen.print()
-    print_paragraph(screen, comparison.summary, "bold")
+    else:
+        print_comparison(console(), comparison)

@@ -12,15 +12,15 @@ from rich.table import Table
 from rich.text import Text
 
 from toolsoak.analysis.cells import sweep_report
+from toolsoak.analysis.completion import why_incomplete
 from toolsoak.cli.sweep_options import warn
 from toolsoak.cli.terminal import console
 from toolsoak.errors import ToolsoakError, UnavailableError
 from toolsoak.render.progress import describe_status
-from toolsoak.render.table import print_report
-from toolsoak.store.sweeps import Sweep, expire, find_sweep, progress
-from toolsoak.store.tallies import spoiled_cells
+from toolsoak.render.terminal.report import print_report
+from toolsoak.store.sweeps import Sweep, expire, find_sweep
 from toolsoak.sweep.status import Status, sweep_status, wait_warning
-from toolsoak.text import excerpt, plural
+from toolsoak.text import excerpt
 
 _LOG_SECONDS = 15
 
@@ -85,12 +85,5 @@ def conclude(engine: sa.Engine, sweep: Sweep, *, stderr: bool = False) -> None:
     """Print the report, and raise if the sweep did not do its job."""
     sweep = find_sweep(engine, sweep.id)
     print_report(console(stderr=stderr), sweep_report(engine, sweep))
-    if sweep.cancelled_at:
-        missing = plural(progress(engine, sweep.id).cancelled, "trial")
-        raise ToolsoakError(f"Sweep {sweep.id} was cancelled, with {missing} not run. `toolsoak resume` runs them.")
-    if reasons := spoiled_cells(engine, sweep.id):
-        raise ToolsoakError(
-            f"Infrastructure errors left {plural(len(reasons), 'cell')} with no scored trial. {reasons[0]} "
-            f"Once that is mended, run `toolsoak resume {sweep.id} --retry-errors`; but if you edit a scenario, "
-            "start a new sweep."
-        )
+    if problem := why_incomplete(engine, sweep):
+        raise ToolsoakError(problem)

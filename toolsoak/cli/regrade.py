@@ -1,18 +1,13 @@
 """`toolsoak regrade`"""
 
-from collections import defaultdict
-
 import click
 
-from toolsoak.checks.grade import GRADER_VERSION
 from toolsoak.cli.terminal import console
 from toolsoak.errors import InputError
+from toolsoak.render.terminal.regraded import print_regraded
 from toolsoak.store.database import open_database
 from toolsoak.store.sweeps import find_sweep
 from toolsoak.sweep.regrade import regrade
-from toolsoak.text import plural, printable
-
-_LISTED = 5
 
 
 @click.command("regrade")
@@ -28,17 +23,4 @@ def command(sweep: str | None, every_sweep: bool, dry_run: bool) -> None:
         raise InputError("Give a sweep or --all, not both.")
     engine = open_database()
     result = regrade(engine, None if every_sweep else find_sweep(engine, sweep).id, dry_run=dry_run)
-    groups = defaultdict(list)
-    for change in result.changes:
-        cell = f"{change.model} on {change.scenario}, {change.variant}"
-        groups[f"{cell}: {change.before} → {change.after}"].append(str(change.trial_id))
-    out = console()
-    for what, ids in groups.items():
-        more = f" and {len(ids) - _LISTED:,} more" if len(ids) > _LISTED else ""
-        out.print(printable(f"{what} (trial {', '.join(ids[:_LISTED])}{more})"))
-    changed = f"{plural(len(result.changes), 'outcome')} {'would change' if dry_run else 'changed'}"
-    out.print(f"Graded {plural(result.graded, 'trial')} with grader version {GRADER_VERSION}: {changed}.")
-    if result.without_transcript:
-        out.print(f"Left {plural(result.without_transcript, 'trial')} without a transcript as before.")
-    if result.unreadable:
-        out.print(f"Left {plural(len(result.unreadable), 'trial')} as before. {result.unreadable[0]}")
+    print_regraded(console(), result, dry_run=dry_run)

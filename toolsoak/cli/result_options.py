@@ -2,15 +2,18 @@
 
 import functools
 import json
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from io import StringIO
 from pathlib import Path
 from typing import Any
 
 import click
 from pydantic import BaseModel
+from rich.console import Console
 
 from toolsoak.analysis.samples import Selection
+from toolsoak.cli.terminal import console
 from toolsoak.errors import ToolsoakError
 
 _Command = Callable[..., None]
@@ -58,3 +61,14 @@ def write(path: Path | None, chunks: Iterable[str]) -> None:
         raise  # click ends quietly on it
     except OSError as error:
         raise ToolsoakError(f"Cannot write {path or 'the output'}: {error.strerror}.") from error
+
+
+@contextmanager
+def console_into(path: Path | None) -> Iterator[Console]:
+    """What is printed on it goes to the file as plain text, or else to the terminal."""
+    screen = console()
+    if path:
+        screen.record, screen.file = True, StringIO()
+    yield screen
+    if path:
+        write(path, [screen.export_text()])

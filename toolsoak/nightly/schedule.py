@@ -4,18 +4,21 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict
 from datetime import datetime
+from pathlib import Path
 
 import sqlalchemy as sa
 
 from toolsoak.errors import InputError, ToolsoakError
 from toolsoak.nightly.timing import Timing
+from toolsoak.scenario.catalog import find_builtin
 from toolsoak.scenario.model import Scenario
 from toolsoak.store import schedules
 from toolsoak.store.clock import current_time
 from toolsoak.store.schedules import Schedule
 from toolsoak.store.sweeps import expire
-from toolsoak.sweep.plan import plan_sweep
+from toolsoak.sweep.plan import Plan, plan_sweep
 from toolsoak.sweep.spec import SweepSpec
+from toolsoak.sweep.status import unserved
 from toolsoak.sweep.submit import create_sweep
 from toolsoak.text import excerpt, printable
 
@@ -43,6 +46,36 @@ def update_schedule(
     schedule = _planned(old.name, timing, spec, scenarios, notify, next_due)
     schedules.replace_schedule(engine, schedule, scenarios)
     return schedule
+
+
+def with_full_paths(spec: SweepSpec, base: Path) -> SweepSpec:
+    """Its scenarios' paths are kept in full, so that an update finds them from any folder."""
+
+    def in_full(reference: str) -> str:
+        try:
+            find_builtin([reference])
+        except InputError:
+            return str((base / Path(reference).expanduser()).absolute())
+        return reference
+
+    return spec.model_copy(update={"scenarios": [in_full(each) for each in spec.scenarios]})
+
+
+def scenario_edits(old: Sequence[Scenario], new: Sequence[Scenario]) -> dict[str, list[str]]:
+    """The names of the scenarios that an update edited, added and dropped."""
+    before, after = ({scenario.name: scenario.hash for scenario in side} for side in (old, new))
+    return {
+        "edited": sorted(name for name in before.keys() & after if before[name] != after[name]),
+        "added": sorted(after.keys() - before),
+        "dropped": sorted(before.keys() - after),
+    }
+
+
+def schedule_warnings(engine: sa.Engine, plan: Plan) -> list[str]:
+    warnings = plan.warnings + unserved(engine, plan.spec)
+    if plan.spec.seed is not None:
+        warnings.append("With a fixed seed every run repeats the same trials, so the history gains no evidence.")
+    return warnings
 
 
 def _planned(

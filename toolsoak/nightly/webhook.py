@@ -13,13 +13,13 @@ import httpx
 import sqlalchemy as sa
 
 from toolsoak.analysis.cells import sweep_report
-from toolsoak.analysis.gate import Check, gate
-from toolsoak.analysis.wording import describe_change, percent, span, subject_name, subject_names
+from toolsoak.analysis.gate import GateCheck, gate
+from toolsoak.analysis.wording import describe_change, span, subject_name, subject_names
 from toolsoak.config import Config
 from toolsoak.errors import ToolsoakError
 from toolsoak.store.schedules import announcing, unannounced_runs
 from toolsoak.store.sweeps import Sweep, find_sweep, progress
-from toolsoak.text import excerpt, plural
+from toolsoak.text import excerpt, percent, plural
 
 _STALE_SECONDS = 24 * 3600
 _POST_SECONDS = 10  # the database ends a transaction that idles for twice as long
@@ -81,7 +81,7 @@ def summary(engine: sa.Engine, sweep: Sweep) -> dict[str, Any]:
     }
 
 
-def _describe(check: Check) -> str:
+def _describe(check: GateCheck) -> str:
     where = f"in {check.scenario}" if check.scenario else "across scenarios"
     changes = f"; changed: {', '.join(map(describe_change, check.changes))}" if check.changes else ""
     return f"FAILED {subject_name(check)} {where}: {check.message}{changes}"

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from toolsoak.analysis.gate import Check, GateResult
+from toolsoak.analysis.gate import GateCheck, GateResult
 from toolsoak.analysis.wording import describe_change, describe_smallest_drop, subject_names
 from toolsoak.text import printable
 
@@ -11,7 +11,7 @@ from toolsoak.text import printable
 def to_junit(result: GateResult) -> str:
     """ASCII only, so that it reads the same however it is saved."""
     root = Element("testsuites", _counts(result.checks), name=f"toolsoak sweep {result.sweep_id}")
-    by_subject: dict[str, list[Check]] = {}
+    by_subject: dict[str, list[GateCheck]] = {}
     for name, check in zip(subject_names(result.checks), result.checks, strict=True):
         by_subject.setdefault(name, []).append(check)
     for name, checks in by_subject.items():
@@ -27,11 +27,11 @@ def to_junit(result: GateResult) -> str:
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="us-ascii").decode()}\n'
 
 
-def _counts(checks: Sequence[Check]) -> dict[str, str]:
+def _counts(checks: Sequence[GateCheck]) -> dict[str, str]:
     return {"tests": str(len(checks)), "failures": str(sum(check.failed for check in checks)), "errors": "0"}
 
 
-def _details(check: Check) -> str:
+def _details(check: GateCheck) -> str:
     lines = [check.message, *(f"Changed: {describe_change(change)}" for change in check.changes)]
     if check.difference:
         lines.append(f"Smallest drop that would have shown: {describe_smallest_drop(check.smallest_drop)}")

@@ -6,7 +6,7 @@ from itertools import starmap
 
 import sqlalchemy as sa
 
-from toolsoak.outcome import Outcome
+from toolsoak.outcome import ERRORS
 from toolsoak.store.clock import now
 from toolsoak.store.sweeps import QUEUED, RUNNING
 from toolsoak.store.tables import attempts, cells, trials
@@ -54,8 +54,8 @@ def tallies(engine: sa.Engine, sweep_id: int) -> list[Tally]:
 
 
 def spoiled_cells(engine: sa.Engine, sweep_id: int) -> list[str]:
-    """For each cell that infrastructure errors left with no scored trial, the reason of one of them."""
-    failed = trials.c.outcome == Outcome.INFRA_ERROR.value
+    """For each cell that errors left with no scored trial, the reason of one of them."""
+    failed = trials.c.outcome.in_([outcome.value for outcome in ERRORS])
     query = (
         sa.select(sa.func.min(trials.c.reason).filter(failed))
         .join_from(cells, trials)

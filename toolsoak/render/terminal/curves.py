@@ -7,8 +7,9 @@ from rich.console import Console
 from rich.text import Text
 
 from toolsoak.analysis.shapes import Cell, Survival, SurvivalStep
-from toolsoak.analysis.wording import describe_break, list_outcomes, percent, span, step_name, subject_names
-from toolsoak.render.layout import Row, print_lines, print_paragraph, print_table, rate_style, sparkline
+from toolsoak.analysis.wording import describe_break, list_outcomes, span, step_name, subject_names
+from toolsoak.render.terminal.layout import Row, print_lines, print_paragraph, print_table, rate_style, sparkline
+from toolsoak.text import percent
 
 _CHAIN = 4
 """Fewer calls than this make no curve worth drawing."""

@@ -3,41 +3,33 @@
 import math
 from typing import Any
 
-from sqlalchemy import Engine
-
-from toolsoak.analysis.recommend import recommend
-from toolsoak.analysis.shapes import SweepReport
+from toolsoak.analysis.findings import SweepFindings
 from toolsoak.errors import NotFoundError
 from toolsoak.render import arrangement
-from toolsoak.render.rendering import environment
-from toolsoak.store.browse import results_by_id
-
-DEFAULT_FLOOR = 0.9
+from toolsoak.render.pages import environment
 
 
-def to_html(engine: Engine, report: SweepReport) -> str:
+def render(findings: SweepFindings) -> list[str]:
     """It has no script and no link, and fetches nothing."""
-    return environment().get_template("sweep.html").render(served=False, **sweep_page(engine, report)) + "\n"
+    return [environment().get_template("sweep.html").render(served=False, **sweep_page(findings)) + "\n"]
 
 
-def sweep_page(
-    engine: Engine, report: SweepReport, *, floor: float | None = None, page: int = 1, most_cells: int | None = None
-) -> dict[str, Any]:
+def sweep_page(findings: SweepFindings, *, page: int = 1, most_cells: int | None = None) -> dict[str, Any]:
     """What sweep.html shows. With `most_cells`, the heat map and its curves come a page of rows at a time."""
+    report, recommendation = findings.report, findings.recommendation
     columns, rows = arrangement.heat_columns(report), arrangement.heat_rows(report)
     per_page = max(1, most_cells // max(1, len(columns)) if most_cells else len(rows))
     pages = max(1, math.ceil(len(rows) / per_page))
     if page > pages:
         raise NotFoundError(f"This sweep's last page is {pages}.", "page")
     shown = rows[(page - 1) * per_page : page * per_page]
-    recommendation = recommend(report, floor or report.decide or DEFAULT_FLOOR)
     standings = arrangement.standings(report, recommendation.candidates)
     examples = [each.weakest.example_trial for each in standings if each.weakest and each.weakest.example_trial]
     return {
         "report": report,
         "recommendation": recommendation,
         "standings": standings,
-        "examples": results_by_id(engine, examples),
+        "examples": findings.examples(examples),
         "columns": columns,
         "rows": shown,
         "page": page,

@@ -9,11 +9,11 @@ from toolsoak.analysis.wording import (
     describe_p,
     describe_shift,
     describe_verdict,
-    listed,
     points,
     subject_names,
 )
-from toolsoak.render.layout import Row, print_paragraph, print_table
+from toolsoak.render.terminal.layout import Row, print_paragraph, print_table
+from toolsoak.text import listed
 
 _STYLES = {"better": "bold green", "worse": "bold red", "not_enough_trials": ""}
 

@@ -4,17 +4,19 @@ import re
 from collections.abc import Iterable, Sequence
 
 from toolsoak.analysis import wording as say
+from toolsoak.analysis.findings import SweepFindings
 from toolsoak.analysis.shapes import Cell, SweepReport
 from toolsoak.outcome import Outcome
 from toolsoak.render.arrangement import HeatRow, curves, heat_columns, heat_rows, standings
-from toolsoak.text import printable
+from toolsoak.text import percent, printable
 
 # Markup, and what GitHub turns into links, mentions, emoji and maths. An underscore inside a word is none of these.
 _ACTIVE = re.compile(r"[\\`*\[\]<>|&~#!$@]|(?<![^\W_])_|_(?![^\W_])|:(?=//|[\w+-]+:)|(?<=www)\.", re.IGNORECASE)
 _LIST_MARK = re.compile(r"^(\d*)([-+.)])(?= |$)")
 
 
-def to_markdown(report: SweepReport) -> str:
+def render(findings: SweepFindings) -> list[str]:
+    report = findings.report
     rows, models = heat_rows(report), heat_columns(report)
     title = f"Sweep {report.sweep_id}" + (f": {report.sweep_name}" if report.sweep_name else "")
     chains = [
@@ -33,7 +35,7 @@ def to_markdown(report: SweepReport) -> str:
         "Outcomes": "\n".join(f"- `{outcome}`: {outcome.meaning} {outcome.remedy}".rstrip() for outcome in seen),
     }
     parts = [f"# {_text(title)}", *(f"## {heading}\n\n{body}" for heading, body in sections.items() if body)]
-    return "\n\n".join(parts) + "\n"
+    return ["\n\n".join(parts) + "\n"]
 
 
 def _models(report: SweepReport) -> str:
@@ -41,8 +43,8 @@ def _models(report: SweepReport) -> str:
     for standing in standings(report):
         model = standing.summary
         failures: dict[Outcome, int] = {each: n for each, n in model.outcomes.items() if each is not Outcome.PASS}
-        weakest = f"{model.worst_scenario} ({say.percent(model.worst_rate)})" if model.commonest_failure else ""
-        figures = [say.percent(model.rate), say.span(model.low, model.high), f"{model.passed}/{model.scored}"]
+        weakest = f"{model.worst_scenario} ({percent(model.worst_rate)})" if model.commonest_failure else ""
+        figures = [percent(model.rate), say.span(model.low, model.high), f"{model.passed}/{model.scored}"]
         rows.append([standing.name, *figures, weakest, say.list_outcomes(failures), say.duration(model.seconds_p50)])
     return _table(["Model", "Reliability", "95% interval", "Passed", "Weakest", "Other outcomes", "Median"], rows)
 

@@ -6,12 +6,12 @@ from rich.console import Console
 from rich.text import Text
 
 from toolsoak.analysis.shapes import Cell, ModelSummary, SweepReport
-from toolsoak.analysis.wording import describe_origin, duration, percent, ranked_names, span, subject_name
+from toolsoak.analysis.wording import describe_origin, duration, ranked_names, span, subject_name
 from toolsoak.outcome import Outcome
-from toolsoak.render.curves import print_survival
-from toolsoak.render.findings import print_contrasts
-from toolsoak.render.layout import Row, print_notes, print_paragraph, print_table, rate_style
-from toolsoak.text import plural
+from toolsoak.render.terminal.contrasts import print_contrasts
+from toolsoak.render.terminal.curves import print_survival
+from toolsoak.render.terminal.layout import Row, print_notes, print_paragraph, print_table, rate_style
+from toolsoak.text import percent, plural
 
 _LONG = 60
 """Past this many cells, an overview stands in for the rows that have nothing to tell."""

@@ -1,0 +1,47 @@
+"""All that a page or an export can show of one sweep. Each part is worked out when it is first asked for."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from sqlalchemy import Engine
+
+from toolsoak.analysis.cells import sweep_report
+from toolsoak.analysis.recommend import DEFAULT_RELIABILITY, Recommendation, recommend
+from toolsoak.analysis.samples import EVERYTHING, Selection
+from toolsoak.analysis.shapes import SweepReport
+from toolsoak.errors import InputError
+from toolsoak.store.browse import Result, TrialFilter, list_results, results_by_id
+from toolsoak.store.sweeps import Sweep
+
+
+class SweepFindings:
+    def __init__(
+        self, engine: Engine, sweep: Sweep, only: Selection = EVERYTHING, min_reliability: float | None = None
+    ) -> None:
+        self._engine, self._sweep, self._only = engine, sweep, only
+        self._min_reliability = min_reliability or sweep.decide or DEFAULT_RELIABILITY
+
+    @cached_property
+    def report(self) -> SweepReport:
+        return sweep_report(self._engine, self._sweep, self._only)
+
+    @cached_property
+    def recommendation(self) -> Recommendation:
+        return recommend(self.report, self._min_reliability)
+
+    def examples(self, trial_ids: list[int]) -> dict[int, Result]:
+        return results_by_id(self._engine, trial_ids)
+
+    def trials(self, batch: int = 1000) -> Iterator[list[Result]]:
+        """Every finished trial, a batch at a time. No connection is held while the reader is busy."""
+        if self._only != EVERYTHING:
+            raise InputError(
+                "This format holds the whole sweep. Leave out -m, -s and --variant, or use `toolsoak sql`."
+            )
+        return self._batches(batch)
+
+    def _batches(self, size: int) -> Iterator[list[Result]]:
+        after = None
+        while results := list_results(self._engine, TrialFilter(sweep_id=self._sweep.id), size, after=after):
+            yield results
+            after = results[-1].trial_id

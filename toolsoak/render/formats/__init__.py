@@ -1,0 +1,31 @@
+"""The files that a sweep can be written as. `report`, the API and the sweep's page all offer what is listed here.
+
+A format is a module of this package with `render(findings)`, which returns the file's text in pieces.
+"""
+
+import importlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from toolsoak.analysis.findings import SweepFindings
+
+
+@dataclass(frozen=True)
+class Format:
+    label: str
+    suffix: str
+    media_type: str
+
+
+FORMATS = {
+    "html": Format("HTML", ".html", "text/html"),
+    "markdown": Format("Markdown", ".md", "text/markdown"),
+    "csv": Format("CSV", ".csv", "text/csv"),
+    "jsonl": Format("JSONL", ".jsonl", "application/jsonl"),
+}
+"""By the name of its module, which is loaded only when it is used."""
+
+
+def render_as(name: str, findings: SweepFindings) -> Iterable[str]:
+    pieces: Iterable[str] = importlib.import_module(f"{__name__}.{name}").render(findings)
+    return pieces

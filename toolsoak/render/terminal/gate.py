@@ -1,0 +1,83 @@
+"""A gate's checks in the terminal."""
+
+from collections import defaultdict
+
+from rich.console import Console
+from rich.text import Text
+
+from toolsoak.analysis.gate import GateCheck, GateResult
+from toolsoak.analysis.wording import describe_change, describe_p, describe_smallest_drop, points, subject_names
+from toolsoak.render.terminal.layout import Row, print_notes, print_paragraph, print_table
+from toolsoak.text import excerpt, listed, plural
+
+
+def print_gate(screen: Console, result: GateResult) -> None:
+    named = list(zip(subject_names(result.checks), result.checks, strict=True))
+    print_paragraph(screen, f"Sweep {result.sweep_id} is held to: {'; '.join(_terms(result))}.")
+    for kind in ("baseline", "history"):
+        tested: dict[str, list[GateCheck]] = defaultdict(list)
+        for name, check in named:
+            if check.kind == kind:
+                tested[name].append(check)
+        if tested:
+            header = [f"Against the {kind}", "before", "now", "points", "p", "model", "cell"]
+            print_table(screen, header, [row for name, checks in tested.items() for row in _rows(name, checks)])
+            legend = (
+                "model, cell: the smallest drop, in points, that this many trials could have shown across a model's "
+                "scenarios, and in a typical one of its cells."
+            )
+            print_paragraph(screen, legend, "dim")
+    failures: dict[tuple[str, str], list[GateCheck]] = defaultdict(list)
+    for name, check in sorted(named, key=lambda each: (each[0], each[1].scenario is not None)):
+        if check.failed:
+            failures[name, check.message].append(check)
+    for (name, message), checks in failures.items():
+        where = listed(f"in {check.scenario}" if check.scenario else "across scenarios" for check in checks)
+        screen.print()
+        print_paragraph(screen, f"FAILED {name} {where.replace(', in ', ', ')}", "bold red")
+        print_paragraph(screen, message, indent=2)
+        if checks[0].example_trial:
+            example = f"toolsoak show {checks[0].example_trial}: {excerpt(checks[0].example_reason or '', 200)}"
+            print_paragraph(screen, example, "dim", indent=2)
+    print_notes(screen, result.notes)
+    screen.print()
+    print_paragraph(screen, result.summary, "bold green" if result.passed else "bold red")
+
+
+def _terms(result: GateResult) -> list[str]:
+    terms = [f"{100 * result.min_scored:g}% of each cell scored"]
+    if result.floor is not None:
+        terms.append(f"a floor of {100 * result.floor:g}%")
+    if result.baseline_sweep_id:
+        terms.append(f"no worse than sweep {result.baseline_sweep_id}")
+    if ids := result.history_sweep_ids:
+        terms.append(f"no worse than {plural(len(ids), 'earlier sweep')} ({listed(map(str, reversed(ids)), 7)})")
+    return terms
+
+
+def _rows(name: str, checks: list[GateCheck]) -> list[Row]:
+    """The model's own test where it has one; otherwise its cells', one a row."""
+    across = [check for check in checks if check.scenario is None]
+    drops = sorted((check.smallest_drop for check in checks if check.scenario), key=lambda drop: drop or 2)
+    rows: list[Row] = []
+    for check in across or checks:
+        found = check.difference
+        assert found is not None
+        model, cell = (check.smallest_drop, drops[len(drops) // 2]) if across else (None, check.smallest_drop)
+        rows.append(
+            [
+                Text(name if across else f"{name} in {excerpt(check.scenario or '')}", "red" if check.failed else ""),
+                f"{found.a_passed}/{found.a_scored}",
+                f"{found.b_passed}/{found.b_scored}",
+                points(found.difference),
+                describe_p(found.p_adjusted),
+                describe_smallest_drop(model).removesuffix(" points") if across else "",
+                describe_smallest_drop(cell).removesuffix(" points"),
+            ]
+        )
+    changes = dict.fromkeys(describe_change(change) for check in checks for change in check.changes)
+    if changes:
+        rows.append(Text(f"  changed: {listed(changes, 6)}", "yellow"))
+    elif any(check.failed for check in checks):
+        rows.append(Text("  changed: nothing in digest, server, scenarios or settings", "dim"))
+    return rows
