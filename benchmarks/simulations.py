@@ -7,6 +7,7 @@ import random
 import sys
 from statistics import fmean
 
+from toolsoak.analysis.changes import Conditions
 from toolsoak.analysis.contrasts import contrasts, match
 from toolsoak.analysis.gate import against, regressions
 from toolsoak.analysis.samples import Origin, Sample
@@ -119,7 +120,7 @@ def gate_alarms(runs, earlier_nights, dropped_to=0.95, usual=0.95):
 
     for _ in range(runs):
         earlier = [each for number in range(earlier_nights) for each in night(number, usual)]
-        checks = regressions({"history": against(night(earlier_nights, dropped_to), earlier)}, {})
+        checks = regressions({"history": against(night(earlier_nights, dropped_to), earlier)}, Conditions())
         alarms.append(any(check.failed and (dropped_to == usual or check.model == "a") for check in checks))
     return fmean(alarms)
 

@@ -59,7 +59,7 @@ def show_sweep(
 ) -> Response:
     # The status comes first, so that a page which stops refreshing has every result.
     status = sweep_status(engine, sweep)
-    shown = sweep_page(SweepFindings(engine, sweep, min_reliability=min_reliability), page=number, most_cells=MAX_CELLS)
+    shown = sweep_page(SweepFindings(engine, sweep), floor=min_reliability, page=number, most_cells=MAX_CELLS)
     return page(request, "live_sweep.html", status=status, live=bool(status.progress.left), **shown)
 
 
@@ -118,7 +118,9 @@ def show_history(
         "scenario": ([cell.scenario for cell in cells], next(iter(only.scenarios), "")),
     }
     charts = timeline(found.series[:MAX_SERIES])
-    return page(request, "history.html", charts=charts, total=len(found.series), choices=choices, limit=limit)
+    return page(
+        request, "history.html", charts=charts, total=len(found.series), notes=found.notes, choices=choices, limit=limit
+    )
 
 
 @router.get("/fleet")

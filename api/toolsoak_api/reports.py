@@ -9,7 +9,7 @@ from toolsoak.analysis.cells import sweep_report
 from toolsoak.analysis.compare import Axis, Comparison, compare
 from toolsoak.analysis.findings import SweepFindings
 from toolsoak.analysis.history import History, history
-from toolsoak.analysis.recommend import DEFAULT_RELIABILITY, Recommendation, parse_size, recommend
+from toolsoak.analysis.recommend import DEFAULT_RELIABILITY, Recommendation, parse_size
 from toolsoak.analysis.shapes import SweepReport
 from toolsoak.render.formats import FORMATS, render_as
 from toolsoak.store.browse import Label
@@ -50,7 +50,7 @@ def get_recommendation(
 ) -> Recommendation:
     """The smallest model that is reliable enough, and why each other one is out."""
     limit = parse_size(max_memory) if max_memory else None
-    return recommend(sweep_report(engine, sweep, only), min_reliability or DEFAULT_RELIABILITY, limit)
+    return SweepFindings(engine, sweep, only).recommendation(min_reliability or DEFAULT_RELIABILITY, limit)
 
 
 @router.get("/history")

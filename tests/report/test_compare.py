@@ -41,7 +41,13 @@ def test_sweeps_are_unpaired_unless_they_share_seeds(results_on_both, read):
     (contrast,) = read("compare", "old", "new")["contrasts"]
     assert contrast["overall"]["p_value"] == approx(stats.fisher_exact([[10, 0], [2, 8]]).pvalue)
     assert [change["what"] for change in contrast["changes"]] == ["digest", "settings", "scenario"]
-    assert contrast["changes"][1] == {"what": "settings", "before": "temperature=0.7", "after": "temperature=1"}
+    assert contrast["changes"][1] == {
+        "what": "settings",
+        "before": "temperature=0.7",
+        "after": "temperature=1",
+        "name": None,
+        "edits": [],
+    }
     (contrast,) = read("compare", 1, 3)["contrasts"]
     assert (contrast["overall"]["test"], contrast["changes"]) == ("mcnemar", [])
 

@@ -33,7 +33,9 @@ def test_the_smallest_that_qualifies_and_why_the_others_are_out(results_on_both,
 
 def test_choosing_among_several_takes_more_evidence(results, read):
     results.add({(model, "s"): "." * 30 for model in "abc"})
-    assert read("recommend", "-m", "a")["verdict"] == "recommended"
+    picked = read("recommend", "-m", "a")
+    assert (picked["verdict"], picked["contenders"]) == ("too_few_trials", 3)
+    assert "still corrected for all 3" in picked["notes"][0]
     found = read("recommend")
     assert (found["verdict"], found["choice"]) == ("too_few_trials", None)
     assert "too thin" in found["summary"]
@@ -54,11 +56,26 @@ def test_a_variant_is_named_only_when_it_is_needed(results, read):
     assert found["summary"].startswith("Use small with window=1:")
 
 
-@pytest.mark.parametrize("other", ["i" * 120, "e" * 120, PERFECT + "o" * 60])
+@pytest.mark.parametrize("other", ["i" * 120, "e" * 120, PERFECT + "o" * 60, "." * 100 + "i" * 20])
 def test_a_scenario_that_was_not_measured_is_not_assumed(results, read, other):
     results.add({("m", "s"): PERFECT * 2, ("m", "t"): other})
     found = read("recommend")
     assert (found["choice"], found["candidates"][0]["status"]) == (None, "unmeasured")
+
+
+@pytest.mark.parametrize("outcome", ["infra_error", "scenario_error", "grader_error"])
+def test_many_unscored_trials_are_refused_at_any_reliability_and_a_few_are_not(results, read, outcome):
+    unscored = ("i", {"outcome": outcome})
+    results.add({("m", "s"): [*PERFECT, *[unscored] * 20]})
+    (candidate,) = read("recommend", "--min-reliability", 0.5)["candidates"]
+    assert candidate["reason"].startswith(f"20 of 80 trials unscored in s ({outcome}); `toolsoak resume")
+    results.add({("m", "s"): [*PERFECT, unscored]})
+    assert read("recommend")["verdict"] == "recommended"
+
+
+def test_a_choice_for_some_scenarios_names_the_others(results, words):
+    results.add({("m", "s"): PERFECT, ("m", "t"): "x" * 60})
+    assert "This says nothing of t, which the selection leaves out." in words("recommend", "-s", "s")
 
 
 def test_an_unknown_size_is_not_assumed_to_fit(results, read):

@@ -9,6 +9,7 @@ from typing import Any
 from sqlalchemy import Engine
 
 from toolsoak.analysis.contrasts import contrasts, match
+from toolsoak.analysis.grading import RULES_ONLY
 from toolsoak.analysis.notes import notes_on
 from toolsoak.analysis.samples import EVERYTHING, Sample, Selection, load_samples, select_cells
 from toolsoak.analysis.shapes import Cell, ModelSummary, Skipped, SweepReport
@@ -17,11 +18,14 @@ from toolsoak.outcome import Flag, Outcome
 from toolsoak.stats.estimates import pass_hat_k, percentile
 from toolsoak.stats.intervals import Interval, suite_score, wilson
 from toolsoak.stats.sequential import anytime_interval, side_of
+from toolsoak.store.results import read_repeated_attempts, read_snapshots
 from toolsoak.store.sweeps import Sweep
 from toolsoak.variants.variant import BASELINE
 
 _RUNS = (1, 2, 3, 5, 10, 20)
 """The values of k in pass^k."""
+_RETRIED = ("infra_error", "lost", "frozen", "finished")
+"""How an attempt ends that fails and is run again. A `finished` one is an error that `resume --retry-errors` took."""
 
 
 def sweep_report(engine: Engine, sweep: Sweep, only: Selection = EVERYTHING) -> SweepReport:
@@ -33,7 +37,9 @@ def sweep_report(engine: Engine, sweep: Sweep, only: Selection = EVERYTHING) -> 
         if row.skipped
     ]
     interval = wilson if sweep.decide is None else partial(anytime_interval, centre=sweep.decide)
-    cells = [_cell(sample, interval) for sample in samples]
+    snapshots = read_snapshots(engine, {row.scenario_hash for row in rows})
+    repeated = read_repeated_attempts(engine, [row.id for row in rows])
+    cells = [_cell(sample, interval, snapshots[sample.cell.scenario_hash], repeated) for sample in samples]
     planned = len({row.scenario for row in rows})
     models = [_summary(samples, cells, indexes, planned) for indexes in _suites(samples, skipped)]
     baseline = [sample for sample in samples if sample.cell.variant == BASELINE]
@@ -49,19 +55,31 @@ def sweep_report(engine: Engine, sweep: Sweep, only: Selection = EVERYTHING) -> 
         models=sorted(models, key=lambda model: 1 if model.rate is None else -model.rate * model.scenarios),
         variant_effects=contrasts(match(baseline, others, lambda sample: (sample.cell.model, sample.cell.target))),
         skipped=skipped,
+        checked_by=RULES_ONLY,
         notes=[],
     )
     report.notes = notes_on(engine, report)
     return report
 
 
-def _cell(sample: Sample, interval: Callable[[float, float], Interval]) -> Cell:
+def _cell(
+    sample: Sample,
+    interval: Callable[[float, float], Interval],
+    snapshot: dict[str, Any],
+    repeated: dict[int, list[str]],
+) -> Cell:
     passed, scored = sample.passed, len(sample.scored)
     low, high = interval(passed, scored) if scored else (None, None)
     measures = _measures([sample])
     shown = measures["commonest_failure"] or next((each for each in measures["outcomes"] if not each.scored), None)
+    endings = [ending for trial in sample.trials for ending in repeated.get(trial.id, ())]
+    broken = measures["outcomes"].get(Outcome.SERVER_BROKE_CALL)
     return Cell(
         **measures,
+        retries=sum(ending in _RETRIED for ending in endings),
+        waits=endings.count("waited"),
+        rate_with_sound_server=(passed + broken) / scored if broken else None,
+        calls_only=_checks_calls_only(snapshot),
         rate=passed / scored if scored else None,
         low=low,
         high=high,
@@ -74,6 +92,11 @@ def _cell(sample: Sample, interval: Callable[[float, float], Interval]) -> Cell:
         example_trial=next((trial.id for trial in sample.trials if trial.outcome == shown), None),
         survival=survival_of(sample, interval),
     )
+
+
+def _checks_calls_only(snapshot: dict[str, Any]) -> bool:
+    expected = (turn.get("expect", {}) for turn in (snapshot, *snapshot.get("followups", ())))
+    return all(expect.get(key) is None for expect in expected for key in ("answer", "state", "mail", "facts"))
 
 
 def _suites(samples: list[Sample], skipped: list[Skipped]) -> list[list[int]]:
@@ -105,8 +128,12 @@ def _summary(all_samples: list[Sample], cells: list[Cell], indexes: list[int], p
         supports_tools = bool(supports_tools)  # where the server says that it has tools, something else was refused
     elif scored:
         supports_tools = True
+    at_best = [cell.rate_with_sound_server or cell.passed / cell.scored for cell in scored]
     return ModelSummary(
         **measures,
+        retries=sum(cells[index].retries for index in indexes),
+        waits=sum(cells[index].waits for index in indexes),
+        rate_with_sound_server=fmean(at_best) if Outcome.SERVER_BROKE_CALL in measures["outcomes"] else None,
         rate=rate,
         low=low,
         high=high,
@@ -153,4 +180,5 @@ def _measures(samples: Sequence[Sample]) -> dict[str, Any]:
         "never_finished_before_result": outcomes.get(Outcome.NEVER_FINISHED, 0) - after_result,
         "never_finished_after_result": after_result,
         "slow_host": sum(Flag.SLOW_HOST in flags for _, flags in flagged),
+        "grader_versions": sorted({version for sample in samples for version in sample.grader_versions}),
     }

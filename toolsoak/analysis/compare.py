@@ -8,12 +8,14 @@ from typing import Literal
 
 from sqlalchemy import Engine
 
+from toolsoak.analysis.changes import read_conditions
 from toolsoak.analysis.contrasts import Pair, contrasts, match
+from toolsoak.analysis.grading import RULES_ONLY, checked_note, grader_notes, versions_of
 from toolsoak.analysis.samples import EVERYTHING, Sample, Selection, choices, load_samples, select_cells
 from toolsoak.analysis.shapes import Conclusion, Contrast, Difference, Document
 from toolsoak.errors import InputError, NotFoundError
 from toolsoak.inference.names import canonical
-from toolsoak.store.results import read_cells, read_settings
+from toolsoak.store.results import read_cells
 from toolsoak.store.sweeps import find_sweep
 from toolsoak.text import excerpt, listed, plural, printable
 from toolsoak.variants.variant import parse_variant
@@ -82,13 +84,16 @@ def compare(
         groups = match(first, second, lambda sample: None)  # one model in each: the user means to compare those
     if not groups:
         raise InputError(_nothing_in_common(a, b, first, second), "b")
-    found = contrasts(groups, read_settings(engine, {sample.cell.id for sample in first + second}))
+    found = contrasts(groups, read_conditions(engine, {sample.cell for sample in first + second}))
+    summary = _summary(a, b, found)
+    if any(change.what == "grader" for contrast in found for change in contrast.changes):
+        summary += " But the grader changed between them: regrade before you rely on that."
     return Comparison(
         by=by,
         a=a,
         b=b,
         sweep_ids=list(dict.fromkeys(sample.cell.sweep_id for sample in first + second)),
-        summary=printable(_summary(a, b, found)),
+        summary=printable(summary),
         contrasts=found,
         notes=_notes(first + second, groups),
     )
@@ -178,7 +183,7 @@ def _outlook(differences: list[Difference]) -> str:
 
 def _notes(samples: list[Sample], groups: list[list[Pair]]) -> list[str]:
     pairs = [pair for group in groups for pair in group]
-    notes = []
+    notes = list(grader_notes(versions_of(sample for pair in pairs for sample in (*pair.a, pair.b))))
     used = {sample.cell.id for pair in pairs for sample in (*pair.a, pair.b)}
     if left_out := [sample.cell.scenario for sample in samples if sample.cell.id not in used]:
         names = printable(listed(dict.fromkeys(left_out)))
@@ -190,4 +195,4 @@ def _notes(samples: list[Sample], groups: list[list[Pair]]) -> list[str]:
             "--decide stopped these cells by their results, so exact tests and a test across scenarios do not apply. "
             "Each cell has an anytime-valid test instead, which needs more trials: for a close call, run without it."
         )
-    return notes
+    return [*notes, checked_note(RULES_ONLY)]

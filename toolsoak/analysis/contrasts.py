@@ -1,13 +1,12 @@
 """Two sets of samples, matched scenario by scenario and tested. Variant effects, `compare` and `gate` share this."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import ceil
-from typing import Any
 
-from toolsoak.analysis.changes import origin_changes, scenario_changes, settings_changes
+from toolsoak.analysis.changes import Conditions, grader_changes, origin_changes, scenario_changes, settings_changes
 from toolsoak.analysis.samples import Sample
 from toolsoak.analysis.shapes import Change, Conclusion, Contrast, Difference
 from toolsoak.outcome import Outcome
@@ -16,8 +15,6 @@ from toolsoak.stats.corrections import Corrected, correct
 from toolsoak.stats.differences import Counts
 from toolsoak.stats.distributions import ALPHA
 from toolsoak.store.results import TrialRow
-
-SettingsByCell = Mapping[int, list[dict[str, Any]]]
 
 
 @dataclass
@@ -93,7 +90,7 @@ def run_tests(
     ]
 
 
-def contrasts(groups: Sequence[list[Pair]], settings: SettingsByCell | None = None) -> list[Contrast]:
+def contrasts(groups: Sequence[list[Pair]], conditions: Conditions | None = None) -> list[Contrast]:
     found = []
     for group, (overall, tests) in zip(groups, run_tests(groups, differences.p_different), strict=True):
         cells = [difference_of(test, test.pairs[0].b.cell.scenario) for test in tests]
@@ -104,7 +101,7 @@ def contrasts(groups: Sequence[list[Pair]], settings: SettingsByCell | None = No
                 b=group[0].b.subject,
                 overall=difference_of(overall, None) if overall else only,
                 cells=cells,
-                changes=changes_of(group, settings or {}),
+                changes=changes_of(group, conditions or Conditions()),
             )
         )
     return found
@@ -148,16 +145,17 @@ def _more_trials(strata: list[Counts], alpha: float) -> int | None:
     return ceil(max(needed - have, have / 4) / len(strata))  # what we have was not enough, whatever the formula says
 
 
-def changes_of(pairs: Sequence[Pair], settings: SettingsByCell) -> list[Change]:
+def changes_of(pairs: Sequence[Pair], conditions: Conditions) -> list[Change]:
     """What differs between the sides, beyond the model, the variant and the target that they are named for."""
     found: dict[tuple[str, str, str], Change] = {}
     for pair in pairs:
         for earlier in pair.a:
             a, b = earlier.cell, pair.b.cell
             changes = [
+                *grader_changes(earlier.grader_versions, pair.b.grader_versions),
                 *origin_changes(earlier.origin, pair.b.origin, same_model=earlier.model == pair.b.model),
-                *scenario_changes({a.scenario: a.scenario_hash}, {b.scenario: b.scenario_hash}),
-                *settings_changes(settings.get(a.id, []), settings.get(b.id, [])),
+                *scenario_changes({a.scenario: a.scenario_hash}, {b.scenario: b.scenario_hash}, conditions),
+                *settings_changes(conditions.settings.get(a.id, []), conditions.settings.get(b.id, [])),
             ]
             found.update({(change.what, change.before, change.after): change for change in changes})
     return sorted(found.values(), key=lambda change: change.what == "scenario")  # last, since they can be many

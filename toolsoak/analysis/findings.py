@@ -15,26 +15,26 @@ from toolsoak.store.sweeps import Sweep
 
 
 class SweepFindings:
-    def __init__(
-        self, engine: Engine, sweep: Sweep, only: Selection = EVERYTHING, min_reliability: float | None = None
-    ) -> None:
+    def __init__(self, engine: Engine, sweep: Sweep, only: Selection = EVERYTHING) -> None:
         self._engine, self._sweep, self._only = engine, sweep, only
-        self._min_reliability = min_reliability or sweep.decide or DEFAULT_RELIABILITY
 
     @cached_property
     def report(self) -> SweepReport:
         return sweep_report(self._engine, self._sweep, self._only)
 
-    @cached_property
-    def recommendation(self) -> Recommendation:
-        return recommend(self.report, self._min_reliability)
+    def recommendation(self, min_reliability: float | None = None, max_memory: int | None = None) -> Recommendation:
+        """For the sweep's --decide rate or the default one, unless a reliability is given."""
+        if min_reliability is None:
+            min_reliability = self._sweep.decide or DEFAULT_RELIABILITY
+        whole = sweep_report(self._engine, self._sweep) if self._only.narrows else None
+        return recommend(self.report, min_reliability, max_memory, whole)
 
     def examples(self, trial_ids: list[int]) -> dict[int, Result]:
         return results_by_id(self._engine, trial_ids)
 
     def trials(self, batch: int = 1000) -> Iterator[list[Result]]:
         """Every finished trial, a batch at a time. No connection is held while the reader is busy."""
-        if self._only != EVERYTHING:
+        if self._only.narrows:
             raise InputError(
                 "This format holds the whole sweep. Leave out -m, -s and --variant, or use `toolsoak sql`."
             )

@@ -1,20 +1,22 @@
 """Whether a sweep is good enough: scored, over a floor, and no worse than before."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Literal
 
 from pydantic import Field
 from sqlalchemy import Engine
 
-from toolsoak.analysis.contrasts import Pair, SettingsByCell, Test, changes_of, difference_of, run_tests
+from toolsoak.analysis.changes import Conditions, read_conditions
+from toolsoak.analysis.contrasts import Pair, Test, changes_of, difference_of, run_tests
+from toolsoak.analysis.grading import RULES_ONLY, checked_note, grader_notes, versions_of
 from toolsoak.analysis.samples import EVERYTHING, Origin, Sample, Selection, load_samples, select_cells, spellings
 from toolsoak.analysis.shapes import Change, Difference, Document, Subject
 from toolsoak.analysis.survival import count_outcomes
 from toolsoak.analysis.wording import describe_p, list_outcomes, points
 from toolsoak.errors import InputError
 from toolsoak.stats.differences import p_worse, smallest_drop
-from toolsoak.store.results import read_cells, read_reasons, read_settings, recent_sweep_ids
+from toolsoak.store.results import read_cells, read_reasons, recent_sweep_ids
 from toolsoak.store.sweeps import Sweep, find_sweep
 from toolsoak.text import listed, percent, plural, printable
 
@@ -22,6 +24,8 @@ DEFAULT_HISTORY = 7
 DEFAULT_MIN_SCORED = 0.8
 
 Kind = Literal["scored", "floor", "baseline", "history"]
+_WAYS: list[Callable[[Sample], object]] = [lambda sample: sample.grader_versions]
+"""What a rate depends on, besides the model and its server, and what is never pooled."""
 
 
 class GateCheck(Subject):
@@ -71,18 +75,20 @@ def gate(
     models = list({spelling for sample in samples for spelling in spellings(sample.model)})
     earlier = recent_sweep_ids(engine, history, name=sweep.schedule or sweep.name, before=sweep.id, models=models)
 
-    references: dict[Kind, list[list[Pair]]] = {}
+    past: dict[Kind, list[Sample]] = {}
     if baseline:
-        references["baseline"] = against(samples, _load(engine, [baseline], models))
-        if not references["baseline"] and any(sample.scored for sample in samples):
-            message = f"Sweeps {sweep.id} and {baseline.id} have no scored model and scenario in common."
-            raise InputError(message, "baseline")
+        past["baseline"] = _load(engine, [baseline], models)
     if history:
-        references["history"] = against(samples, _load(engine, [find_sweep(engine, each) for each in earlier], models))
+        past["history"] = _load(engine, [find_sweep(engine, each) for each in earlier], models)
+    references = {kind: against(samples, before) for kind, before in past.items()}
+    if baseline and not references["baseline"] and any(sample.scored for sample in samples):
+        raise InputError(
+            f"Sweeps {sweep.id} and {baseline.id} have no scored model and scenario in common.", "baseline"
+        )
     pairs = [pair for groups in references.values() for group in groups for pair in group]
-    settings = read_settings(engine, {sample.cell.id for pair in pairs for sample in (*pair.a, pair.b)})
+    conditions = read_conditions(engine, {sample.cell for pair in pairs for sample in (*pair.a, pair.b)})
 
-    checks = [*_scored(samples, min_scored), *_floor(samples, floor), *regressions(references, settings)]
+    checks = [*_scored(samples, min_scored), *_floor(samples, floor), *regressions(references, conditions)]
     reasons = read_reasons(engine, {check.example_trial for check in checks if check.example_trial})
     for check in checks:
         check.example_reason = reasons.get(check.example_trial or 0)
@@ -98,7 +104,7 @@ def gate(
         baseline_sweep_id=baseline.id if baseline else None,
         history_sweep_ids=earlier,
         checks=checks,
-        notes=list(_notes(samples, references)),
+        notes=[*_notes(samples, references), *_unlike_notes(samples, past), checked_note(RULES_ONLY)],
     )
 
 
@@ -123,25 +129,32 @@ def against(samples: list[Sample], earlier: list[Sample]) -> list[list[Pair]]:
     for sample in samples:
         # In a mixed fleet, the other hosts' digests and servers are not this one's past.
         elsewhere = serving[sample.model, sample.cell.target] - {sample.origin}
-        past = before[_cell_key(sample)]
+        past = _most_alike(sample, before[_cell_key(sample)])
         past = [each for each in past if each.decide is None] or past  # one stopped cell would blunt the whole test
         if sample.scored and past:
             groups[sample.subject_key].append(Pair([s for s in past if s.origin not in elsewhere] or past, sample))
     return list(groups.values())
 
 
-def regressions(references: dict[Kind, list[list[Pair]]], settings: SettingsByCell) -> Iterator[GateCheck]:
+def _most_alike(sample: Sample, past: list[Sample]) -> list[Sample]:
+    """Those that were measured as this one was or, if none was, as the latest of them was. Never a mixture."""
+    for way in _WAYS:
+        past = [each for each in past if way(each) == way(sample)] or [e for e in past if way(e) == way(past[-1])]
+    return past
+
+
+def regressions(references: dict[Kind, list[list[Pair]]], conditions: Conditions) -> Iterator[GateCheck]:
     """All tests are corrected together, so an unchanged sweep fails any of them at most 5% of the time."""
     kinds = [kind for kind, groups in references.items() for _ in groups]
     results = run_tests([group for groups in references.values() for group in groups], p_worse)
     for kind, (overall, cells) in zip(kinds, results, strict=True):
         if overall:
-            yield _regression(kind, overall, None, settings)
+            yield _regression(kind, overall, None, conditions)
         for test in cells:
-            yield _regression(kind, test, test.pairs[0].b.cell.scenario, settings)
+            yield _regression(kind, test, test.pairs[0].b.cell.scenario, conditions)
 
 
-def _regression(kind: Kind, test: Test, scenario: str | None, settings: SettingsByCell) -> GateCheck:
+def _regression(kind: Kind, test: Test, scenario: str | None, conditions: Conditions) -> GateCheck:
     found = difference_of(test, scenario)
     failed = found.verdict == "worse"
     message = (
@@ -149,15 +162,20 @@ def _regression(kind: Kind, test: Test, scenario: str | None, settings: Settings
         f"{points(found.difference)} points, p {describe_p(found.p_adjusted)}"
     )
     added = [t for pair in test.pairs for t in pair.b.scored if t.outcome == next(iter(found.added), None)]
+    changes = changes_of(test.pairs, conditions)
+    if failed and found.added:
+        message += f"; added {list_outcomes(found.added)}"
+    if failed and any(change.what == "grader" for change in changes):
+        message += "; but the grader changed, so this may be no drop: run `toolsoak regrade --all` and gate again"
     return GateCheck(
         **dict(test.pairs[0].b.subject),
         kind=kind,
         scenario=scenario,
         failed=failed,
-        message=f"{message}; added {list_outcomes(found.added)}" if failed and found.added else message,
+        message=message,
         difference=found,
         smallest_drop=smallest_drop(test.strata, test.corrected.alpha),
-        changes=changes_of(test.pairs, settings),
+        changes=changes,
         example_trial=added[0].id if failed and added else None,
     )
 
@@ -213,4 +231,14 @@ def _notes(samples: list[Sample], references: dict[Kind, list[list[Pair]]]) -> I
         yield (
             "--decide stopped some cells by their results. They have an anytime-valid test, which sees only large "
             "drops, and no test across scenarios. Gate on sweeps that ran without it."
+        )
+
+
+def _unlike_notes(samples: list[Sample], past: dict[Kind, list[Sample]]) -> Iterator[str]:
+    now = {_cell_key(sample): sample for sample in samples if sample.scored}
+    earlier = [each for before in past.values() for each in before if each.scored and _cell_key(each) in now]
+    unlike = any(each.grader_versions != now[_cell_key(each)].grader_versions for each in earlier)
+    for note in grader_notes(versions_of([*samples, *earlier])):
+        yield (
+            note + " Until then, a cell is held to earlier trials of its own version alone, where it has any." * unlike
         )

@@ -1,23 +1,41 @@
 """Reliability from sweep to sweep, with what changed in between."""
 
 from collections import defaultdict
+from dataclasses import dataclass, field
 from datetime import datetime
 from statistics import fmean
 
 from sqlalchemy import Engine
 
-from toolsoak.analysis.changes import origin_changes, scenario_changes
+from toolsoak.analysis.changes import Conditions, grader_changes, origin_changes, read_conditions, scenario_changes
+from toolsoak.analysis.grading import grader_notes
 from toolsoak.analysis.samples import EVERYTHING, Origin, Selection, spellings
 from toolsoak.analysis.shapes import Change, Document
 from toolsoak.inference.names import canonical
 from toolsoak.stats.distributions import ALPHA
 from toolsoak.stats.intervals import fixed_suite_score
 from toolsoak.stats.sequential import anytime_interval
-from toolsoak.store.results import CellRow, read_cells, read_identities, read_pass_counts, recent_sweep_ids
+from toolsoak.store.results import CellRow, PassCount, read_cells, read_identities, read_pass_counts, recent_sweep_ids
 from toolsoak.store.sweeps import Sweep, find_sweep
 
-_Counts = dict[CellRow, tuple[int, int]]
-"""Passed and scored."""
+
+@dataclass
+class _Night:
+    """One series in one sweep."""
+
+    counts: dict[Origin, dict[CellRow, tuple[int, int]]] = field(default_factory=dict)
+    """Passed and scored."""
+    grader_versions: set[int] = field(default_factory=set)
+
+    def add(self, origin: Origin, cell: CellRow, count: PassCount) -> None:
+        counts = self.counts.setdefault(origin, {})
+        passed, scored = counts.get(cell, (0, 0))
+        counts[cell] = passed + count.passed, scored + count.scored
+        self.grader_versions.add(count.grader_version)
+
+    @property
+    def cells(self) -> list[CellRow]:
+        return [cell for counts in self.counts.values() for cell in counts]
 
 
 class Point(Document):
@@ -52,6 +70,7 @@ class Series(Document):
 
 class History(Document):
     series: list[Series]
+    notes: list[str]
 
 
 def history(engine: Engine, *, name: str | None = None, only: Selection = EVERYTHING, limit: int = 30) -> History:
@@ -60,41 +79,48 @@ def history(engine: Engine, *, name: str | None = None, only: Selection = EVERYT
     models = [] if patterns else [spelling for model in only.models for spelling in spellings(model)]
     sweeps = {each: find_sweep(engine, each) for each in recent_sweep_ids(engine, limit, name=name, models=models)}
     if not sweeps:
-        return History(series=[])
+        return History(series=[], notes=[])
     cells = {cell.id: cell for cell in only.of(engine, read_cells(engine, list(sweeps), models))}
     pass_counts = read_pass_counts(engine, cells)
     identities = read_identities(engine, {count.identity_hash for count in pass_counts})
     origins = {key: Origin.of(identity) for key, identity in identities.items()}
 
-    found: dict[tuple[str, str, str | None], dict[int, dict[Origin, _Counts]]] = defaultdict(dict)
+    found: dict[tuple[str, str, str | None], dict[int, _Night]] = defaultdict(dict)
     for count in sorted(pass_counts, key=lambda count: count.cell_id):
         cell = cells[count.cell_id]
-        night = found[canonical(cell.model), cell.variant, cell.target].setdefault(cell.sweep_id, {})
-        counts = night.setdefault(origins.get(count.identity_hash) or Origin(), {})
-        passed, scored = counts.get(cell, (0, 0))
-        counts[cell] = passed + count.passed, scored + count.scored
+        night = found[canonical(cell.model), cell.variant, cell.target].setdefault(cell.sweep_id, _Night())
+        night.add(origins.get(count.identity_hash) or Origin(), cell, count)
+    conditions = read_conditions(engine, cells.values(), settings=False)
     return History(
         series=[
-            Series(model=model, variant=variant, target=target, points=_points(nights, sweeps))
+            Series(model=model, variant=variant, target=target, points=_points(nights, sweeps, conditions))
             for (model, variant, target), nights in found.items()
-        ]
+        ],
+        notes=list(grader_notes({(cells[count.cell_id].sweep_id, count.grader_version) for count in pass_counts})),
     )
 
 
-def _points(nights: dict[int, dict[Origin, _Counts]], sweeps: dict[int, Sweep]) -> list[Point]:
+def _points(nights: dict[int, _Night], sweeps: dict[int, Sweep], conditions: Conditions) -> list[Point]:
     points = []
-    earlier: list[Origin] = []
-    earlier_hashes: dict[str, str] = {}
+    earlier: _Night | None = None
     for sweep_id, night in sorted(nights.items()):
-        hashes = {cell.scenario: cell.scenario_hash for counts in night.values() for cell in counts}
-        for origin, counts in night.items():
-            changes = scenario_changes(earlier_hashes, hashes) if earlier else []
-            if earlier and origin not in earlier:
-                replaced = next((each for each in earlier if each not in night), earlier[0])
-                changes = origin_changes(replaced, origin) + changes
+        shared = _changes(earlier, night, conditions) if earlier else []
+        for origin, counts in night.counts.items():
+            changes = shared
+            if earlier and origin not in earlier.counts:
+                gone = [each for each in earlier.counts if each not in night.counts]
+                changes = origin_changes((gone or list(earlier.counts))[0], origin) + shared
             points.append(_point(sweeps[sweep_id], origin, list(counts.values()), changes))
-        earlier, earlier_hashes = list(night), hashes
+        earlier = night
     return points
+
+
+def _changes(a: _Night, b: _Night, conditions: Conditions) -> list[Change]:
+    before, after = ({cell.scenario: cell.scenario_hash for cell in night.cells} for night in (a, b))
+    return [
+        *grader_changes(sorted(a.grader_versions), sorted(b.grader_versions)),
+        *scenario_changes(before, after, conditions),
+    ]
 
 
 def _point(sweep: Sweep, origin: Origin, counts: list[tuple[int, int]], changes: list[Change]) -> Point:

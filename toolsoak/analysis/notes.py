@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from sqlalchemy import Engine
 
+from toolsoak.analysis.grading import checked_note, grader_notes
 from toolsoak.analysis.shapes import SweepReport
 from toolsoak.analysis.wording import subject_name, subject_names
 from toolsoak.outcome import Outcome
@@ -17,13 +18,23 @@ def notes_on(engine: Engine, report: SweepReport) -> list[str]:
     return [
         *_missing(report),
         *_unscored(engine, report),
+        *_repeated(report),
+        *_broken_by_server(report),
         *_split(report),
         *_stuck(report),
         *_spilled(report),
         *_skipped(report),
         *_identical(engine, report),
         *_unseen(engine, report),
+        *how_checked(report),
     ]
+
+
+def how_checked(report: SweepReport) -> Iterator[str]:
+    yield from grader_notes({(report.sweep_id, version) for cell in report.cells for version in cell.grader_versions})
+    if names := dict.fromkeys(cell.scenario for cell in report.cells if cell.calls_only):
+        yield printable(f"Calls alone were checked, with no expected answer, state or facts, in {listed(names)}.")
+    yield checked_note(report.checked_by)
 
 
 def _missing(report: SweepReport) -> Iterator[str]:
@@ -48,6 +59,32 @@ def _unscored(engine: Engine, report: SweepReport) -> Iterator[str]:
         examples = [cell.example_trial for cell in cells if cell.example_trial and list(cell.outcomes) == [outcome]]
         reason = next(iter(read_reasons(engine, examples[:1]).values()), "")
         yield f"{count} of {models} not scored ({outcome}). {excerpt(reason, 240) or outcome.meaning} {outcome.remedy}"
+
+
+def _repeated(report: SweepReport) -> Iterator[str]:
+    for field, cause in (
+        ("retries", "failed through no fault of the model's"),
+        ("waits", "waited for a busy server"),
+    ):
+        if cells := [cell for cell in report.cells if getattr(cell, field)]:
+            count = plural(sum(getattr(cell, field) for cell in cells), "attempt")
+            models = listed(dict.fromkeys(subject_name(cell, variant=False) for cell in cells))
+            yield f"Run again: {count} of {models} that {cause}. The view trial_attempts gives each cause."
+
+
+def _broken_by_server(report: SweepReport) -> Iterator[str]:
+    broken = sum(cell.outcomes.get(Outcome.SERVER_BROKE_CALL, 0) for cell in report.cells)
+    rates = [
+        f"{name} {percent(model.rate_with_sound_server)} instead of {percent(model.rate)}"
+        for name, model in zip(subject_names(report.models), report.models, strict=True)
+        if model.rate_with_sound_server is not None
+    ]
+    if broken:
+        yield (
+            f"The server is at fault in {plural(broken, 'trial')}: it dropped or spoiled a right call "
+            "(server_broke_call). They count as failures, since your agent would meet them too. If each had gone on to "
+            f"pass, which is the most that a sound server could give, the scores would be: {listed(rates, 5)}."
+        )
 
 
 def _split(report: SweepReport) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """The smallest model that is reliable enough, and why each other one is not the answer."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import suppress
 from functools import cache
 from math import ceil, inf, log
@@ -9,10 +9,11 @@ from typing import Literal
 
 from pydantic import ByteSize, TypeAdapter, ValidationError
 
+from toolsoak.analysis.notes import how_checked
 from toolsoak.analysis.shapes import Cell, Document, ModelSummary, Subject, SweepReport
 from toolsoak.analysis.wording import subject_names
 from toolsoak.errors import InputError
-from toolsoak.outcome import Outcome
+from toolsoak.outcome import ERRORS, Outcome
 from toolsoak.stats.distributions import ALPHA, binomial_tail
 from toolsoak.stats.intervals import Interval, exact_bounds
 from toolsoak.stats.sequential import anytime_interval
@@ -20,6 +21,8 @@ from toolsoak.text import excerpt, listed, percent, printable, size
 from toolsoak.variants.variant import BASELINE
 
 DEFAULT_RELIABILITY = 0.9
+_MOST_UNSCORED = 0.2
+"""The share of a cell that may be unscored, however low the reliability asked for."""
 _LEAST_SIZE = 100_000
 """Less than this is a number whose unit was left out or not understood."""
 
@@ -58,6 +61,7 @@ class Recommendation(Document):
     """Each model with its best variant, smallest first."""
     contenders: int
     """How many combinations of model and variant the bounds are corrected for."""
+    notes: list[str]
 
 
 def parse_size(text: str) -> int:
@@ -70,13 +74,20 @@ def parse_size(text: str) -> int:
 
 
 def recommend(
-    report: SweepReport, min_reliability: float = DEFAULT_RELIABILITY, max_memory: int | None = None
+    report: SweepReport,
+    min_reliability: float = DEFAULT_RELIABILITY,
+    max_memory: int | None = None,
+    whole: SweepReport | None = None,
 ) -> Recommendation:
-    """A model qualifies when every scenario's lower bound does, which needs no correction across scenarios."""
+    """A model qualifies when every scenario's lower bound does, which needs no correction across scenarios.
+
+    If `report` is of a selection, `whole` is of its whole sweep. Whoever selects has seen all the results, so the
+    correction stays that of the whole.
+    """
     if not 0 < min_reliability < 1:
         raise InputError("The reliability must lie between 0 and 1, such as 0.9.", "min_reliability")
     barred = [_barred(model, max_memory) for model in report.models]
-    contenders = sum(not bar and bool(model.scored) for bar, model in zip(barred, report.models, strict=True))
+    contenders = _contenders(whole or report, max_memory)
     tail = ALPHA / max(1, contenders)
 
     @cache
@@ -106,7 +117,22 @@ def recommend(
         choice=choice,
         candidates=candidates,
         contenders=contenders,
+        notes=[*_selection_notes(report, whole or report, max_memory), *how_checked(report)],
     )
+
+
+def _contenders(report: SweepReport, max_memory: int | None) -> int:
+    return sum(bool(model.scored) and not _barred(model, max_memory) for model in report.models)
+
+
+def _selection_notes(report: SweepReport, whole: SweepReport, max_memory: int | None) -> Iterator[str]:
+    if _contenders(report, max_memory) < (contenders := _contenders(whole, max_memory)):
+        yield (
+            f"The bounds are still corrected for all {contenders:,} models and variants of the sweep: picking one "
+            "after seeing the results adds no evidence. A new sweep of that one alone needs no correction."
+        )
+    if left_out := {cell.scenario for cell in whole.cells} - {cell.scenario for cell in report.cells}:
+        yield printable(f"This says nothing of {listed(sorted(left_out))}, which the selection leaves out.")
 
 
 def _barred(model: ModelSummary, max_memory: int | None) -> tuple[Status, str] | None:
@@ -131,8 +157,8 @@ def _candidate(
     proven = [
         cell for cell in cells if bounds(cell.passed, cell.scored).high < floor or _decided_under(cell, report, floor)
     ]
-    # What overflowed was not scored, but a model that cannot hold the task is not one to recommend.
-    overflowed = [c for c in cells if c.outcomes.get(Outcome.CONTEXT_OVERFLOW, 0) > (1 - floor) * c.trials]
+    # The trials that were not scored may be just those that would have failed.
+    patchy = [cell for cell in cells if cell.unscored > min(1 - floor, _MOST_UNSCORED) * cell.trials]
     needed = None
     status: Status
     if proven:
@@ -142,8 +168,8 @@ def _candidate(
         )
     elif missing or worst is None:
         status, reason = "unmeasured", f"nothing scored in {listed(sorted(missing))}"
-    elif overflowed:
-        status, reason = "unmeasured", f"often outgrew its context in {overflowed[0].scenario}; raise --context"
+    elif patchy:
+        status, reason = "unmeasured", _why_unscored(max(patchy, key=lambda cell: cell.unscored / cell.trials))
     elif bounds(worst.passed, worst.scored).low >= floor:
         status, reason = "qualifies", "qualifies too, but is no smaller"
     else:
@@ -167,8 +193,18 @@ def _decided_under(cell: Cell, report: SweepReport, floor: float) -> bool:
     return cell.decision == "below" and report.decide is not None and report.decide <= floor
 
 
+def _why_unscored(cell: Cell) -> str:
+    cause = next(outcome for outcome in cell.outcomes if not outcome.scored)
+    if cause is Outcome.CONTEXT_OVERFLOW:
+        return f"often outgrew its context in {cell.scenario}; raise --context"
+    remedy = "; `toolsoak resume --retry-errors` runs them again" if cause in ERRORS else ""
+    return f"{cell.unscored} of {cell.trials} trials unscored in {cell.scenario} ({cause}){remedy}"
+
+
 def _shortfall(cell: Cell) -> str:
     mostly = f" ({cell.commonest_failure})" if cell.commonest_failure else ""
+    if cell.commonest_failure is Outcome.SERVER_BROKE_CALL:
+        mostly = f" (the server's fault: up to {percent(cell.rate_with_sound_server)} without server_broke_call)"
     return f"passed {cell.passed}/{cell.scored} in {cell.scenario}{mostly}"
 
 

@@ -14,7 +14,7 @@ from toolsoak.analysis.shapes import Subject
 from toolsoak.errors import InputError
 from toolsoak.inference.names import canonical
 from toolsoak.outcome import ERRORS
-from toolsoak.store.results import CellRow, TrialRow, read_cells, read_identities, read_suites, read_trials
+from toolsoak.store.results import CellRow, TrialRow, read_cells, read_identities, read_snapshots, read_trials
 from toolsoak.store.sweeps import Sweep
 from toolsoak.text import excerpt
 from toolsoak.transcript import Identity
@@ -64,6 +64,11 @@ class Sample:
     def passed(self) -> int:
         return sum(trial.passed for trial in self.scored)
 
+    @cached_property
+    def grader_versions(self) -> list[int]:
+        """Several, if the sweep was resumed after an upgrade or only partly graded again."""
+        return sorted({trial.grader_version for trial in self.scored})
+
     @property
     def model(self) -> str:
         """The same for `NAME` and `NAME:latest`."""
@@ -87,8 +92,13 @@ class Selection:
     scenarios: Sequence[str] = ()
     variants: Sequence[str] = ()
 
+    @property
+    def narrows(self) -> bool:
+        return bool(self.models or self.scenarios or self.variants)
+
     def of(self, engine: Engine, cells: list[CellRow]) -> list[CellRow]:
-        suites = read_suites(engine, {cell.scenario_hash for cell in cells}) if self.scenarios else {}
+        snapshots = read_snapshots(engine, {cell.scenario_hash for cell in cells}) if self.scenarios else {}
+        suites = {key: snapshot.get("suites", []) for key, snapshot in snapshots.items()}
         variants = [name if "*" in name else parse_variant(name).name for name in self.variants]
         kept = (
             _matching(cells, "model", self.models, lambda cell: [cell.model, *spellings(cell.model)])

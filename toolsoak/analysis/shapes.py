@@ -61,6 +61,17 @@ class Measured(Subject):
     never_finished_after_result: int
     slow_host: int
     """Trials that time cut on a host too slow to reach the token cap."""
+    retries: int
+    """Attempts that were thrown away and run again, because the server, the host or toolsoak failed."""
+    waits: int
+    """Attempts that were run again because they had waited for a busy server."""
+    rate_with_sound_server: float | None
+    """The rate if every `server_broke_call` had gone on to pass, so the most that a sound server could give.
+
+    Null when the server broke no call.
+    """
+    grader_versions: list[int]
+    """Of the scored trials."""
 
 
 class SurvivalStep(Document):
@@ -100,6 +111,8 @@ class Cell(Measured):
     """A trial that shows the commonest failure or, without one, why trials were unscored."""
     survival: Survival | None
     """For scenarios with two or more expected calls."""
+    calls_only: bool
+    """The scenario checks calls alone: it has no `answer`, `state`, `mail` or `facts`."""
 
 
 class ModelSummary(Measured):
@@ -156,9 +169,13 @@ class Difference(Document):
 
 
 class Change(Document):
-    what: Literal["digest", "quantization", "served_model", "server", "scenario", "settings"]
+    what: Literal["digest", "quantization", "served_model", "server", "scenario", "settings", "variant", "grader"]
     before: str
     after: str
+    name: str | None = None
+    """Of the scenario or the variant."""
+    edits: list[str] = []
+    """What is different about it, in words, such as `system prompt changed`."""
 
 
 class Contrast(Document):
@@ -184,5 +201,7 @@ class SweepReport(Document):
     variant_effects: list[Contrast]
     """Each variant (b) against the baseline (a)."""
     skipped: list[Skipped]
+    checked_by: str
+    """What checked the answers: `rules only`, or the rules and a judge."""
     notes: list[str]
     """What a reader should know before trusting the figures."""

@@ -1,7 +1,7 @@
 """Figures and findings in words, the same in the terminal, the exports and the dashboard. All of it is plain text."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Protocol
 
 from toolsoak.analysis.shapes import Change, Difference, ModelSummary, Subject, Survival
@@ -115,8 +115,17 @@ def describe_break(survival: Survival) -> str:
     return f"{verb} at {step_name(survival, step.step)}, {fall}{context}."
 
 
-def describe_change(change: Change) -> str:
-    return printable(f"{change.what.replace('_', ' ')} {change.before} → {change.after}")
+def describe_changes(changes: Iterable[Change]) -> list[str]:
+    """One phrase for each. An edit that many scenarios share, as a system prompt's is, is said once."""
+    phrases: dict[str, dict[str, None]] = {}
+    for change in changes:
+        if not change.edits:
+            phrases[f"{change.what.replace('_', ' ')} {change.before} → {change.after}"] = {}
+        for edit in change.edits:
+            phrases.setdefault(edit, {})[f"variant {change.name}" if change.what == "variant" else f"{change.name}"] = (
+                None
+            )
+    return [printable(f"{phrase} ({listed(names, 2)})" if names else phrase) for phrase, names in phrases.items()]
 
 
 def describe_verdict(difference: Difference) -> str:

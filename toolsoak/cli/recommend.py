@@ -2,8 +2,8 @@
 
 import click
 
-from toolsoak.analysis.cells import sweep_report
-from toolsoak.analysis.recommend import DEFAULT_RELIABILITY, parse_size, recommend
+from toolsoak.analysis.findings import SweepFindings
+from toolsoak.analysis.recommend import DEFAULT_RELIABILITY, parse_size
 from toolsoak.analysis.samples import Selection
 from toolsoak.cli.result_options import as_document, format_option, rate, selection_options
 from toolsoak.cli.terminal import console
@@ -22,7 +22,7 @@ def command(reference: str | None, min_reliability: float, max_memory: str | Non
     """Name the smallest model of a sweep that is reliable enough, and the variant that it needs."""
     limit = None if max_memory is None else parse_size(max_memory)
     engine = open_database()
-    found = recommend(sweep_report(engine, find_sweep(engine, reference), only), min_reliability, limit)
+    found = SweepFindings(engine, find_sweep(engine, reference), only).recommendation(min_reliability, limit)
     if form == "json":
         click.echo(as_document(found), nl=False)
     else:

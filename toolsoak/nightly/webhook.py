@@ -14,7 +14,7 @@ import sqlalchemy as sa
 
 from toolsoak.analysis.cells import sweep_report
 from toolsoak.analysis.gate import GateCheck, gate
-from toolsoak.analysis.wording import describe_change, span, subject_name, subject_names
+from toolsoak.analysis.wording import describe_changes, span, subject_name, subject_names
 from toolsoak.config import Config
 from toolsoak.errors import ToolsoakError
 from toolsoak.store.schedules import announcing, unannounced_runs
@@ -65,6 +65,7 @@ def summary(engine: sa.Engine, sweep: Sweep) -> dict[str, Any]:
         f"toolsoak {sweep.schedule}: {verdict.summary} {plural(counts.finished, 'trial')} finished{not_run}.",
         *_first([_describe(check) for check in failures]),
         *_first(rates),
+        *verdict.notes,
     ]
     text = "\n".join(excerpt(line, 300) for line in lines)
     return {
@@ -75,6 +76,7 @@ def summary(engine: sa.Engine, sweep: Sweep) -> dict[str, Any]:
         "schedule": sweep.schedule,
         "due_at": sweep.due_at and sweep.due_at.isoformat(),
         "passed": verdict.passed,
+        "notes": verdict.notes,
         "trials": asdict(counts),
         "models": [model.model_dump(mode="json", include=_MODEL_FIELDS) for model in models],
         "failures": [check.model_dump(mode="json") for check in failures[:100]],
@@ -83,7 +85,7 @@ def summary(engine: sa.Engine, sweep: Sweep) -> dict[str, Any]:
 
 def _describe(check: GateCheck) -> str:
     where = f"in {check.scenario}" if check.scenario else "across scenarios"
-    changes = f"; changed: {', '.join(map(describe_change, check.changes))}" if check.changes else ""
+    changes = f"; changed: {', '.join(describe_changes(check.changes))}" if check.changes else ""
     return f"FAILED {subject_name(check)} {where}: {check.message}{changes}"
 
 

@@ -21,6 +21,10 @@ class HeatRow:
     skipped: dict[str, str] = field(default_factory=dict)
     """By model, why the variant changes nothing here."""
 
+    @property
+    def calls_only(self) -> bool:
+        return any(cell.calls_only for cells in self.cells.values() for cell in cells)
+
 
 def heat_columns(report: SweepReport) -> list[str]:
     """The models, most reliable first."""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from toolsoak.analysis.gate import GateCheck, GateResult
-from toolsoak.analysis.wording import describe_change, describe_smallest_drop, subject_names
+from toolsoak.analysis.wording import describe_changes, describe_smallest_drop, subject_names
 from toolsoak.text import printable
 
 
@@ -16,6 +16,9 @@ def to_junit(result: GateResult) -> str:
         by_subject.setdefault(name, []).append(check)
     for name, checks in by_subject.items():
         suite = SubElement(root, "testsuite", _counts(checks), name=name)
+        properties = SubElement(suite, "properties")
+        for note in result.notes:
+            SubElement(properties, "property", name="note", value=printable(note))
         for check in checks:
             title = printable(f"{check.scenario or 'across scenarios'}: {check.kind}")
             case = SubElement(suite, "testcase", classname=name, name=title)
@@ -32,7 +35,7 @@ def _counts(checks: Sequence[GateCheck]) -> dict[str, str]:
 
 
 def _details(check: GateCheck) -> str:
-    lines = [check.message, *(f"Changed: {describe_change(change)}" for change in check.changes)]
+    lines = [check.message, *(f"Changed: {change}" for change in describe_changes(check.changes))]
     if check.difference:
         lines.append(f"Smallest drop that would have shown: {describe_smallest_drop(check.smallest_drop)}")
     if check.example_trial:

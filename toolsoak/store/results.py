@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from toolsoak.store.tables import cells, identities, scenarios, sweeps, trials
+from toolsoak.store.tables import attempts, cells, identities, scenarios, sweeps, trials
 from toolsoak.transcript import Identity
 
 
@@ -38,6 +38,7 @@ class TrialRow(NamedTuple):
     outcome: str
     scored: bool
     passed: bool
+    grader_version: int
     flags: str | None
     calls_right: int | None
     seconds: float | None
@@ -49,6 +50,7 @@ class TrialRow(NamedTuple):
 class PassCount(NamedTuple):
     cell_id: int
     identity_hash: str | None
+    grader_version: int
     scored: int
     passed: int
 
@@ -75,14 +77,28 @@ def read_trials(engine: sa.Engine, cell_ids: Collection[int]) -> list[TrialRow]:
 
 def read_pass_counts(engine: sa.Engine, cell_ids: Collection[int]) -> list[PassCount]:
     """The scored trials that count in each cell, added up by the database."""
+    keys = trials.c["cell_id", "identity_hash", "grader_version"]
     query = (
-        sa.select(trials.c.cell_id, trials.c.identity_hash, sa.func.count(), sa.func.count().filter(trials.c.passed))
+        sa.select(*keys, sa.func.count(), sa.func.count().filter(trials.c.passed))
         .join_from(trials, cells)
         .where(trials.c.scored)
         .where(trials.c.repetition <= sa.func.coalesce(cells.c.decided_at_repetition, trials.c.repetition))
-        .group_by(trials.c.cell_id, trials.c.identity_hash)
+        .group_by(*keys)
     )
     return list(map(PassCount._make, _of_cells(engine, query, cell_ids)))
+
+
+def read_repeated_attempts(engine: sa.Engine, cell_ids: Collection[int]) -> dict[int, list[str]]:
+    """For each trial that was started again, how its earlier attempts ended."""
+    query = (
+        sa.select(trials.c.id, attempts.c.ending)
+        .join_from(trials, attempts)
+        .where(trials.c.attempt > 1, attempts.c.attempt < trials.c.attempt)
+    )
+    found: dict[int, list[str]] = {}
+    for trial_id, ending in _of_cells(engine, query, cell_ids):
+        found.setdefault(trial_id, []).append(ending)
+    return found
 
 
 def read_settings(engine: sa.Engine, cell_ids: Collection[int]) -> dict[int, list[dict[str, Any]]]:
@@ -111,11 +127,11 @@ def read_identities(engine: sa.Engine, hashes: Collection[str | None]) -> dict[s
         return {row.hash: Identity.model_validate(row._asdict()) for row in connection.execute(query)}
 
 
-def read_suites(engine: sa.Engine, hashes: Collection[str]) -> dict[str, list[str]]:
-    """The suites that each stored scenario belongs to."""
+def read_snapshots(engine: sa.Engine, hashes: Collection[str]) -> dict[str, dict[str, Any]]:
+    """Stored scenarios as plain data, without the keys that have their defaults."""
     query = sa.select(scenarios.c.hash, scenarios.c.document).where(scenarios.c.hash.in_(hashes))
     with engine.connect() as connection:
-        return {row.hash: json.loads(row.document).get("suites", []) for row in connection.execute(query)}
+        return {row.hash: json.loads(row.document) for row in connection.execute(query)}
 
 
 def read_reasons(engine: sa.Engine, trial_ids: Collection[int]) -> dict[int, str]:

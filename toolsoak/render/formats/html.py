@@ -14,9 +14,11 @@ def render(findings: SweepFindings) -> list[str]:
     return [environment().get_template("sweep.html").render(served=False, **sweep_page(findings)) + "\n"]
 
 
-def sweep_page(findings: SweepFindings, *, page: int = 1, most_cells: int | None = None) -> dict[str, Any]:
+def sweep_page(
+    findings: SweepFindings, *, floor: float | None = None, page: int = 1, most_cells: int | None = None
+) -> dict[str, Any]:
     """What sweep.html shows. With `most_cells`, the heat map and its curves come a page of rows at a time."""
-    report, recommendation = findings.report, findings.recommendation
+    report, recommendation = findings.report, findings.recommendation(floor)
     columns, rows = arrangement.heat_columns(report), arrangement.heat_rows(report)
     per_page = max(1, most_cells // max(1, len(columns)) if most_cells else len(rows))
     pages = max(1, math.ceil(len(rows) / per_page))

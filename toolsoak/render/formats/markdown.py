@@ -51,7 +51,7 @@ def _models(report: SweepReport) -> str:
 
 def _row_name(row: HeatRow) -> str:
     variant = f" with {row.variant}" if row.variant != "baseline" else ""
-    return row.scenario + variant + (f" on {row.target}" if row.target else "")
+    return row.scenario + variant + (f" on {row.target}" if row.target else "") + " (calls only)" * row.calls_only
 
 
 def _tiles(row: HeatRow, models: list[str]) -> Iterable[str]:

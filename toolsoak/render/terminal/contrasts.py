@@ -5,7 +5,7 @@ from rich.text import Text
 
 from toolsoak.analysis.shapes import Contrast, Difference
 from toolsoak.analysis.wording import (
-    describe_change,
+    describe_changes,
     describe_p,
     describe_shift,
     describe_verdict,
@@ -25,7 +25,7 @@ def print_contrasts(console: Console, title: str, contrasts: list[Contrast], *, 
     for contrast, a, b in zip(contrasts, names[::2], names[1::2], strict=True):
         rows.append(Text(_heading(contrast, a, b), "bold"))
         if contrast.changes:
-            rows.append(Text(f"  differs in {listed(map(describe_change, contrast.changes), 6)}", "yellow"))
+            rows.append(Text(f"  also differs: {listed(describe_changes(contrast.changes), 6)}", "yellow"))
         several = contrast.overall is not None and len(contrast.cells) > 1
         shown = [cell for cell in contrast.cells if not (brief and several) or cell.verdict != "not_enough_trials"]
         rows += map(_row, shown)

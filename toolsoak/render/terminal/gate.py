@@ -6,7 +6,7 @@ from rich.console import Console
 from rich.text import Text
 
 from toolsoak.analysis.gate import GateCheck, GateResult
-from toolsoak.analysis.wording import describe_change, describe_p, describe_smallest_drop, points, subject_names
+from toolsoak.analysis.wording import describe_changes, describe_p, describe_smallest_drop, points, subject_names
 from toolsoak.render.terminal.layout import Row, print_notes, print_paragraph, print_table
 from toolsoak.text import excerpt, listed, plural
 
@@ -75,9 +75,9 @@ def _rows(name: str, checks: list[GateCheck]) -> list[Row]:
                 describe_smallest_drop(cell).removesuffix(" points"),
             ]
         )
-    changes = dict.fromkeys(describe_change(change) for check in checks for change in check.changes)
+    changes = describe_changes(change for check in checks for change in check.changes)
     if changes:
         rows.append(Text(f"  changed: {listed(changes, 6)}", "yellow"))
     elif any(check.failed for check in checks):
-        rows.append(Text("  changed: nothing in digest, server, scenarios or settings", "dim"))
+        rows.append(Text("  changed: nothing in digest, server, scenarios, variant, settings or grader", "dim"))
     return rows

@@ -5,7 +5,7 @@ from rich.text import Text
 
 from toolsoak.analysis.recommend import Candidate, Recommendation
 from toolsoak.analysis.wording import duration, subject_names
-from toolsoak.render.terminal.layout import Row, print_paragraph, print_table, rate_style
+from toolsoak.render.terminal.layout import Row, print_notes, print_paragraph, print_table, rate_style
 from toolsoak.text import percent, size
 
 _LABELS = {
@@ -22,6 +22,7 @@ def print_recommendation(screen: Console, found: Recommendation) -> None:
     print_table(screen, header, [row for name, candidate in named for row in _rows(name, candidate)])
     bound = "its 95% lower bound" + f", corrected for choosing among {found.contenders:,}" * (found.contenders > 1)
     print_paragraph(screen, f"worst: passed in the weakest scenario. at least: {bound}.", "dim")
+    print_notes(screen, found.notes)
     screen.print()
     print_paragraph(screen, found.summary, "bold")
 

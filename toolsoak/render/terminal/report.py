@@ -76,6 +76,8 @@ def _remarks(cell: Cell, decide: float | None) -> Text:
         remarks.append(Text(f"{cell.pending} to come", "dim"))
     if decide is not None and cell.scored:
         remarks.append(Text(f"{cell.decision} {100 * decide:g}%" if cell.decision else "undecided", "cyan"))
+    if cell.calls_only and cell.scored:
+        remarks.append(Text("calls only", "dim"))
     return Text(", ").join(remarks)
 
 
