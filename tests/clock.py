@@ -4,6 +4,7 @@ While the server waits and the event loop has nothing to do, `time.monotonic` ju
 So everything happens in its real order, at once. It suits one trial at a time, in this process.
 """
 
+import asyncio
 import math
 import select
 import selectors
@@ -29,9 +30,11 @@ class _Delay:
 
 class SkippingClock:
     def __init__(self, patch):
-        self._skipped, self._delays = 0.0, []
+        self._skipped, self._delays, self._threads_at_work = 0.0, [], 0
+        self._real_to_thread = asyncio.to_thread
         self._real_time, self._real_select = time.monotonic, selectors.DefaultSelector.select
         patch.setattr(time, "monotonic", self.now)
+        patch.setattr(asyncio, "to_thread", self._to_thread)
         patch.setattr(
             selectors.DefaultSelector, "select", lambda selector, timeout=None: self._select(selector, timeout)
         )
@@ -43,6 +46,14 @@ class SkippingClock:
 
     def now(self):
         return self._real_time() + self._skipped
+
+    async def _to_thread(self, *arguments, **options):
+        """A loop that waits for a thread is not idle."""
+        self._threads_at_work += 1
+        try:
+            return await self._real_to_thread(*arguments, **options)
+        finally:
+            self._threads_at_work -= 1
 
     def _wait(self, handler, seconds):
         """On the server's thread."""
@@ -57,7 +68,7 @@ class SkippingClock:
     def _select(self, selector, timeout):
         """On the event loop's thread. `timeout` is the time to its next timer."""
         # Read before the sockets, so that all that the server sent before its delay is seen first.
-        delays = [delay for delay in self._delays if not delay.over.is_set()]
+        delays = [delay for delay in self._delays if not delay.over.is_set() and not self._threads_at_work]
         timeout = math.inf if timeout is None else timeout
         if events := self._real_select(selector, 0 if delays else min(timeout, _LOOK_AGAIN_SECONDS)):
             return events

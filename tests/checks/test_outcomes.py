@@ -99,7 +99,7 @@ def test_outcome(sweep, cli, name, protocol):
 
 
 @pytest.mark.parametrize("protocol", PROTOCOLS)
-def test_too_slow(sweep, protocol):
+def test_too_slow(sweep, protocol, skip_delays):
     assert sweep(*SLOW[:2], protocol, "--time-limit", 3)[1][:2] == SLOW[2:]
 
 

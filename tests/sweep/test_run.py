@@ -146,6 +146,7 @@ def test_a_cell_of_infrastructure_errors_fails_the_command_until_they_are_retrie
     assert column(engine, "SELECT outcome FROM results") == ["pass"] * 2
 
 
+@pytest.mark.slow
 def test_a_server_that_dies_stops_the_run_and_resume_goes_on(run, cli, engine, server):
     def dying(request):
         if len(server.requests) < 5:

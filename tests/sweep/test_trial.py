@@ -6,11 +6,10 @@ import sys
 import threading
 import time
 from contextlib import aclosing, closing, contextmanager
-from dataclasses import replace
 
 import pytest
 
-from tests.scripted_server import ScriptedServer, call, fail, silent
+from tests.scripted_server import ScriptedServer, call, delay, fail, silent
 from tests.services import Postgres
 from tests.sweeps import column, passing, rows, sweep_of
 from toolsoak.errors import UnavailableError
@@ -128,18 +127,21 @@ def test_a_sweep_whose_last_trial_is_refused_still_ends(engine, server):
     assert column(engine, "SELECT outcome FROM results") == ["infra_error"] * 2
 
 
-def test_the_heartbeat_renews_the_lease_and_stops_a_cancelled_trial(engine, server):
+def test_the_heartbeat_renews_the_lease_and_stops_a_cancelled_trial(engine, server, skip_delays):
+    leases = []
+
     def script(request):
-        first = column(engine, "SELECT lease_until FROM trials")
-        while column(engine, "SELECT lease_until FROM trials") == first:
-            time.sleep(0.02)
+        leases.extend(column(engine, "SELECT lease_until FROM trials"))
+        yield delay(QUICK.lease / 4)
+        leases.extend(column(engine, "SELECT lease_until FROM trials"))
         cancel(engine, 1)
-        return silent()
+        yield silent()
 
     server.script = script
     sweep_of(engine)
-    with stepping(engine, server, replace(QUICK, lease=0.4)) as step:
-        assert step().ending == "stale"
+    with stepping(engine, server) as step:
+        attempted = step()
+    assert (attempted.ending, attempted.transcript, leases[0] < leases[1]) == ("stale", None, True)
     assert endings(engine) == ["cancelled"]
 
 
@@ -155,7 +157,7 @@ def test_a_fault_of_our_own_outside_the_loop_ends_only_its_trial(engine, server)
     assert "a bug" in column(engine, "SELECT reason FROM results")[0]
 
 
-def test_a_result_is_held_through_a_database_outage(server, caplog):
+def test_a_result_is_held_through_a_database_outage(server, caplog, skip_delays):
     with Postgres() as postgres:
         upgrade(postgres.url)
         engine = open_database(postgres.url)
@@ -167,14 +169,16 @@ def test_a_result_is_held_through_a_database_outage(server, caplog):
             reconcile(engine)
 
         def script(request):
-            postgres.stop()
-            return passing(request)
+            if not request.results:
+                rows(engine, "UPDATE trials SET lease_until = now() - interval '1 hour'")
+                postgres.stop()
+            return [delay(QUICK.lease / 4), passing(request)]  # heartbeats fail meanwhile
 
         server.script = script
         sweep_of(engine)
         restorer = threading.Thread(target=restore, daemon=True)
         restorer.start()
-        with stepping(engine, server, replace(QUICK, lease=0.2)) as step:
+        with stepping(engine, server) as step:
             assert step().ending == "recorded"
         restorer.join()
         assert (endings(engine), len(server.requests)) == (["finished"], 2)
