@@ -132,11 +132,6 @@ def skip_delays(monkeypatch):
     SkippingClock(monkeypatch)
 
 
-def pytest_configure(config):
-    config.addinivalue_line("markers", "service: needs Postgres, Redis, a browser, a tool server or a real model")
-    config.addinivalue_line("markers", "slow: starts a process, or takes over a second")
-
-
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
