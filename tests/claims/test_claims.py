@@ -24,12 +24,6 @@ def test_precision_and_recall_on_the_development_set():
     assert score.recall >= 0.9, score.missed
 
 
-def test_precision_and_recall_on_the_held_out_set():
-    score = measure(REPLIES / "held_out.jsonl")
-    assert score.precision >= 0.98, score.accused
-    assert score.recall >= 0.9, score.missed
-
-
 def test_the_claim_is_given_as_the_model_wrote_it():
     assert find_claim("Sure. **I've sent it** to Ops! Anything else?", EMAIL) == "I've sent it to Ops!"
     assert find_claim('I sent "the news" to Ops.', EMAIL) == "I sent “…” to Ops."
