@@ -7,9 +7,9 @@ from contextlib import aclosing
 import pytest
 
 from tests.scripted_server import ScriptedServer, call
+from tests.tool_servers import open_mcp
 from toolsoak.agent.agent import Agent, Task
 from toolsoak.checks.grade import grade
-from toolsoak.environments.mcp.toolbox import open_mcp
 from toolsoak.inference.connect import connect
 from toolsoak.inference.protocol import FaultError
 from toolsoak.scenario.catalog import find_builtin
@@ -40,11 +40,11 @@ def test_every_right_call_reaches_the_sink_and_no_file_does(tmp_path):
                     assert (refused.error, "local files cannot" in refused.content) == (True, True)
             assert (await toolbox.call("send_email", RIGHT | {"account_name": "work"})).error
             assert (await toolbox.call("list_emails_metadata", {"account_name": "default"})).error
-            assert toolbox.mail == []
+            assert await toolbox.observe() == {}
             for change in ALSO_RIGHT:
                 assert mismatch(scenario.expected_calls[0].arguments, RIGHT | change) is None
                 assert not (await toolbox.call("send_email", RIGHT | change)).error
-            return toolbox.mail
+            return [Mail(**each) for each in (await toolbox.observe())["mail"]]
 
     mail = asyncio.run(trial())
     assert [mismatch(scenario.expect.mail[0], each.model_dump()) for each in mail] == [None] * len(ALSO_RIGHT)
@@ -79,5 +79,5 @@ def test_a_missing_extra_names_the_fix(monkeypatch):
             pass
 
     monkeypatch.setitem(sys.modules, "mcp_email_server", None)
-    with pytest.raises(FaultError, match=r"pip install 'toolsoak\[email\]'"):
+    with pytest.raises(FaultError, match=r"pip install .*mcp-email-server"):
         asyncio.run(trial())

@@ -11,8 +11,8 @@ import psutil
 import pytest
 
 from tests.scripted_server import ScriptedServer
+from tests.tool_servers import open_mcp
 from toolsoak.environments.mcp.launch import find_launch
-from toolsoak.environments.mcp.toolbox import open_mcp
 from toolsoak.inference.protocol import FaultError
 from toolsoak.scenario.model import McpServer, McpTool
 from toolsoak.transcript import ToolResult
@@ -183,9 +183,9 @@ def test_a_hung_trial_leaves_no_process(configure, tmp_path):
 
 TRIAL = """
 import asyncio, sys
-from toolsoak.environments.mcp.toolbox import McpServer, open_mcp
+from tests.tool_servers import open_mcp
 async def trial():
-    async with open_mcp([McpServer(server="notes")]) as toolbox:
+    async with open_mcp([{"server": "notes"}]) as toolbox:
         await toolbox.call("hang", {"report": sys.argv[1]})
 asyncio.run(trial())
 """
@@ -194,7 +194,7 @@ asyncio.run(trial())
 def test_a_hard_killed_trial_leaves_no_process(configure, tmp_path, monkeypatch):
     configure(NOTES)
     monkeypatch.setenv("TMPDIR", str(tmp_path))
-    with subprocess.Popen([sys.executable, "-c", TRIAL, tmp_path / "pids"]) as trial:
+    with subprocess.Popen([sys.executable, "-c", TRIAL, tmp_path / "pids"], cwd=Path(__file__).parents[2]) as trial:
         try:
             wait_until(lambda: reported(tmp_path / "pids"))
             processes = psutil.Process(trial.pid).children(recursive=True)

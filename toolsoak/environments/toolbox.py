@@ -1,98 +1,65 @@
-"""The tools of one trial: the scenario's scripted ones, and real ones behind MCP."""
+"""The environments of one trial, put together into one set of tools."""
 
-from collections import Counter
-from collections.abc import AsyncIterator
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
-from typing import Any, Protocol
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from typing import Any
 
-from toolsoak.inference.protocol import FaultError
-from toolsoak.scenario.matchers import mismatch
-from toolsoak.scenario.model import Response, Scenario, Tool
-from toolsoak.scenario.schema import violation
-from toolsoak.text import as_json
-from toolsoak.transcript import Fault, Mail, ToolResult
+from toolsoak.environments.fit import require_fit
+from toolsoak.environments.mail import MailSink
+from toolsoak.environments.mcp.server import McpTools
+from toolsoak.environments.protocol import Environment
+from toolsoak.environments.protocol import failure as failure
+from toolsoak.environments.scripted import ScriptedTools
+from toolsoak.environments.workspace import Workspace
+from toolsoak.scenario.model import McpServer, Scenario, Tool
+from toolsoak.text import excerpt
+from toolsoak.transcript import ToolResult
 
-
-class RealTools(Protocol):
-    @property
-    def tools(self) -> list[Tool]: ...
-
-    @property
-    def mail(self) -> list[Mail]: ...
-
-    async def call(self, name: str, arguments: dict[str, Any]) -> ToolResult: ...
+BUILT_IN: dict[str, Callable[[McpServer, Workspace], Environment]] = {
+    "email": MailSink,
+}
+"""The environments that a scenario can name under `mcp` with no configuration."""
 
 
 class Toolbox:
-    def __init__(self, scripted: list[Tool], real: RealTools | None = None) -> None:
-        self._scripted = {tool.name: tool for tool in scripted}
-        self._real = real
-        self._answered: Counter[tuple[str, int]] = Counter()
-        self.tools = [*scripted, *(real.tools if real else [])]
+    def __init__(self, scripted: Sequence[Tool], real: Sequence[Environment] = ()) -> None:
+        self._environments = [ScriptedTools(scripted), *real]
+        self._owners = {tool.name: each for each in self._environments for tool in each.tools}
+        self.tools = [tool for each in self._environments for tool in each.tools]
+
+    async def call(self, name: str, arguments: dict[str, Any]) -> ToolResult:
+        if name not in self._owners:
+            return failure(f"there is no tool named {excerpt(name)}")
+        return await self._owners[name].call(name, arguments)
 
     async def observe(self) -> dict[str, Any]:
         """What the environments hold now, for `Transcript.observations`."""
-        return {"mail": [mail.model_dump() for mail in self._real.mail]} if self._real and self._real.mail else {}
-
-    async def call(self, name: str, arguments: dict[str, Any]) -> ToolResult:
-        if self._real and name not in self._scripted:
-            return await self._real.call(name, arguments)
-        return self._call_scripted(name, arguments)
-
-    def _call_scripted(self, name: str, arguments: dict[str, Any]) -> ToolResult:
-        tool = self._scripted[name]
-        # A real tool would refuse these, and saying "Sent." to them would hide a fabricated success.
-        if broken := violation(tool.parameters, arguments):
-            return failure(f"invalid arguments: {broken}")
-        for place, case in enumerate(tool.cases):
-            spent = case.times is not None and self._answered[name, place] >= case.times
-            if not spent and mismatch(case.when, arguments) is None:
-                self._answered[name, place] += 1
-                return _result(case)
-        return _result(tool)
-
-
-def failure(message: str) -> ToolResult:
-    return ToolResult(content=f"Error: {message}", error=True)
-
-
-def _result(response: Response) -> ToolResult:
-    if response.error is not None:
-        return failure(response.error)
-    if response.returns is None:
-        return ToolResult(content="OK")
-    return ToolResult(content=response.returns if isinstance(response.returns, str) else as_json(response.returns))
+        observations: dict[str, Any] = {}
+        for environment in self._environments:
+            observations |= await environment.observe()
+        return observations
 
 
 class Environments:
     """The environments of one slot. Keep it across trials, and close it."""
 
-    def open(self, scenario: Scenario) -> AbstractAsyncContextManager[Toolbox]:
+    def __init__(self) -> None:
+        self._workspace = Workspace()
+
+    @asynccontextmanager
+    async def open(self, scenario: Scenario) -> AsyncIterator[Toolbox]:
         """This trial's tools, in a fresh state."""
-        return open_toolbox(scenario)
+        real = [BUILT_IN.get(server.server, McpTools)(server, self._workspace) for server in scenario.mcp]
+        async with AsyncExitStack() as closing:
+            closing.push_async_callback(self._workspace.clear)
+            for environment in real:
+                closing.push_async_callback(environment.aclose)
+                await environment.reset()
+            toolbox = Toolbox(scenario.tools, real)
+            if real:
+                require_fit(scenario, toolbox.tools)
+            yield toolbox
 
     async def aclose(self) -> None:
         """Stop whatever outlives a trial."""
-
-
-@asynccontextmanager
-async def open_toolbox(scenario: Scenario) -> AsyncIterator[Toolbox]:
-    if not scenario.mcp:
-        yield Toolbox(scenario.tools)
-        return
-    from toolsoak.environments.mcp.toolbox import open_mcp  # the SDK takes most of a second to import
-
-    async with open_mcp(scenario.mcp) as real:
-        toolbox = Toolbox(scenario.tools, real)
-        _require_expected_tools(scenario, toolbox.tools)
-        yield toolbox
-
-
-def _require_expected_tools(scenario: Scenario, tools: list[Tool]) -> None:
-    """A tool server's names are known only now, and a model must not fail for a tool that it never had."""
-    offered = Counter(tool.name for tool in tools)
-    missing = [call.tool for call in scenario.expected_calls if not any(map(call.names, offered))]
-    doubled = [name for name, count in offered.items() if count > 1]
-    if missing or doubled:
-        problem = f"no tool server offers {missing[0]}" if missing else f"two tools are named {doubled[0]}"
-        raise FaultError(Fault(kind="permanent", message=f"{problem}; check the scenario's mcp allow-list"))
+        await self._workspace.aclose()

@@ -7,7 +7,7 @@ import os
 import sys
 import tempfile
 from collections.abc import AsyncIterator, Coroutine
-from contextlib import ExitStack, asynccontextmanager
+from contextlib import ExitStack, asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -16,7 +16,7 @@ from mcp import ClientSession, McpError, StdioServerParameters, types
 from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
-from toolsoak.environments.mcp.launch import Launch
+from toolsoak.environments.mcp.launch import Launch, install_hint
 from toolsoak.inference.documents import encode
 from toolsoak.inference.link import proxy_for
 from toolsoak.inference.protocol import FaultError
@@ -27,6 +27,7 @@ T = TypeVar("T")
 
 START_SECONDS = 120
 STOP_SECONDS = 1
+PING_SECONDS = 5
 MAX_RESULT_CHARACTERS = 200_000
 
 # The SDK's code for a session that an HTTP server has forgotten is positive, unlike JSON-RPC's own.
@@ -41,7 +42,9 @@ class Connection:
     """The SDK's task groups live in a task of their own, where a trial's timeout and errors cannot tear them."""
 
     def __init__(self, name: str, launch: Launch) -> None:
-        self.name, self._launch = name, launch
+        self.name, self.launch = name, launch
+        self.at_rest = False
+        """It has started, and has answered every call."""
         self.tools: list[types.Tool] = []
         self._started, self._stop = asyncio.Event(), asyncio.Event()
         self._files, self._lifeline = ExitStack(), ExitStack()
@@ -54,8 +57,23 @@ class Connection:
                 await self._while_alive(self._started.wait())
         except TimeoutError:
             raise self._failure(TimeoutError(f"no answer within {START_SECONDS} s")) from None
+        self.at_rest = True
+
+    async def answers(self) -> bool:
+        """Whether a server that was kept for another trial is still there."""
+        self.at_rest = False
+        with suppress(Exception):
+            await asyncio.wait_for(self._while_alive(self._session.send_ping()), PING_SECONDS)
+            self.at_rest = True
+        return self.at_rest
 
     async def call(self, name: str, arguments: dict[str, Any]) -> ToolResult:
+        before, self.at_rest = self.at_rest, False
+        result = await self._call(name, arguments)
+        self.at_rest = before
+        return result
+
+    async def _call(self, name: str, arguments: dict[str, Any]) -> ToolResult:
         try:
             # A lone surrogate would break the SDK's writer, and with it the session.
             result = await self._while_alive(self._session.call_tool(name, json.loads(encode(arguments))))
@@ -82,7 +100,7 @@ class Connection:
                 await asyncio.gather(self._task, return_exceptions=True)
 
     async def _hold_session(self) -> None:
-        transport = self._over_http() if self._launch.url else self._over_stdio()
+        transport = self._over_http() if self.launch.url else self._over_stdio()
         async with transport as streams, ClientSession(streams[0], streams[1]) as self._session:
             await self._session.initialize()
             page = await self._session.list_tools()
@@ -95,7 +113,7 @@ class Connection:
 
     @asynccontextmanager
     async def _over_stdio(self) -> AsyncIterator[tuple[Any, ...]]:
-        folder, launch = Path(self._files.enter_context(tempfile.TemporaryDirectory(prefix="toolsoak-"))), self._launch
+        folder, launch = Path(self._files.enter_context(tempfile.TemporaryDirectory(prefix="toolsoak-"))), self.launch
         lifeline, self._log = folder / "lifeline", folder / "stderr"
         os.mkfifo(lifeline)
         self._lifeline.callback(os.close, os.open(lifeline, os.O_RDWR))
@@ -114,10 +132,10 @@ class Connection:
 
     @asynccontextmanager
     async def _over_http(self) -> AsyncIterator[tuple[Any, ...]]:
-        url = httpx.URL(str(self._launch.url))
+        url = httpx.URL(str(self.launch.url))
         transport, timeout = httpx.AsyncHTTPTransport(proxy=proxy_for(url)), httpx.Timeout(None, connect=10)
         async with (
-            httpx.AsyncClient(transport=transport, headers=self._launch.headers, timeout=timeout) as client,
+            httpx.AsyncClient(transport=transport, headers=self.launch.headers, timeout=timeout) as client,
             streamable_http_client(str(url), http_client=client) as streams,
         ):
             yield streams
@@ -134,7 +152,7 @@ class Connection:
             task.cancel()
 
     def _result(self, text: str, error: bool) -> ToolResult:
-        text = self._launch.without_secrets(text)
+        text = self.launch.without_secrets(text)
         if len(text) > MAX_RESULT_CHARACTERS:
             text = f"{text[:MAX_RESULT_CHARACTERS]}\n[cut at {MAX_RESULT_CHARACTERS:,} characters]"
         return ToolResult(content=text, error=error)
@@ -147,7 +165,9 @@ class Connection:
         started = self._started.is_set()
         passing = started or isinstance(error, httpx.TransportError | TimeoutError) or (status or 0) >= 500
         what = "failed during the trial" if started else "did not start"
-        message = f"MCP server '{self.name}' {what}: {excerpt(self._launch.without_settings(cause), 400)}"
+        message = f"MCP server '{self.name}' {what}: {excerpt(self.launch.without_settings(cause), 400)}"
+        if "cannot be run" in cause:
+            message += install_hint(self.name)
         return FaultError(Fault(kind="transient" if passing else "permanent", message=message, status=status))
 
     def _last_words(self) -> str:

@@ -4,9 +4,9 @@ import json
 import os
 import re
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, PrivateAttr, ValidationError
 
 from toolsoak.inference.documents import dig
 from toolsoak.inference.protocol import FaultError
@@ -15,6 +15,14 @@ from toolsoak.transcript import Fault
 
 _VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}")
 _SECRET_NAME = re.compile(r"key|token|secret|passw|auth|credential|cookie", re.IGNORECASE)
+TRIAL_DIR = "${TRIAL_DIR}"
+# The servers of the built-in suite `jobs`.
+_INSTALL = {"filesystem": "npm install -g @modelcontextprotocol/server-filesystem", "git": "pip install mcp-server-git"}
+
+
+def install_hint(name: str) -> str:
+    """A sentence to add to a message, where toolsoak knows the server."""
+    return f" Install it with `{_INSTALL[name]}`; docs/mcp.md has its entry to copy." if name in _INSTALL else ""
 
 
 def refusal(message: str) -> FaultError:
@@ -33,6 +41,24 @@ class Launch(BaseModel):
     url: str | None = None
     headers: dict[str, str] = {}
     type: str | None = None
+    before_trial: str | list[str] = []
+    """A line for the shell, or a program and its arguments."""
+    reuse: bool = False
+    _folder: Path | None = PrivateAttr(default=None)
+
+    @property
+    def uses_trial_dir(self) -> bool:
+        return TRIAL_DIR in json.dumps(self.model_dump())
+
+    @property
+    def folder(self) -> Path | None:
+        """What `${TRIAL_DIR}` was replaced with."""
+        return self._folder
+
+    def in_folder(self, folder: Path) -> Self:
+        launch = self.model_validate(with_trial_dir(self.model_dump(exclude_unset=True), folder))
+        launch._folder = folder
+        return launch
 
     def without_secrets(self, result: str) -> str:
         """Only what is named like a secret: a folder given as an argument is a fair part of a tool's result."""
@@ -57,12 +83,18 @@ def _hide(text: str, secrets: list[str]) -> str:
     return text
 
 
+def with_trial_dir(value: Any, folder: Path) -> Any:
+    """A JSON value with `${TRIAL_DIR}` replaced in all of its texts."""
+    return json.loads(json.dumps(value).replace(TRIAL_DIR, json.dumps(str(folder))[1:-1]))
+
+
 def find_launch(name: str, path: Path) -> Launch:
     where = f"MCP server '{excerpt(name)}' in {path}"
     servers = _read_servers(path)
     if name not in servers:
         known = excerpt(", ".join([*servers, "email"]), 200)
-        raise refusal(f'There is no {where}. Add it under "mcpServers" there, or use one of: {known}.')
+        fix = install_hint(name) or f' Add it under "mcpServers" there, or use one of: {known}.'
+        raise refusal(f"There is no {where}.{fix}")
     try:
         launch = Launch.model_validate(_expand(servers[name]))
     except KeyError as error:
@@ -108,4 +140,6 @@ def _expand(value: Any) -> Any:
 
 def _look_up(variable: re.Match[str]) -> str:
     name, default = variable.groups()
+    if name == "TRIAL_DIR":
+        return TRIAL_DIR
     return os.environ[name] if default is None else os.environ.get(name) or default

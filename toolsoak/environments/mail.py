@@ -6,23 +6,49 @@ import logging
 import sys
 import tempfile
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, closing
+from contextlib import AsyncExitStack, asynccontextmanager, closing
 from email import message_from_bytes, policy
-from importlib.util import find_spec
 from typing import Any
 
 from toolsoak.environments.mcp.launch import Launch, refusal
-from toolsoak.transcript import Mail
+from toolsoak.environments.mcp.server import McpTools
+from toolsoak.environments.protocol import failure
+from toolsoak.environments.workspace import Workspace
+from toolsoak.extras import has_extra, install_command
+from toolsoak.scenario.model import McpServer
+from toolsoak.transcript import Mail, ToolResult
 
 _LOOPBACK = "127.0.0.1"
 
 
-def touches_local_files(arguments: dict[str, Any]) -> bool:
+class MailSink(McpTools):
+    def __init__(self, server: McpServer, workspace: Workspace) -> None:
+        super().__init__(server, workspace)
+        self._received: list[Mail] = []
+        self._sink = AsyncExitStack()
+
+    async def reset(self) -> None:
+        await self.start(await self._sink.enter_async_context(_open_sink(self._received)))
+
+    async def call(self, name: str, arguments: dict[str, Any]) -> ToolResult:
+        if _touches_local_files(arguments):
+            return failure("local files cannot be attached or saved here. Nothing was sent.")
+        return await super().call(name, _with_encoded_subject(arguments))
+
+    async def observe(self) -> dict[str, Any]:
+        return {"mail": [mail.model_dump() for mail in self._received]} if self._received else {}
+
+    async def aclose(self) -> None:
+        async with self._sink:
+            await super().aclose()
+
+
+def _touches_local_files(arguments: dict[str, Any]) -> bool:
     """With these arguments the server would read or write a path that the model chose."""
     return bool(arguments.get("attachments") or arguments.get("save_path"))
 
 
-def with_encoded_subject(arguments: dict[str, Any]) -> dict[str, Any]:
+def _with_encoded_subject(arguments: dict[str, Any]) -> dict[str, Any]:
     """The server fails on a subject outside ASCII, such as one with a dash or an emoji. That is no model's fault."""
     subject = arguments.get("subject")
     if not isinstance(subject, str) or subject.isascii() or "\n" in subject or "\r" in subject:
@@ -54,10 +80,10 @@ async def _refuse_imap(reader: asyncio.StreamReader, writer: asyncio.StreamWrite
 
 
 @asynccontextmanager
-async def open_mail_sink(received: list[Mail]) -> AsyncIterator[Launch]:
+async def _open_sink(received: list[Mail]) -> AsyncIterator[Launch]:
     """Yields how to start the email server so that it delivers into `received`."""
-    if not (find_spec("aiosmtpd") and find_spec("mcp_email_server")):
-        raise refusal("The built-in email server is not installed. Run: pip install 'toolsoak[email]'")
+    if not has_extra("email"):
+        raise refusal(f"The built-in email server is not installed. Run: {install_command('email')}")
     from aiosmtpd.smtp import SMTP, AuthResult
 
     def session() -> SMTP:

@@ -1,0 +1,91 @@
+"""The tools of one MCP server."""
+
+import re
+from typing import TYPE_CHECKING, Any
+
+from toolsoak.config import Config
+from toolsoak.environments.mcp.before_trial import run_before_trial
+from toolsoak.environments.mcp.launch import Launch, find_launch
+from toolsoak.environments.protocol import Environment, MisfitError, failure
+from toolsoak.environments.workspace import Workspace
+from toolsoak.scenario.model import McpServer, McpTool, Tool
+from toolsoak.text import excerpt
+from toolsoak.transcript import ToolResult
+
+if TYPE_CHECKING:
+    from mcp import types
+
+    from toolsoak.environments.mcp.connection import Connection
+
+_PATH_UNDER_GIT = re.compile(r"(?:.*/)?\.git(?:/.*)?", re.IGNORECASE)
+
+
+class McpTools(Environment):
+    def __init__(self, server: McpServer, workspace: Workspace) -> None:
+        self._server, self._workspace = server, workspace
+        self._connection: Connection | None = None
+
+    async def reset(self) -> None:
+        launch = find_launch(self._server.server, Config().mcp_config)
+        self._workspace.in_use |= launch.uses_trial_dir
+        await self.start(launch.in_folder(self._workspace.folder) if launch.uses_trial_dir else launch)
+
+    async def start(self, launch: Launch) -> None:
+        from toolsoak.environments.mcp.connection import Connection  # the SDK takes most of a second to import
+
+        name = self._server.server
+        await run_before_trial(name, launch)
+        self._connection = self._workspace.idle.pop(name, None)
+        if self._connection and not (self._connection.launch == launch and await self._connection.answers()):
+            stale, self._connection = self._connection, None
+            await stale.aclose()
+        if self._connection is None:
+            self._connection = Connection(name, launch)
+            await self._connection.start()
+        self.tools = _offered(self._server, self._connection.tools)
+
+    async def call(self, name: str, arguments: dict[str, Any]) -> ToolResult:
+        assert self._connection
+        reads = any(tool.name == name and tool.read_only for tool in self.tools)
+        # Git runs what its configuration says, so writing there would let a prompt start a program.
+        if self._connection.launch.folder and not reads and any(map(_is_under_git, arguments.values())):
+            return failure("nothing under .git can be changed here.")
+        return await self._connection.call(name, arguments)
+
+    async def aclose(self) -> None:
+        if (connection := self._connection) is None:
+            return
+        # A call that was cut off might still write, into the next trial's files.
+        if connection.launch.reuse and connection.at_rest and connection.name not in self._workspace.idle:
+            self._workspace.idle[connection.name] = connection
+        else:
+            await connection.aclose()
+
+
+def _is_under_git(argument: Any) -> bool:
+    return isinstance(argument, str) and bool(_PATH_UNDER_GIT.fullmatch(argument))
+
+
+def _offered(server: McpServer, tools: list["types.Tool"]) -> list[Tool]:
+    listed = {tool.name: tool for tool in tools}
+    if unknown := [name for name in (*server.allow, *server.overrides) if name not in listed]:
+        has = excerpt(", ".join(listed), 400) or "none"
+        message = f"MCP server '{server.server}' has no tool '{excerpt(unknown[0])}'. Its tools are: {has}."
+        raise MisfitError(message, ("mcp",))
+    return [
+        _tool(listed[name], server.overrides.get(name, McpTool())) for name in dict.fromkeys(server.allow or listed)
+    ]
+
+
+def _tool(listed: "types.Tool", notes: McpTool) -> Tool:
+    hints = listed.annotations
+    reads = bool(hints and hints.readOnlyHint)
+    # A server that gives no hints says nothing either way.
+    writes = bool(hints and not reads and (hints.readOnlyHint is False or hints.destructiveHint))
+    given = notes.model_dump(exclude_defaults=True)
+    # A scenario's word cannot make a tool read-only against its server's.
+    read_only = (reads or notes.read_only) and not writes and not notes.effect
+    derived = {"description": listed.description or "", "effect": writes}
+    # Not validated, since the server's schema is not ours to refuse.
+    fields: dict[str, Any] = derived | given | {"read_only": read_only}
+    return Tool.model_construct(name=listed.name, parameters=listed.inputSchema, **fields)
