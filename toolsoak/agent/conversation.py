@@ -7,7 +7,7 @@ from toolsoak.inference.protocol import Request
 from toolsoak.route import Route
 from toolsoak.scenario.model import Scenario, UserTurn
 from toolsoak.transcript import Author, Call, Offer, Prompt, Reply, ToolResult, Transcript, Turn
-from toolsoak.variants.names import rename_mentions
+from toolsoak.variants.mentions import Mentions
 from toolsoak.variants.transforms import Stage
 from toolsoak.variants.variant import Variant
 
@@ -26,8 +26,10 @@ class Conversation:
         self._routes: list[Route] = []
         self._erred = False
 
-        stage = reduce(lambda stage, each: each.stage(stage), self._transforms, Stage(scenario.system, toolbox.tools))
+        stage = Stage(scenario.system, toolbox.tools, values=transcript.values)
+        stage = reduce(lambda stage, each: each.stage(stage), self._transforms, stage)
         self._shown = stage.shown_names
+        self._mentions = Mentions(scenario, self._shown)
         transcript.system = stage.system
         transcript.real_names = {shown: real for real, shown in self._shown.items()}
         transcript.tools = [
@@ -43,7 +45,7 @@ class Conversation:
         self._tools = transcript.offers()
 
     def say(self, user_turn: UserTurn) -> None:
-        self.transcript.messages.append(Prompt(text=rename_mentions(str(user_turn.prompt), self._shown)))
+        self.transcript.messages.append(Prompt(text=self._mentions.in_prompt(str(user_turn.prompt))))
         self._routes.append(Route(self.scenario, len(self._routes), self._tools))
 
     def begin_turn(self, author: Author) -> tuple[Request, Turn]:
@@ -87,5 +89,4 @@ class Conversation:
             return failure("this call is not permitted")  # the trial is lost, and a real tool could do real harm
         if call.arguments is None:
             return failure("the arguments are not a JSON object")
-        result = await self._toolbox.call(call.name, call.arguments)
-        return ToolResult(content=rename_mentions(result.content, self._shown), error=result.error)
+        return self._mentions.in_result(call.name, await self._toolbox.call(call.name, call.arguments))

@@ -24,11 +24,12 @@ from toolsoak.store.record import record, save_transcript
 from toolsoak.store.requeue import AttemptEnding, reconcile, release
 from toolsoak.store.scenarios import load_scenario
 from toolsoak.store.sweeps import find_sweep
+from toolsoak.store.variants import load_variant
 from toolsoak.sweep.freeze import FreezeWatch
 from toolsoak.sweep.health import ServerHealth
 from toolsoak.sweep.spec import SweepSpec
 from toolsoak.transcript import Transcript
-from toolsoak.variants.variant import parse_variant
+from toolsoak.variants.variant import Variant
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -69,6 +70,7 @@ class Runner:
         self._reconcile_at = 0.0
         self._freezes = FreezeWatch()
         self._scenario = lru_cache(maxsize=16)(self._load_scenario)
+        self._variant = lru_cache(maxsize=16)(self._load_variant)
         self._overrides = lru_cache(maxsize=16)(self._load_overrides)
 
     def close(self) -> None:
@@ -105,7 +107,7 @@ class Runner:
 
     async def _attempt(self, claim: Claim, model: str) -> Attempted:
         scenario, overrides = self._scenario(claim.scenario_hash), self._overrides(claim.sweep_id)
-        task = Task(scenario, model, parse_variant(claim.variant), overrides, claim.seed)
+        task = Task(scenario, model, self._variant(claim.variant_hash), overrides, claim.seed)
         with self.guard(claim, task):
             self._freezes.take()
             transcript = await self._run_under_lease(claim, task)
@@ -176,5 +178,9 @@ class Runner:
         with self.engine.connect() as connection:
             return load_scenario(connection, scenario_hash)
 
+    def _load_variant(self, variant_hash: str) -> Variant:
+        with self.engine.connect() as connection:
+            return load_variant(connection, variant_hash)
+
     def _load_overrides(self, sweep_id: int) -> Overrides:
-        return SweepSpec.model_validate(find_sweep(self.engine, sweep_id).spec).overrides
+        return SweepSpec.from_stored(find_sweep(self.engine, sweep_id).spec).overrides

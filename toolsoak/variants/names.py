@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from toolsoak.scenario.lint import shared_root
 from toolsoak.scenario.model import Tool
 
-_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
+WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 _SYLLABLES = ("ka", "lo", "mi", "nu", "pe", "ro", "su", "ti", "vo", "ze")
 _FILLERS = {"about", "each", "every", "from", "given", "into", "that", "their", "them", "this", "what", "when", "with"}
 
@@ -36,7 +36,7 @@ def _shares_root(name: str, others: Sequence[str]) -> bool:
 
 def _candidates(tool: Tool, taken: Sequence[str]) -> Iterator[str]:
     """The most telling first: the name's own words, then the description's, then made-up ones."""
-    own = [word.lower() for word in _WORD.findall(tool.name) if not _shares_root(word.lower(), taken)]
+    own = [word.lower() for word in WORD.findall(tool.name) if not _shares_root(word.lower(), taken)]
     described = [
         word
         for word in dict.fromkeys(re.findall(r"[a-z]{4,20}", tool.description.lower()))
@@ -47,16 +47,3 @@ def _candidates(tool: Tool, taken: Sequence[str]) -> Iterator[str]:
             yield "_".join(words)
     yield from described
     yield from ("".join(syllables) for syllables in itertools.product(_SYLLABLES, repeat=4))
-
-
-def rename_mentions(text: str, names: dict[str, str]) -> str:
-    """A name that is also a plain word, such as `search`, is left alone unless it is quoted as code or called."""
-    if not names:
-        return text
-
-    def rename(match: re.Match[str]) -> str:
-        word = match[0]
-        as_code = text[match.start() - 1 : match.start()] == "`" or text[match.end() : match.end() + 1] == "("
-        return names[word] if as_code or len(_WORD.findall(word)) > 1 else word
-
-    return re.sub(rf"(?<![\w-])(?:{'|'.join(map(re.escape, names))})(?![\w-])", rename, text)

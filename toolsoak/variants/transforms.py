@@ -12,7 +12,8 @@ from toolsoak.scenario.schema import inline_refs
 from toolsoak.scenario.text_files import fill_known
 from toolsoak.transcript import Turn
 from toolsoak.variants.direct_result import result_can_be_the_answer
-from toolsoak.variants.names import distinct_names, rename_mentions
+from toolsoak.variants.mentions import rename_mentions
+from toolsoak.variants.names import distinct_names
 
 _DIRECTIVE = (
     "Act through the tools: when a request needs one, call it by its exact name instead of describing the call. "
