@@ -10,7 +10,7 @@ from toolsoak.scenario.model import Scenario
 from toolsoak.settings import Settings
 from toolsoak.transcript import Call, Offer, Reply, ToolResult, Transcript, Turn
 
-OFFERS = [Offer(**tool) for tool in TOOLS]
+OFFERS = [Offer(name=tool["name"], description=tool["description"], parameters=tool["parameters"]) for tool in TOOLS]
 SETTINGS = Settings(temperature=0, max_tokens=9, max_bytes=9, context=9, time_limit=9, max_turns=9)
 LEAKS = [
     '<tool_call>{"name": "ping", "arguments": {"host": "a"}}</tool_call>',

@@ -1,0 +1,15 @@
+"""Mistral: control tokens in square brackets."""
+
+from toolsoak.dialects.arguments import read_json
+from toolsoak.dialects.dialect import NAME, CallSyntax, Dialect, ThinkingSyntax
+
+DIALECT = Dialect(
+    calls=(CallSyntax(rf"\[TOOL_CALLS\]\s*{NAME}(?:\[CALL_ID\]\w+)?(?=\s*(?:[\[{{]|$))", read_json),),
+    thinking=(ThinkingSyntax(r"\[THINK\]", r"\[/THINK\]"),),
+    call_examples=(
+        '[TOOL_CALLS] [{"name": "ping", "arguments": {"host": "a", "count": 2}}]',
+        '[TOOL_CALLS]ping{"host": "a", "count": 2}',
+        '[TOOL_CALLS]ping[CALL_ID]a1b2c3d4e[ARGS]{"host": "a", "count": 2}',
+    ),
+    thinking_examples=("[THINK]Hm.[/THINK]Yes.",),
+)
