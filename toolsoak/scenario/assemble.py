@@ -10,6 +10,7 @@ from toolsoak.package_data import SCENARIOS
 from toolsoak.scenario.files import locate, validate
 from toolsoak.scenario.mistake import Where, closest, suggest
 from toolsoak.scenario.model import Part, Scenario, Tool
+from toolsoak.scenario.tool_exports import OPENAPI_KEYS, exported_tools, refuse_openapi
 from toolsoak.scenario.tree import Items, Mapping, Place, read_trees
 
 MAX_INCLUDES = 100
@@ -50,9 +51,11 @@ def kind_of(path: Path) -> Kind:
     if isinstance(first, list):
         tools = all(isinstance(item, dict) and not item.keys() & _SCENARIO_KEYS for item in first)
         return "tools" if tools else "scenarios"
+    if isinstance(first, dict) and not first.keys() & {*_SCENARIO_KEYS, "scenarios"} and exported_tools(first):
+        return "tools"
     if not isinstance(first, dict) or not first or any(closest(key, _SCENARIO_KEYS, 0.8) for key in first):
         return "scenarios"
-    if first.keys() <= ToolSet.model_fields.keys():
+    if first.keys() <= ToolSet.model_fields.keys() or first.keys() & OPENAPI_KEYS:
         return "tools"
     entries = first.get("scenarios")
     written_out = isinstance(entries, list) and any(isinstance(entry, dict) for entry in entries)
@@ -167,10 +170,11 @@ def _tool_set(path: Path, chain: list[Path], opened: list[Path]) -> Mapping:
     documents, start = read_trees(path), Place(path, 1)
     if len(documents) != 1 or not isinstance(documents[0], Mapping | Items):
         raise start.error("a tool set is one list of tools, bare or under the key `tools`.")
-    tree = documents[0]
-    if isinstance(tree, Items):
+    refuse_openapi(documents[0], start)
+    tree = exported_tools(documents[0]) or documents[0]
+    if isinstance(tools := tree, Items):
         tree = Mapping(start)
-        tree.put("tools", documents[0], start)
+        tree.put("tools", tools, start)
     validate(tree.without("tools"), start, ToolSet)
     return _with_includes(tree, [*chain, path.resolve()], opened)
 

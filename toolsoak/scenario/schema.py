@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
 from toolsoak.scenario.mistake import Mistake, Where, closest, suggest
-from toolsoak.scenario.patterns import check_pattern, search
+from toolsoak.scenario.patterns import check_pattern
 from toolsoak.scenario.scalars import plain
 from toolsoak.text import as_json, excerpt
 
@@ -113,7 +113,7 @@ def _check(text: str) -> None:
     for schema, where in subschemas(parameters):
         _check_keywords(parameters, schema, where)
     try:
-        type(_validator(text)).check_schema(parameters, format_checker=None)
+        type(_validator(text)).check_schema(json.loads(text, object_hook=_without_switches), format_checker=None)
     except SchemaError as error:
         raise Mistake(f"not a valid JSON Schema: {excerpt(error.message, 200)}.", tuple(error.absolute_path)) from None
     if parameters.get("type", "object") != "object":
@@ -124,6 +124,12 @@ def _check(text: str) -> None:
         raise Mistake(f"{stray[0]!r} is no keyword of JSON Schema. {fix}", (stray[0],))
     if _expand(parameters)[1] > MAX_EXPANDED:
         raise Mistake(f"this schema expands past the limit of {MAX_EXPANDED:,} parts.")
+
+
+def _without_switches(schema: dict[str, Any]) -> dict[str, Any]:
+    """Draft 4's `exclusiveMinimum: true` is understood, though later drafts refuse it."""
+    switches = ("exclusiveMinimum", "exclusiveMaximum")
+    return {key: value for key, value in schema.items() if key not in switches or not isinstance(value, bool)}
 
 
 def _check_keywords(root: dict[str, Any], schema: dict[str, Any], where: Where) -> None:
@@ -142,27 +148,41 @@ def _check_keywords(root: dict[str, Any], schema: dict[str, Any], where: Where) 
                 raise Mistake(str(mistake), (*where, key)) from None
 
 
-@lru_cache(maxsize=1024)
-def _validator(text: str) -> Any:
-    from jsonschema import Draft7Validator, Draft202012Validator, ValidationError, validators
-    from referencing import Registry
-    from referencing.exceptions import Unresolvable
-
-    schema = json.loads(text)
-    is_old = "draft-0" in str(schema.pop("$schema", ""))
-    base: Any = Draft7Validator if is_old else Draft202012Validator
-
-    def pattern(validator: Any, expression: str, value: Any, _: Any) -> Iterator[ValidationError]:
-        if isinstance(value, str) and not search(expression, value):
-            yield ValidationError(f"{value!r} does not match {expression!r}")
-
-    def reference(*arguments: Any) -> Iterator[ValidationError]:
+def without_mistakes(parameters: dict[str, Any]) -> dict[str, Any]:
+    """A tool server's schema, less the keywords that `check_parameters` refuses: the user cannot mend those."""
+    mended: dict[str, Any] = json.loads(json.dumps(read_parameters(parameters)))
+    while True:
         try:
-            yield from base.VALIDATORS["$ref"](*arguments)
-        except Unresolvable:  # a tool server's schema that points outside itself: no rule that a model could break
-            return
+            check_parameters(mended)
+        except Mistake as mistake:
+            holders = [(schema, len(at)) for schema, at in subschemas(mended) if mistake.where[: len(at)] == at]
+            holders = [(schema, depth) for schema, depth in holders if depth < len(mistake.where)]
+            if not holders:  # past a limit, which the caller reports
+                return mended
+            schema, depth = holders[-1]
+            keyword, *inside = mistake.where[depth:]
+            if keyword in _BY_NAME and inside:
+                schema[str(keyword)][inside[0]] = {}
+            else:
+                del schema[str(keyword)]
+        else:
+            return mended
 
-    return validators.extend(base, {"pattern": pattern, "$ref": reference})(schema, registry=Registry())  # type: ignore[no-untyped-call]
+
+def properties_of(schema: dict[str, Any]) -> dict[str, Any]:
+    """Some servers write `properties: null`."""
+    return properties if isinstance(properties := schema.get("properties"), dict) else {}
+
+
+def listed(schema: dict[str, Any], keyword: str) -> list[Any]:
+    """The operand of `required`, `enum` or `anyOf`, which some servers fill with something else than a list."""
+    return operand if isinstance(operand := schema.get(keyword), list) else []
+
+
+def _validator(text: str) -> Any:
+    from toolsoak.scenario.validator import validator_for  # jsonschema is slow to import
+
+    return validator_for(text)
 
 
 def violation(parameters: dict[str, Any], arguments: dict[str, Any]) -> str | None:
@@ -196,12 +216,16 @@ def _clause(error: "ValidationError") -> str:
     if error.validator == "required":
         return f"the required {path(next(name for name in rule if name not in given))} is missing"
     if error.validator == "type":
-        return f"{path()} must be of type {' or '.join(rule) if isinstance(rule, list) else rule}, not {shown}"
+        return (
+            f"{path()} must be of type {' or '.join(map(str, rule)) if isinstance(rule, list) else rule}, not {shown}"
+        )
     if error.validator == "enum":
         return f"{path()} is {shown}, not one of {as_json(rule)}"
     if error.validator == "additionalProperties":
-        declared = Structure.of(error.schema).properties
-        return f"{path(next(name for name in given if name not in declared))} is not a parameter"
+        schema: Any = error.schema
+        # Those that only an anyOf branch declares are refused too, as the server's own validator would.
+        others = [name for name in given if name not in properties_of(schema) and repr(name) in error.message]
+        return f"{path(*others[:1])} is not a parameter"
     if error.validator in ("anyOf", "oneOf", None):
         return f"{path()} is {shown}, which fits none of its allowed forms"
     return f"{path()} is {shown}, which breaks the rule {error.validator}: {as_json(rule)}"
@@ -225,15 +249,15 @@ class Structure:
     def of(cls, schema: Any) -> "Structure":
         if not isinstance(schema, dict):
             return ANYTHING
-        branches = [cls.of(each) for key in ("anyOf", "oneOf", "allOf") for each in schema.get(key, [])]
+        branches = [cls.of(each) for key in ("anyOf", "oneOf", "allOf") for each in listed(schema, key)]
         kind = schema.get("type")
         types = frozenset(map(str, kind if isinstance(kind, list) else [kind] if kind else []))
-        if not types and "enum" in schema and all(isinstance(each, str) for each in schema["enum"]):
+        if not types and "enum" in schema and all(isinstance(each, str) for each in listed(schema, "enum")):
             types = frozenset({"string"})
         if not types and all(branch.types for branch in branches):
             types = types.union(*(branch.types for branch in branches))
         properties = {name: each for branch in branches for name, each in branch.properties.items()}
-        properties |= schema.get("properties", {})
+        properties |= properties_of(schema)
         others = schema.get("additionalProperties")
         inviting = others not in (None, False) or "patternProperties" in schema or any(each.others for each in branches)
         items = schema.get("items") or next((branch.items for branch in branches if branch.items), None)
