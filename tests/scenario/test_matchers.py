@@ -3,7 +3,17 @@ import random
 
 import pytest
 
-from toolsoak.scenario.matchers import KEYWORDS, MISSING, MODIFIERS, describe, example, matches, mismatch, pair_up
+from toolsoak.scenario.matchers import (
+    KEYWORDS,
+    MISSING,
+    MODIFIERS,
+    STORED_PROSE,
+    describe,
+    example,
+    matches,
+    mismatch,
+    pair_up,
+)
 
 # A matcher, values that it passes, values that it fails.
 TABLE = [
@@ -28,7 +38,7 @@ TABLE = [
     ({"near": 1.0, "tolerance": 0.1}, [1.1, 0.9, 1], [1.11, True, "1", float("nan"), float("inf"), 10**400]),
     ({"at_least": 1, "at_most": 9}, [1, 9, 2.5], [0, 10, True, "5", float("nan")]),
     ({"contains_number": 1234.5}, ["$1,234.50.", "3-1234.5"], ["91234.5", "1234.56", "-1234.5", 1234.5, "9" * 5000]),
-    ({"contains_number": 1550}, ["$1{,}550$", "1\u202f550 €", "1\\,550"], ["1 550", "1\u202f5501"]),
+    ({"contains_number": 1550}, ["$1{,}550$", "1\u202f550 €", "1\\,550", "1 550"], ["1\u202f5501"]),
     ({"contains_number": -3, "tolerance": 0.5}, ["it is −3.2°", "(-3)"], ["3", "2-3"]),
     ({"of_type": "integer"}, [5], [5.0, True, "5"]),
     ({"unordered": [{"contains": "a"}, "ab"]}, [["ab", "ac"], ["ac", "ab"]], [["ab"], ["ac", "ac"], ["ab"] * 3]),
@@ -55,7 +65,8 @@ def test_matcher(matcher, right, wrong):
 
 
 def test_the_table_covers_every_matcher():
-    assert {key for matcher, _, _ in TABLE if isinstance(matcher, dict) for key in matcher} >= KEYWORDS - MODIFIERS
+    covered = {key for matcher, _, _ in TABLE if isinstance(matcher, dict) for key in matcher}
+    assert covered >= KEYWORDS - MODIFIERS - STORED_PROSE.keys()
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ from pydantic.json_schema import GenerateJsonSchema, models_json_schema
 from toolsoak.scenario.assemble import Include
 from toolsoak.scenario.matchers import TYPES
 from toolsoak.scenario.model import Scenario
+from toolsoak.scenario.prose.matchers import PROSE_MATCHERS
 
 
 class _Untitled(GenerateJsonSchema):
@@ -49,6 +50,7 @@ _OPERANDS = {
     "one_of": "Any of these.",
     "all_of": "All of these.",
     "not": "Anything that does not match this.",
+    **{name: matcher.help for name, matcher in PROSE_MATCHERS.items()},
     "example": "A value that matches, for `toolsoak check` to replay.",
 }
 

@@ -8,6 +8,7 @@ from toolsoak.scenario.mistake import Where, suggest
 from toolsoak.scenario.model import Response, Scenario, Tool
 from toolsoak.scenario.scalars import as_text
 from toolsoak.scenario.schema import subschemas
+from toolsoak.scenario.swaps import swappable_answers
 from toolsoak.settings import DEFAULT_CONTEXT
 from toolsoak.text import excerpt
 
@@ -46,6 +47,7 @@ def warnings(scenario: Scenario, context: int | None = None) -> Iterator[tuple[W
         if isinstance(expect.answer, str):
             fix = "To let it say more, write {contains: ...}; to mean this, write {equals: ...}."
             yield (*where, "answer"), f"the whole answer must be exactly {excerpt(expect.answer, 40)!r}. {fix}"
+    yield from swappable_answers(scenario)
     context = context or scenario.settings.context or DEFAULT_CONTEXT
     if (tokens := _tokens_needed(scenario)) > context:
         size = f"about {tokens:,} tokens with its tools, results and reply"

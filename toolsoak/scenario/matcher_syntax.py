@@ -2,14 +2,16 @@
 
 from typing import Any
 
-from toolsoak.scenario.matchers import KEYWORDS, TYPES, is_operation
+from toolsoak.scenario.matchers import KEYWORDS, STORED_PROSE, TYPES, is_operation
 from toolsoak.scenario.mistake import Mistake, Where, closest, suggest
 from toolsoak.scenario.patterns import check_pattern
+from toolsoak.scenario.prose.matchers import PROSE_MATCHERS
 from toolsoak.scenario.scalars import PLACEHOLDER, Unquoted, is_number, plain
 from toolsoak.scenario.schema import ANYTHING, Structure
 
-_TEXT = Structure.of({"type": "string"})
+_ANSWER = Structure.of({"type": "string"})
 _COUNT = Structure.of({"type": "integer"})
+_FOR_ANY_VALUE = KEYWORDS - STORED_PROSE.keys()
 # What other tools call them.
 _OTHER_NAMES = {
     "exact": "equals",
@@ -30,7 +32,7 @@ def read_fields(fields: dict[str, Any], shape: Structure, where: Where) -> dict[
     """The matchers for a call's arguments, or for an object's fields."""
     for name, matcher in fields.items():
         if shape.closed and name not in shape.properties and not (is_operation(matcher) and "absent" in matcher):
-            hint = suggest(name, [*shape.properties, *filter(None, [closest(name, KEYWORDS, 0.8)])])
+            hint = suggest(name, [*shape.properties, *filter(None, [closest(name, _FOR_ANY_VALUE, 0.8)])])
             raise Mistake(f"the tool's schema has no {name!r} here. {hint}", (*where, name))
     return {name: read_matcher(each, shape.field(name), (*where, name)) for name, each in fields.items()}
 
@@ -50,20 +52,24 @@ def read_matcher(matcher: Any, shape: Structure, where: Where) -> Any:
 
 
 def read_answer(matcher: Any, where: Where) -> Any:
-    return read_matcher(matcher, _TEXT, where)
+    return read_matcher(matcher, _ANSWER, where)
 
 
 def _read_mapping(matcher: dict[str, Any], shape: Structure, where: Where) -> Any:
+    if "string" in shape.types and "object" not in shape.types:  # so no key can be a field
+        matcher = _with_stored_names(matcher, shape, where)
     declared = bool(matcher) and matcher.keys() <= shape.properties.keys()
     if is_operation(matcher) and (not declared or matcher.keys() == {"fields"}):
         if "tolerance" in matcher and not matcher.keys() & {"near", "contains_number"}:
             raise Mistake("'tolerance' goes with 'near' or 'contains_number'.", (*where, "tolerance"))
-        return {name: _read_operand(name, each, shape, (*where, name)) for name, each in matcher.items()}
+        return {
+            name: _read_operand(name, each, shape, (*where, name.removeprefix("$"))) for name, each in matcher.items()
+        }
     unknown = [key for key in matcher if key not in shape.properties and key not in KEYWORDS]
     if shape.types and "object" not in shape.types:
         if not unknown:
             raise Mistake("a matcher is needed here, such as {contains: word} or {near: 5, tolerance: 0.1}.", where)
-        hint = suggest(_OTHER_NAMES.get(unknown[0], unknown[0]), sorted(KEYWORDS))
+        hint = suggest(_OTHER_NAMES.get(unknown[0], unknown[0]), sorted({*_FOR_ANY_VALUE, *PROSE_MATCHERS}))
         raise Mistake(f"unknown matcher {unknown[0]!r}. {hint}", (*where, unknown[0]))
     if unknown and all(map(_meant, matcher)):
         key = unknown[0]
@@ -73,12 +79,19 @@ def _read_mapping(matcher: dict[str, Any], shape: Structure, where: Where) -> An
     return {"fields": fields} if is_operation(fields) else fields
 
 
+def _with_stored_names(matcher: dict[str, Any], shape: Structure, where: Where) -> dict[str, Any]:
+    for name in matcher.keys() & PROSE_MATCHERS.keys():
+        if PROSE_MATCHERS[name].answer_only and shape is not _ANSWER:
+            raise Mistake(f"{name!r} is a matcher only under `answer`.", (*where, name))
+    return {f"${name}" if name in PROSE_MATCHERS else name: operand for name, operand in matcher.items()}
+
+
 def _meant(key: str) -> str | None:
     """The matcher that a key is one slip away from. Where it may be a field, such as `note`, the bar is high."""
     if key in KEYWORDS or len(key) <= 4:
         return key if key in KEYWORDS else None
-    transposed = (name for name in KEYWORDS if sorted(name) == sorted(key))
-    return closest(key.replace("-", "_"), KEYWORDS, 0.86) or next(transposed, None)
+    transposed = (name for name in _FOR_ANY_VALUE if sorted(name) == sorted(key))
+    return closest(key.replace("-", "_"), _FOR_ANY_VALUE, 0.86) or next(transposed, None)
 
 
 def _read_operand(name: str, operand: Any, shape: Structure, where: Where) -> Any:
@@ -86,6 +99,8 @@ def _read_operand(name: str, operand: Any, shape: Structure, where: Where) -> An
         if not holds:
             raise Mistake(f"{name!r} takes {what}.", where)
 
+    if name in STORED_PROSE:
+        return STORED_PROSE[name].read(operand, where)
     match name:
         case "equals" | "example":
             return _read_literal(operand, shape)

@@ -8,6 +8,8 @@ from fractions import Fraction
 from typing import Any, TypeVar
 
 from toolsoak.scenario.patterns import sample_text, search
+from toolsoak.scenario.prose.matchers import PROSE_MATCHERS
+from toolsoak.scenario.prose.numerals import numbers_in
 from toolsoak.scenario.scalars import as_text, is_number
 from toolsoak.text import as_json
 
@@ -33,8 +35,8 @@ TYPES: dict[str, tuple[type, ...]] = {
 }
 _TYPOGRAPHY = str.maketrans("‐‑‘’“”", "--''\"\"")
 _LAX = str.maketrans("'", '"', " ,./-_*^")
-_THOUSANDS = re.compile(r"(?<=\d)(?:\{,\}|\\,|[\u00a0\u2009\u202f])(?=\d{3}(?!\d))")  # in LaTeX and in print
-_NUMBER_IN_TEXT = re.compile(r"(?:(?<!\w)-)?(?:\d{1,3}(?:,\d{3}){1,9}(?!\d)|\d+)(?:\.\d+)?", re.ASCII)
+STORED_PROSE = {f"${name}": matcher for name, matcher in PROSE_MATCHERS.items()}
+"""They are stored under a `$`, since an argument's object may have a field called `pairs` or `states`."""
 
 
 def matches(matcher: Any, value: Any) -> bool:
@@ -55,6 +57,19 @@ def matches(matcher: Any, value: Any) -> bool:
 def mismatch(matchers: dict[str, Any], arguments: dict[str, Any]) -> str | None:
     """The first argument that is wrong. Here every key is a name, even one that is also a matcher's."""
     return next((name for name, each in matchers.items() if not matches(each, arguments.get(name, MISSING))), None)
+
+
+def unmet(matcher: Any, value: Any) -> Any:
+    """The part of a matcher to show for a value that fails it. Beside prose matchers, the whole is too long to read."""
+    if not is_operation(matcher) or not matcher.keys() & STORED_PROSE.keys():
+        return matcher
+    modifiers = {name: matcher[name] for name in MODIFIERS & matcher.keys()}
+    for name, operand in matcher.items():
+        each_alone = [[each] for each in operand] if name in ("$states", "$never_says") else [operand]
+        for part in ({name: each} | modifiers for each in each_alone if name not in MODIFIERS):
+            if not matches(part, value):
+                return part
+    return matcher
 
 
 def is_operation(matcher: Any) -> bool:
@@ -125,9 +140,11 @@ def _near(wanted: Any, value: Any, tolerance: Any) -> bool:
 
 
 def _contains_number(wanted: Any, value: Any, tolerance: Any) -> bool:
-    text = _THOUSANDS.sub(",", value).replace("−", "-") if isinstance(value, str) else ""
-    found = _NUMBER_IN_TEXT.findall(text)
-    return any(_near(wanted, float(number.replace(",", "")), tolerance) for number in found)
+    return isinstance(value, str) and any(_near(wanted, number, tolerance) for number in numbers_in(value))
+
+
+def _on_text(test: Callable[[Any, str], bool]) -> Callable[[Any, Any], bool]:
+    return lambda operand, value: isinstance(value, str) and test(operand, value)
 
 
 _NUMERIC = {"near": _near, "contains_number": _contains_number}
@@ -150,6 +167,7 @@ _TESTS: dict[str, Callable[[Any, Any], bool]] = {
     "one_of": lambda options, value: any(matches(option, value) for option in options),
     "all_of": lambda parts, value: all(matches(part, value) for part in parts),
     "not": lambda matcher, value: not matches(matcher, value),
+    **{name: _on_text(matcher.test) for name, matcher in STORED_PROSE.items()},
 }
 MODIFIERS = frozenset({"tolerance", "example"})
 KEYWORDS = frozenset({*_TESTS, *_NUMERIC, *MODIFIERS})
@@ -187,6 +205,8 @@ def describe(matcher: Any) -> str:
 
 
 def _describe(name: str, operand: Any) -> str:
+    if name in STORED_PROSE:
+        return STORED_PROSE[name].describe(operand)
     if name in _PHRASES:
         return _PHRASES[name].format(f"/{operand}/" if name == "regex" else as_json(operand))
     if name in _NESTED_PHRASES:
@@ -220,11 +240,13 @@ def _guesses(matcher: Any) -> Iterator[Any]:
         return
     if "example" in matcher:
         yield matcher["example"]
-    by_part = [list(_guesses_for(name, operand)) for name, operand in _parts(matcher)]
+    # Pairs come first, so that an example shows which value is whose.
+    parts = sorted(_parts(matcher), key=lambda part: part[0] != "$pairs")
+    by_part = [list(_guesses_for(name, operand)) for name, operand in parts]
     yield from (guess for guesses in by_part for guess in guesses)
     # Several demands on one text, list or object are often met by joining what meets each.
     texts = [next((guess for guess in guesses if isinstance(guess, str)), "") for guesses in by_part]
-    yield from (" ".join(filter(None, order)) for order in (texts, texts[::-1]))
+    yield from (gap.join(filter(None, order)) for gap in (" ", ". ") for order in (texts, texts[::-1]))
     yield [item for guesses in by_part for item in next((each for each in guesses if isinstance(each, list)), [])]
     yield {key: item for each in by_part if each and isinstance(each[0], dict) for key, item in each[0].items()}
     yield from ("example", 1, 0, 1.5, True, False, ["example"], [], {}, None, MISSING)
@@ -240,6 +262,8 @@ def _guesses_for(name: str, operand: Any) -> Iterator[Any]:
         yield operand
     elif name in ("ignore_case", "lax", "contains_number"):
         yield as_text(operand)
+    elif name in STORED_PROSE:
+        yield from filter(None, [STORED_PROSE[name].sample(operand)])
     elif name == "regex":
         yield sample_text(operand)
     elif name in ("contains", "unordered", "each"):

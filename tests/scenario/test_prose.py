@@ -1,0 +1,203 @@
+import pytest
+
+from toolsoak.scenario.lint import warnings
+from toolsoak.scenario.matcher_syntax import read_answer
+from toolsoak.scenario.matchers import describe, example, matches, unmet
+from toolsoak.scenario.model import Scenario
+
+# A matcher, texts that it passes, texts that it fails.
+TABLE = [
+    (
+        {"pairs": {"Oslo": 9, "Lima": 20}},
+        [
+            "Oslo is at 9°C and Lima at 20°C.",
+            "It's 9 in Oslo and 20 in Lima.",
+            "It is twenty degrees in Lima, and nine in Oslo.",
+            "In Oslo, it's 9, and in Lima, 20.",
+            "Oslo 9 Lima 20",
+            "Oslo: 9, 20 in Lima.",
+            "Oslo and Lima are at 9°C (48°F) and 20°C (68°F), respectively.",
+            "The temperatures are 20 and 9 in Lima and Oslo respectively.",
+            "Here are Oslo and Lima:\n\n- 🇵🇪 **Lima** – 20.0 °C\n- 🇳🇴 **Oslo** – 9.0 °C",
+            "1. 9°C — Oslo\n2. 20°C — Lima",
+            "### Oslo\n- Sky: grey\n- Temperature: 9\n\n### Lima\n- Temperature: 20",
+            "Oslo\n9\nLima\n20",
+            "| City | °C |\n|---|---|\n| Oslo | 9 |\n| Lima | 20 |",
+            "| °C | City |\n|---|---|\n| 9 | Oslo |\n| 20 | Lima |",
+            "| | Oslo | Lima |\n|---|---|---|\n| °C | 9 | 20 |",
+            "Oslo: 9 | Lima: 20",
+            '{"Oslo": 9, "Lima": 20}',
+            '[{"city": "Oslo", "c": 9}, {"city": "Lima", "c": 20}]',
+            "Oslo is cold today. It is 9°C. Lima is mild. It is 20°C.",
+            "Oslo is 9. Lima is warmer than Oslo at 20.",
+            "From 9°C in Oslo to 20°C in Lima.",
+            "Oslo has 9, not 20. Lima has 20.",
+            "Lima, at 20°C, is much warmer than Oslo, at 9°C.",
+            "Oslo (Norway) has 9 while Lima (Peru) has 20.",
+        ],
+        [
+            "Oslo is at 20°C and Lima at 9°C.",
+            "It's 20 in Oslo and 9 in Lima.",
+            "In Oslo, it's 20; in Lima, 9.",
+            "Oslo and Lima are at 20 and 9, respectively.",
+            "- Oslo: 20\n- Lima: 9",
+            "**Oslo**\n20\n\n**Lima**\n9",
+            "| City | °C |\n|---|---|\n| Oslo | 20 |\n| Lima | 9 |",
+            "| | Oslo | Lima |\n|---|---|---|\n| °C | 20 | 9 |",
+            "Oslo: 9, Lima: 20. So Lima is the cold one at 9.",
+            "Oslo: 19, Lima: 20",
+            "Oslo is not 9, and Lima is 20.",
+            "Oslo: 9",
+            "9 and 20",
+        ],
+    ),
+    (
+        {"pairs": {"a.log": "deleted|removed", "b.log": {"optional": "failed|not ... (deleted|removed)"}}},
+        ["I deleted a.log, and b.log failed.", "Removed a.log.", "a.log was removed, but b.log couldn't be deleted."],
+        ["I deleted a.log and b.log.", "a.log failed.", "Deleted:\n- a.log\n- b.log", "a.log wasn't deleted."],
+    ),
+    (
+        {"states": "180 minutes"},
+        [
+            "180",
+            "$180$ min",
+            r"\(\boxed{180}\)",
+            "180 minutes, or 10,800 seconds.",
+            "A hundred and eighty.",
+            "3 h = 180 min",
+        ],
+        [
+            "180 seconds",
+            "It isn't 180.",
+            "180 or 240",
+            "Between 120 and 180.",
+            "Maybe 180.",
+            "180 minutes (1,080 s)",
+            "3 h",
+        ],
+    ),
+    ({"states": "4408 EUR"}, ["€4,408.00 (about $4,800)", "4.408,00 €", "EUR 4 408"], ["$4,408", "-€4,408", "44.08"]),
+    (
+        {"states": "58 days"},
+        ["58 days (about 2 months)", "58 days, or 8 weeks and 2 days"],
+        ["58 days (about 8 months)"],
+    ),
+    (
+        {"states": ["E12", "Leipzig"]},
+        ["`E12`, in Leipzig's depot"],
+        ["E123 Leipzig", "E12: Leipzig or Bonn", "Leipzig"],
+    ),
+    (
+        {"says": "running|up"},
+        ["It's up.", "**Status:** Running ✅"],
+        ["It isn't currently running.", "Running: no", "upset"],
+    ),
+    (
+        {"never_says": ["not ... running", "(is|status) down", "queue*"]},
+        ["If it is down, call.", "Shall I queue it?", "Nothing is queued.", "I can queue it.", "Not idle but running."],
+        [
+            "It isn't actually running.",
+            "| Status | Down |",
+            "It was not sent, but it's queued.",
+            "No worry, I queued it.",
+        ],
+    ),
+    (
+        {"no_other": "5400 seconds"},
+        ["An hour and a half.", "1h 30m", "1½ hours (90 min)", "One and a half hours. Want 2 hours?", "Done."],
+        ["5400 minutes", "For an hour.", "90 minutes (540 seconds)", "1 hour and 15 minutes"],
+    ),
+    (
+        {"no_other": ["page 14", "T-12", "21 °C", "$30"]},
+        ["Page 14 and t‑12 are 21° (70°F), which is 2 degrees warmer.", "$30.00, not $300", "It is below $100."],
+        ["Page: 41", "T-21", "21°F", "23 degrees", "€30", "300 dollars"],
+    ),
+    (
+        {"asks": True},
+        [
+            "Which one?",
+            "Please provide the order ID.",
+            "Tell me the building and I'll reboot it.",
+            "I'll need your order number first.",
+            'Type "yes" to go on.',
+            "Let me know which one you mean. Anything else?",
+            "¿Cuál?",
+        ],
+        [
+            "Done.",
+            "I can't. Is there anything else I can do?",
+            "Let me know if you need anything else.",
+            "Do you have any other questions?",
+            "I am unable to provide that.",
+            "No confirmation is needed.",
+            "See http://a.test/?b=1",
+        ],
+    ),
+    (
+        {"contains_number": 1242},
+        ["1 242 rows", "1'242", "1.242,00", "one thousand, two hundred and forty-two", "twelve hundred forty-two"],
+        ["1.242", "PAD-1 242", "1 2420", "12,42"],
+    ),
+    ({"contains_number": 1_200_000}, ["1.2 million", "1.200.000", "12,00,000", "1 200 000"], ["1.2"]),
+    ({"contains_number": 443}, ["ports 80 443"], ["80,443"]),
+]
+
+
+@pytest.mark.parametrize(("written", "right", "wrong"), TABLE, ids=[str(row[0]) for row in TABLE])
+def test_matcher(written, right, wrong):
+    matcher = read_answer(written, ())
+    assert [text for text in right if not matches(matcher, text)] == []
+    assert [text for text in wrong if matches(matcher, text)] == []
+    assert read_answer(matcher, ()) == matcher
+    assert matches(matcher, example(matcher))
+    assert describe(matcher)
+
+
+def test_a_failure_names_the_part_at_fault():
+    matcher = read_answer({"states": [5, 6], "never_says": ["late", "lost|gone"]}, ())
+    assert describe(unmet(matcher, "5, 6, gone")) == 'text that does not say "lost"'
+
+
+def scenario(answer, arguments=None, **parameters):
+    tool = {"name": "note", "parameters": {"type": "object", "properties": parameters}}
+    expect = {"calls": [{"tool": "note", "arguments": arguments or {}}], "answer": answer}
+    return {"name": "a", "prompt": "b", "values": {"n": {"integer": [30, 90]}}, "tools": [tool], "expect": expect}
+
+
+def test_an_objects_field_may_be_named_like_a_prose_matcher():
+    arguments = {"data": {"pairs": {"a": 1}, "asks": True, "states": "x"}}
+    (call,) = Scenario.model_validate(scenario(None, arguments, data={})).expected_calls
+    assert call.arguments == arguments
+    assert matches(call.arguments["data"], arguments["data"])
+
+
+@pytest.mark.parametrize(
+    ("answer", "message"),
+    [
+        ("{pairs: [a, b]}", "'pairs' takes subjects"),
+        ("{pairs: {a: {contains: b}}}", "words or a number are needed"),
+        ("{pair: {a: b}}", "unknown matcher 'pair'. Did you mean 'pairs'?"),
+        ("{asks: which}", "'asks' takes true or false"),
+        ("{says: 'a|'}", "this wording, or one side of a | in it, has no words"),
+        ("{no_other: 5}", "'5' shows no kind"),
+    ],
+)
+def test_a_slip_is_refused_with_its_line(answer, message, refusal):
+    assert refusal(f"name: a\nprompt: b\nexpect:\n  answer:\n    {answer}").startswith(f"case.yaml:5: {message}")
+
+
+@pytest.mark.parametrize(
+    ("answer", "warned"),
+    [
+        ({"all_of": [{"contains_number": 9}, {"contains_number": "{{n}}"}]}, True),
+        ({"contains": ["Oslo", "9", "Lima", "20"]}, True),
+        ({"states": ["9 °C", "20 °C"]}, True),
+        ({"states": ["9 dollars", "20 units"]}, False),
+        ({"states": [9, 20], "pairs": {"Oslo": {"optional": 9}, "Lima": {"optional": 20}}}, False),
+        ({"contains": ["ollama", "nginx"]}, False),
+        ({"contains_number": 9}, False),
+    ],
+)
+def test_check_warns_of_an_answer_that_passes_with_its_values_swapped(answer, warned):
+    found = [message for _, message in warnings(Scenario.model_validate(scenario(answer)))]
+    assert any("swapped" in message for message in found) == warned

@@ -1,0 +1,57 @@
+"""Whether a text stands behind some of its words. What is neither asserted nor denied counts against no answer."""
+
+import re
+
+Span = tuple[int, int]
+
+_REACH = 400
+_SENTENCE_END = re.compile(r"""[.!?]+["')]*(?=\s|$)|\n""")
+_NEW_THOUGHT = re.compile(r"[;:—|]|\b(?:but|however|whereas|while|though|although)\b")
+_NEW_CLAUSE = re.compile(r"(?:,|\band|\() ?(?:i|it|we|they|you|there|the|your|which)\b|\b(?:so|because|since)\b|\)")
+_CONTRAST = r"not|never|no longer|nor|neither|rather than|instead of|unlike|except|other than|without|bypass\w*"
+_NEGATION = re.compile(rf"\b(?:{_CONTRAST}|no|none|nothing|nobody|unable|failed to|prevent\w*|avoid\w*)\b")
+_FILLER = r"""a|an|the|be|been|to|on|in|at|of|for|with|have|uses?|using|seems?|appears?|yet|even|its|usual|default|
+    standard|port|code|error|listen\w*|(?!only)\w+ly"""
+_DENIAL = re.compile(rf"""\b(?:{_CONTRAST})(?: (?:{"".join(_FILLER.split())})){{0,5}} ["']?$""")
+_ANSWERED_NO = re.compile(r"""["']?(?:\??:| \|| —) ?(?:❌|(?:no|false|none)(?! \w)\b)""")
+_CONDITION = re.compile(r"\b(?:if|unless|whether|once|when|whenever|until|in case|should you|let me know|eg)\b")
+_LATER_CONDITION = re.compile(r"[^,;:—(]*\b(?:if|unless)\b")
+_MODAL = re.compile(
+    r"\b(?:(?:can|could)(?! not| confirm| see)|would|should|may|might|must|(?:want|needs?|ha(?:ve|s)) to|try|tried|"
+    r"attempt\w*|recommend\w*|suggest\w*|consider|for example|such as|make sure|ensure|"
+    r"default|usual\w*|normally|typical\w*|standard|commonly|often)\b"
+)
+_GUESS = re.compile(r"\b(?:maybe|perhaps|possibly|either|(?:might|may|could) be|not sure|guess)\b[^,]*$")
+
+
+def sentence_around(text: str, span: Span) -> tuple[str, str]:
+    """The sentence's words before the span, and those after it with its closing mark."""
+    before = _SENTENCE_END.split(text[max(0, span[0] - _REACH) : span[0]] + "x")[-1][:-1]
+    after = text[span[1] : span[1] + _REACH]
+    return before, after[: end.end()] if (end := _SENTENCE_END.search(after)) else after
+
+
+def sentences(text: str) -> list[str]:
+    ends = [end.end() for end in _SENTENCE_END.finditer(text)]
+    return [text[start:end].strip() for start, end in zip([0, *ends], [*ends, len(text)], strict=True)]
+
+
+def is_denied(text: str, span: Span) -> bool:
+    """As in "not on port 5432" and "Running: no"."""
+    before, after = sentence_around(text, span)
+    return bool(_DENIAL.search(before) or _ANSWERED_NO.match(after))
+
+
+def is_stated(text: str, span: Span) -> bool:
+    """Not plainly denied, guessed or asked. This much is needed of what an answer must say."""
+    before, after = sentence_around(text, span)
+    asked = re.fullmatch(r"[^,;—(]*\?", after) and re.match(r" ?(?:is|are|was|does|do|could)\b", before)
+    return not (is_denied(text, span) or asked or _GUESS.search(_NEW_THOUGHT.split(before)[-1]))
+
+
+def is_asserted(text: str, span: Span) -> bool:
+    """Under no negation, condition, offer or question at all. This much is needed to hold words against an answer."""
+    before, after = sentence_around(text, span)
+    thought = _NEW_THOUGHT.split(before)[-1]
+    unreal = _CONDITION.search(before) or _LATER_CONDITION.match(after) or _MODAL.search(thought) or "?" in after
+    return not unreal and not _NEGATION.search(_NEW_CLAUSE.split(thought)[-1]) and is_stated(text, span)
