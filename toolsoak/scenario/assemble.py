@@ -171,9 +171,9 @@ def _tool_set(path: Path, chain: list[Path], opened: list[Path]) -> Mapping:
     if len(documents) != 1 or not isinstance(documents[0], Mapping | Items):
         raise start.error("a tool set is one list of tools, bare or under the key `tools`.")
     refuse_openapi(documents[0], start)
-    tree = exported_tools(documents[0]) or documents[0]
-    if isinstance(tools := tree, Items):
-        tree = Mapping(start)
+    tree: Any = exported_tools(documents[0]) or documents[0]
+    if isinstance(tree, Items):
+        tools, tree = tree, Mapping(start)
         tree.put("tools", tools, start)
     validate(tree.without("tools"), start, ToolSet)
     return _with_includes(tree, [*chain, path.resolve()], opened)
