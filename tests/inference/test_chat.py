@@ -33,7 +33,7 @@ def test_a_reply_with_everything(ask, path):
     with ScriptedServer([think("Let me see."), "Sure. ", call("web_search", query="café")]) as server:
         reply = ask(server.url + path, system="Be brief.", top_p=0.5, max_tokens=99)
     assert (reply.thinking, reply.text, reply.end, reply.output_tokens) == ("Let me see.", "Sure. ", "stop", 5)
-    assert reply.calls == [Call(name="web_search", arguments={"query": "café"})]
+    assert [(made.name, made.arguments) for made in reply.calls] == [("web_search", {"query": "café"})]
     assert reply.first_token_seconds > 0
     (sent,) = server.requests
     assert (sent.system, sent.seed, sent.temperature, sent.max_tokens) == ("Be brief.", 7, 0.7, 99)

@@ -48,13 +48,13 @@ def parse_call(name: str, text: str) -> Call:
     if source.strip() in ("", "null"):
         return Call(name=name, arguments={})
     arguments = decode(source) if isinstance(inner, str) else inner
-    if isinstance(arguments, dict) and _storable(arguments, MAX_DEPTH):
+    if isinstance(arguments, dict) and storable(arguments, MAX_DEPTH):
         return Call(name=name, arguments=arguments)
     return Call(name=name, arguments=None, unparsed=text)
 
 
-def _storable(value: Any, depth: int) -> bool:
+def storable(value: Any, depth: int) -> bool:
     if isinstance(value, dict | list):
         members = value.values() if isinstance(value, dict) else value
-        return depth > 0 and all(_storable(member, depth - 1) for member in members)
+        return depth > 0 and all(storable(member, depth - 1) for member in members)
     return not isinstance(value, float) or math.isfinite(value)

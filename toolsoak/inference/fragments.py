@@ -1,8 +1,10 @@
 """Puts calls together from the fragments of an OpenAI-style stream, whose indexes and ids cannot be relied on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 from toolsoak.inference.documents import decode, parse_call
+from toolsoak.inference.opaque import usable_id
 from toolsoak.inference.stream import join_surrogates
 from toolsoak.transcript import Call
 
@@ -16,6 +18,7 @@ class Fragment:
     id: str
     name: str
     arguments: str
+    opaque: dict[str, Any] = field(default_factory=dict)
     named_again: bool = False
     """Its name came once more with no arguments, so the next object may be a second call to the same tool."""
 
@@ -40,6 +43,7 @@ class CallAssembly:
             return new.name + new.arguments
         name = "" if new.name == call.name else new.name
         call.name, call.id = call.name + name, call.id or new.id
+        call.opaque |= new.opaque
         call.named_again = not new.arguments and (call.named_again or bool(new.name and call.arguments))
         if new.arguments.startswith("{") and call.arguments in ("{}", new.arguments) and call.whole:
             call.arguments = new.arguments  # A placeholder came first, or the whole comes again at the end.
@@ -71,7 +75,11 @@ class CallAssembly:
         calls = []
         for call in self._calls:
             if not finished and call is self._calls[-1] and not call.whole:
-                calls.append(Call(name=call.name, arguments=None, unparsed=call.arguments))
+                made = Call(name=call.name, arguments=None, unparsed=call.arguments)
             elif call.name or call.arguments:
-                calls.append(parse_call(call.name, join_surrogates(call.arguments)))
+                made = parse_call(call.name, join_surrogates(call.arguments))
+            else:
+                continue
+            made.id, made.opaque = usable_id(call.id), call.opaque
+            calls.append(made)
         return calls

@@ -22,7 +22,7 @@ def replay_for_ollama(turn: Turn, position: int) -> list[Message]:
     answered = list(zip(turn.reply.calls, turn.results, strict=False))
     calls = [{"function": {"name": call.name, "arguments": call.arguments or {}}} for call, _ in answered]
     results = [{"role": "tool", "tool_name": call.name, "content": result.content} for call, result in answered]
-    return _with_ids(_assistant(turn), calls, results, position)
+    return _with_ids(turn, calls, results, position)
 
 
 def replay_for_openai(turn: Turn, position: int) -> list[Message]:
@@ -31,7 +31,7 @@ def replay_for_openai(turn: Turn, position: int) -> list[Message]:
     texts = [(call.name, json.dumps(call.arguments or {}, ensure_ascii=False)) for call, _ in answered]
     calls = [{"type": "function", "function": {"name": name, "arguments": text}} for name, text in texts]
     results = [{"role": "tool", "content": result.content} for _, result in answered]
-    return _with_ids(_assistant(turn), calls, results, position)
+    return _with_ids(turn, calls, results, position)
 
 
 def _assistant(turn: Turn) -> Message:
@@ -44,10 +44,14 @@ def _assistant(turn: Turn) -> Message:
     return message
 
 
-def _with_ids(assistant: Message, calls: list[Message], results: list[Message], position: int) -> list[Message]:
-    for number, (call, result) in enumerate(zip(calls, results, strict=True), position):
-        # Mistral's templates insist on exactly nine letters and digits.
-        call["id"] = result["tool_call_id"] = f"call{number:05}"
+def _with_ids(turn: Turn, calls: list[Message], results: list[Message], position: int) -> list[Message]:
+    taken: set[str | None] = {None}
+    for number, (made, call, result) in enumerate(zip(turn.reply.calls, calls, results, strict=False), position):
+        # Kimi goes silent without its own ids. Mistral's templates insist on exactly nine letters and digits.
+        call["id"] = result["tool_call_id"] = f"call{number:05}" if made.id in taken else made.id
+        taken.add(made.id)
+        call |= made.opaque
+    assistant = turn.reply.opaque | _assistant(turn)
     return [assistant | {"tool_calls": calls} if calls else assistant, *results]
 
 

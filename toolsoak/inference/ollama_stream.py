@@ -5,6 +5,7 @@ import re
 from typing import Any
 
 from toolsoak.inference.documents import dig, entries, parse_call
+from toolsoak.inference.opaque import usable_id
 from toolsoak.inference.protocol import Request
 from toolsoak.inference.stream import Stream
 from toolsoak.transcript import Reply
@@ -45,7 +46,9 @@ class OllamaStream(Stream):
         name = dig(entry, str, "function", "name") or ""
         arguments = (dig(entry, dict, "function") or {}).get("arguments")
         text = json.dumps(arguments, ensure_ascii=False)
-        self.reply.calls.append(parse_call(self.admit(name), self.admit(text)))
+        call = parse_call(self.admit(name), self.admit(text))
+        call.id = usable_id(dig(entry, str, "id"))
+        self.reply.calls.append(call)
         self.reply.writing = "tool_call"
         return name + text
 

@@ -6,6 +6,7 @@ from typing import Any
 from toolsoak.inference.documents import count, dig, entries
 from toolsoak.inference.faults import classify
 from toolsoak.inference.fragments import CallAssembly, Fragment
+from toolsoak.inference.opaque import add_reasoning_details, opaque_fields
 from toolsoak.inference.protocol import Request
 from toolsoak.inference.stream import Stream
 from toolsoak.transcript import Fault, Reply
@@ -60,6 +61,8 @@ class OpenAIStream(Stream):
         thinking = dig(delta, str, field) or "".join(_text_of(entries(part, "thinking")) for part in parts)
         text = dig(delta, str, "content") or _text_of(parts) or dig(delta, str, "refusal") or ""
         self.write(text, thinking, field)
+        self.reply.opaque |= opaque_fields(delta)
+        add_reasoning_details(self.reply.opaque, delta)
         calls = "".join(self._add_fragment(entry) for entry in entries(delta, "tool_calls"))
         if piece := thinking + text + calls:
             self.advance(piece)
@@ -69,7 +72,8 @@ class OpenAIStream(Stream):
         if not isinstance(arguments, str):
             arguments = "" if arguments is None else json.dumps(arguments, ensure_ascii=False)
         name = (dig(entry, str, "function", "name") or "")[:1_000]
-        fragment = Fragment(count(entry, "index"), dig(entry, str, "id") or "", name, self.admit(arguments))
+        given_id = dig(entry, str, "id") or ""
+        fragment = Fragment(count(entry, "index"), given_id, name, self.admit(arguments), opaque_fields(entry))
         if news := self._assembly.add(fragment):
             self.reply.writing = "tool_call"
         return news
