@@ -187,7 +187,7 @@ class ScriptedServer:
             self._load(model, request.context)
             if request.max_tokens == 1 and request.prompts == ["ping"]:
                 self.probes.append(request)
-                yield self.ping(request) if callable(self.probe) else self.probe
+                yield self.probe(request) if callable(self.probe) else self.probe
             elif request.history:
                 self.requests += [request] * self.record
                 yield self.script(request) if callable(self.script) else self.script
