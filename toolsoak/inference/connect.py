@@ -1,20 +1,27 @@
 """From a URL, or from none, to a server that speaks the right protocol."""
 
 import asyncio
+import logging
 import os
 import re
+import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from toolsoak.config import Config
 from toolsoak.errors import InputError, UnavailableError
 from toolsoak.inference.documents import dig
+from toolsoak.inference.faults import is_loading
 from toolsoak.inference.link import Link, parse_url
+from toolsoak.inference.lmstudio import LMStudio
+from toolsoak.inference.mlx import MLX
 from toolsoak.inference.ollama import Ollama
-from toolsoak.inference.openai import OpenAICompatible
+from toolsoak.inference.openai import NO_LISTING, OpenAICompatible
 from toolsoak.inference.openai_listing import detect_backend
-from toolsoak.inference.protocol import FaultError, Server
+from toolsoak.inference.protocol import LOAD_SECONDS, FaultError, Server
 from toolsoak.transcript import Fault
+
+log = logging.getLogger(__name__)
 
 OLLAMA_PORT = 11434
 # Ollama; llama-server and MLX; newer llama-server; LM Studio; vLLM.
@@ -24,8 +31,23 @@ DISCOVERY_SECONDS = 5
 _PASTED_ENDPOINT = re.compile(r"(/chat/completions|/api/(chat|generate|tags)|(?<=/v1)/models)?/*$")
 
 
-async def connect(url: str | None) -> Server:
-    """None finds the server on this machine."""
+async def connect(url: str | None, patience: float = LOAD_SECONDS) -> Server:
+    """None finds the server on this machine. One that is loading or asks for a pause gets `patience` seconds."""
+    give_up_at, warned = time.monotonic() + patience, False
+    while True:
+        try:
+            return await _connect_now(url)
+        except FaultError as error:
+            pause = error.fault.retry_after
+            if pause is None or time.monotonic() + pause > give_up_at:
+                raise
+            if not warned:
+                log.warning("Waiting for the server, which says: %s", error)
+            warned = True
+        await asyncio.sleep(pause)
+
+
+async def _connect_now(url: str | None) -> Server:
     if url is None:
         return await discover(local_candidates(os.environ))
     secret = Config().server_key
@@ -65,6 +87,8 @@ async def discover(candidates: Sequence[str]) -> Server:
         except InputError as error:
             raise InputError(f"Check OLLAMA_HOST. {error}") from None
         except FaultError as error:
+            if is_loading(error.fault):
+                raise  # No other server may stand in for it.
             if error.fault.status in (401, 403, 503):
                 busy += f" {parse_url(candidate).netloc.decode()} says: {error}"
     tried = ", ".join(parse_url(candidate).netloc.decode() for candidate in candidates)
@@ -86,18 +110,26 @@ async def _open(text: str, key: str | None) -> Server:
 
 
 async def _detect(link: Link, path: str) -> Server:
-    explicit = path.endswith("/v1")
+    explicit = bool(re.search(r"/v\d\w*(/openai)?$", path))
     version = None if explicit else dig(await link.optional_page(f"{path}/api/version"), str, "version")
     if version:
         return Ollama(link, path)
     for base in [path] if explicit else [f"{path}/v1", path]:
         try:
-            listing = await link.page(f"{base}/models")
+            listing = await link.page(f"{base}/models") or {}
         except FaultError as error:
-            if error.fault.status not in (200, 404, 405):
+            if error.fault.status not in NO_LISTING:
                 raise
+            if not explicit:
+                continue
             listing = None
+        backend = await detect_backend(link, base.removesuffix("/v1"), listing)
+        if backend == "lmstudio":
+            return LMStudio(link, base)
+        if backend == "mlx":
+            return MLX(link, base)
         if explicit or dig(listing, list, "data") is not None:
-            return OpenAICompatible(link, base, await detect_backend(link, base.removesuffix("/v1"), listing))
-    message = f"{link.origin}{path} answers, but neither as Ollama nor as an OpenAI-compatible server. Check --server."
+            return OpenAICompatible(link, base, backend)
+    message = f"{link.origin}{path} answers, but neither as Ollama nor as an OpenAI-compatible server."
+    message += " Check --server. A server that lists no models needs its whole URL, which mostly ends in /v1."
     raise FaultError(Fault(kind="permanent", message=message))

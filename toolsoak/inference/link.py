@@ -3,23 +3,27 @@
 import asyncio
 import base64
 import ipaddress
+import math
+import time
 import urllib.request
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from email.utils import mktime_tz, parsedate_tz
 from typing import Any
 
 import httpx
 
 from toolsoak.errors import InputError
 from toolsoak.inference.documents import decode, dig, encode
-from toolsoak.inference.faults import classify, shorten
+from toolsoak.inference.faults import classify, of_plain_request, shorten
 from toolsoak.inference.protocol import FaultError
 from toolsoak.text import excerpt, printable, redact
-from toolsoak.transcript import Fault
+from toolsoak.transcript import Fault, FaultKind
 
 PAGE_SECONDS = 20
 MAX_PAGE_BYTES = 32 * 2**20
 MAX_ERROR_BYTES = 2**20
+MAX_RETRY_AFTER = 3600
 
 # Only connecting is timed here: a server may send nothing for minutes while it loads or prefills.
 _TIMEOUTS = {"timeout": {"connect": 10}}
@@ -48,6 +52,17 @@ def proxy_for(url: httpx.URL) -> str | None:
     proxies = urllib.request.getproxies()
     proxy = proxies.get(url.scheme) or proxies.get("all")
     return f"http://{proxy}" if proxy and "://" not in proxy else proxy
+
+
+def retry_after(headers: httpx.Headers) -> float | None:
+    """The pause that a server asks for, in milliseconds, in seconds or as a date."""
+    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
+        with suppress(KeyError, ValueError, OverflowError):
+            date = parsedate_tz(headers[name])
+            seconds = mktime_tz(date) - time.time() if date else float(headers[name]) * unit
+            if math.isfinite(seconds) and seconds > 0:
+                return min(seconds, MAX_RETRY_AFTER)
+    return None
 
 
 class Link:
@@ -91,7 +106,10 @@ class Link:
                     error = (await _read(chunks, MAX_ERROR_BYTES)).decode(errors="replace")
                     if response.is_redirect:
                         error = f"{self.origin} redirects to {response.headers.get('location')}. Use that address."
-                    raise FaultError(self.safe(classify(error, response.status_code)))
+                    fault, pause = classify(error, response.status_code), retry_after(response.headers)
+                    if pause and (fault.kind in ("transient", "server_error")):
+                        fault = fault.model_copy(update={"kind": "transient", "retry_after": pause})
+                    raise FaultError(self.safe(fault))
                 yield chunks
             finally:
                 await response.aclose()
@@ -99,21 +117,31 @@ class Link:
             message = f"Cannot connect to {self.origin} ({str(error) or 'timed out'})."
             raise self._lost(f"{message} Start the inference server, or name another with --server.") from None
         except (httpx.RequestError, OSError) as error:
-            raise self._lost(f"The connection to {self.origin} broke: {str(error) or type(error).__name__}") from None
+            message = f"The connection to {self.origin} broke: {str(error) or type(error).__name__}"
+            raise self._lost(message, "server_error") from None
 
     async def _send(self, path: str, body: Any) -> httpx.Response:
         method, content = ("GET", None) if body is None else ("POST", encode(body))
         url = self.origin + path + (f"{'&' if '?' in path else '?'}{self._query}" if self._query else "")
-        request = httpx.Request(method, url, headers=self.headers, content=content, extensions=_TIMEOUTS)
-        clock = asyncio.get_running_loop().time
-        started = clock()
+        events: list[str] = []
+
+        async def trace(event: str, _: object) -> None:
+            events.append(event)
+
+        def request() -> httpx.Request:
+            extensions = _TIMEOUTS | {"trace": trace}
+            return httpx.Request(method, url, headers=self.headers, content=content, extensions=extensions)
+
+        started = time.monotonic()
         try:
-            return await self._transport.handle_async_request(request)
+            return await self._transport.handle_async_request(request())
         except _HUNG_UP:
             # A kept-alive connection that the server had just closed fails at once, and nothing was generated.
-            if clock() - started > 1:
+            if time.monotonic() - started > 1 or "connection.connect_tcp.started" in events:
                 raise
-            return await self._transport.handle_async_request(request)
+            # From now on a hang-up can only be the server's answer, which must not be hidden by sending again.
+            self.headers["Connection"] = "close"
+            return await self._transport.handle_async_request(request())
 
     async def page(self, path: str, body: Any = None, seconds: float = PAGE_SECONDS) -> Any:
         """A whole JSON answer, or None if it is not JSON."""
@@ -122,8 +150,10 @@ class Link:
                 document = decode(await _read(chunks, MAX_PAGE_BYTES))
         except TimeoutError:
             raise self._lost(f"{self.origin}{path} did not answer within {seconds:g} s.") from None
+        except FaultError as error:
+            raise FaultError(of_plain_request(error.fault)) from None
         if dig(document, str, "error") or dig(document, dict, "error"):
-            raise FaultError(self.safe(classify(document, 200)))
+            raise FaultError(self.safe(of_plain_request(classify(document, 200))))
         return document
 
     async def optional_page(self, path: str, body: Any = None) -> Any:
@@ -135,8 +165,8 @@ class Link:
                 raise
             return None
 
-    def _lost(self, message: str) -> FaultError:
-        return FaultError(self.safe(Fault(kind="transient", message=message)))
+    def _lost(self, message: str, kind: FaultKind = "transient") -> FaultError:
+        return FaultError(self.safe(Fault(kind=kind, message=message)))
 
     async def aclose(self) -> None:
         await self._transport.aclose()

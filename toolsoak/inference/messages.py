@@ -18,6 +18,13 @@ def conversation(request: Request, replay: Callable[[Turn, int], list[Message]])
     return messages
 
 
+def without_call_ids(history: list[str | Turn]) -> list[str | Turn]:
+    copies = [entry if isinstance(entry, str) else entry.model_copy(deep=True) for entry in history]
+    for call in (call for entry in copies if isinstance(entry, Turn) for call in entry.reply.calls):
+        call.id = None
+    return copies
+
+
 def replay_for_ollama(turn: Turn, position: int) -> list[Message]:
     answered = list(zip(turn.reply.calls, turn.results, strict=False))
     calls = [{"function": {"name": call.name, "arguments": call.arguments or {}}} for call, _ in answered]

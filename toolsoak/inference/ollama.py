@@ -1,22 +1,25 @@
 """Ollama, through its own API: its /v1 hides errors and ignores the context."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
-from toolsoak.inference.documents import count, dig, entries
-from toolsoak.inference.http_server import LOAD_SECONDS, HttpServer
+from toolsoak.inference.documents import count, dig, encode, entries
+from toolsoak.inference.http_server import HttpServer
 from toolsoak.inference.link import Link
 from toolsoak.inference.messages import conversation, replay_for_ollama, tool_for_ollama
 from toolsoak.inference.names import canonical
 from toolsoak.inference.ollama_stream import OllamaStream
-from toolsoak.inference.protocol import FaultError, Request
+from toolsoak.inference.protocol import LOAD_SECONDS, FaultError, Request
 from toolsoak.inference.stream import Stream
 from toolsoak.transcript import Identity, Reply
 
 PULL_SECONDS = 4 * 3600
 # Without these, Ollama silently cuts old messages and shifts a full context.
 _KEEP_CONTEXT = {"truncate": False, "shift": False}
+# How Ollama 0.30 reports a call that was cut off, where the template comes from the GGUF file.
+_CUT_CALL = re.compile(r"returned invalid tool call arguments.*unexpected end of JSON input")
+_DEFAULT_REGISTRY = re.compile(r"^(registry\.ollama\.ai/)?(library/)?")
 
 Entry = dict[str, Any]
 
@@ -50,6 +53,9 @@ class Ollama(HttpServer):
         cards = {_name(entry): await self._card(entry) for entry in await self._installed()}
         return [name for name, card in cards.items() if card.capabilities is None or "completion" in card.capabilities]
 
+    async def serves(self, model: str) -> bool:
+        return _short_name(model) in map(_short_name, await self.models())
+
     async def loaded(self) -> list[Identity]:
         version, installed = await self._version(), await self._installed()
         pairs = [(_named(installed, _name(entry)) or entry, entry) for entry in await self._running()]
@@ -74,6 +80,23 @@ class Ollama(HttpServer):
             running = await self._runner(model, card)
             self._loads[model] = _Load(digest, asked, count(running, "context_length"))
         return _identity(version, entry, card, running, asked)
+
+    async def chat(self, request: Request, reply: Reply) -> None:
+        await super().chat(request, reply)
+        if reply.fault and _CUT_CALL.search(reply.fault.message):
+            reply.end, reply.fault, reply.writing = "tokens", None, "tool_call"
+            if await self._context_ends_before_cap(request):
+                reply.end = "context"
+
+    async def _context_ends_before_cap(self, request: Request) -> bool:
+        """The error comes without usage, so the prompt is counted by sending it again for one token."""
+        settings = request.settings
+        again = replace(request, settings=settings.model_copy(update={"max_tokens": 1}))
+        most_tokens = len(encode(self._prepare(again, Reply())[1]))
+        if settings.context is None or most_tokens + settings.max_tokens <= settings.context:
+            return False
+        prompt_tokens = (await self._converse(again, Reply())).reply.prompt_tokens or 0
+        return prompt_tokens + settings.max_tokens > settings.context
 
     def _prepare(self, request: Request, reply: Reply) -> tuple[str, dict[str, Any], Stream]:
         settings, context = request.settings, request.settings.context
@@ -138,7 +161,11 @@ def _name(entry: Entry) -> str:
 
 
 def _named(listed: list[Entry], model: str) -> Entry | None:
-    return next((entry for entry in listed if _name(entry).lower() == canonical(model.lower())), None)
+    return next((entry for entry in listed if _short_name(_name(entry)) == _short_name(model)), None)
+
+
+def _short_name(model: str) -> str:
+    return _DEFAULT_REGISTRY.sub("", canonical(model.lower()))
 
 
 def _identity(version: str | None, entry: Entry, card: _Card, running: Entry | None, asked: int = 0) -> Identity:

@@ -1,16 +1,14 @@
 """The lines of Ollama's /api/chat."""
 
 import json
-import re
 from typing import Any
 
-from toolsoak.inference.documents import dig, entries, parse_call
+from toolsoak.inference.documents import count, dig, entries, parse_call
 from toolsoak.inference.opaque import usable_id
 from toolsoak.inference.protocol import Request
+from toolsoak.inference.raw_tokens import mend_characters, text_of_tokens
 from toolsoak.inference.stream import Stream
 from toolsoak.transcript import Reply
-
-_NON_ASCII = re.compile(r"[^\x00-\x7f]+")
 
 
 class OllamaStream(Stream):
@@ -24,8 +22,8 @@ class OllamaStream(Stream):
 
     def read_chunk(self, chunk: dict[str, Any]) -> None:
         text, thinking = (dig(chunk, str, "message", key) or "" for key in ("content", "thinking"))
-        tokens = [_token_bytes(entry) for entry in entries(chunk, "logprobs")]
-        raw = b"".join(tokens).decode(errors="surrogateescape")
+        tokens = entries(chunk, "logprobs")
+        raw = text_of_tokens(tokens)
         if raw:
             self.reply.raw = (self.reply.raw or "") + self.admit(raw, "raw")
         self.write(text, thinking, "thinking")
@@ -39,6 +37,8 @@ class OllamaStream(Stream):
             self.advance(raw or delivered, len(tokens) or 1)
         if chunk.get("done") is True:
             self.note_usage(chunk, "prompt_eval_count", "eval_count")
+            if writing := count(chunk, "eval_duration"):
+                self.reply.working_seconds = (writing + (count(chunk, "prompt_eval_duration") or 0)) / 1e9
             self.finish_reason = dig(chunk, str, "done_reason") or "stop"
             self.finish()
 
@@ -63,28 +63,7 @@ class OllamaStream(Stream):
     def complete_reply(self) -> None:
         reply = self.reply
         if reply.raw is not None:
-            reply.raw = _mend(reply.raw.encode(errors="surrogateescape").decode(errors="replace"), self._delivered)
+            reply.raw = mend_characters(reply.raw, self._delivered)
         elif reply.writing == "silent" and reply.end in ("tokens", "context") and self.request.tools:
             reply.writing = "tool_call"  # Tokens were spent and nothing was delivered.
         super().complete_reply()
-
-
-def _token_bytes(entry: dict[str, Any]) -> bytes:
-    """A token may be part of a character, which only its bytes can show."""
-    try:
-        if listed := dig(entry, list, "bytes"):
-            return bytes(listed)
-    except (TypeError, ValueError):
-        pass
-    return (dig(entry, str, "token") or "").encode(errors="replace")
-
-
-def _mend(raw: str, delivered: list[str]) -> str:
-    """Ollama reports part of a character as U+FFFD, even in `bytes`. Take those from what it delivered."""
-    if "\ufffd" not in raw:
-        return raw
-    runs = _NON_ASCII.findall("".join(delivered))
-    if len(runs) != len(_NON_ASCII.findall(raw)):
-        return raw
-    whole = iter(runs)
-    return _NON_ASCII.sub(lambda match: run if (run := next(whole)) and "\ufffd" in match[0] else match[0], raw)

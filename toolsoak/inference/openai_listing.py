@@ -7,11 +7,13 @@ from urllib.parse import quote
 
 from toolsoak.inference.documents import count, dig, entries
 from toolsoak.inference.link import Link
+from toolsoak.inference.names import canonical
 from toolsoak.transcript import Identity
 
 _QUANTIZATION = re.compile(r"(?<![a-z\d])(I?Q\d(_[a-z\d]{1,3})+|B?F16|F32|MXFP4|FP8|AWQ|GPTQ|\dbit)(?![a-z\d])", re.I)
 _THINKING_TEMPLATE = re.compile(r"<think>|\[THINK\]|enable_thinking|<\|channel\|>")
 _NOT_FOR_CHAT = re.compile(r"embed|rerank|whisper|(^|[-/])(tts|bge)(-|$)|dall-e|moderation", re.IGNORECASE)
+_NOT_FOR_CHAT_FLAGS = ("--embedding", "--embeddings", "--rerank", "--reranking")
 
 
 @dataclass(frozen=True)
@@ -20,10 +22,33 @@ class Listed:
     aliases: list[str] = field(default_factory=list)
     in_memory: bool | None = None
     for_chat: bool = True
+    source: str | None = None
+    """The file or folder that it was read from."""
+    max_context: int | None = None
+    instance_contexts: dict[str, int | None] = field(default_factory=dict)
 
-    @property
-    def names(self) -> list[str]:
-        return [self.identity.served_model, *self.aliases]
+
+def find_listed(listing: list[Listed], model: str) -> Listed | None:
+    """Exact ids first, then aliases, then a path or a short name that only one model has."""
+    name = canonical(model)
+    for matches in (
+        [each for each in listing if name == canonical(each.identity.served_model)],
+        [each for each in listing if name in map(canonical, each.aliases)],
+    ):
+        if matches:
+            return matches[0]
+    matches = [each for each in listing if _is_short_for(name, each)]
+    return matches[0] if len(matches) == 1 else None
+
+
+def _is_short_for(name: str, listed: Listed) -> bool:
+    """A name may lack folders or a publisher at its start, and a file may be named by a longer path."""
+    typed = "/" + name.removeprefix("./").strip("/").removesuffix(".gguf")
+    for known in filter(None, (listed.identity.served_model, listed.source)):
+        path = "/" + known.replace("\\", "/").removeprefix("./").strip("/").removesuffix(".gguf")
+        if path.endswith(typed) or (known.endswith(".gguf") and typed.endswith(path)):
+            return True
+    return False
 
 
 async def detect_backend(link: Link, root: str, listing: Any) -> str:
@@ -33,7 +58,12 @@ async def detect_backend(link: Link, root: str, listing: Any) -> str:
     if "vllm" in owners:
         return "vllm"
     own_listing = entries(await link.optional_page(f"{root}/api/v1/models"), "models")
-    return "lmstudio" if any("key" in entry for entry in own_listing) else "openai"
+    if any("key" in entry for entry in own_listing):
+        return "lmstudio"
+    # MLX names no owner, and sends an empty page when there is no Hugging Face cache.
+    if listing is not None and owners <= {None} and await link.optional_page(f"{root}/health") == {"status": "ok"}:
+        return "mlx"
+    return "openai"
 
 
 async def list_models(link: Link, path: str, backend: str) -> list[Listed]:
@@ -53,7 +83,8 @@ async def _from_llama(link: Link, root: str, entry: dict[str, Any]) -> Listed:
     name, status = entry["id"], dig(entry, str, "status", "value")
     query = f"?model={quote(name, errors='replace')}" if status else ""
     props = await link.optional_page(f"{root}/props{query}") if status in (None, "loaded") else None
-    file = (dig(props, str, "model_path") or name).rpartition("/")[2]
+    source = dig(props, str, "model_path")
+    file = (source or name).rpartition("/")[2]
     identity = Identity(
         backend="llama.cpp",
         server_version=dig(props, str, "build_info"),
@@ -66,8 +97,10 @@ async def _from_llama(link: Link, root: str, entry: dict[str, Any]) -> Listed:
         thinks=bool(_THINKING_TEMPLATE.search(dig(props, str, "chat_template") or "")),
     )
     aliases = [alias for alias in dig(entry, list, "aliases") or [] if isinstance(alias, str)]
-    aliases += [file, file.removesuffix(".gguf")]
-    return Listed(identity, aliases, status in (None, "loaded") and not dig(props, bool, "is_sleeping"))
+    in_memory = status in (None, "loaded") and not dig(props, bool, "is_sleeping")
+    flags = dig(entry, list, "status", "args") or []
+    for_chat = not _NOT_FOR_CHAT.search(name) and not any(flag in _NOT_FOR_CHAT_FLAGS for flag in flags)
+    return Listed(identity, aliases, in_memory, for_chat, source)
 
 
 def _from_lmstudio(entry: dict[str, Any]) -> Listed:
@@ -83,8 +116,15 @@ def _from_lmstudio(entry: dict[str, Any]) -> Listed:
         supports_tools=dig(entry, bool, "capabilities", "trained_for_tool_use") or None,
         thinks=dig(entry, str, "capabilities", "reasoning", "default") not in (None, "off"),
     )
-    aliases = [dig(instance, str, "id") or "" for instance in instances] + [dig(entry, str, "selected_variant") or ""]
-    return Listed(identity, aliases, bool(instances), "embed" not in (dig(entry, str, "type") or ""))
+    contexts = {dig(each, str, "id") or "": count(each, "config", "context_length") for each in instances}
+    return Listed(
+        identity,
+        aliases=[*contexts, dig(entry, str, "selected_variant") or ""],
+        in_memory=bool(instances),
+        for_chat="embed" not in (dig(entry, str, "type") or ""),
+        max_context=count(entry, "max_context_length"),
+        instance_contexts=contexts,
+    )
 
 
 def _from_plain(entry: dict[str, Any], backend: str, version: str | None) -> Listed:
@@ -96,7 +136,8 @@ def _from_plain(entry: dict[str, Any], backend: str, version: str | None) -> Lis
         quantization=_quantization(dig(entry, str, "root") or name),
         context=count(entry, "max_model_len") or count(entry, "context_length") or count(entry, "context_window"),
     )
-    return Listed(identity, [], True if backend == "vllm" else None, not _NOT_FOR_CHAT.search(name))
+    source = dig(entry, str, "root")
+    return Listed(identity, [], True if backend == "vllm" else None, not _NOT_FOR_CHAT.search(name), source)
 
 
 def _quantization(file: str) -> str | None:

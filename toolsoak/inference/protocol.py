@@ -7,6 +7,8 @@ from toolsoak.errors import UnavailableError
 from toolsoak.settings import Settings
 from toolsoak.transcript import Fault, Identity, Offer, Reply, Turn
 
+LOAD_SECONDS = 600
+
 
 @dataclass(frozen=True)
 class Request:
@@ -17,6 +19,13 @@ class Request:
     tools: list[Offer]
     settings: Settings
     seed: int
+    temperature_chosen: bool = False
+    """False for toolsoak's default, which is left out where the server refuses it."""
+
+
+def one_token_request(model: str, context: int | None) -> Request:
+    settings = Settings(temperature=1, max_tokens=1, max_bytes=4096, context=context, time_limit=1, max_turns=1)
+    return Request(model, None, ["ping"], [], settings, 0)
 
 
 class FaultError(UnavailableError):
@@ -40,6 +49,12 @@ class Server(Protocol):
     async def models(self) -> list[str]:
         """The chat models that it can serve."""
 
+    async def default_models(self) -> list[str]:
+        """Those to run when none is named."""
+
+    async def serves(self, model: str) -> bool:
+        """Whether it has a chat model of that name, which may be an alias or missing from its listing."""
+
     async def loaded(self) -> list[Identity]:
         """The models in memory now, where the server tells."""
 
@@ -52,6 +67,7 @@ class Server(Protocol):
     async def chat(self, request: Request, reply: Reply) -> None:
         """Stream into `reply`, and set its `end`. A failure becomes `reply.fault` and is never raised.
 
+        A `server_error` holds only if the server then answers a ping.
         Cancelling closes the connection and leaves in `reply` all that had come.
         """
 

@@ -69,7 +69,7 @@ class Stream(ABC):
         try:
             chunk = json.loads(text)
         except json.JSONDecodeError:
-            self.fail(Fault(kind="transient", message=f"The server sent something that is not JSON: {text}"))
+            self.fail(Fault(kind="server_error", message=f"The server sent something that is not JSON: {text}"))
         except (ValueError, RecursionError):
             # Only the model's own arguments can hold such nesting or such a number.
             self.fail(Fault(kind="malformed_call", message=f"A call cannot be decoded: {text}"))
@@ -131,14 +131,14 @@ class Stream(ABC):
             self.end("context" if used is not None and used < cap - SPARE_TOKENS else "tokens")
 
     def close(self) -> None:
-        """The body ended in good order, which a server that died cannot bring about."""
+        """The body ended, and the connection did not break."""
         self.feed(b"\n")
         if self.finish_reason is not None:
             self.finish()
         elif self._repeats >= REPEATS:
             self.end("repetition")
         else:
-            self.fail(Fault(kind="transient", message="The server's stream broke off before the reply's end."))
+            self.fail(Fault(kind="server_error", message="The server's stream broke off before the reply's end."))
 
     def complete_reply(self) -> None:
         """Put the reply in its final form, whole or not."""
