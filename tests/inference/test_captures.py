@@ -101,10 +101,12 @@ def test_replies_that_did_not_finish(read, name, cap, end, writing):
     assert all(call.arguments is None and call.unparsed == '{"' for call in reply.calls)
 
 
-@pytest.mark.parametrize("name", ["ollama-native.runner-killed", "ollama-v1.runner-killed"])
-def test_a_killed_runner_is_not_the_models_fault(read, name):
+@pytest.mark.parametrize(
+    ("name", "kind"), [("ollama-native.runner-killed", "transient"), ("ollama-v1.runner-killed", "server_error")]
+)
+def test_a_killed_runner_is_excused_only_where_the_server_says_so(read, name, kind):
     reply = read(kind_of(name), BODIES[name])
-    assert (reply.end, reply.fault.kind) == ("fault", "transient")
+    assert (reply.end, reply.fault.kind) == ("fault", kind)
     assert reply.text
 
 
@@ -117,7 +119,7 @@ def test_a_killed_runner_is_not_the_models_fault(read, name):
         ("ollama-v1.no-tool-support", 400, "unsupported"),
         ("ollama-native.unknown-model", 404, "permanent"),
         ("ollama-v1.unknown-model", 404, "permanent"),
-        ("llama.logprobs-tools", 400, "permanent"),
+        ("llama.logprobs-tools", 400, "server_error"),
     ],
 )
 def test_errors(name, status, kind):

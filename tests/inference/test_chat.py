@@ -89,8 +89,8 @@ def test_endless_bytes_without_content_are_cut_off(ask, path, junk):
         (["So ", finish("length")], "context", None),
         (["So ", repeat()], "repetition", None),
         (["So ", fail(500, "prediction aborted, token repeat limit reached")], "repetition", None),
-        (["So ", die()], "fault", "transient"),
-        (["So ", "7 " * 40, die()], "fault", "transient"),
+        (["So ", die()], "fault", "server_error"),
+        (["So ", "7 " * 40, die()], "fault", "server_error"),
         (["So ", fail(500, "error parsing tool call: raw='logprobs seed'")], "fault", "malformed_call"),
     ],
 )
@@ -120,12 +120,16 @@ def test_nothing_after_the_end_can_spoil_a_reply(ask, path, after):
     assert (reply.end, reply.text) == ("stop", "Hi")
 
 
-def test_a_connection_dropped_before_any_answer_is_tried_once_more(ask, path):
-    steps = iter([die(), "Hi"])
-    with ScriptedServer(lambda _: next(steps)) as server:
-        assert ask(server.url + path).text == "Hi"
-        server.script = die()
-        assert ask(server.url + path).fault.kind == "transient"
+def test_a_request_is_sent_again_only_when_a_kept_alive_connection_was_closed(using, request_for, path):
+    async def work(server):
+        replies = [Reply() for _ in range(4)]
+        for reply in replies:
+            await server.chat(request_for(), reply)
+        return [reply.text or reply.fault.kind for reply in replies]
+
+    steps = iter(["One", die(), "Two", die(), "Three"])
+    with ScriptedServer(lambda _: next(steps)) as scripted:
+        assert using(scripted.url + path, work) == ["One", "Two", "server_error", "Three"]
 
 
 def test_history_is_replayed_as_the_protocol_wants_it(ask, path):
@@ -188,7 +192,7 @@ def test_a_model_without_tools_is_unsupported(ask, path):
 
 def test_a_field_that_is_part_of_the_models_name_was_not_refused(ask):
     with ScriptedServer(fail(500, "seed-oss crashed"), ["seed-oss"]) as server:
-        assert ask(server.url + "/v1", "seed-oss").fault.kind == "transient"
+        assert ask(server.url + "/v1", "seed-oss").fault.kind == "server_error"
     assert len(server.requests) == 1
 
 

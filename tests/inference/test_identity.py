@@ -179,7 +179,7 @@ def test_lm_studio_is_known_despite_its_200s_and_loads_on_demand(using, ask):
         assert using(scripted.url, lambda server: server.models()) == ["model"]
         reply = ask(scripted.url)
     assert (found.backend, found.quantization, found.parameters) == ("lmstudio", "4bit", 26_000_000_000)
-    assert (found.context, found.supports_tools, len(scripted.probes)) == (8192, None, 1)
+    assert (found.context, found.supports_tools) == (8192, None)
     assert (reply.fault.kind, reply.text) == ("permanent", "")
 
 

@@ -177,4 +177,4 @@ def test_repeats_inside_a_withheld_call(read):
 
 
 def test_a_stream_that_ends_after_a_few_repeats_merely_broke_off(read):
-    assert read(OllamaStream, *[line(content="7")] * 5).fault.kind == "transient"
+    assert read(OllamaStream, *[line(content="7")] * 5).fault.kind == "server_error"
