@@ -18,7 +18,7 @@ A script gets a `Request`, on the connection's own thread, and returns a step or
 steps (see scripted_steps.py). Fixed steps may stand in for the function. The reply ends after the last step, or at the
 request's token cap. Loads and one-token probes never reach the script. `stop()` and `start()` keep the port.
 `server.script`, `server.probe`, `server.version` and `server.models` (by name) may be changed while it runs;
-`server.probe = silent()` is a server that hangs.
+`server.probe = silent()` is a server that hangs, and `server.outage = fail(...)` one that fails every path.
 """
 
 import hashlib
@@ -66,6 +66,7 @@ class Model:
     tools: bool = True
     thinks: bool = False
     embedding: bool = False
+    load_error: str | None = None
 
     def listing(self):
         name = self.name if ":" in self.name else f"{self.name}:latest"
@@ -109,8 +110,8 @@ class Request:
 
 
 class ScriptedServer:
-    """`pages` answers paths with fixed JSON, to pass for another server; `ollama=False` hides Ollama's API.
-    `pullable` models can be fetched. `record=False` keeps no requests, for long runs.
+    """`pages` answers paths with JSON, or a function of the body, to pass for another server. `ollama=False` hides
+    Ollama's API. `pullable` models can be fetched. `record=False` keeps no requests, for long runs.
     """
 
     def __init__(self, script="Hello.", models=("model",), *, load_seconds=0, pullable=(), record=True, **disguise):
@@ -120,6 +121,7 @@ class ScriptedServer:
         self.pages, self.port = disguise.pop("pages", {}), disguise.pop("port", 0)
         assert not disguise, disguise
         self.requests, self.probes, self.loads, self.paths = [], [], [], []
+        self.outage = None
         self.closed = []
         """The time.monotonic() of each hang-up in the middle of a reply."""
         self.served = self.active = self.most_active = 0
@@ -155,7 +157,7 @@ class ScriptedServer:
 
     def page(self, path, body):
         if path in self.pages:
-            return self.pages[path]
+            return self.pages[path](body) if callable(self.pages[path]) else self.pages[path]
         if path == "/v1/models":
             return {"object": "list", "data": [{"id": name, "object": "model"} for name in self.models]}
         name = body.get("model", "").removesuffix(":latest")
@@ -177,6 +179,8 @@ class ScriptedServer:
         model = self.models.get(request.model)
         if model is None:
             yield fail(404, f"model '{request.model}' not found")
+        elif model.load_error:
+            yield fail(500, model.load_error)
         elif request.tools and not model.tools:
             yield fail(400, f"registry.ollama.ai/library/{request.model} does not support tools")
         elif request.body.get("think") and not model.thinks:
@@ -185,7 +189,7 @@ class ScriptedServer:
             if (wait := self._free_at - time.monotonic()) > 0:
                 yield delay(wait)
             self._load(model, request.context)
-            if request.max_tokens == 1 and request.prompts == ["ping"]:
+            if request.max_tokens == 1 and (request.prompt or "").startswith("ping"):
                 self.probes.append(request)
                 yield self.probe(request) if callable(self.probe) else self.probe
             elif request.history:
@@ -248,6 +252,9 @@ class _Connection(socketserver.StreamRequestHandler):
     def route(self, path, body, headers, prompt_tokens):
         self.owner.paths += [path] * self.owner.record
         protocol = {"/v1/chat/completions": "openai", "/api/chat": self.owner.ollama and "ollama"}.get(path)
+        if outage := self.owner.outage:
+            self.send(json.dumps({"error": {"message": outage.value}}).encode(), outage.detail[0])
+            return
         if not protocol:
             page = self.owner.page(path, body)
             self.send(
@@ -279,7 +286,9 @@ class _Connection(socketserver.StreamRequestHandler):
                     reason, tokens = step.value, step.detail or tokens
                     break
                 case "fail":
-                    return self.send(self.wire.error(step.value, self.begun), step.detail)
+                    status, pause = step.detail
+                    headers = f"Retry-After: {pause}\r\n" if pause else ""
+                    return self.send(self.wire.error(step.value, self.begun), status, headers=headers)
                 case "die":
                     raise _DiedError
                 case "wire":
@@ -304,13 +313,15 @@ class _Connection(socketserver.StreamRequestHandler):
             raise ConnectionResetError
         self.connection.settimeout(None)
 
-    def send(self, data, status=200, last=True):
+    def send(self, data, status=200, last=True, headers=""):
         if not data and not last:
             return
         head = b""
         if not self.begun:
             kind = self.wire.content_type if status == 200 and not last else "application/json"
-            head = f"HTTP/1.1 {status} -\r\nContent-Type: {kind}\r\nTransfer-Encoding: chunked\r\n\r\n".encode()
+            head = (
+                f"HTTP/1.1 {status} -\r\n{headers}Content-Type: {kind}\r\nTransfer-Encoding: chunked\r\n\r\n".encode()
+            )
         self.begun = True
         self.connection.sendall(head + (b"%x\r\n%s\r\n" % (len(data), data) if data else b"") + b"0\r\n\r\n" * last)
 

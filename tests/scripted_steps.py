@@ -87,9 +87,9 @@ def finish(reason="stop", output_tokens=None):
     return Step("finish", reason, output_tokens)
 
 
-def fail(status, message):
+def fail(status, message, retry_after=None):
     """Answer with an error: inside the stream, if that has begun. A dict is sent as the whole body."""
-    return Step("fail", message, status)
+    return Step("fail", message, (status, retry_after))
 
 
 def die():

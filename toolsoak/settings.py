@@ -63,10 +63,10 @@ class Overrides(BaseModel):
     max_turns: int | None = Field(
         default=None, ge=1, le=1_000, description="Replies in a trial. Default: 4 more than the scenario needs."
     )
-    raw_tokens: Annotated[bool | None, Sent({"ollama": "logprobs"}, needed=False)] = Field(
+    raw_tokens: Annotated[bool | None, Sent({"ollama": "logprobs", "vllm": "logprobs"}, needed=False)] = Field(
         default=None,
-        description="Ask Ollama for the model's own tokens, which costs time and shows the calls that it drops. "
-        "Default: ask.",
+        description="Ask Ollama and vLLM for the model's own tokens, which costs time and shows the calls that they "
+        "drop. Default: ask.",
     )
     repeat_penalty: Annotated[
         float | None,
@@ -95,11 +95,12 @@ class Settings(BaseModel):
     """The values in effect in one trial. None is left to the server.
 
     Any other setting is present only where it was chosen, so that adding one changes nothing that is stored.
+    So is `left_out`, the fields that the server refused and that the trial ran without.
     """
 
     model_config = ConfigDict(frozen=True, extra="allow")
 
-    temperature: float
+    temperature: float | None
     top_p: float | None = None
     think: bool | None = None
     max_tokens: int

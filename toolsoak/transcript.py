@@ -14,7 +14,7 @@ class Identity(BaseModel, frozen=True):
     """What really answered. None is something that the server does not tell."""
 
     backend: str
-    """`ollama`, `llama.cpp`, `vllm`, `lmstudio`, or `openai` for any other compatible server."""
+    """`ollama`, `llama.cpp`, `vllm`, `lmstudio`, `mlx`, or `openai` for any other compatible server."""
     server_version: str | None = None
     served_model: str
     model_digest: str | None = None
@@ -84,6 +84,8 @@ class Fault(BaseModel, frozen=True, extra="forbid"):
     kind: FaultKind
     message: str
     status: int | None = None
+    retry_after: float | None = None
+    """The seconds to wait, where the server asked for a pause or is still loading."""
 
 
 ReplyEnd = Literal["stop", "tokens", "bytes", "repetition", "seconds", "context", "fault"]
@@ -99,6 +101,8 @@ class Reply(BaseModel, extra="forbid"):
     calls: list[Call] = []
     raw: str | None = None
     """The model's own tokens, before the server's parser, where the server tells them."""
+    dropped_call: bool = False
+    """The server kept back what must have been a call, and does not tell its tokens."""
     end: ReplyEnd | None = None
     """None while it is being read. `context` is a reply cut short of the token cap by a full context."""
     writing: StuckIn = "silent"
@@ -108,6 +112,10 @@ class Reply(BaseModel, extra="forbid"):
     output_tokens: int | None = None
     seconds: float = 0
     first_token_seconds: float | None = None
+    working_seconds: float | None = None
+    """How long the server says that it worked on this reply. The rest of `seconds` was waiting."""
+    left_out: list[str] = []
+    """The fields that the server refuses, and that the request therefore did without."""
     opaque: dict[str, Any] = {}
     """Fields of the message that mean nothing to toolsoak, and that the provider wants back."""
 

@@ -57,7 +57,7 @@ adapter = folder / "adapter"
 adapter.mkdir()
 lora = {"rank": 2, "scale": 1.0, "dropout": 0.0}
 (adapter / "adapter_config.json").write_text(json.dumps({"num_layers": 1, "lora_parameters": lora}))
-mx.save_safetensors(str(adapter / "adapters.safetensors"), {"unused": mx.zeros(1)})
+mx.save_safetensors(str(adapter / "adapters.safetensors"), {})
 server.stream_generate, server.APIHandler.handle_completion = generate, complete_and_keep
 server.LRUPromptCache.insert_cache = lambda *_, **__: None  # A forced reply leaves nothing in the cache.
 server.main()

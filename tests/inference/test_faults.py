@@ -90,7 +90,8 @@ def test_the_type_counts_when_the_message_is_new():
 
 
 @pytest.mark.parametrize(
-    ("status", "kind"), [(429, "transient"), (502, "transient"), (400, "server_error"), (500, "server_error"), (401, "permanent")]
+    ("status", "kind"),
+    [(429, "transient"), (502, "transient"), (400, "server_error"), (500, "server_error"), (401, "permanent")],
 )
 def test_an_unknown_error_stays_visible(status, kind):
     fault = classify('{"error": "odd \\u001b[31m"}', status)

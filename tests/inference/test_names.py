@@ -129,6 +129,7 @@ def test_a_smaller_instance_on_lm_studio_gets_a_warning(using, ask, caplog):
     assert scripted.requests[0].model == "a:2"
 
 
+@pytest.mark.slow
 def test_a_server_that_is_loading_is_waited_for_and_no_other_stands_in():
     async def backend(url):
         async with aclosing(await connect(url)) as server:

@@ -1,8 +1,8 @@
 """Sweeps on a real mlx_lm.server. CI has no MLX, and replays this test's streams from tests/captures instead.
 
-    pip install "mlx[cpu]" mlx-lm
-    mlx_lm.convert --hf-path HuggingFaceTB/SmolLM2-135M-Instruct --mlx-path smol --dtype float32
-    MLX_PYTHON=that/environment/bin/python MLX_MODEL=smol pytest tests/inference/test_real_mlx.py
+pip install "mlx[cpu]" mlx-lm
+mlx_lm.convert --hf-path HuggingFaceTB/SmolLM2-135M-Instruct --mlx-path smol --dtype float32
+MLX_PYTHON=that/environment/bin/python MLX_MODEL=smol pytest tests/inference/test_real_mlx.py
 """
 
 import json
@@ -21,7 +21,10 @@ from tests.sweeps import rows
 from toolsoak.store.database import open_database
 
 PYTHON, MODEL = os.environ.get("MLX_PYTHON"), os.environ.get("MLX_MODEL")
-pytestmark = [pytest.mark.real_model, pytest.mark.skipif(not (PYTHON and MODEL), reason="needs MLX_PYTHON and MLX_MODEL")]
+pytestmark = [
+    pytest.mark.real_model,
+    pytest.mark.skipif(not (PYTHON and MODEL), reason="needs MLX_PYTHON and MLX_MODEL"),
+]
 
 # MLX chooses its parser by the words `<tool_call>` and `tool_call.name`.
 TEMPLATE = """<|im_start|>system
@@ -90,7 +93,9 @@ def test_the_adapter_applies_by_default(sweep):
 
 
 def test_another_name_gets_the_base_model_and_a_warning(sweep, folder, caplog):
-    ((_, _, outcome, _),) = sweep("service-details", [{"tuned": DETAILS, "base": "Hello."}], "-m", folder / "with-tools")
+    ((_, _, outcome, _),) = sweep(
+        "service-details", [{"tuned": DETAILS, "base": "Hello."}], "-m", folder / "with-tools"
+    )
     assert outcome == "no_call"
     assert "runs without an adapter" in caplog.text
 

@@ -8,7 +8,7 @@ import pytest
 from tests.inference.forced_replies import DETAILS, MAX_TOKENS, MLX_PLAYS
 from tests.scripted_server import ScriptedServer, call, fail, wire
 from tests.trials import GREET, PING, in_turn, run_trials, trial
-from toolsoak.scenario.library import load_scenarios
+from toolsoak.scenario.catalog import find_scenarios
 
 CAPTURES = Path(__file__).parents[1] / "captures"
 PAGES = {
@@ -24,7 +24,7 @@ def captured(name):
 
 
 def play(backend, scenario, *replies, probe="ok", **overrides):
-    (scenario,) = load_scenarios([scenario])
+    (scenario,) = find_scenarios([scenario])
     with ScriptedServer(in_turn(*replies), ollama=False, pages=PAGES[backend]) as server:
         server.probe = probe
         ((verdict, transcript),) = run_trials(server, scenario, "openai", **overrides)
@@ -146,13 +146,17 @@ def test_refused_logprobs_are_recorded(caplog):
 
     with ScriptedServer(script) as server:
         trials = run_trials(server, GREET, count=2)
-    assert [(verdict.outcome, each.settings.left_out) for verdict, each in trials] == [("pass", ("logprobs",))] * 2
+    assert [(verdict.outcome, each.settings.left_out) for verdict, each in trials] == [("pass", ["logprobs"])] * 2
     assert caplog.text.count("refuses logprobs") == 1
 
 
 @pytest.mark.parametrize(
     ("chosen", "outcome", "left_out"),
-    [({}, "pass", ("temperature",)), ({"temperature": 0.7}, "unsupported", ()), ({"think": False}, "unsupported", None)],
+    [
+        ({}, "pass", ["temperature"]),
+        ({"temperature": 0.7}, "unsupported", None),
+        ({"think": False}, "unsupported", ["temperature"]),
+    ],
 )
 def test_only_a_default_that_nobody_chose_is_left_out(chosen, outcome, left_out):
     def script(request):
@@ -164,7 +168,10 @@ def test_only_a_default_that_nobody_chose_is_left_out(chosen, outcome, left_out)
         server.probe = script
         ((verdict, transcript),) = run_trials(server, GREET, "openai", **chosen)
     assert verdict.outcome == outcome
-    assert left_out is None or transcript.settings.left_out == left_out
+    assert (dict(transcript.settings).get("left_out"), transcript.settings.temperature) == (
+        left_out,
+        chosen.get("temperature"),
+    )
 
 
 def test_ids_of_nine_characters_are_made_for_a_template_that_refuses_the_servers_own():

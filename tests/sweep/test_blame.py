@@ -55,6 +55,7 @@ def failures(path):
 
 
 @pytest.mark.parametrize("path", ["", "/v1"], ids=["ollama", "openai"])
+@pytest.mark.slow
 def test_the_reported_rate_is_what_an_agent_would_get(run, cli, engine, server, path):
     """Each failure strikes only a trial's first attempt, so that any wrong retry shows as a pass."""
     kinds = failures(path)
@@ -92,7 +93,9 @@ def test_nothing_is_asked_during_the_pause_that_a_server_asks_for(run, server):
 
     def script(request):
         asked.append(time.monotonic())
-        return fail(429, "slow down", retry_after=0.3) if len(asked) == 1 else passing(request)
+        if len(asked) == 1:
+            return fail(429, "slow down", retry_after=0.3)
+        return passing(request) if request.tools else "ok"
 
     server.script = server.probe = script
     assert run(server) == (["pass"], ["waited", "finished"])
@@ -104,6 +107,7 @@ def test_waiting_spends_no_attempts_and_is_bounded(run, server):
     assert run(server) == (["infra_error"], ["waited"] * waiting.MAX_WAITS + ["infra_error"])
 
 
+@pytest.mark.slow
 def test_a_server_that_loads_again_in_mid_sweep_is_waited_for(run, server):
     def script(request):
         if len(server.requests) == 1:
@@ -115,47 +119,52 @@ def test_a_server_that_loads_again_in_mid_sweep_is_waited_for(run, server):
     assert run(server) == (["pass"], ["waited", "finished"])
 
 
+@pytest.mark.usefixtures("skip_delays")
 def test_a_trial_behind_another_client_is_run_again(run, engine, server):
     server.script = lambda request: silent() if len(server.requests) == 1 else passing(request)
-    server.probe = lambda request: [delay(0.4 if len(server.probes) <= 2 else 0), "ok"]
-    assert run(server, time_limit=1) == (["pass"], ["waited", "finished"])
+    server.probe = lambda request: [delay(40 if len(server.probes) <= 2 else 0), "ok"]
+    assert run(server, time_limit=100) == (["pass"], ["waited", "finished"])
     assert "busy with other work" in column(engine, "SELECT detail FROM attempts WHERE attempt = 1")[0]
 
 
+@pytest.mark.usefixtures("skip_delays")
 def test_a_server_that_is_always_busy_leaves_the_trial_unscored(run, server, monkeypatch):
     monkeypatch.setattr(waiting, "MAX_WAITS", 1)
-    server.script, server.probe = silent(), [delay(0.3), "ok"]
-    assert run(server, time_limit=0.3) == (["infra_error"], ["waited", "infra_error"])
+    server.script, server.probe = silent(), [delay(30), "ok"]
+    assert run(server, time_limit=100) == (["infra_error"], ["waited", "infra_error"])
 
 
+@pytest.mark.usefixtures("skip_delays")
 def test_the_servers_own_timings_show_the_waiting(run, server):
     def script(request):
         if len(server.requests) > 2:
             return passing(request)
         message = {"tool_calls": [{"function": {"name": "ping", "arguments": {}}}]}
         done = json.dumps({"message": message, "done": True, "eval_duration": 10**6}).encode()
-        return silent() if request.results else [delay(1.2), wire(done)]
+        return silent() if request.results else [delay(60), wire(done)]
 
     server.script = script
-    assert run(server, time_limit=2) == (["pass"], ["waited", "finished"])
+    assert run(server, time_limit=100) == (["pass"], ["waited", "finished"])
 
 
+@pytest.mark.usefixtures("skip_delays")
 def test_a_prompt_that_outlasts_the_limit_every_time_keeps_its_verdict(run, server, monkeypatch):
     monkeypatch.setattr(waiting, "MAX_DOUBTFUL_WAITS", 1)
-    server.script = prefill(1.6)
-    assert run(server, time_limit=1.1) == (["never_finished"], ["waited", "finished"])
+    server.script = prefill(150)
+    assert run(server, time_limit=100) == (["never_finished"], ["waited", "finished"])
 
 
 @pytest.mark.parametrize(
     ("script", "probe", "outcome"),
     [
         (silent(), "ok", "never_finished"),
-        (lambda request: drip(), [delay(0.3), "ok"], "never_finished"),
-        (lambda request: silent() if request.results else call("invented"), [delay(0.3), "ok"], "unknown_tool"),
+        (lambda request: drip(every=5), [delay(30), "ok"], "never_finished"),
+        (lambda request: silent() if request.results else call("invented"), [delay(30), "ok"], "unknown_tool"),
     ],
     ids=["silent on an idle server", "endless on a busy one", "wrong before the wait"],
 )
+@pytest.mark.usefixtures("skip_delays")
 def test_the_models_own_failure_is_not_run_again(run, script, probe, outcome):
     with ScriptedServer(script) as server:
         server.probe = probe
-        assert run(server, time_limit=1) == ([outcome], ["finished"])
+        assert run(server, time_limit=100) == ([outcome], ["finished"])

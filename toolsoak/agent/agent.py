@@ -1,6 +1,5 @@
 """One trial of a model: load it, open its environments, hold the conversation, and observe what is left."""
 
-import asyncio
 import logging
 from dataclasses import dataclass
 from functools import partial
@@ -8,6 +7,7 @@ from functools import partial
 from toolsoak.agent.conversation import Conversation
 from toolsoak.agent.loop import converse
 from toolsoak.agent.policy import Model
+from toolsoak.agent.server_watch import ServerWatch
 from toolsoak.environments.toolbox import Environments
 from toolsoak.errors import describe_bug
 from toolsoak.inference.protocol import FaultError, Server
@@ -17,8 +17,6 @@ from toolsoak.scenario.values import bind, draw
 from toolsoak.settings import DEFAULT_CONTEXT, Overrides
 from toolsoak.transcript import Fault, Transcript, Turn
 from toolsoak.variants.variant import Variant
-
-_LISTING_SECONDS = 5
 
 
 @dataclass(frozen=True)
@@ -40,7 +38,7 @@ class Agent:
 
     def __init__(self, server: Server) -> None:
         self._server = server
-        self._model = Model(server)
+        self._watch = ServerWatch(server)
         self._environments = Environments()
         self._thinkers: set[str] = set()
 
@@ -67,22 +65,16 @@ class Agent:
         scenario = bind(task.scenario, transcript.values)
         identity = transcript.identity = await self._server.load(task.model, chosen.context or DEFAULT_CONTEXT)
         transcript.settings = resolve_settings(scenario, chosen, identity, task.model in self._thinkers)
-        await self._model.wait_for_clean_up(task.model, transcript.settings.context)
+        await self._watch.before_trial(task.model, transcript)
+        model = Model(self._server, temperature_chosen=chosen.temperature is not None)
         async with self._environments.open(scenario) as toolbox:
             conversation = Conversation(scenario, task.variant, toolbox, transcript, task.model)
-            await converse(conversation, self._model, partial(self._raise_cap_for_thinking, task, transcript))
+            try:
+                await converse(conversation, model, partial(self._raise_cap_for_thinking, task, transcript))
+            finally:
+                self._watch.note_replies(task.model, transcript)
             transcript.observations |= await toolbox.observe()
-        if transcript.ending == "seconds":
-            await self._rule_out_a_hang(task, transcript)
-
-    async def _rule_out_a_hang(self, task: Task, transcript: Transcript) -> None:
-        """A busy server lists its models at once. A frozen one might thaw during the long wait for the ping."""
-        try:
-            async with asyncio.timeout(_LISTING_SECONDS):
-                await self._server.models()
-        except TimeoutError:
-            raise FaultError(Fault(kind="transient", message=f"{self._server.url} stopped answering")) from None
-        await self._model.wait_for_clean_up(task.model, transcript.settings.context)
+        await self._watch.after_trial(task.model, transcript)
 
     def _raise_cap_for_thinking(self, task: Task, transcript: Transcript, turn: Turn) -> bool:
         """Most servers do not say that a model thinks. Returns whether the lower default cap cut this reply."""

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Protocol
 
 from toolsoak.inference.protocol import Request, Server
@@ -31,20 +32,12 @@ class Model:
 
     author: Author = "model"
 
-    def __init__(self, server: Server) -> None:
-        self._server = server
-        self._cut_off = False
+    def __init__(self, server: Server, temperature_chosen: bool = False) -> None:
+        self._server, self._temperature_chosen = server, temperature_chosen
 
     async def reply(self, request: Request, turn: Turn) -> None:
         started = time.monotonic()
         try:
-            await self._server.chat(request, turn.reply)
+            await self._server.chat(replace(request, temperature_chosen=self._temperature_chosen), turn.reply)
         finally:
             turn.reply.seconds = time.monotonic() - started
-            self._cut_off = turn.reply.end in (None, "bytes")
-
-    async def wait_for_clean_up(self, model: str, context: int | None) -> None:
-        """A server goes on with its prefill after the connection closes, and that is no trial's time."""
-        if self._cut_off:
-            await self._server.ping(model, context)
-            self._cut_off = False

@@ -14,18 +14,34 @@ _LISTING_SECONDS = 5
 # Waiting counts from this share of the time limit, and never below what a busy host adds to any request.
 _SHARE_OF_LIMIT = 0.1
 _JITTER_SECONDS = 0.25
+_WITHOUT = {"temperature": ("temperature", None), "logprobs": ("raw_tokens", False)}
 
 
 class ServerWatch:
     def __init__(self, server: Server) -> None:
         self._server = server
+        self._cut_off = False
         self._quickest: dict[str, float] = {}
         """The least time that each model has taken to its first token."""
 
+    async def before_trial(self, model: str, transcript: Transcript) -> None:
+        """A server goes on with its prefill after the connection closes, and that is no trial's time."""
+        if self._cut_off:
+            await self._time_ping(model, transcript)
+
+    def note_replies(self, model: str, transcript: Transcript) -> None:
+        """Call it however the conversation ended. It also puts into the settings what the server refused."""
+        left_out: set[str] = set()
+        for reply in (turn.reply for turn in transcript.turns):
+            self._quickest[model] = min(self._quickest.get(model, math.inf), reply.first_token_seconds or math.inf)
+            self._cut_off = reply.end in (None, "seconds", "bytes")
+            left_out.update(reply.left_out)
+        if left_out:
+            in_effect = [changed for field, changed in _WITHOUT.items() if field in left_out]
+            transcript.settings = transcript.settings.model_copy(update=dict(in_effect, left_out=sorted(left_out)))
+
     async def after_trial(self, model: str, transcript: Transcript) -> None:
         replies = [turn.reply for turn in transcript.turns]
-        for reply in replies:
-            self._quickest[model] = min(self._quickest.get(model, math.inf), reply.first_token_seconds or math.inf)
         if replies and replies[-1].fault and replies[-1].fault.kind == "server_error":
             await self._confirm_health(model, transcript, replies[-1], replies[-1].fault)
         elif transcript.ending == "seconds":
@@ -50,7 +66,6 @@ class ServerWatch:
 
     async def _look_for_waiting(self, model: str, transcript: Transcript, replies: list[Reply]) -> None:
         limit, last = transcript.settings.time_limit, replies[-1]
-        # This also waits out a prefill that goes on after the connection has closed, which is no trial's time.
         ping = await self._time_ping(model, transcript)
         if transcript.fault or last.seconds - _silence(last) > limit / 2:
             return  # The time went to a tool, or to the model's own writing.
@@ -83,7 +98,7 @@ class ServerWatch:
     async def _time_ping(self, model: str, transcript: Transcript) -> float:
         started = time.monotonic()
         await self._server.ping(model, transcript.settings.context)
-        seconds = time.monotonic() - started
+        seconds, self._cut_off = time.monotonic() - started, False
         self._quickest[model] = min(self._quickest.get(model, math.inf), seconds)
         return seconds
 
@@ -93,4 +108,6 @@ def _silence(reply: Reply) -> float:
 
 
 def _excuse(transcript: Transcript, evidence: str) -> None:
-    transcript.fault = Fault(kind="transient", message=f"the server was busy with other work: {evidence}", retry_after=0)
+    transcript.fault = Fault(
+        kind="transient", message=f"the server was busy with other work: {evidence}", retry_after=0
+    )

@@ -12,7 +12,8 @@ def flags_of(trial: Trial, findings: list[Finding], outcome: Outcome) -> tuple[F
     expected = [move.call for move in trial.moves if move.standing == "expected"]
     on_set_route = [move for move in trial.moves if not trial.exchanges[move.at.turn].expect.any_route]
     conditions = {
-        Flag.SERVER_DROPPED_CALL: any(each.delivered is None for each in discrepancies),
+        Flag.SERVER_DROPPED_CALL: any(each.delivered is None for each in discrepancies)
+        or any(exchange.reply.dropped_call for exchange in trial.exchanges),
         Flag.SERVER_ALTERED_CALL: any(each.delivered for each in discrepancies),
         Flag.EXTRA_CALLS: any(move.standing == "allowed" for move in on_set_route),
         Flag.UNDECLARED_ARGUMENTS: any(

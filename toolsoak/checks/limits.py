@@ -34,7 +34,8 @@ def check(trial: Trial) -> Iterator[Finding]:
         what = f"was still to come when all {plural(settings.max_turns, 'turn')} were used up"
         yield Finding(Outcome.LOOP, trial.end, what)
     elif fault := outside_fault(transcript):
-        yield Finding(_OUTSIDE_FAULTS[fault.kind], trial.end, f"could not be run: {excerpt(fault.message, 300)}")
+        what = "was failed by a healthy server" if fault.kind == "server_error" else "could not be run"
+        yield Finding(_OUTSIDE_FAULTS[fault.kind], trial.end, f"{what}: {excerpt(fault.message, 300)}")
     elif last_reply(transcript).end == "context":
         size = f" of {settings.context:,} tokens" if settings.context else ""
         yield Finding(Outcome.CONTEXT_OVERFLOW, trial.end, f"was cut short by a full context{size}")

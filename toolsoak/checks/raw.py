@@ -36,7 +36,7 @@ def calls_of(reply: Reply, tools: Sequence[Offer]) -> list[CallVersions]:
     """The delivered calls, then those that the server dropped."""
     raw = after_thinking(reply)
     if raw.strip() == reply.text.strip() or not raw.strip():
-        return [CallVersions(call) for call in reply.calls]
+        return [CallVersions(call, _without_appended_name(call, tools)) for call in reply.calls]
     leaked = find_calls(reply.text, tools)
     hidden = [call for call in find_calls(raw, tools) if call not in leaked and not call.in_prose]
     intact = {}
@@ -54,6 +54,14 @@ def calls_of(reply: Reply, tools: Sequence[Offer]) -> list[CallVersions]:
         altered = source and source.name and (source.name != call.name or legible)
         versions.append(CallVersions(call, _as_call(source) if source and altered else None, intact.get(place)))
     return versions + [CallVersions(None, _as_call(written)) for written in hidden]
+
+
+def _without_appended_name(call: Call, tools: Sequence[Offer]) -> Call | None:
+    """vLLM takes all that follows `arguments` for the arguments, and so the name too if the model wrote that last."""
+    if not call.unparsed or not re.search(rf'}}\s*,\s*"name"\s*:\s*"{re.escape(call.name)}"\s*$', call.unparsed):
+        return None
+    written = find_calls(f'<tool_call>{{"arguments": {call.unparsed}}}</tool_call>', tools)
+    return _as_call(written[0]) if written and written[0].arguments is not None else None
 
 
 def _as_call(written: Written) -> Call:

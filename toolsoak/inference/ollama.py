@@ -12,6 +12,7 @@ from toolsoak.inference.names import canonical
 from toolsoak.inference.ollama_stream import OllamaStream
 from toolsoak.inference.protocol import LOAD_SECONDS, FaultError, Request
 from toolsoak.inference.stream import Stream
+from toolsoak.settings import request_fields
 from toolsoak.transcript import Identity, Reply
 
 PULL_SECONDS = 4 * 3600
@@ -103,20 +104,16 @@ class Ollama(HttpServer):
         # Any other num_ctx than the one that it was loaded with makes Ollama load the model again.
         if (load := self._loads.get(request.model)) and context in (None, load.granted):
             context = load.asked
-        options = {"temperature": settings.temperature, "top_p": settings.top_p, "seed": request.seed}
-        options |= {"num_predict": settings.max_tokens, "num_ctx": context}
         body = {
             "model": request.model,
             "messages": conversation(request, replay_for_ollama),
             "stream": True,
-            "logprobs": settings.raw_tokens,
-            "options": {name: value for name, value in options.items() if value is not None},
+            **request_fields(settings.model_copy(update={"context": context}), self.backend),
             **_KEEP_CONTEXT,
         }
+        body["options"]["seed"] = request.seed
         if request.tools:
             body["tools"] = [tool_for_ollama(tool) for tool in request.tools]
-        if settings.think is not None:
-            body["think"] = settings.think
         return f"{self._path}/api/chat", body, OllamaStream(request, reply)
 
     async def _version(self) -> str | None:

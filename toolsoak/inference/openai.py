@@ -13,6 +13,7 @@ from toolsoak.inference.openai_stream import OpenAIStream
 from toolsoak.inference.protocol import LOAD_SECONDS, FaultError, Request
 from toolsoak.inference.stream import Stream
 from toolsoak.inference.template_check import leaves_tools_out
+from toolsoak.settings import request_fields
 from toolsoak.text import excerpt
 from toolsoak.transcript import Fault, Identity, Reply
 
@@ -154,26 +155,18 @@ class OpenAICompatible(HttpServer):
 
     def _prepare(self, request: Request, reply: Reply) -> tuple[str, dict[str, Any], Stream]:
         settings, listed = request.settings, self._find(request.model)
-        cap = "max_completion_tokens" if "max_tokens" in self._refused[request.model] else "max_tokens"
         # An instance of LM Studio's has a name of its own, and a context of its own.
-        as_typed = listed is None or (self.backend == "lmstudio" and request.model in listed.aliases)
+        as_typed = self.backend == "lmstudio" and listed is not None and request.model in listed.aliases
         body = {
             "model": listed.identity.served_model if listed and not as_typed else request.model,
             "messages": conversation(request, replay_for_openai),
             "stream": True,
             "stream_options": {"include_usage": True},
-            "temperature": settings.temperature,
             "seed": request.seed,
-            cap: settings.max_tokens,
+            **request_fields(settings, self.backend),
         }
+        if "max_tokens" in self._refused[request.model]:
+            body["max_completion_tokens"] = body.pop("max_tokens")
         if request.tools:
             body["tools"] = [tool_for_openai(tool) for tool in request.tools]
-        if request.tools and settings.raw_tokens and self.backend == "vllm":
-            body["logprobs"] = True  # llama-server refuses them beside tools, and MLX streams none.
-        if settings.top_p is not None:
-            body["top_p"] = settings.top_p
-        if settings.think is not None and self.backend == "lmstudio":
-            body["reasoning_effort"] = "medium" if settings.think else "none"
-        elif settings.think is not None:
-            body["chat_template_kwargs"] = {"enable_thinking": settings.think}
         return f"{self._path}/chat/completions", body, OpenAIStream(request, reply, self.backend)

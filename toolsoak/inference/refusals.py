@@ -16,7 +16,9 @@ _WANTS_NINE_CHARACTERS = re.compile(r"tool call id.*length (of )?9", re.IGNORECA
 
 def dispensable_fields(optional: Mapping[str, str], request: Request) -> dict[str, str]:
     """Each with the word that a refusal of it holds."""
-    return {**optional, **({} if request.temperature_chosen else {"temperature": "temperature"})}
+    fields = {**optional, **({} if request.temperature_chosen else {"temperature": "temperature"})}
+    chosen_options = dict(request.settings).get("options", {})
+    return {field: word for field, word in fields.items() if field not in chosen_options}
 
 
 def refused_fields(fault: Fault, model: str, fields: Mapping[str, str]) -> set[str]:

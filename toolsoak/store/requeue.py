@@ -9,10 +9,10 @@ from toolsoak.store.clock import now
 from toolsoak.store.queue import DEFAULT_TIMES, Claim, QueueTimes
 from toolsoak.store.record import decide_cell, end_attempt, verdict_columns
 from toolsoak.store.sweeps import RUNNING, close_finished, expire, lock_sweep, of_sweep
-from toolsoak.store.tables import cells, steps, sweeps, transcripts, trials
+from toolsoak.store.tables import attempts, cells, steps, sweeps, transcripts, trials
 from toolsoak.text import plural
 
-AttemptEnding = Literal["infra_error", "lost", "handed_back", "frozen"]
+AttemptEnding = Literal["infra_error", "lost", "handed_back", "frozen", "waited"]
 """How an attempt that is put back ended. Only the first two count against the trial's retries."""
 
 _COLUMNS = trials.c.keys()
@@ -30,6 +30,15 @@ def release(
     """Put a claimed trial back. False means that it was no longer this attempt's."""
     mine = sa.and_(trials.c.id == claim.trial_id, trials.c.attempt == claim.attempt)
     return _release(engine, mine, times, ending, detail) == 1
+
+
+def count_waits(engine: sa.Engine, claim: Claim) -> int:
+    """How often the trial has been put back for waiting since an attempt last ended otherwise."""
+    mine = attempts.c.trial_id == claim.trial_id
+    ended = sa.select(sa.func.max(attempts.c.attempt)).where(mine, attempts.c.ending.in_(["finished", "infra_error"]))
+    since = attempts.c.attempt > sa.func.coalesce(ended.scalar_subquery(), 0)
+    with engine.connect() as connection:
+        return connection.scalar(sa.select(sa.func.count()).where(mine, since, attempts.c.ending == "waited")) or 0
 
 
 def release_worker(engine: sa.Engine, name: str, ending: AttemptEnding, times: QueueTimes = DEFAULT_TIMES) -> int:
@@ -96,7 +105,7 @@ def _release(
 
 def _after(trial: sa.Row[*tuple[Any, ...]], times: QueueTimes, ending: AttemptEnding) -> dict[str, Any]:
     changes: dict[str, Any] = {"state": "queued", "lease_until": None}
-    if ending in ("handed_back", "frozen"):
+    if ending in ("handed_back", "frozen", "waited"):
         return changes
     changes["failures"] = failures = trial.failures + 1
     if failures < times.attempts:

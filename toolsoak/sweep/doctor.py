@@ -94,7 +94,7 @@ def _mcp(path: Path) -> Iterator[Diagnosis]:
 
 async def _inference(url: str | None, models: Sequence[str], context: int, *, needed: bool) -> list[Diagnosis]:
     try:
-        async with aclosing(await connect(url)) as server:
+        async with aclosing(await connect(url, patience=0)) as server:
             served = await server.models()
             found = [Diagnosis("server", "ok", f"{server.backend} at {server.url}"), _installed(served)]
             gpu = gpu_behind(server.url)

@@ -21,13 +21,14 @@ from toolsoak.settings import Overrides
 from toolsoak.store import queue
 from toolsoak.store.queue import DEFAULT_TIMES, Claim, Claimant, QueueTimes
 from toolsoak.store.record import record, save_transcript
-from toolsoak.store.requeue import AttemptEnding, reconcile, release
+from toolsoak.store.requeue import AttemptEnding, count_waits, reconcile, release
 from toolsoak.store.scenarios import load_scenario
 from toolsoak.store.sweeps import find_sweep
 from toolsoak.store.variants import load_variant
 from toolsoak.sweep.freeze import FreezeWatch
 from toolsoak.sweep.health import ServerHealth
 from toolsoak.sweep.spec import SweepSpec
+from toolsoak.sweep.waiting import pause_asked, wait_in
 from toolsoak.transcript import Transcript
 from toolsoak.variants.variant import Variant
 
@@ -41,8 +42,8 @@ class Attempted:
     """What came of one claim."""
 
     claim: Claim
-    ending: Literal["recorded", "retry", "frozen", "stale"]
-    """`retry` and `frozen` put the trial back. `stale` means that it was cancelled or given to another."""
+    ending: Literal["recorded", "retry", "frozen", "waited", "stale"]
+    """`retry`, `frozen` and `waited` put the trial back. `stale` means that it was cancelled or given to another."""
     transcript: Transcript | None = None
     verdict: Verdict | None = None
 
@@ -82,9 +83,11 @@ class Runner:
         `models` maps the canonical names that sweeps use to the server's own. Raises FaultError, with nothing
         claimed, while the server is down, and UnavailableError while the database is.
         """
-        if self.health.suspects:
+        if self.health.suspects and not self.health.paused:
             wanted = queue.models_with_work(self.engine, self.claimant)
             await self.health.check({served for name, served in models.items() if name in wanted})
+        if self.health.paused:
+            return None
         claim = self._claim({name for name, served in models.items() if served not in self.health.suspects})
         if claim is None:
             self.health.raise_if_ailing()
@@ -118,16 +121,20 @@ class Runner:
             return Attempted(claim, "stale")
         with self.guard(claim, task):
             verdict = grade(scenario, transcript)
-        retry = verdict.retry
+        retry, wait = verdict.retry, wait_in(transcript, verdict)
+        self.health.pause(pause_asked(transcript) or 0)
         if verdict.outcome is Outcome.INFRA_ERROR:
             self.health.suspect(model, transcript.settings.context)
-            retry = retry or not await self.health.lists(model)  # another worker may still have it
+            retry = retry or not await self.health.serves(model)  # another worker may still have it
         # A long freeze redoes the trial whatever its outcome, so that the redo favours no model.
         timed_out = verdict.outcome is Outcome.TOO_SLOW or verdict.cut_by == "seconds"
         if frozen >= self.times.freeze or (timed_out and frozen > transcript.settings.time_limit / 2):
             await self._release(claim, "frozen", f"The host stood still for {frozen:.1f} s.")
             return Attempted(claim, "frozen", transcript, verdict)
-        if retry and claim.failures + 1 < self.times.attempts:
+        if wait and await self._through_outage(lambda: count_waits(self.engine, claim)) < wait.most:
+            await self._release(claim, "waited", wait.reason)
+            return Attempted(claim, "waited", transcript, verdict)
+        if retry and not wait and claim.failures + 1 < self.times.attempts:
             await self._release(claim, "infra_error", verdict.reason)
             return Attempted(claim, "retry", transcript, verdict)
         return await self._record(claim, transcript, verdict)

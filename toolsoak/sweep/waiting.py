@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from toolsoak.agent.server_watch import MAYBE_WAITED
+from toolsoak.checks.limits import outside_fault
 from toolsoak.outcome import Outcome, Verdict
 from toolsoak.transcript import Transcript
 
@@ -16,13 +17,17 @@ class Wait:
     reason: str
     most: int
     """How often one trial is run again for this. After that its verdict stands."""
-    pause: float = 0
+
+
+def pause_asked(transcript: Transcript) -> float | None:
+    """In seconds, where the trial ended on a server that was busy or loading. It may be 0."""
+    fault = outside_fault(transcript)
+    return fault.retry_after if fault else None
 
 
 def wait_in(transcript: Transcript, verdict: Verdict) -> Wait | None:
-    fault = transcript.fault or (transcript.turns[-1].reply.fault if transcript.turns else None)
-    if verdict.outcome is Outcome.INFRA_ERROR and fault and fault.retry_after is not None:
-        return Wait(verdict.reason, MAX_WAITS, fault.retry_after)
+    if verdict.outcome is Outcome.INFRA_ERROR and pause_asked(transcript) is not None:
+        return Wait(verdict.reason, MAX_WAITS)
     out_of_time = verdict.outcome is Outcome.TOO_SLOW or verdict.cut_by == "seconds"
     right_until_then = verdict.first_bad_step == verdict.step
     if out_of_time and right_until_then and (reason := transcript.observations.get(MAYBE_WAITED)):

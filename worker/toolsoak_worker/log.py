@@ -58,7 +58,7 @@ def describe(attempted: Attempted) -> str:
     elif attempted.ending == "stale" or transcript is None or verdict is None:
         result = "dropped, because it was cancelled or is another worker's now"
     else:
-        result = f"{verdict.outcome} in {transcript.seconds:.2f} s{', put back' * (attempted.ending == 'retry')}"
+        result = f"{verdict.outcome} in {transcript.seconds:.2f} s{', put back' * (attempted.ending != 'recorded')}"
         if verdict.outcome is not Outcome.PASS:
             result += f": {excerpt(verdict.reason, 300)}"
     return f"trial {claim.trial_id}{attempt} ({cell}): {result}"

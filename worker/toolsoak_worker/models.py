@@ -26,6 +26,7 @@ class Survey:
         self._registration, self._options = registration, options
         self._loop = asyncio.new_event_loop()
         self._server: Server | None = None
+        self._unlisted: dict[str, bool] = {}
 
     def __call__(self) -> None:
         if row := self._registration.read():
@@ -34,8 +35,9 @@ class Survey:
     async def _survey(self, row: Worker) -> None:
         try:
             # A server that was once found is the only one looked for, so results keep coming from the same place.
-            server = self._server = self._server or await connect(self._options.server or row.server or None)
-            models = [printable(name) for name in self._options.advertised(await server.models())]
+            url = self._options.server or row.server or None
+            server = self._server = self._server or await connect(url, patience=0)
+            models = [printable(name) for name in self._options.advertised(await self._served(server))]
             loaded = [] if row.backend else [identity.served_model for identity in await server.loaded()]
         except UnavailableError as error:
             await self._pause(row, storable(error))
@@ -46,9 +48,20 @@ class Survey:
             self._registration.update(models=models)
             log.info("The server's models are now: %s.", ", ".join(models) or "none")
 
+    async def _served(self, server: Server) -> list[str]:
+        """With the names that --map gives, where they are aliases or missing from the listing."""
+        served = await server.models()
+        listed = set(map(canonical, served))
+        for name in self._options.model_map.values():
+            # Asked once, since it may take a ping.
+            if canonical(name) not in listed and name not in self._unlisted:
+                self._unlisted[name] = await server.serves(name)
+        return served + [name for name, serves in self._unlisted.items() if serves and canonical(name) not in listed]
+
     async def _pause(self, row: Worker, problem: str) -> None:
         if self._server:
             await self._server.aclose()
+            self._unlisted.clear()
             self._server = None  # another kind of server may come back at that address
         if row.backend or row.problem != problem:
             self._registration.update(backend=None, problem=problem)

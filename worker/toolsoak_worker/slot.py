@@ -9,8 +9,8 @@ from toolsoak.agent.agent import Task
 from toolsoak.config import Config
 from toolsoak.errors import UnavailableError
 from toolsoak.inference.connect import connect
-from toolsoak.inference.http_server import LOAD_SECONDS, PING_SECONDS
-from toolsoak.inference.protocol import FaultError, Server
+from toolsoak.inference.http_server import PING_SECONDS
+from toolsoak.inference.protocol import LOAD_SECONDS, FaultError, Server
 from toolsoak.outcome import Outcome
 from toolsoak.scenario.limits import resolve_settings
 from toolsoak.store.queue import Claim, Claimant
