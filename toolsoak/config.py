@@ -18,6 +18,8 @@ class Config(BaseSettings):
     """Guards toolsoak's own HTTP API."""
     server_key: SecretStr | None = None
     """Sent as a bearer token to the inference server."""
+    judge_server: str | None = None
+    """The one judge's server to which a worker sends TOOLSOAK_JUDGE_KEY."""
     mcp_config: Path = Field(default_factory=lambda: user_config_path("toolsoak") / "mcp.json")
     """Says which command or URL is behind each MCP server's name."""
     webhook_url: SecretStr | None = None

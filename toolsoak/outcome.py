@@ -256,3 +256,5 @@ class Verdict:
     """An infrastructure error that may pass."""
     argument_errors: tuple[ArgumentError, ...] = ()
     """Every one, where `reason` names only the first."""
+    judge: str | None = None
+    """The identity of the judge that read it."""

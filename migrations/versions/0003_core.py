@@ -16,6 +16,7 @@ def upgrade() -> None:
     op.add_column("attempts", sa.Column("schema_version", sa.Integer))
     _refuse_old_code("attempts", "coalesce(NEW.schema_version, 0) < 3")
     _store_variants()
+    _add_judges()
     _refuse_old_code("cells", "NEW.variant_hash IS NULL")
 
 
@@ -35,6 +36,26 @@ def _store_variants() -> None:
         digest = hashlib.sha256(definition.encode()).hexdigest()[:16]
         op.execute(variants.insert().values(hash=digest, name=name, definition=definition))
     op.execute("UPDATE cells SET variant_hash = (SELECT hash FROM variants WHERE name = cells.variant)")
+
+
+def _add_judges() -> None:
+    for table, column in (
+        ("sweeps", "judge"),
+        ("sweeps", "judge_server"),
+        ("trials", "judge"),
+        ("trials", "judge_error"),
+    ):
+        op.add_column(table, sa.Column(column, sa.Text))
+    identifier = sa.BigInteger().with_variant(sa.Integer, "sqlite")
+    op.create_table(
+        "unjudged",
+        sa.Column("trial_id", identifier, sa.ForeignKey("trials.id", name="fk_unjudged_trial_id"), nullable=False),
+        sa.Column("sweep_id", identifier, sa.ForeignKey("sweeps.id", name="fk_unjudged_sweep_id"), nullable=False),
+        sa.Column("due", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("tries", sa.Integer, nullable=False, server_default="0"),
+        sa.PrimaryKeyConstraint("trial_id", name="pk_unjudged"),
+    )
+    op.create_index("ix_unjudged_sweep_id", "unjudged", ["sweep_id"])
 
 
 def _refuse_old_code(table: str, condition: str) -> None:

@@ -61,6 +61,7 @@ class Claim:
     """The canonical name."""
     sweep_id: int
     decide: float | None
+    judge: str | None = None
 
 
 def _first_ready(lane: sa.ColumnElement[int], *, same_prefix: bool) -> sa.Select[Any]:
@@ -88,7 +89,7 @@ _LEASE_END = now(sa.bindparam("lease", type_=sa.Double))
 _LANES = (
     sa.select(
         *lanes.c["id", "model", "sweep_id"],
-        *sweeps.c["priority", "decide"],
+        *sweeps.c["priority", "decide", "judge"],
         sa.func.coalesce(sweeps.c.served_at, sweeps.c.created_at).label("waiting_since"),
         now().label("now"),
         _first_ready(lanes.c.id, same_prefix=False).scalar_subquery().label("first"),
@@ -209,4 +210,11 @@ def _take_from(connection: sa.Connection, lane: Lane, values: dict[str, Any]) ->
         return None  # other workers took the lane's last trials meanwhile
     connection.execute(_BEGIN_ATTEMPT, {"trial_id": trial.trial_id, "attempt": trial.attempt, "worker": values["by"]})
     cell = connection.execute(_CELL, {"cell": trial.cell_id}).one()
-    return Claim(**trial._asdict(), **cell._asdict(), model=lane.model, sweep_id=lane.sweep_id, decide=lane.decide)
+    return Claim(
+        **trial._asdict(),
+        **cell._asdict(),
+        model=lane.model,
+        sweep_id=lane.sweep_id,
+        decide=lane.decide,
+        judge=lane.judge,
+    )

@@ -8,12 +8,12 @@ from typing import Any
 import sqlalchemy as sa
 
 from toolsoak.outcome import GRADER_VERSION, Outcome, Verdict
-from toolsoak.stats.sequential import decide
 from toolsoak.store.clock import now
 from toolsoak.store.database import insert_missing
+from toolsoak.store.decide import decide_cell as decide_cell
 from toolsoak.store.queue import Claim
-from toolsoak.store.sweeps import QUEUED, close_finished, lock_sweep, withdraw
-from toolsoak.store.tables import attempts, cells, identities, steps, transcripts, trials
+from toolsoak.store.sweeps import QUEUED, close_finished, lock_sweep
+from toolsoak.store.tables import attempts, identities, steps, transcripts, trials, unjudged
 from toolsoak.text import excerpt, printable
 from toolsoak.transcript import Identity, Transcript
 
@@ -56,15 +56,6 @@ _DROP_TRANSCRIPT = transcripts.delete().where(
     transcripts.c.trial_id.in_(sa.select(trials.c.id).where(_THIS_ATTEMPT).with_for_update())
 )
 _ADD_STEPS = steps.insert()
-_REPETITIONS = (
-    sa.select(*trials.c["repetition", "state", "scored", "passed"])
-    .where(trials.c.cell_id == sa.bindparam("cell"))
-    .where(trials.c.repetition <= sa.bindparam("last"))
-    .order_by(trials.c.repetition)
-)
-_FIRST_UNFINISHED = sa.select(sa.func.min(trials.c.repetition)).where(
-    trials.c.cell_id == sa.bindparam("cell"), trials.c.state != "finished"
-)
 
 
 def save_transcript(engine: sa.Engine, claim: Claim, transcript: Transcript) -> bool:
@@ -93,6 +84,8 @@ def record(engine: sa.Engine, claim: Claim, transcript: Transcript | None, verdi
             end_attempt(connection, claim.trial_id, claim.attempt, "infra_error", verdict.reason)
         else:
             end_attempt(connection, claim.trial_id, claim.attempt, "finished")
+        if claim.judge and verdict.outcome is Outcome.PASS:
+            connection.execute(unjudged.insert().values(trial_id=claim.trial_id, sweep_id=claim.sweep_id, due=now()))
         if claim.decide:
             decide_cell(connection, claim.cell_id, claim.decide)
         more = connection.scalar(_MORE_IN_LANE, {"lane": finished.lane_id})
@@ -104,25 +97,6 @@ def record(engine: sa.Engine, claim: Claim, transcript: Transcript | None, verdi
 def end_attempt(connection: sa.Connection, trial_id: int, attempt: int, ending: str, detail: str | None = None) -> None:
     values = {"trial": trial_id, "nth": attempt, "ending": ending, "detail": detail and excerpt(detail, 1000)}
     connection.execute(_END_ATTEMPT, values)
-
-
-def decide_cell(connection: sa.Connection, cell_id: int, rate: float) -> None:
-    """Apply --decide, under the sweep's lock.
-
-    Only an unbroken run of repetitions from the first counts: failures end sooner, so arrival order is biased.
-    """
-    gap = connection.scalar(_FIRST_UNFINISHED, {"cell": cell_id})
-    rows = connection.execute(_REPETITIONS, {"cell": cell_id, "last": gap - 1 if gap else 2**31 - 1})
-    scored = [row for row in rows if row.scored]
-    decision = decide([row.passed for row in scored], rate)
-    last = decision and scored[decision.trials - 1].repetition
-    connection.execute(
-        cells.update()
-        .where(cells.c.id == cell_id)
-        .values(decision=decision and decision.side, decided_at_repetition=last)
-    )
-    if decision:
-        withdraw(connection, trials.c.cell_id == cell_id, "unneeded")
 
 
 def verdict_columns(verdict: Verdict) -> dict[str, Any]:
@@ -137,6 +111,7 @@ def verdict_columns(verdict: Verdict) -> dict[str, Any]:
         "cut_by": verdict.cut_by,
         "first_bad_step": verdict.first_bad_step,
         "calls_right": verdict.calls_right,
+        "judge": verdict.judge,
     }
 
 

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from toolsoak.errors import NotFoundError
 from toolsoak.scenario.mistake import closest
 from toolsoak.store.clock import now
-from toolsoak.store.tables import attempts, cells, lanes, schedules, sweeps, trials
+from toolsoak.store.tables import attempts, cells, lanes, schedules, sweeps, trials, unjudged
 from toolsoak.text import excerpt, printable
 
 # Spelled out, since a planner cannot match a bound parameter to a partial index.
@@ -36,7 +36,9 @@ class Sweep:
     expires_at: datetime | None
     cancelled_at: datetime | None
     finished_at: datetime | None
-    """When no trial was left queued or running."""
+    """When no trial was left to run, and no pass to judge."""
+    judge: str | None = None
+    judge_server: str | None = None
 
     @property
     def state(self) -> Literal["open", "finished", "cancelled"]:
@@ -67,6 +69,7 @@ class Progress:
 _NEWEST_FIRST = sa.select(*(sweeps.c[field.name] for field in fields(Sweep))).order_by(sweeps.c.id.desc())
 _SPENT = sa.select(sweeps.c.id).where(
     OPEN,
+    ~sa.exists().where(unjudged.c.sweep_id == sweeps.c.id),
     *(
         ~sa.exists().where(
             lanes.c.sweep_id == sweeps.c.id,

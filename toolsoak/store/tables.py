@@ -86,6 +86,8 @@ sweeps = Table(
     Column("finished_at", Moment),
     Column("notified_at", Moment),
     Column("served_at", Moment),  # roughly when a worker last took one of its trials; waiting counts from here
+    Column("judge", Text),  # the model that reads its passes
+    Column("judge_server", Text),  # null is the server of whoever runs the trials
     UniqueConstraint("schedule", "due_at"),
     Index(None, "name", "id"),
     _partial_index("ix_sweeps_open", "id", where="finished_at IS NULL"),
@@ -176,6 +178,8 @@ trials = Table(
     Column("prompt_tokens", sa.BigInteger),  # summed over the replies
     Column("output_tokens", sa.BigInteger),
     Column("context_used", sa.BigInteger),  # the prompt's tokens where it first went wrong, else at the end
+    Column("judge", Text),  # the identity of the judge that read it; null is not judged
+    Column("judge_error", Text),  # why the sweep's judge could not
     UniqueConstraint("cell_id", "repetition"),
     sa.CheckConstraint("state IN ('queued', 'running', 'finished', 'cancelled', 'expired', 'unneeded')", "state"),
     sa.CheckConstraint("(state = 'finished') = (outcome IS NOT NULL)", "outcome"),
@@ -189,6 +193,16 @@ transcripts = Table(
     metadata,
     Column("trial_id", ForeignKey("trials.id"), primary_key=True),
     Column("document", Text, nullable=False),
+)
+
+# The passes that wait for their sweep's judge.
+unjudged = Table(
+    "unjudged",
+    metadata,
+    Column("trial_id", ForeignKey("trials.id"), primary_key=True),
+    Column("sweep_id", ForeignKey("sweeps.id"), nullable=False, index=True),
+    Column("due", Moment, nullable=False),  # the end of a lease or of a back-off
+    Column("tries", Integer, nullable=False, server_default="0"),
 )
 
 steps = Table(

@@ -12,10 +12,11 @@ from toolsoak.errors import NotFoundError, ToolsoakError
 from toolsoak.outcome import Verdict
 from toolsoak.scenario.model import Scenario
 from toolsoak.store.clock import current_time
-from toolsoak.store.record import decide_cell, result_columns
-from toolsoak.store.scenarios import load_scenario
+from toolsoak.store.decide import decide_cell
+from toolsoak.store.record import result_columns
+from toolsoak.store.scenarios import load_scenario, save_scenarios
 from toolsoak.store.sweeps import lock_sweep
-from toolsoak.store.tables import attempts, cells, sweeps, transcripts, trials
+from toolsoak.store.tables import attempts, cells, sweeps, transcripts, trials, unjudged
 from toolsoak.text import excerpt
 from toolsoak.transcript import Transcript
 
@@ -103,7 +104,7 @@ def cells_to_regrade(engine: sa.Engine, sweep_id: int | None) -> Sequence[sa.Row
 def finished_trials(engine: sa.Engine, cell_id: int) -> Iterator[Any]:
     """Each one's id, attempt, outcome and document. No connection is held between batches."""
     finished = (
-        sa.select(*trials.c["id", "attempt", "repetition", "outcome"], transcripts.c.document)
+        sa.select(*trials.c["id", "attempt", "repetition", "outcome", "scored"], transcripts.c.document)
         .outerjoin_from(trials, transcripts)
         .where(trials.c.cell_id == cell_id, trials.c.state == "finished")
         .order_by(trials.c.repetition)
@@ -124,11 +125,33 @@ def new_result(trial: sa.Row[Any], transcript: Transcript, verdict: Verdict) -> 
     return {"trial": trial.id, "nth": trial.attempt, **result_columns(transcript, verdict)}
 
 
-def replace_results(engine: sa.Engine, cell: sa.Row[Any], results: list[dict[str, Any]]) -> None:
-    """A trial that has been run again meanwhile is left alone."""
+def replace_transcript(engine: sa.Engine, trial: sa.Row[Any], transcript: Transcript) -> None:
+    """For a judge's answers. A trial that has been run again meanwhile is left alone."""
+    unchanged = sa.and_(transcripts.c.trial_id == trial.id, transcripts.c.document == trial.document)
+    with engine.begin() as connection:
+        connection.execute(transcripts.update().where(unchanged).values(document=transcript.to_json()))
+
+
+def set_judge(engine: sa.Engine, sweep_id: int, judge: str, server: str | None) -> None:
+    with engine.begin() as connection:
+        connection.execute(sweeps.update().where(sweeps.c.id == sweep_id).values(judge=judge, judge_server=server))
+
+
+def replace_results(
+    engine: sa.Engine, cell: sa.Row[Any], results: list[dict[str, Any]], edited: Scenario | None = None
+) -> None:
+    """`edited` becomes the cell's scenario. A trial that has been run again meanwhile is left alone."""
     unchanged = sa.and_(trials.c.attempt == sa.bindparam("nth"), trials.c.state == "finished")
     with engine.begin() as connection:
         lock_sweep(connection, cell.sweep_id)
-        connection.execute(trials.update().where(trials.c.id == sa.bindparam("trial"), unchanged), results)
+        if results:
+            connection.execute(trials.update().where(trials.c.id == sa.bindparam("trial"), unchanged), results)
+        read = sa.select(trials.c.id).where(
+            trials.c.cell_id == cell.id, sa.or_(trials.c.judge.is_not(None), ~trials.c.passed)
+        )
+        connection.execute(unjudged.delete().where(unjudged.c.trial_id.in_(read)))
+        if edited:
+            save_scenarios(connection, [edited])
+            connection.execute(cells.update().where(cells.c.id == cell.id).values(scenario_hash=edited.hash))
         if cell.decide:
             decide_cell(connection, cell.id, cell.decide)

@@ -1,0 +1,26 @@
+"""Whether an edit of a scenario changed what the model met, or only how it is graded."""
+
+from typing import Any
+
+from toolsoak.scenario.model import Scenario
+
+_FOR_GRADING = {"effect", "claims", "read_only"}
+_NOT_MET: dict[str, Any] = {
+    **dict.fromkeys(("expect", "description", "tags", "suites", "denials"), True),
+    "followups": {"__all__": {"expect"}},
+    "tools": {"__all__": _FOR_GRADING},
+    "mcp": {"__all__": {"overrides": {"__all__": _FOR_GRADING}}},
+}
+
+
+def changes_for_the_model(before: Scenario, after: Scenario) -> list[str]:
+    """The keys whose change could have made the model act otherwise."""
+    old, new = _as_met(before), _as_met(after)
+    return [key for key in old if old[key] != new[key]]
+
+
+def _as_met(scenario: Scenario) -> dict[str, Any]:
+    met = scenario.model_dump(exclude=_NOT_MET)
+    for server in met["mcp"]:
+        server["overrides"] = {name: notes for name, notes in server["overrides"].items() if any(notes.values())}
+    return met

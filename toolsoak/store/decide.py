@@ -1,0 +1,56 @@
+"""Stopping a cell under --decide."""
+
+from itertools import takewhile
+
+import sqlalchemy as sa
+
+from toolsoak.stats.sequential import decide
+from toolsoak.store.clock import now
+from toolsoak.store.sweeps import QUEUED, withdraw
+from toolsoak.store.tables import cells, sweeps, trials, unjudged
+
+_YEAR = 365 * 86_400.0
+
+_REPETITIONS = (
+    sa.select(*trials.c["repetition", "scored", "passed", "judge"], unjudged.c.trial_id.is_not(None).label("waits"))
+    .outerjoin_from(trials, unjudged)
+    .where(trials.c.cell_id == sa.bindparam("cell"), trials.c.repetition <= sa.bindparam("last"), trials.c.scored)
+    .order_by(trials.c.repetition)
+)
+_FIRST_UNFINISHED = sa.select(sa.func.min(trials.c.repetition)).where(
+    trials.c.cell_id == sa.bindparam("cell"), trials.c.state != "finished"
+)
+_JUDGE = sa.select(sweeps.c.judge).join_from(cells, sweeps).where(cells.c.id == sa.bindparam("cell"))
+
+
+def decide_cell(connection: sa.Connection, cell_id: int, rate: float) -> None:
+    """Call it under the sweep's lock.
+
+    Only an unbroken run of repetitions from the first counts: failures end sooner, so arrival order is biased.
+    Where there is a judge, a pass that it has not read breaks the run too.
+    """
+    gap = connection.scalar(_FIRST_UNFINISHED, {"cell": cell_id})
+    scored = connection.execute(_REPETITIONS, {"cell": cell_id, "last": gap - 1 if gap else 2**31 - 1}).all()
+    has_judge = connection.scalar(_JUDGE, {"cell": cell_id}) is not None
+    final = list(takewhile(lambda row: not (has_judge and row.passed and row.judge is None), scored))
+    decision = decide([row.passed for row in final], rate)
+    last = decision and final[decision.trials - 1].repetition
+    connection.execute(
+        cells.update()
+        .where(cells.c.id == cell_id)
+        .values(decision=decision and decision.side, decided_at_repetition=last)
+    )
+    if decision:
+        withdraw(connection, trials.c.cell_id == cell_id, "unneeded")
+    elif has_judge:
+        awaited = len(final) < len(scored) and scored[len(final)].waits
+        _hold_back(connection, cell_id, awaited and decide([row.passed for row in scored], rate) is not None)
+
+
+def _hold_back(connection: sa.Connection, cell_id: int, hold: bool) -> None:
+    """A cell that lacks only the judge's word gets no more trials until it has had it."""
+    queued = trials.update().where(trials.c.cell_id == cell_id, QUEUED)
+    if hold:
+        connection.execute(queued.values(not_before=now(2 * _YEAR)))
+    else:
+        connection.execute(queued.where(trials.c.not_before > now(_YEAR)).values(not_before=None))
