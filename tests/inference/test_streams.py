@@ -178,3 +178,9 @@ def test_repeats_inside_a_withheld_call(read):
 
 def test_a_stream_that_ends_after_a_few_repeats_merely_broke_off(read):
     assert read(OllamaStream, *[line(content="7")] * 5).fault.kind == "server_error"
+
+
+@pytest.mark.parametrize(("native", "kind"), [("MALFORMED_FUNCTION_CALL", "malformed_call"), ("OTHER", "server_error")])
+def test_a_reply_that_a_gateway_ends_with_an_error(read, native, kind):
+    choice = {"delta": {}, "finish_reason": "error", "native_finish_reason": native}
+    assert read(OpenAIStream, b"data: %s\n" % json.dumps({"choices": [choice]}).encode()).fault.kind == kind

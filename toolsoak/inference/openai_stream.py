@@ -83,6 +83,8 @@ class OpenAIStream(Stream):
         self._parser_refused |= self._backend == "mlx" and not (piece or self.finish_reason)
         if choice.get("error"):
             self.fail(classify(choice))
+        elif "MALFORMED_FUNCTION_CALL" in f"{self.finish_reason} {choice.get('native_finish_reason')}":
+            self.fail(Fault(kind="malformed_call", message="Gemini ended the reply with MALFORMED_FUNCTION_CALL."))
         elif self.finish_reason in ("error", "abort", "content_filter"):
             message = f"The server ended the reply with finish_reason '{self.finish_reason}'."
             self.fail(Fault(kind="server_error", message=message))
