@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from toolsoak.errors import InputError, ToolsoakError, UnavailableError
 
 if TYPE_CHECKING:
-    from toolsoak.python_api import read_report, read_transcript, read_trials, run_sweep, run_sweep_async
+    from toolsoak.python_api import read_report, read_transcript, read_trials, run_sweep, run_sweep_async, submit_sweep
 
 __all__ = [
     "InputError",
@@ -17,6 +17,7 @@ __all__ = [
     "read_trials",
     "run_sweep",
     "run_sweep_async",
+    "submit_sweep",
 ]
 
 

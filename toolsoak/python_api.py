@@ -1,74 +1,84 @@
 """Running a sweep and reading its results from Python. Import these from `toolsoak` itself."""
 
 import asyncio
+import time
 import warnings
-from contextlib import aclosing
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import TypedDict, Unpack
+from typing import Any
 
 from toolsoak.analysis.cells import sweep_report
 from toolsoak.analysis.shapes import SweepReport
-from toolsoak.inference.connect import connect
+from toolsoak.errors import InputError
 from toolsoak.store.browse import Result, TrialFilter, list_results
 from toolsoak.store.database import open_database
 from toolsoak.store.sweeps import find_sweep
 from toolsoak.store.transcripts import load_trial
 from toolsoak.sweep.check import unpassable
 from toolsoak.sweep.files import load_sweep
-from toolsoak.sweep.hardware import gpu_behind
-from toolsoak.sweep.local import plan_on, run_here
-from toolsoak.sweep.plan import MAX_TRIALS
-from toolsoak.sweep.submit import create_sweep
+from toolsoak.sweep.plan import MAX_TRIALS, plan_sweep
+from toolsoak.sweep.servers import Placement
+from toolsoak.sweep.start import LocalRun
+from toolsoak.sweep.status import unserved
+from toolsoak.sweep.submit import submit
 from toolsoak.transcript import Transcript
-
-
-class Options(TypedDict, total=False):
-    """The keys of a sweep file."""
-
-    name: str
-    models: list[str]
-    scenarios: list[str | Path]
-    variants: list[str]
-    repetitions: int
-    time_limit: float
-    max_tokens: int
-    context: int
-    temperature: float
-    raw_tokens: bool
-    seed: int
-    decide: float
 
 
 def run_sweep(
     file: str | Path | None = None,
     *,
-    server: str | None = None,
+    server: str | Mapping[str, str] | None = None,
+    model_map: Mapping[str, str] | None = None,
     database_url: str | None = None,
-    **options: Unpack[Options],
+    **options: Any,
 ) -> SweepReport:
-    """Do as `toolsoak run` does, and return the report. Options beat the sweep file."""
-    return asyncio.run(run_sweep_async(file, server=server, database_url=database_url, **options))
+    """Do as `toolsoak run` does, and return the report. `options` are the keys of a sweep file, and beat the file."""
+    return asyncio.run(run_sweep_async(file, server=server, model_map=model_map, database_url=database_url, **options))
 
 
 async def run_sweep_async(
     file: str | Path | None = None,
     *,
-    server: str | None = None,
+    server: str | Mapping[str, str] | None = None,
+    model_map: Mapping[str, str] | None = None,
     database_url: str | None = None,
-    **options: Unpack[Options],
+    **options: Any,
 ) -> SweepReport:
     """`run_sweep` for code that already has an event loop, as a notebook does."""
-    if isinstance(given := options.get("scenarios"), list):
-        options["scenarios"] = [str(each) for each in given]
     spec, scenarios = load_sweep(file, options)
+    placement = Placement.read([server] if isinstance(server, str) else _pairs(server), _pairs(model_map))
     engine = open_database(database_url)
-    async with aclosing(await connect(server)) as connected:
-        plan = await plan_on(connected, spec, scenarios)
-        for warning in plan.warnings + await asyncio.to_thread(unpassable, scenarios):
-            warnings.warn(warning, stacklevel=2)
-        sweep = create_sweep(engine, plan.spec, scenarios, server=connected.url)
-        await run_here(engine, connected, sweep, gpu=gpu_behind(connected.url))
+    _warn(await asyncio.to_thread(unpassable, scenarios))
+    async with LocalRun(engine, placement) as run:
+        sweep, _ = await run.create(spec, scenarios, _warn)
+        await run.finish(sweep)
     return sweep_report(engine, find_sweep(engine, sweep.id))
+
+
+def submit_sweep(
+    file: str | Path | None = None, *, wait: bool = False, database_url: str | None = None, **options: Any
+) -> int:
+    """Do as `toolsoak submit` does, and return the sweep's id: at once, or with `wait` when the workers are done."""
+    spec, scenarios = load_sweep(file, options)
+    plan, engine = plan_sweep(spec, scenarios), open_database(database_url)
+    with ThreadPoolExecutor(1) as thread:  # a notebook's own event loop may be running in this one
+        _warn(thread.submit(unpassable, scenarios).result() + plan.warnings + unserved(engine, plan.spec))
+    sweep = submit(engine, spec, scenarios)
+    while wait and not find_sweep(engine, sweep.id).finished_at:
+        time.sleep(0.5)
+    return sweep.id
+
+
+def _pairs(names: Mapping[str, str] | None) -> list[str]:
+    if not isinstance(names, Mapping | None):
+        raise InputError(f"`server` is a URL or a dict, and `model_map` a dict, not a {type(names).__name__}.")
+    return [f"{name}={value}" for name, value in (names or {}).items()]
+
+
+def _warn(messages: list[str]) -> None:
+    for message in messages:
+        warnings.warn(message, stacklevel=3)
 
 
 def read_report(sweep: int | str | None = None, *, database_url: str | None = None) -> SweepReport:

@@ -133,18 +133,26 @@ def test_renamed_tools_are_graded_under_their_real_names():
     "result", ["search_code", "a.txt\nsearch_code\nb.txt", '{"job": "search_code"}', "Open src/search_code.py"]
 )
 def test_renaming_leaves_data_alone(result):
-    tools = [tool("search_docs", "query", returns=result), tool("search_code", "query")]
+    tools = [tool("search_docs", "query", returns=result, alias="docs"), tool("search_code", "query", alias="grep")]
     twins = document("twins", [expected("search_docs")], tools=tools)
     assert trial(twins, call("docs", query="a"), "Ok.", variant="distinct-names")[2][1].results == [result]
 
 
 def test_a_model_that_copies_a_tools_name_as_data_passes():
-    tools = [tool("search_docs", "query", returns="The job is search_code now."), tool("search_code", "query")]
+    tools = [
+        tool("search_docs", "query", returns="The job is search_code now.", alias="docs"),
+        tool("search_code", "query", alias="grep"),
+    ]
     twins = document("twins", [expected("search_docs"), expected("search_code", query="search_code")], tools=tools)
-    for query, outcome in (("search_code", "pass"), ("code", "bad_arguments")):
-        plays = call("docs", query="a"), call("code", query=query), "Ok."
+    for query, outcome in (("search_code", "pass"), ("grep", "bad_arguments")):
+        plays = call("docs", query="a"), call("grep", query=query), "Ok."
         verdict, _, requests = trial(twins, *plays, variant="distinct-names")
         assert (verdict.outcome, requests[1].results) == (outcome, ["The job is search_code now."])
+
+
+def test_a_setting_that_the_server_lacks_is_never_tested_in_name_only():
+    verdict, _, requests = trial(GREET, "Hi.", variant="top-k=5", protocol="openai")
+    assert (verdict.outcome, "has no top-k" in verdict.reason, requests) == ("infra_error", True, [])
 
 
 def test_derived_names_share_no_root_however_alike_the_tools():

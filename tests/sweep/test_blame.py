@@ -16,6 +16,7 @@ from toolsoak.inference.connect import connect
 from toolsoak.store.queue import QueueTimes
 from toolsoak.sweep import waiting
 from toolsoak.sweep.local import run_here
+from toolsoak.sweep.servers import find_models
 
 RIGHT_CALL = '<tool_call>{"name": "ping", "arguments": {}}</tool_call>'
 
@@ -25,7 +26,9 @@ def run(engine):
     def run(server, path="", **spec):
         async def main():
             async with aclosing(await connect(server.url + path)) as connected:
-                await run_here(engine, connected, sweep, times=QueueTimes(backoff=0, freeze=3600))
+                await run_here(
+                    engine, await find_models(None, connected, [], {}), sweep, times=QueueTimes(backoff=0, freeze=3600)
+                )
 
         sweep = sweep_of(engine, server=server.url, **spec)
         asyncio.run(main())

@@ -20,6 +20,7 @@ from toolsoak.store.queue import Claimant, QueueTimes
 from toolsoak.store.requeue import reconcile
 from toolsoak.store.sweeps import Progress, cancel, progress
 from toolsoak.sweep.local import run_here
+from toolsoak.sweep.servers import find_models
 from toolsoak.sweep.trial import Runner
 
 QUICK = QueueTimes(backoff=0, freeze=3600)
@@ -40,7 +41,7 @@ def stepping(engine, server, times=QUICK, **options):
 def run_sweep(engine, server, sweep):
     async def main():
         async with aclosing(await connect(server.url)) as connected:
-            await run_here(engine, connected, sweep, times=QUICK)
+            await run_here(engine, await find_models(None, connected, [], {}), sweep, times=QUICK)
 
     asyncio.run(main())
 

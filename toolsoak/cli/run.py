@@ -5,25 +5,22 @@ import signal
 import threading
 import time
 from collections.abc import Coroutine, Sequence
-from contextlib import aclosing, suppress
+from contextlib import suppress
 from typing import Any
 
 import click
 import sqlalchemy as sa
 
 from toolsoak.cli.progress import ProgressDisplay, conclude, pause_after
-from toolsoak.cli.sweep_options import name_option, read_sweep, sweep_options, warn
+from toolsoak.cli.sweep_options import name_option, read_sweep, server_options, sweep_options, warn
 from toolsoak.errors import ToolsoakError, UnavailableError
-from toolsoak.inference.connect import connect
-from toolsoak.inference.protocol import Server
 from toolsoak.scenario.model import Scenario
 from toolsoak.store.database import open_database
 from toolsoak.store.sweeps import Sweep, progress
-from toolsoak.sweep.hardware import gpu_behind
-from toolsoak.sweep.local import plan_on, run_here
+from toolsoak.sweep.servers import Placement
 from toolsoak.sweep.spec import SweepSpec
+from toolsoak.sweep.start import LocalRun
 from toolsoak.sweep.status import sweep_status
-from toolsoak.sweep.submit import create_sweep
 from toolsoak.sweep.trial import Attempted
 from toolsoak.text import plural, printable
 
@@ -31,34 +28,33 @@ from toolsoak.text import plural, printable
 @click.command()
 @sweep_options
 @name_option
-@click.option("--server", metavar="URL", help="The inference server. Default: the one on this machine.")
-def command(server: str | None, **options: Any) -> None:
+@server_options("An inference server. Repeatable: each then runs the sweep. Default: the one on this machine.")
+def command(servers: tuple[str, ...], model_map: tuple[str, ...], **options: Any) -> None:
     """Run a sweep in this process, and print its report.
 
     SWEEP_FILE is a YAML file of these options, or the name of a built-in one. With no -m it takes every chat
     model that the server has. Ctrl-C loses nothing: `toolsoak resume` goes on.
     """
-    run_and_report(*read_sweep(**options), server)
+    run_and_report(*read_sweep(**options), *servers, model_map=model_map)
 
 
-def run_and_report(spec: SweepSpec, scenarios: Sequence[Scenario], server_url: str | None) -> None:
+def run_and_report(
+    spec: SweepSpec, scenarios: Sequence[Scenario], *servers: str, model_map: Sequence[str] = ()
+) -> None:
     async def start() -> None:
-        engine = open_database()
-        async with aclosing(await connect(server_url)) as server:
-            plan = await plan_on(server, spec, scenarios)
-            warn(plan.warnings)
-            sweep = create_sweep(engine, plan.spec, scenarios, server=server.url)
+        async with LocalRun(open_database(), Placement.read(servers, model_map)) as run:
+            sweep, plan = await run.create(spec, scenarios, warn)
             size = f"{plural(len(plan.spec.models), 'model')}, {plural(plan.trials, 'trial')}"
-            click.echo(printable(f"Sweep {sweep.id}: {size}, seed {sweep.seed}, on {server.url}"), err=True)
-            await _follow(engine, server, sweep)
+            click.echo(printable(f"Sweep {sweep.id}: {size}, seed {sweep.seed}, on {', '.join(run.urls)}"), err=True)
+            await _follow(run, sweep)
 
     _until_signal(start())
 
 
-def resume_and_report(engine: sa.Engine, sweep: Sweep, server_url: str | None) -> None:
+def resume_and_report(engine: sa.Engine, sweep: Sweep, placement: Placement) -> None:
     async def start() -> None:
-        async with aclosing(await connect(server_url)) as server:
-            await _follow(engine, server, sweep)
+        async with LocalRun(engine, placement) as run:
+            await _follow(run, sweep)
 
     _until_signal(start())
 
@@ -80,12 +76,11 @@ def _until_signal(work: Coroutine[Any, Any, None]) -> None:
         raise click.Abort from None
 
 
-async def _follow(engine: sa.Engine, server: Server, sweep: Sweep) -> None:
+async def _follow(run: LocalRun, sweep: Sweep) -> None:
+    engine = run.engine
     try:
         with ProgressDisplay() as display:
-            await run_here(
-                engine, server, sweep, gpu=gpu_behind(server.url), on_attempt=_Ticker(engine, sweep, display)
-            )
+            await run.finish(sweep, _Ticker(engine, sweep, display))
     except asyncio.CancelledError:
         raise _stopped(engine, sweep, "Interrupted.") from None
     except UnavailableError as error:

@@ -46,7 +46,7 @@ def _schedule_options(function: Command) -> Command:
 def add(name: str, cron: str, timezone: str | None, until: str | None, notify: bool | None, **options: Any) -> None:
     """Add a recurring sweep, with a copy of its scenarios as they are now."""
     timing = Timing.parse(cron, timezone, None if until == "none" else until)
-    spec, scenarios = _read({}, **options)
+    spec, scenarios = _read(None, **options)
     engine = open_database()
     schedule = add_schedule(engine, name, timing, spec, scenarios, notify=notify is not False)
     _confirm(engine, schedule, spec, scenarios)
@@ -97,10 +97,10 @@ def remove(name: str) -> None:
     click.echo(f"Removed the schedule {name}.")
 
 
-def _read(kept: dict[str, Any], sweep_file: str | None, **options: Any) -> tuple[SweepSpec, list[Scenario]]:
-    given = {name: value for name, value in options.items() if value not in (None, ())}
-    spec, scenarios = read_sweep(sweep_file, **(given if sweep_file else kept | given))
-    base = Path(sweep_file).expanduser().parent if sweep_file and "scenarios" not in given else Path()
+def _read(kept: dict[str, Any] | None, sweep_file: str | None, **options: Any) -> tuple[SweepSpec, list[Scenario]]:
+    earlier = SweepSpec.from_stored(kept) if kept and not sweep_file else None
+    spec, scenarios = read_sweep(sweep_file, earlier, **options)
+    base = Path(sweep_file).expanduser().parent if sweep_file and not options["scenarios"] else Path()
     return with_full_paths(spec, base), scenarios
 
 

@@ -73,6 +73,20 @@ def fleet_options(command: Command) -> Command:
     return _decorated(command, _FLEET)
 
 
+def server_options(what_a_server_is: str) -> Callable[[Command], Command]:
+    options = [
+        click.option("--server", "servers", multiple=True, metavar="[NAME=]URL", help=what_a_server_is),
+        click.option(
+            "--map",
+            "model_map",
+            multiple=True,
+            metavar="NAME=SERVER_NAME",
+            help="Run the model NAME as SERVER_NAME on a server that has that. Repeatable.",
+        ),
+    ]
+    return lambda command: _decorated(command, options)
+
+
 def read_sweep(
     sweep_file: str | None = None, earlier: SweepSpec | None = None, **options: Any
 ) -> tuple[SweepSpec, list[Scenario]]:

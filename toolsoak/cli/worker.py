@@ -5,9 +5,9 @@ import socket
 
 import click
 
-from toolsoak.inference.names import canonical
 from toolsoak.store.queue import DEFAULT_TIMES
 from toolsoak.sweep.hardware import detect
+from toolsoak.sweep.servers import read_model_map
 from toolsoak.text import excerpt
 
 MAX_SLOTS = 64
@@ -20,14 +20,11 @@ def _name(context: click.Context, parameter: click.Parameter, value: str | None)
 
 
 def _model_map(context: click.Context, parameter: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
-    names: dict[str, str] = {}
-    for pair in pairs:
-        name, _, served = map(str.strip, pair.partition("="))
-        if not (name and served and pair.isprintable()):
-            raise click.BadParameter(f"'{excerpt(pair)}' is not NAME=SERVER_NAME, as in qwen3:8b=Qwen3-8B-4bit.")
-        if names.setdefault(canonical(name), served) != served:
+    names = read_model_map(pairs)
+    for name, served in names.items():
+        if len(set(served)) > 1:
             raise click.BadParameter(f"{name} is given two different names.")
-    return names
+    return {name: served[0] for name, served in names.items()}
 
 
 def _lease(context: click.Context, parameter: click.Parameter, seconds: float) -> float:

@@ -8,7 +8,6 @@ import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
-from toolsoak.config import Config
 from toolsoak.errors import InputError, UnavailableError
 from toolsoak.inference.documents import dig
 from toolsoak.inference.faults import is_loading
@@ -27,16 +26,20 @@ OLLAMA_PORT = 11434
 # Ollama; llama-server and MLX; newer llama-server; LM Studio; vLLM.
 USUAL_PORTS = (OLLAMA_PORT, 8080, 9931, 1234, 8000)
 DISCOVERY_SECONDS = 5
+KEY_VARIABLE = "TOOLSOAK_SERVER_KEY"
 
 _PASTED_ENDPOINT = re.compile(r"(/chat/completions|/api/(chat|generate|tags)|(?<=/v1)/models)?/*$")
 
 
-async def connect(url: str | None, patience: float = LOAD_SECONDS) -> Server:
-    """None finds the server on this machine. One that is loading or asks for a pause gets `patience` seconds."""
+async def connect(url: str | None, patience: float = LOAD_SECONDS, key_variable: str | None = KEY_VARIABLE) -> Server:
+    """None finds the server on this machine. One that is loading or asks for a pause gets `patience` seconds.
+
+    Its key is in the environment variable `key_variable`. With None it gets no key.
+    """
     give_up_at, warned = time.monotonic() + patience, False
     while True:
         try:
-            return await _connect_now(url)
+            return await _connect_now(url, key_variable)
         except FaultError as error:
             pause = error.fault.retry_after
             if pause is None or time.monotonic() + pause > give_up_at:
@@ -47,13 +50,12 @@ async def connect(url: str | None, patience: float = LOAD_SECONDS) -> Server:
         await asyncio.sleep(pause)
 
 
-async def _connect_now(url: str | None) -> Server:
+async def _connect_now(url: str | None, key_variable: str | None) -> Server:
     if url is None:
         return await discover(local_candidates(os.environ))
-    secret = Config().server_key
-    key = secret.get_secret_value().strip() if secret else None
+    key = os.environ.get(key_variable, "").strip() or None if key_variable else None
     if key and not re.fullmatch(r"[ -~]+", key):
-        raise InputError("TOOLSOAK_SERVER_KEY holds a line break or a character outside ASCII. Copy the key again.")
+        raise InputError(f"{key_variable} holds a line break or a character outside ASCII. Copy the key again.")
     return await _open(url, key)
 
 

@@ -17,7 +17,7 @@ from toolsoak.inference.names import canonical
 from toolsoak.inference.protocol import FaultError, Request, one_token_request
 from toolsoak.inference.refusals import CALL_IDS, dispensable_fields, name_refused_setting, refused_fields
 from toolsoak.inference.stream import Stream
-from toolsoak.settings import DEFAULT_CONTEXT
+from toolsoak.settings import DEFAULT_CONTEXT, missing_on
 from toolsoak.text import excerpt, printable
 from toolsoak.transcript import Fault, Identity, Reply
 
@@ -99,6 +99,9 @@ class HttpServer(ABC):
             # The server would answer all the same, with the tools left out.
             message = f"{request.model} does not support tools. The cause is the model's template, which has none."
             reply.end, reply.fault = "fault", Fault(kind="unsupported", message=message)
+        elif missing := missing_on(self.backend, request.settings):
+            # It would be ignored, and the results would pass for that setting's.
+            reply.end, reply.fault = "fault", Fault(kind="permanent", message=f"Not sent, because {missing}.")
         else:
             await self._converse(request, reply)
 

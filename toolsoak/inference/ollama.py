@@ -9,6 +9,7 @@ from toolsoak.inference.http_server import HttpServer
 from toolsoak.inference.link import Link
 from toolsoak.inference.messages import conversation, replay_for_ollama, tool_for_ollama
 from toolsoak.inference.names import canonical
+from toolsoak.inference.ollama_options import KEEP_CONTEXT
 from toolsoak.inference.ollama_stream import OllamaStream
 from toolsoak.inference.protocol import LOAD_SECONDS, FaultError, Request
 from toolsoak.inference.stream import Stream
@@ -16,8 +17,6 @@ from toolsoak.settings import request_fields
 from toolsoak.transcript import Identity, Reply
 
 PULL_SECONDS = 4 * 3600
-# Without these, Ollama silently cuts old messages and shifts a full context.
-_KEEP_CONTEXT = {"truncate": False, "shift": False}
 # How Ollama 0.30 reports a call that was cut off, where the template comes from the GGUF file.
 _CUT_CALL = re.compile(r"returned invalid tool call arguments.*unexpected end of JSON input")
 _DEFAULT_REGISTRY = re.compile(r"^(registry\.ollama\.ai/)?(library/)?")
@@ -76,7 +75,7 @@ class Ollama(HttpServer):
         digest, asked = dig(entry, str, "digest"), min(context, card.context or context)
         running = await self._runner(model, card)
         if running is None or self._loads.get(model) != _Load(digest, asked, count(running, "context_length")):
-            body = {"model": model, "messages": [], "stream": False, "options": {"num_ctx": asked}, **_KEEP_CONTEXT}
+            body = {"model": model, "messages": [], "stream": False, "options": {"num_ctx": asked}, **KEEP_CONTEXT}
             await self._link.page(f"{self._path}/api/chat", body, LOAD_SECONDS)
             running = await self._runner(model, card)
             self._loads[model] = _Load(digest, asked, count(running, "context_length"))
@@ -109,7 +108,7 @@ class Ollama(HttpServer):
             "messages": conversation(request, replay_for_ollama),
             "stream": True,
             **request_fields(settings.model_copy(update={"context": context}), self.backend),
-            **_KEEP_CONTEXT,
+            **KEEP_CONTEXT,
         }
         body["options"]["seed"] = request.seed
         if request.tools:

@@ -5,3 +5,5 @@ OLLAMA_OPTIONS = (
     *("repeat_penalty", "repeat_last_n", "presence_penalty", "frequency_penalty"),
     *("num_ctx", "num_batch", "num_gpu", "main_gpu", "num_thread", "use_mmap"),
 )
+KEEP_CONTEXT = {"truncate": False, "shift": False}
+"""Without these in a request, Ollama silently cuts old messages and shifts a full context."""

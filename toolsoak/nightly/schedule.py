@@ -20,7 +20,7 @@ from toolsoak.sweep.plan import Plan, plan_sweep
 from toolsoak.sweep.spec import SweepSpec
 from toolsoak.sweep.status import unserved
 from toolsoak.sweep.submit import create_sweep
-from toolsoak.text import excerpt, printable
+from toolsoak.text import excerpt
 
 
 def timing_of(schedule: Schedule) -> Timing:
@@ -82,11 +82,11 @@ def _planned(
     name: str, timing: Timing, spec: SweepSpec, scenarios: Sequence[Scenario], notify: bool, next_due: datetime
 ) -> Schedule:
     """Refuses now whatever would otherwise fail in the night."""
-    document = plan_sweep(spec, scenarios).spec.model_dump()
+    document = plan_sweep(spec, scenarios).spec.to_stored()
     return Schedule(
         name=name,
         **asdict(timing),
-        spec=document | {"name": name, "scenarios": [printable(reference) for reference in spec.scenarios]},
+        spec=document | {"name": name},
         scenario_hashes=[scenario.hash for scenario in scenarios],
         notify=notify,
         next_due=next_due,
@@ -112,7 +112,7 @@ def _fire(engine: sa.Engine, schedule: Schedule, present: datetime) -> list[int]
     """Each step can be repeated, so a worker may die between any two."""
     timing = timing_of(schedule)
     due = timing.last_due(schedule.next_due, present)
-    spec, scenarios = SweepSpec.model_validate(schedule.spec), schedules.scenarios_of(engine, schedule)
+    spec, scenarios = SweepSpec.from_stored(schedule.spec), schedules.scenarios_of(engine, schedule)
     for unfinished in schedules.open_runs(engine, schedule.name, due):
         expire(engine, unfinished)
     fired = []

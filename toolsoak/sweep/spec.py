@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
-from pydantic import Discriminator, Field, Tag
+from pydantic import Discriminator, Field, Tag, ValidationError
 
+from toolsoak.errors import InputError
 from toolsoak.settings import Overrides
 from toolsoak.text import printable
 from toolsoak.variants.own import OwnVariant
@@ -44,4 +45,9 @@ class SweepSpec(Overrides):
     def from_stored(cls, stored: Mapping[str, Any]) -> Self:
         keys = {key: value for key, value in stored.items() if key not in ("own_variants", "servers", "model_map")}
         own = {each["name"]: each for each in stored.get("own_variants", ())}
-        return cls.model_validate(keys | {"variants": [own.get(name, name) for name in stored["variants"]]})
+        variants = [own.get(name, name) for name in stored.get("variants", ["baseline"])]
+        try:
+            return cls.model_validate(keys | {"variants": variants})
+        except ValidationError as error:
+            key = error.errors()[0]["loc"][0]
+            raise InputError(f"This sweep's {key!r} was written by another version of toolsoak.") from None

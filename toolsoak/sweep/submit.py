@@ -12,7 +12,6 @@ from toolsoak.config import Config
 from toolsoak.errors import UnavailableError
 from toolsoak.scenario.model import Scenario
 from toolsoak.store.enqueue import enqueue
-from toolsoak.store.requeue import requeue
 from toolsoak.store.sweeps import Sweep, find_sweep
 from toolsoak.sweep.plan import Plan, plan_sweep
 from toolsoak.sweep.spec import SweepSpec
@@ -61,20 +60,13 @@ def submit(
 ) -> Sweep:
     """Create a sweep for the workers. The broker defaults to TOOLSOAK_BROKER_URL."""
     plan_sweep(spec, scenarios)  # bad input is reported before an outage
-    broker_url = _checked_broker(broker_url)
+    broker_url = checked_broker(broker_url)
     sweep = create_sweep(engine, spec, scenarios, expires_at=expires_at)
-    _wake(engine, broker_url)
+    wake_workers(engine, broker_url)
     return sweep
 
 
-def resubmit(engine: sa.Engine, sweep: Sweep, *, retry_errors: bool = False, broker_url: str | None = None) -> None:
-    """Give the workers what a sweep is missing."""
-    broker_url = _checked_broker(broker_url)
-    requeue(engine, sweep.id, retry_errors=retry_errors)
-    _wake(engine, broker_url)
-
-
-def _checked_broker(broker_url: str | None) -> str | None:
+def checked_broker(broker_url: str | None) -> str | None:
     from toolsoak.sweep.tickets import check_broker  # it imports celery, which `run` does without
 
     broker_url = broker_url or Config().broker_url
@@ -82,7 +74,7 @@ def _checked_broker(broker_url: str | None) -> str | None:
     return broker_url
 
 
-def _wake(engine: sa.Engine, broker_url: str | None) -> None:
+def wake_workers(engine: sa.Engine, broker_url: str | None) -> None:
     from toolsoak.sweep.tickets import wake
 
     # The sweep is written by now, and idle workers look for work by themselves within seconds.

@@ -1,0 +1,106 @@
+"""Starting a run in this process, or going on with a sweep. The command line and Python both come here."""
+
+from collections.abc import Callable, Sequence
+from contextlib import AsyncExitStack
+from typing import Self
+
+import sqlalchemy as sa
+
+from toolsoak.errors import InputError, UnavailableError
+from toolsoak.inference.names import canonical
+from toolsoak.inference.protocol import Server
+from toolsoak.scenario.model import Scenario
+from toolsoak.store.enqueue import add_repetitions, count_cells
+from toolsoak.store.requeue import requeue
+from toolsoak.store.sweeps import Sweep
+from toolsoak.store.tallies import tallies
+from toolsoak.sweep import servers
+from toolsoak.sweep.hardware import gpu_behind
+from toolsoak.sweep.local import run_here
+from toolsoak.sweep.plan import Plan, check_size, plan_sweep
+from toolsoak.sweep.servers import Address, OpenServer, Placement
+from toolsoak.sweep.spec import SweepSpec
+from toolsoak.sweep.submit import checked_broker, wake_workers, write_sweep
+from toolsoak.sweep.trial import Attempted
+from toolsoak.text import plural
+
+
+class LocalRun:
+    """Runs sweeps on these servers. Use it in `async with`: it connects when it first needs to."""
+
+    def __init__(self, engine: sa.Engine, placement: Placement) -> None:
+        self.engine, self._placement = engine, placement
+        self._connected: dict[str | None, Server] = {}
+        self._closing = AsyncExitStack()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *error: object) -> None:
+        await self._closing.aclose()
+
+    @property
+    def urls(self) -> list[str]:
+        """Safe to show and to store."""
+        return [server.url for server in self._connected.values()]
+
+    async def create(
+        self, spec: SweepSpec, scenarios: Sequence[Scenario], warn: Callable[[list[str]], None]
+    ) -> tuple[Sweep, Plan]:
+        """Plan the sweep for what the servers have, and write it. With no model named, it takes them all."""
+        addresses, model_map = self._placement.addresses, self._placement.model_map
+        warn(servers.key_warnings(addresses))
+        opened = [await self._open(address, spec.models) for address in addresses]
+        models = servers.choose_models(spec.models, opened)
+        here = spec.model_copy(update={"models": models, "on": []})
+        plan = plan_sweep(here, scenarios, [each.target for each in opened])
+        ignored = ["`on` applies only under `toolsoak submit`. This sweep runs here."] if spec.on else []
+        warn(plan.warnings + servers.model_warnings(plan.spec.models, opened, model_map) + ignored)
+        reached = Placement([Address(each.name, each.server.url) for each in opened], model_map)
+        return write_sweep(self.engine, plan, server=self.urls[0], for_resume=reached.to_stored()), plan
+
+    async def finish(self, sweep: Sweep, on_attempt: Callable[[Attempted], None] = lambda attempted: None) -> None:
+        """Run what is queued, on one server after the other, since they may share a GPU.
+
+        A server that stays down raises UnavailableError once the others are done, and loses nothing.
+        """
+        outages = []
+        for address in self._placement.addresses:
+            try:
+                await self._finish_on(address, sweep, on_attempt)
+            except UnavailableError as error:
+                outages.append(error)
+        if outages:
+            raise outages[0]
+
+    async def _finish_on(self, address: Address, sweep: Sweep, on_attempt: Callable[[Attempted], None]) -> None:
+        needed = [lane.model for lane in tallies(self.engine, sweep.id) if lane.left and lane.target == address.name]
+        if needed:
+            opened = await self._open(address, needed)
+            if missing := [model for model in needed if canonical(model) not in opened.models]:
+                raise servers.no_such_model(missing[0], [opened])
+            await run_here(self.engine, opened, sweep, gpu=gpu_behind(opened.server.url), on_attempt=on_attempt)
+
+    async def _open(self, address: Address, models: Sequence[str]) -> OpenServer:
+        if address.name not in self._connected:
+            server = await servers.connect_to(address, alone=len(self._placement.addresses) == 1)
+            self._closing.push_async_callback(server.aclose)
+            self._connected[address.name] = server
+        return await servers.find_models(address.name, self._connected[address.name], models, self._placement.model_map)
+
+
+def reopen(engine: sa.Engine, sweep: Sweep, *, retry_errors: bool = False, repetitions: int | None = None) -> None:
+    """Queue what a sweep is missing, with its cells brought up to `repetitions`. Workers are told of theirs."""
+    if repetitions is not None:
+        if repetitions < (has := sweep.spec["repetitions"]):
+            raise InputError(
+                f"Sweep {sweep.id} has {plural(has, 'repetition')} already. -n is the new total, so give more.",
+                "repetitions",
+            )
+        check_size(count_cells(engine, sweep.id), repetitions)
+    broker_url = None if sweep.server else checked_broker(None)
+    if repetitions:
+        add_repetitions(engine, sweep.id, repetitions)
+    requeue(engine, sweep.id, retry_errors=retry_errors, take_over=bool(sweep.server))
+    if not sweep.server:
+        wake_workers(engine, broker_url)
