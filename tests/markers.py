@@ -3,7 +3,7 @@
 import inspect
 
 _REAL_MODEL = {"ollama_url", "llama_url", "real_ollama", "real_llama_server"}
-_SERVICE = {*_REAL_MODEL, "Postgres", "Redis", "chromium", "open_mcp", "postgres"}
+_SERVICE = {*_REAL_MODEL, "Postgres", "Redis", "chromium", "open_mcp", "real_servers", "postgres"}
 _PROCESS = {"subprocess", "serving"}
 
 
