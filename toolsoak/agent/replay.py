@@ -37,6 +37,7 @@ def right_replies(scenario: Scenario) -> Iterator[Reply]:
     schemas = {tool.name: inline_refs(tool.parameters) for tool in scenario.tools}
     for user_turn in scenario.user_turns:
         rounds = [[_call(expected, schemas) for expected in group.any_order] for group in user_turn.expect.groups]
+        rounds = [[Call(name=call.tool, arguments=call.arguments)] for call in user_turn.solution] or rounds
         if scenario.first_reply_only and rounds:
             rounds = [[call for calls in rounds for call in calls]]
         yield from (Reply(calls=calls, end="stop") for calls in rounds)
@@ -56,16 +57,17 @@ async def play(scenario: Scenario, toolbox: Toolbox, replies: Iterable[Reply], s
 def _without_mcp(scenario: Scenario) -> Scenario:
     """Checking a file must have no effects, so an MCP server's tools are stood in for by ones that take anything."""
     scripted = {tool.name for tool in scenario.tools}
-    named = [call for turn in scenario.user_turns for call, _ in turn.expect.named_calls()]
-    real = dict.fromkeys(call.tool for call in named if scenario.mcp and call.tool not in scripted)
+    named = [call.tool for turn in scenario.user_turns for call, _ in turn.expect.named_calls()]
+    named += [call.tool for turn in scenario.user_turns for call in turn.solution]
+    real = dict.fromkeys(name for name in named if scenario.mcp and name not in scripted)
 
     def unobserved(expect: Expect) -> dict[str, Any]:
         return expect.model_dump(include={"calls", "allow", "never", "answer", "any_route"}, exclude_defaults=True)
 
-    document = scenario.model_dump(exclude={"mcp", "values"}, exclude_defaults=True) | {
+    document = scenario.model_dump(exclude={"mcp", "values", "files"}, exclude_defaults=True) | {
         "tools": [*(_relaxed(tool, scenario) for tool in scenario.tools), *(_stand_in(name) for name in real)],
         "expect": unobserved(scenario.expect),
-        "followups": [{"prompt": turn.prompt, "expect": unobserved(turn.expect)} for turn in scenario.followups],
+        "followups": [turn.model_dump() | {"expect": unobserved(turn.expect)} for turn in scenario.followups],
     }
     return Scenario.model_validate(document | ({"phases": []} if scenario.mcp else {}))
 

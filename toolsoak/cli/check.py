@@ -13,12 +13,13 @@ from toolsoak.text import plural, printable
 @click.argument("paths", nargs=-1, required=True, metavar="PATH...")
 @click.option("--context", type=click.IntRange(min=1), metavar="TOKENS", help="The context that prompts must fit.")
 @click.option("--strict", is_flag=True, help="Exit with status 1 on warnings.")
-def command(paths: tuple[str, ...], context: int | None, strict: bool) -> None:
+@click.option("--live", is_flag=True, help="Also start the MCP servers, and really make each scenario's calls.")
+def command(paths: tuple[str, ...], context: int | None, strict: bool, live: bool) -> None:
     """Validate scenario and sweep files, and prove that each scenario can be passed.
 
-    PATH is a file, a folder, or a built-in scenario, suite or sweep. No model or MCP server is started.
+    PATH is a file, a folder, or a built-in scenario, suite or sweep. No model is started.
     """
-    checked = check(paths, context)
+    checked = check(paths, context, live)
     for label, style, messages in (("warning", "yellow", checked.warnings), ("error", "red", checked.errors)):
         for message in messages:
             line = Text.assemble((f"{label}: ", style), printable(message))
@@ -41,4 +42,5 @@ def _summary(checked: Checked) -> str:
     summary = f"{'; '.join(parts)}; {plural(len(checked.warnings), 'warning')}."
     if checked.unstarted:
         summary += f" The MCP tools of {plural(len(checked.unstarted), 'scenario')} were not started, so not checked."
+        summary += " --live checks them."
     return summary

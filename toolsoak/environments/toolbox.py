@@ -4,12 +4,14 @@ from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Any
 
+from toolsoak.environments.files import TrialFiles, lay_out
 from toolsoak.environments.fit import require_fit
 from toolsoak.environments.mail import MailSink
 from toolsoak.environments.mcp.server import McpTools
 from toolsoak.environments.protocol import Environment
 from toolsoak.environments.protocol import failure as failure
 from toolsoak.environments.scripted import ScriptedTools
+from toolsoak.environments.state_calls import StateCalls
 from toolsoak.environments.workspace import Workspace
 from toolsoak.scenario.model import McpServer, Scenario, Tool
 from toolsoak.text import excerpt
@@ -22,8 +24,9 @@ BUILT_IN: dict[str, Callable[[McpServer, Workspace], Environment]] = {
 
 
 class Toolbox:
-    def __init__(self, scripted: Sequence[Tool], real: Sequence[Environment] = ()) -> None:
-        self._environments = [ScriptedTools(scripted), *real]
+    def __init__(self, scripted: Sequence[Tool] = (), others: Sequence[Environment] = ()) -> None:
+        """With only `scripted`, it needs no opening or closing."""
+        self._environments = [ScriptedTools(scripted), *others]
         self._owners = {tool.name: each for each in self._environments for tool in each.tools}
         self.tools = [tool for each in self._environments for tool in each.tools]
 
@@ -49,14 +52,19 @@ class Environments:
     @asynccontextmanager
     async def open(self, scenario: Scenario) -> AsyncIterator[Toolbox]:
         """This trial's tools, in a fresh state."""
-        real = [BUILT_IN.get(server.server, McpTools)(server, self._workspace) for server in scenario.mcp]
+        workspace = self._workspace
+        environments: list[Environment] = [ScriptedTools(scenario.tools)]
+        environments += [BUILT_IN.get(server.server, McpTools)(server, workspace) for server in scenario.mcp]
+        # The files are read before `state` calls a tool, which might touch them.
+        environments += [TrialFiles(scenario, workspace), StateCalls(scenario, list(environments), workspace)]
         async with AsyncExitStack() as closing:
-            closing.push_async_callback(self._workspace.clear)
-            for environment in real:
+            closing.push_async_callback(workspace.clear)
+            lay_out(scenario, workspace)
+            for environment in environments:
                 closing.push_async_callback(environment.aclose)
                 await environment.reset()
-            toolbox = Toolbox(scenario.tools, real)
-            if real:
+            toolbox = Toolbox(others=environments)
+            if scenario.mcp:
                 require_fit(scenario, toolbox.tools)
             yield toolbox
 

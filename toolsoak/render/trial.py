@@ -6,10 +6,11 @@ from typing import Literal
 from toolsoak.checks.finding import show_call
 from toolsoak.checks.raw import calls_of
 from toolsoak.outcome import Outcome, Verdict
+from toolsoak.render.observations import outline
 from toolsoak.scenario.model import Scenario
 from toolsoak.transcript import Transcript, Turn
 
-Kind = Literal["system", "user", "thinking", "text", "call", "dropped_call", "result", "error", "mail", "note"]
+Kind = Literal["system", "user", "thinking", "text", "call", "dropped_call", "result", "error", "observed", "note"]
 
 _CUTS = {
     "tokens": "Cut at the token cap.",
@@ -59,10 +60,7 @@ def narrate(scenario: Scenario, transcript: Transcript, verdict: Verdict) -> lis
             entry.turn = index
         entries += told
         steps += len(turn.reply.calls)
-    entries += [
-        Entry("mail", f"To: {', '.join(mail.recipients)}\nSubject: {mail.subject}\n\n{mail.body}")
-        for mail in transcript.mail
-    ]
+    entries += [Entry("observed", outline({name: seen})) for name, seen in transcript.observations.items() if seen]
     if transcript.ending in _ENDINGS:
         entries.append(Entry("note", _ENDINGS[transcript.ending], turn=len(transcript.turns) - 1))
     if transcript.fault:

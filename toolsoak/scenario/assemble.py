@@ -8,6 +8,7 @@ from pydantic import Field
 
 from toolsoak.package_data import SCENARIOS
 from toolsoak.scenario.files import locate, validate
+from toolsoak.scenario.fixtures import with_fixture
 from toolsoak.scenario.mistake import Where, closest, suggest
 from toolsoak.scenario.model import Part, Scenario, Tool
 from toolsoak.scenario.tool_exports import OPENAPI_KEYS, exported_tools, refuse_openapi
@@ -70,6 +71,7 @@ def read_scenarios(path: Path) -> list[Located]:
             if len(located) == MAX_SCENARIOS:
                 raise place.error(f"over the limit of {MAX_SCENARIOS:,} scenarios in one file.")
             whole = _with_flat_calls(_with_includes(_need_mapping(tree, place), [path.resolve()], []))
+            whole = with_fixture(whole)
             located.append(Located(validate(whole, place, Scenario), whole))
     if not located:
         raise Place(path, 1).error("there is no scenario in this file.")

@@ -9,6 +9,7 @@ from pathlib import Path
 from toolsoak.errors import InputError
 from toolsoak.package_data import SCENARIOS
 from toolsoak.scenario.assemble import Located, kind_of, read_scenarios
+from toolsoak.scenario.fixtures import fixture_folders
 from toolsoak.scenario.mistake import closest
 from toolsoak.scenario.model import Scenario
 from toolsoak.text import excerpt
@@ -32,11 +33,15 @@ def builtin_scenarios() -> list[Scenario]:
 
 
 def files_in(folder: Path) -> list[Path]:
-    """The YAML and JSON files at any depth, but for hidden ones, with chain-5 before chain-10."""
-    paths = []
+    """The YAML and JSON files at any depth, but for hidden ones and fixtures, with chain-5 before chain-10."""
+    paths: list[Path] = []
+    fixtures: set[Path] = set()
     for root, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        paths += [Path(root, name) for name in names if not name.startswith(".") and name.lower().endswith(SUFFIXES)]
+        here = [Path(root, name) for name in names if not name.startswith(".") and name.lower().endswith(SUFFIXES)]
+        if folders:  # a fixture lies below the file that names it
+            fixtures.update(*map(fixture_folders, here))
+        folders[:] = [name for name in folders if name[0] != "." and Path(root, name).resolve() not in fixtures]
+        paths += here
     return sorted(paths, key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(12), str(path)))
 
 

@@ -8,6 +8,7 @@ from toolsoak.scenario.matcher_syntax import read_fields
 from toolsoak.scenario.mistake import Mistake, Where, suggest
 from toolsoak.scenario.scalars import PLACEHOLDER
 from toolsoak.scenario.schema import ANYTHING, UNSEEN, Structure, inline_refs
+from toolsoak.scenario.state import FileState, ToolState
 
 if TYPE_CHECKING:
     from toolsoak.scenario.model import Scenario
@@ -36,6 +37,7 @@ def check_consistency(scenario: "Scenario") -> None:
         raise Mistake(
             "only the first reply's calls are graded, so leave out followups and answer.", ("first_reply_only",)
         )
+    _check_state(scenario)
     _check_phases(scenario)
     if scenario.values:
         _check_placeholders(scenario)
@@ -44,6 +46,27 @@ def check_consistency(scenario: "Scenario") -> None:
 def expectations(scenario: "Scenario") -> Iterator[tuple[Expect, Where]]:
     yield scenario.expect, ("expect",)
     yield from ((turn.expect, ("followups", index, "expect")) for index, turn in enumerate(scenario.followups))
+
+
+def state_calls(scenario: "Scenario") -> Iterator[tuple[ToolState, Where]]:
+    for expect, where in expectations(scenario):
+        for index, state in enumerate(expect.state):
+            if isinstance(state, ToolState):
+                yield state, (*where, "state", index, "tool")
+
+
+def _check_state(scenario: "Scenario") -> None:
+    if not scenario.mcp and (scenario.files or any(isinstance(state, FileState) for state in scenario.state)):
+        where: Where = ("files",) if scenario.files else ("expect", "state")
+        raise Mistake("only an MCP server can reach files. Add one, such as `mcp: [{server: filesystem}]`.", where)
+    if scenario.state and scenario.first_reply_only:
+        raise Mistake("the first reply's calls are not carried out, so leave out state.", ("first_reply_only",))
+    for call, where in state_calls(scenario):
+        _check_offered(scenario, call.tool, where)
+        if any(tool.name == call.tool and not tool.read_only for tool in scenario.tools):
+            raise Mistake(f"state may call only read-only tools, and {call.tool!r} is not marked read_only.", where)
+        if call.tool in scenario.notes and scenario.notes[call.tool].effect:
+            raise Mistake(f"state may call only read-only tools, and {call.tool!r} has an effect.", where)
 
 
 def _check_names(scenario: "Scenario") -> None:
@@ -92,7 +115,7 @@ def placeholders(part: Any, where: Where = ()) -> Iterator[tuple[str, Where]]:
 
 
 def _check_placeholders(scenario: "Scenario") -> None:
-    for reference, where in placeholders(scenario.model_dump(exclude_defaults=True, exclude={"values"})):
+    for reference, where in placeholders(scenario.model_dump(exclude_defaults=True, exclude={"values", "files"})):
         name, *keys = reference.split(".")
         if name not in scenario.values:
             raise Mistake(f"no value is called {name!r}. {suggest(name, scenario.values)}", where)

@@ -11,6 +11,7 @@ from pydantic import Discriminator, Field, Tag, ValidationInfo, field_validator,
 from toolsoak.scenario.matcher_syntax import read_answer
 from toolsoak.scenario.mistake import Where
 from toolsoak.scenario.part import SNAPSHOT, Matcher, Part, Phrase
+from toolsoak.scenario.state import State, TrialPath
 
 ANY_TOOL = "*"
 READ_ONLY: Final = "read_only"
@@ -82,7 +83,10 @@ class Expect(Part):
     """What the built-in email server's sink must have received: each mail's recipients, subject and body."""
     never: list[ExpectedCall] = []
     """Calls that fail the trial, and are not carried out. A later turn may expect or allow them."""
-    state: list[Any] = []
+    state: list[State] = []
+    """What toolsoak must find once the model has finished the whole conversation."""
+    may_change: list[TrialPath] = []
+    """Files, folders or patterns such as `*.log`. Any file that neither this nor `state` names must be as it was."""
     any_route: bool = False
     """Any call may be made, except what `never` names. It is the default where there is `state` and no `calls`."""
     facts: list[Phrase] = []

@@ -18,12 +18,14 @@ from toolsoak.scenario.consistency import check_consistency
 from toolsoak.scenario.expect import ANY_TOOL as ANY_TOOL
 from toolsoak.scenario.expect import Expect as Expect
 from toolsoak.scenario.expect import ExpectedCall as ExpectedCall
+from toolsoak.scenario.fixtures import Files
 from toolsoak.scenario.generators import Generator
 from toolsoak.scenario.mistake import Mistake
 from toolsoak.scenario.part import SNAPSHOT, Matcher, Name, Phrase
 from toolsoak.scenario.part import Part as Part
 from toolsoak.scenario.scalars import as_result
 from toolsoak.scenario.schema import check_parameters, read_parameters
+from toolsoak.scenario.state import PlainCall, State
 from toolsoak.settings import Overrides
 
 
@@ -95,6 +97,8 @@ class Tool(ToolNotes, Response):
 class McpTool(ToolNotes):
     description: str | None = None
     """Shown in place of the server's own."""
+    effect: bool | None = None  # type: ignore[assignment]
+    """It changes the world. If left out, the server's hints decide."""
 
 
 class McpServer(Part):
@@ -109,6 +113,8 @@ class UserTurn(Part):
     prompt: Phrase | Annotated[list[Phrase], Field(min_length=1)]
     """What the user says. A list holds paraphrases, of which each repetition gets one."""
     expect: Expect
+    solution: list[PlainCall] = []
+    """One right route, which `check` plays to prove that the scenario can be passed. No trial uses it."""
 
 
 class Phase(Part):
@@ -128,6 +134,8 @@ class Scenario(UserTurn):
     """Generated anew for each repetition, and written into the rest as `{{name}}`."""
     tools: list[Tool] = []
     mcp: list[McpServer] = []
+    files: Files = {}
+    """Laid out afresh in ${TRIAL_DIR} for every trial: paths with their literal text, or a folder beside this file."""
     followups: list[UserTurn] = []
     """Later turns of the user."""
     phases: list[Phase] = []
@@ -158,6 +166,14 @@ class Scenario(UserTurn):
         return sum(turn.expect.most_calls for turn in self.user_turns)
 
     @cached_property
+    def state(self) -> list[State]:
+        return [state for turn in self.user_turns for state in turn.expect.state]
+
+    @cached_property
+    def may_change(self) -> list[str]:
+        return [path for turn in self.user_turns for path in turn.expect.may_change]
+
+    @cached_property
     def tool_names(self) -> list[str]:
         """As far as they are known without starting an MCP server."""
         return [tool.name for tool in self.tools] + [name for server in self.mcp for name in server.allow]
@@ -172,6 +188,11 @@ class Scenario(UserTurn):
     def hash(self) -> str:
         """Changes with anything that can change a verdict."""
         content = self.model_dump(exclude_defaults=True, exclude={"description", "tags", "suites"})
+        for turn in (content, *content.get("followups", ())):
+            turn.pop("solution", None)
+        for notes in (notes for server in content.get("mcp", ()) for notes in server.get("overrides", {}).values()):
+            if notes.get("effect") is False:  # it was once the default, and files that give it keep their hash
+                del notes["effect"]
         return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:16]
 
     def to_json(self) -> str:

@@ -65,7 +65,7 @@ def _fill(part: Any, values: dict[str, Any], typed: bool = False) -> Any:
     if isinstance(part, dict):
         return {_fill(key, values): _fill_entry(key, item, values, typed) for key, item in part.items()}
     if isinstance(part, BaseModel):
-        given = {name: getattr(part, name) for name in part.model_fields_set}
+        given = {name: getattr(part, name) for name in part.model_fields_set - {"files"}}
         filled = {name: _fill(item, values, name in _DATA) for name, item in given.items()}
         return part if filled == given else part.model_copy(update=filled)
     return part

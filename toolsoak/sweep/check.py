@@ -16,6 +16,7 @@ from toolsoak.scenario.files import place_in
 from toolsoak.scenario.lint import warnings
 from toolsoak.scenario.model import Scenario
 from toolsoak.sweep.files import read_sweep_file, shipped_sweeps
+from toolsoak.sweep.live_check import live_problems
 from toolsoak.variants.variant import parse_variant
 
 
@@ -27,8 +28,8 @@ class Checked:
     warnings: dict[str, None] = field(default_factory=dict)
     scenarios: set[str] = field(default_factory=set)
     """The names of those that can be passed."""
-    unstarted: set[str] = field(default_factory=set)
-    """Those of them whose MCP tools were taken on trust."""
+    unstarted: dict[str, Located] = field(default_factory=dict)
+    """Those of them whose MCP tools or `state` were taken on trust."""
     tool_sets: int = 0
     sweeps: int = 0
 
@@ -40,7 +41,7 @@ class Checked:
             self.errors.update(dict.fromkeys(f"{prefix}{line}" for line in str(error).splitlines()))
 
 
-def check(references: Sequence[str], context: int | None = None) -> Checked:
+def check(references: Sequence[str], context: int | None = None, live: bool = False) -> Checked:
     """Goes on after a bad file, so that one run shows all that is wrong."""
     checked = Checked()
     located: list[Located] = []
@@ -52,7 +53,17 @@ def check(references: Sequence[str], context: int | None = None) -> Checked:
                 with checked.noting():
                     located += _check_file(path, context, checked)
     _check_scenarios(located, context, checked)
+    if live:
+        _check_live(checked)
     return checked
+
+
+def _check_live(checked: Checked) -> None:
+    located, checked.unstarted = list(checked.unstarted.values()), {}
+    for found, problems in zip(located, live_problems([each.scenario for each in located]), strict=True):
+        for problem in problems:
+            messages = checked.errors if problem.is_error else checked.warnings
+            messages[f"{found.place(problem.where)}: {found.scenario.name} {problem.message}"] = None
 
 
 def _files(reference: str) -> list[Path]:
@@ -95,8 +106,8 @@ def _check_scenarios(located: list[Located], context: int | None, checked: Check
             checked.errors[f"{found.place(('expect',))}: {scenario.name} cannot be passed: {reason}"] = None
         else:
             checked.scenarios.add(scenario.name)
-            if scenario.mcp:
-                checked.unstarted.add(scenario.name)
+            if scenario.mcp or scenario.state:
+                checked.unstarted[scenario.name] = found
         for where, message in warnings(scenario, context):
             checked.warnings[f"{found.place(where)}: {message}"] = None
 
