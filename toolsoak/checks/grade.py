@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from toolsoak.checks import answer, effects, form, limits, mail, route, server
+from toolsoak.checks import answer, effects, form, limits, mail, route, server, state
 from toolsoak.checks.finding import Finding
 from toolsoak.checks.flags import flags_of
 from toolsoak.checks.raw import stuck_in
@@ -24,6 +24,7 @@ CHECKS: list[Check] = [
     form.check,
     route.check,
     mail.check,
+    state.check,
     answer.check,
     effects.check,
     limits.check,

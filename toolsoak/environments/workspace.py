@@ -4,15 +4,16 @@ import shutil
 import tempfile
 from contextlib import AsyncExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Protocol
 
-if TYPE_CHECKING:
-    from toolsoak.environments.mcp.connection import Connection
+
+class IdleServer(Protocol):
+    async def aclose(self) -> None: ...
 
 
 class Workspace:
     def __init__(self) -> None:
-        self.idle: dict[str, Connection] = {}
+        self.idle: dict[str, IdleServer] = {}
         """The servers that wait for the next trial, by name."""
         self.in_use = False
         """Whether a server of this trial works in the folder."""
@@ -48,6 +49,6 @@ class Workspace:
         async with AsyncExitStack() as closing:
             if self._temporary:
                 closing.callback(self._temporary.cleanup)
-            for connection in self.idle.values():
-                closing.push_async_callback(connection.aclose)
+            for server in self.idle.values():
+                closing.push_async_callback(server.aclose)
             self._temporary, self.idle = None, {}

@@ -15,7 +15,7 @@ def resolve_settings(
     """`thinks` is for a model that was seen thinking although its server does not say so."""
     thinks = thinks or (chosen.think if chosen.think is not None else bool(identity and identity.thinks))
     max_tokens = chosen.max_tokens or (4_096 if thinks else 1_024)
-    calls = len(scenario.expected_calls)
+    calls = scenario.most_calls
     defaults = {
         "temperature": DEFAULT_TEMPERATURE,
         "time_limit": 180 + 20 * calls,

@@ -1,6 +1,5 @@
 """The tools of one MCP server."""
 
-import re
 from typing import TYPE_CHECKING, Any
 
 from toolsoak.config import Config
@@ -9,6 +8,7 @@ from toolsoak.environments.mcp.launch import Launch, find_launch
 from toolsoak.environments.protocol import Environment, MisfitError, failure
 from toolsoak.environments.workspace import Workspace
 from toolsoak.scenario.model import McpServer, McpTool, Tool
+from toolsoak.scenario.state import is_git
 from toolsoak.text import excerpt
 from toolsoak.transcript import ToolResult
 
@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 
     from toolsoak.environments.mcp.connection import Connection
 
-_PATH_UNDER_GIT = re.compile(r"(?:.*/)?\.git(?:/.*)?", re.IGNORECASE)
+_NO_PATHS = frozenset({"content", "text", "message", "body"})
+"""Arguments that may well speak of .git, as the text of a .gitignore does."""
 
 
 class McpTools(Environment):
@@ -35,11 +36,13 @@ class McpTools(Environment):
 
         name = self._server.server
         await run_before_trial(name, launch)
-        self._connection = self._workspace.idle.pop(name, None)
-        if self._connection and not (self._connection.launch == launch and await self._connection.answers()):
-            stale, self._connection = self._connection, None
-            await stale.aclose()
-        if self._connection is None:
+        idle = self._workspace.idle.get(name)
+        if isinstance(idle, Connection) and idle.launch == launch and await idle.answers():
+            self._connection = idle
+            del self._workspace.idle[name]
+        else:
+            if idle:
+                await self._workspace.idle.pop(name).aclose()
             self._connection = Connection(name, launch)
             await self._connection.start()
         self.tools = _offered(self._server, self._connection.tools)
@@ -48,7 +51,7 @@ class McpTools(Environment):
         assert self._connection
         reads = any(tool.name == name and tool.read_only for tool in self.tools)
         # Git runs what its configuration says, so writing there would let a prompt start a program.
-        if self._connection.launch.folder and not reads and any(map(_is_under_git, arguments.values())):
+        if self._connection.launch.folder and not reads and _names_git(arguments):
             return failure("nothing under .git can be changed here.")
         return await self._connection.call(name, arguments)
 
@@ -62,8 +65,11 @@ class McpTools(Environment):
             await connection.aclose()
 
 
-def _is_under_git(argument: Any) -> bool:
-    return isinstance(argument, str) and bool(_PATH_UNDER_GIT.fullmatch(argument))
+def _names_git(arguments: dict[str, Any]) -> bool:
+    given = [
+        value if isinstance(value, list) else [value] for name, value in arguments.items() if name not in _NO_PATHS
+    ]
+    return any(isinstance(path, str) and is_git(path) for paths in given for path in paths)
 
 
 def _offered(server: McpServer, tools: list["types.Tool"]) -> list[Tool]:
