@@ -93,7 +93,8 @@ def with_fixture(tree: Mapping) -> Mapping:
             if count > MAX_FILES or size > MAX_BYTES:
                 raise place.error(_TOO_LARGE)
             key = path.relative_to(folder).as_posix()
-            files.put(*((f"{key}/", "") if path.is_dir() else (key, _content(path))), place)
+            key, content = (f"{key}/", "") if path.is_dir() else (key, _content(path))
+            files.put(key, content, place)
     except OSError as error:
         raise place.error(f"{excerpt(str(error.filename), 300)} cannot be read: {error.strerror}.") from None
     whole = tree.without()

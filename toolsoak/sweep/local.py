@@ -4,7 +4,7 @@ import asyncio
 import socket
 import time
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import aclosing
 
 import sqlalchemy as sa
 
@@ -38,7 +38,7 @@ async def run_here(
     # Not the bare host name, which a worker on this machine may go by.
     claimant = Claimant(f"run@{socket.gethostname()}", pool=where.name, gpu=gpu, sweep_id=sweep.id)
     setbacks = 0
-    with closing(Runner(engine, server, claimant, times)) as runner:
+    async with aclosing(Runner(engine, server, claimant, times)) as runner:
         runner.loaded = next((canonical(identity.served_model) for identity in await server.loaded()), None)
         while True:
             asked = time.monotonic()

@@ -77,6 +77,11 @@ class Runner:
     def close(self) -> None:
         self._freezes.close()
 
+    async def aclose(self) -> None:
+        """Also stops the tool servers that wait for another trial, and removes their folder."""
+        self.close()
+        await self._agent.aclose()
+
     async def step(self, models: Mapping[str, str]) -> Attempted | None:
         """Run the next trial, or return None if there is none for now. Cancelling hands the trial back.
 
