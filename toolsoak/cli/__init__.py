@@ -23,6 +23,7 @@ SECTIONS = {
         "show": "Show one trial, step by step.",
         "compare": "Compare two models, variants, pools or sweeps.",
         "recommend": "Name the smallest model that is reliable enough.",
+        "export": "Print a configuration as it ran, as JSON or a Modelfile.",
         "gate": "Fail when a sweep is under a floor or has got worse.",
         "regrade": "Grade stored trials again, without a model.",
         "sql": "Run a read-only query.",
