@@ -33,7 +33,7 @@ def stopped(passes, rate):
 
 
 def sample(model, scenario, passes, first_seed=0, decide_rate=None):
-    cell = CellRow(0, 0, model, f"scenario-{scenario}", "", "baseline", None, None, None, 1)
+    cell = CellRow(0, 0, model, f"scenario-{scenario}", "", "baseline", None, None, "", len(passes), None, 1)
     trials = [_RESULTS[passed]._replace(seed=seed) for seed, passed in enumerate(passes, first_seed)]
     return Sample(cell, decide_rate, Origin(), trials)
 

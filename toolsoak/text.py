@@ -1,6 +1,7 @@
 """Text from models and users, made harmless for wherever it is shown or stored."""
 
 import json
+import math
 import re
 from collections.abc import Iterable
 
@@ -21,6 +22,22 @@ def excerpt(text: str, width: int = 80) -> str:
     """One printable line of at most `width` characters."""
     line = printable(" ".join(text.split()))
     return line if len(line) <= width else line[: width - 1] + "…"
+
+
+def shortened(text: str, most: int) -> str:
+    """Printable, with its lines kept, and cut after `most` characters."""
+    return printable(text if len(text) <= most else text[: most - 1] + "…")
+
+
+def printable_json(value: object) -> object:
+    """JSON data as any database can hold it. NaN and infinity become text."""
+    if isinstance(value, dict):
+        return {printable(key): printable_json(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [printable_json(each) for each in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return str(value)
+    return printable(value) if isinstance(value, str) else value
 
 
 def as_json(value: object) -> str:

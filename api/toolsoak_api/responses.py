@@ -8,6 +8,7 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment
 
+from toolsoak.render.formats import FORMATS
 from toolsoak.render.pages import environment
 from toolsoak.render.progress import describe_progress, describe_status
 
@@ -15,7 +16,7 @@ from toolsoak.render.progress import describe_progress, describe_status
 @cache
 def _templates() -> Environment:
     templates = environment(Path(__file__).parent / "templates")
-    templates.globals.update(describe_progress=describe_progress, describe_status=describe_status)
+    templates.globals.update(describe_progress=describe_progress, describe_status=describe_status, formats=FORMATS)
     return templates
 
 

@@ -136,6 +136,10 @@ def test_the_manuals_queries_work_here_and_in_psql_and_sqlite3(query, run, serve
     variants = "--variant baseline --variant temperature=0.2"
     run(f"-m mixed -m spilled -m stuck -s service-details -n 4 --max-tokens 50 {variants}")
     change(engine, tables.trials, tables.trials.c.id == 1, outcome="fabricated_success", passed=False)
+    change(engine, tables.trials, tables.trials.c.id == 2, paraphrase=1)
+    with engine.begin() as connection:
+        wrong = {"trial_id": 1, "place": 1, "step": 1, "tool": "t", "argument": "a", "problem": "missing"}
+        connection.execute(tables.wrong_arguments.insert(), wrong)
     assert len(QUERIES) >= 10
     counts = [len(query(text)) for text in QUERIES]
     assert all(counts), counts
@@ -159,7 +163,7 @@ def test_the_views_need_none_of_sqlites_optional_functions(engine):
         connection.set_authorizer(note)
         for view in VIEWS:
             connection.execute(f"SELECT * FROM {view}")
-    assert used - {None} == {"avg", "coalesce", "count", "date", "nullif"}
+    assert used - {None} == {"avg", "coalesce", "count", "date", "min", "nullif"}
 
 
 @only_postgres
@@ -169,7 +173,7 @@ def test_the_read_only_role_reads_the_views_and_nothing_else(cli, query, run, da
         owner.execute(re.search(r"```psql\n(.*?)```", MANUAL, re.DOTALL)[1])
     reader_url = database_url.replace("//toolsoak@", "//toolsoak_reader@")
     monkeypatch.setenv("TOOLSOAK_DATABASE_URL", reader_url)
-    assert [len(query(f"SELECT * FROM {view}")) for view in VIEWS] == [1, 1, 1, 0, 1]
+    assert [len(query(f"SELECT * FROM {view}")) for view in VIEWS] == [1, 1, 1, 0, 0, 1]
     assert "permission denied" in cli("sql", "SELECT * FROM transcripts").stderr
     with psycopg.connect(reader_url, autocommit=True) as reader:
         reader.execute("SET default_transaction_read_only = off")

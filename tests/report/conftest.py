@@ -9,6 +9,7 @@ from toolsoak.scenario.model import Scenario
 from toolsoak.store import tables
 from toolsoak.store.database import insert_missing, open_database
 from toolsoak.store.record import verdict_columns
+from toolsoak.store.transcripts import set_judge
 from toolsoak.sweep.spec import SweepSpec
 from toolsoak.sweep.submit import create_sweep
 
@@ -37,7 +38,7 @@ class Results:
     def __init__(self, engine):
         self.engine, self.seed = engine, 0
 
-    def add(self, cells, *, calls=1, prompt="Go.", identity=None, columns=None, **spec):
+    def add(self, cells, *, calls=1, prompt="Go.", identity=None, columns=None, judge=None, **spec):
         """`cells` is keyed by (model, scenario), with the variant and the target after them if they matter."""
         cells = {(*key, *("baseline", None)[len(key) - 2 :]): list(trials) for key, trials in cells.items()}
         models, names, variants, targets = (
@@ -49,6 +50,7 @@ class Results:
         spec = {"models": models, "variants": variants, "on": targets, "seed": self.seed, **spec}
         spec["repetitions"] = max(map(len, cells.values()))
         sweep = create_sweep(self.engine, SweepSpec(**spec), scenarios)
+        set_judge(self.engine, sweep.id, judge, None)
         with self.engine.begin() as connection:
             rows = []
             for cell in connection.execute(sa.select(tables.cells).where(tables.cells.c.sweep_id == sweep.id)).all():

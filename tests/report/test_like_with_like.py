@@ -12,7 +12,7 @@ def test_a_stricter_grader_is_named_with_the_way_to_regrade(results, read, words
     results.add({("m", "s"): GOOD}, columns=OLD)
     results.add({("m", "s"): BAD})
     failed = read("gate", status=1)["checks"][-1]
-    assert "the grader changed, so this may be no drop" in failed["message"]
+    assert "but the grader changed, which may be the cause" in failed["message"]
     assert [(change["what"], change["before"]) for change in failed["changes"]] == [("grader", "version 0")]
     assert "But the grader changed" in read("compare", 1, 2)["summary"]
     for command, status in (("gate", 1), ("compare 1 2", 0), ("report --history 2", 0)):
@@ -65,3 +65,20 @@ PING = {"name": "ping", "description": "Ping."}
 )
 def test_edits(before, after, edits):
     assert edits_between(before, after) == edits
+
+
+def test_two_definitions_of_a_variant_are_never_pooled_and_their_difference_is_named(results_on_both, read, words):
+    def night(system, trials):
+        results_on_both.add({("m", "s", "v2"): trials}, variants=[{"name": "v2", "system": system}])
+
+    night("Be brief.", GOOD)
+    night("Be exact.", GOOD)
+    night("Be kind.", BAD)
+    assert read("gate", status=1)["checks"][-1]["difference"]["a_scored"] == 20
+    for command, status in (("gate", 1), ("compare 1 3", 0), ("report --history 3 --variant v2", 0)):
+        assert "system prompt changed (variant v2)" in words(*command.split(), status=status)
+    night("Be brief.", GOOD)
+    result = read("gate")
+    assert (result["checks"][-1]["difference"]["a_passed"], result["checks"][-1]["changes"]) == (20, [])
+    assert "another definition in sweep 2, 3" in result["notes"][0]
+    assert sorted(row["scored"] for row in read("sql", "SELECT scored FROM daily_reliability")) == [20, 20, 40]

@@ -9,8 +9,9 @@ from typing import Any
 from sqlalchemy import Engine
 
 from toolsoak.analysis.contrasts import contrasts, match
-from toolsoak.analysis.grading import RULES_ONLY
+from toolsoak.analysis.grading import checked_by
 from toolsoak.analysis.notes import notes_on
+from toolsoak.analysis.paraphrases import is_flaky, paraphrases_of
 from toolsoak.analysis.samples import EVERYTHING, Sample, Selection, load_samples, select_cells
 from toolsoak.analysis.shapes import Cell, ModelSummary, Skipped, SweepReport
 from toolsoak.analysis.survival import count_outcomes, survival_of
@@ -55,7 +56,8 @@ def sweep_report(engine: Engine, sweep: Sweep, only: Selection = EVERYTHING) -> 
         models=sorted(models, key=lambda model: 1 if model.rate is None else -model.rate * model.scenarios),
         variant_effects=contrasts(match(baseline, others, lambda sample: (sample.cell.model, sample.cell.target))),
         skipped=skipped,
-        checked_by=RULES_ONLY,
+        checked_by=checked_by(sample.judge for sample in samples),
+        judges=sorted({identity for sample in samples for identity in sample.judge.identities}),
         notes=[],
     )
     report.notes = notes_on(engine, report)
@@ -79,6 +81,9 @@ def _cell(
         retries=sum(ending in _RETRIED for ending in endings),
         waits=endings.count("waited"),
         rate_with_sound_server=(passed + broken) / scored if broken else None,
+        variant_hash=sample.cell.variant_hash,
+        paraphrases=paraphrases_of(sample, snapshot),
+        flaky=is_flaky(sample),
         calls_only=_checks_calls_only(snapshot),
         rate=passed / scored if scored else None,
         low=low,
@@ -170,6 +175,7 @@ def _measures(samples: Sequence[Sample]) -> dict[str, Any]:
         "outcomes": outcomes,
         "commonest_failure": next((each for each in outcomes if each.scored and each is not Outcome.PASS), None),
         "unscored": sum(outcomes.values()) - len(scored),
+        "unjudged": sum(sample.unjudged for sample in samples),
         "not_run": sum(sample.not_run for sample in samples),
         "pending": sum(sample.pending for sample in samples),
         "pass_hat_k": {k: fmean([pass_hat_k(*count, k) or 0 for count in counts]) for k in runs},

@@ -1,17 +1,17 @@
 """What differs between two measurements, besides their results."""
 
-from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from sqlalchemy import Engine
 
 from toolsoak.analysis.edits import edits_between
-from toolsoak.analysis.samples import Origin
+from toolsoak.analysis.samples import Judge, Origin
 from toolsoak.analysis.shapes import Change
 from toolsoak.analysis.wording import server_name, short_digest
-from toolsoak.store.results import CellRow, read_settings, read_snapshots
+from toolsoak.store.results import CellRow, read_settings, read_snapshots, read_variant_definitions
 
 
 @dataclass(frozen=True)
@@ -21,18 +21,23 @@ class Conditions:
     settings: Mapping[int, list[dict[str, Any]]] = field(default_factory=dict)
     """By cell."""
     scenarios: Mapping[str, dict[str, Any]] = field(default_factory=dict)
-    """By hash."""
+    """By hash, as `variants` are."""
+    variants: Mapping[str, dict[str, Any]] = field(default_factory=dict)
 
 
 def read_conditions(engine: Engine, cells: Collection[CellRow], *, settings: bool = True) -> Conditions:
-    hashes = defaultdict(set)
-    for cell in cells:
-        hashes[cell.scenario].add(cell.scenario_hash)
-    edited = [each for versions in hashes.values() if len(versions) > 1 for each in versions]
     return Conditions(
         settings=read_settings(engine, {cell.id for cell in cells}) if settings else {},
-        scenarios=read_snapshots(engine, edited),
+        scenarios=read_snapshots(engine, _edited((cell.scenario, cell.scenario_hash) for cell in cells)),
+        variants=read_variant_definitions(engine, _edited((cell.variant, cell.variant_hash) for cell in cells)),
     )
+
+
+def _edited(named_hashes: Iterable[tuple[str, str]]) -> list[str]:
+    """The hashes that share their name with another."""
+    distinct = set(named_hashes)
+    versions = Counter(name for name, _ in distinct)
+    return [each for name, each in distinct if versions[name] > 1]
 
 
 def origin_changes(a: Origin, b: Origin, *, same_model: bool = True) -> list[Change]:
@@ -63,9 +68,23 @@ def scenario_changes(a: Mapping[str, str], b: Mapping[str, str], conditions: Con
     return [change(name) for name in {**a, **b} if a.get(name) != b.get(name)]
 
 
+def variant_changes(a: CellRow, b: CellRow, conditions: Conditions) -> list[Change]:
+    """Where one name has stood for two definitions."""
+    if a.variant != b.variant or a.variant_hash == b.variant_hash:
+        return []
+    before, after = (f"{cell.variant}@{cell.variant_hash[:8]}" for cell in (a, b))
+    edits = edits_between(conditions.variants[a.variant_hash], conditions.variants[b.variant_hash])
+    return [Change(what="variant", before=before, after=after, name=b.variant, edits=edits)]
+
+
 def grader_changes(a: Sequence[int], b: Sequence[int]) -> list[Change]:
     before, after = (f"version {' and '.join(map(str, side))}" for side in (a, b))
     return [Change(what="grader", before=before, after=after)] if before != after else []
+
+
+def judge_changes(a: Judge, b: Judge) -> list[Change]:
+    same = a.identities == b.identities if a.identities and b.identities else a.name == b.name
+    return [] if same else [Change(what="judge", before=str(a), after=str(b))]
 
 
 def settings_changes(a: Sequence[Mapping[str, Any]], b: Sequence[Mapping[str, Any]]) -> list[Change]:

@@ -3,14 +3,13 @@
 from collections import Counter
 from collections.abc import Callable, Hashable
 from dataclasses import replace
-from functools import lru_cache
 from typing import Literal
 
 from sqlalchemy import Engine
 
 from toolsoak.analysis.changes import read_conditions
 from toolsoak.analysis.contrasts import Pair, contrasts, match
-from toolsoak.analysis.grading import RULES_ONLY, checked_note, grader_notes, versions_of
+from toolsoak.analysis.grading import grader_notes, grading_doubt, how_samples_were_checked, versions_of
 from toolsoak.analysis.samples import EVERYTHING, Sample, Selection, choices, load_samples, select_cells
 from toolsoak.analysis.shapes import Conclusion, Contrast, Difference, Document
 from toolsoak.errors import InputError, NotFoundError
@@ -18,7 +17,7 @@ from toolsoak.inference.names import canonical
 from toolsoak.store.results import read_cells
 from toolsoak.store.sweeps import find_sweep
 from toolsoak.text import excerpt, listed, plural, printable
-from toolsoak.variants.variant import parse_variant
+from toolsoak.variants.files import variant_name
 
 Axis = Literal["model", "variant", "pool", "sweep"]
 _DECISIVE: list[Conclusion] = ["better", "worse"]
@@ -43,17 +42,21 @@ def _in_pool(samples: list[Sample], name: str) -> list[Sample]:
     return [part for part in parts if part.trials]
 
 
-@lru_cache
 def _variant_name(text: str) -> str | None:
     try:
-        return parse_variant(text).name
+        return variant_name(text)
     except InputError:
         return None
 
 
+def _with_variant(samples: list[Sample], text: str) -> list[Sample]:
+    name = _variant_name(text)
+    return [sample for sample in samples if sample.cell.variant == name]
+
+
 _SIDES: dict[Axis, Callable[[list[Sample], str], list[Sample]]] = {
     "model": lambda samples, name: [sample for sample in samples if sample.model == canonical(name)],
-    "variant": lambda samples, name: [sample for sample in samples if sample.cell.variant == _variant_name(name)],
+    "variant": _with_variant,
     "pool": _in_pool,
 }
 _HELD_EQUAL: dict[Axis, Callable[[Sample], Hashable]] = {
@@ -86,8 +89,8 @@ def compare(
         raise InputError(_nothing_in_common(a, b, first, second), "b")
     found = contrasts(groups, read_conditions(engine, {sample.cell for sample in first + second}))
     summary = _summary(a, b, found)
-    if any(change.what == "grader" for contrast in found for change in contrast.changes):
-        summary += " But the grader changed between them: regrade before you rely on that."
+    if doubt := grading_doubt(change for contrast in found for change in contrast.changes):
+        summary += f" But {doubt}."
     return Comparison(
         by=by,
         a=a,
@@ -114,9 +117,10 @@ def _sides(
             return axis, _SIDES[axis](samples, a), _SIDES[axis](samples, b)
     if by is None and reference is None and _is_sweep(engine, a) and _is_sweep(engine, b):
         return _sides(engine, a, b, "sweep", None, only)
-    if by == "variant" or (by is None and (_variant_name(a) or _variant_name(b))):
-        asked = {parse_variant(a).name, parse_variant(b).name}  # says what is wrong with a malformed one
-        if idle := asked & {cell.variant for cell in cells} - {sample.cell.variant for sample in every}:
+    planned = {cell.variant for cell in cells}
+    if by == "variant" or (by is None and {_variant_name(a), _variant_name(b)} & planned):
+        asked = {variant_name(a), variant_name(b)}  # says what is wrong with a variant's file
+        if idle := asked & planned - {sample.cell.variant for sample in every}:
             raise InputError(
                 f"{min(idle)} changes nothing in any scenario of sweep {sweep.id}, so it was not run.", "b"
             )
@@ -195,4 +199,4 @@ def _notes(samples: list[Sample], groups: list[list[Pair]]) -> list[str]:
             "--decide stopped these cells by their results, so exact tests and a test across scenarios do not apply. "
             "Each cell has an anytime-valid test instead, which needs more trials: for a close call, run without it."
         )
-    return [*notes, checked_note(RULES_ONLY)]
+    return [*notes, how_samples_were_checked(samples)]

@@ -6,7 +6,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from math import ceil
 
-from toolsoak.analysis.changes import Conditions, grader_changes, origin_changes, scenario_changes, settings_changes
+from toolsoak.analysis.changes import (
+    Conditions,
+    grader_changes,
+    judge_changes,
+    origin_changes,
+    scenario_changes,
+    settings_changes,
+    variant_changes,
+)
 from toolsoak.analysis.samples import Sample
 from toolsoak.analysis.shapes import Change, Conclusion, Contrast, Difference
 from toolsoak.outcome import Outcome
@@ -153,7 +161,9 @@ def changes_of(pairs: Sequence[Pair], conditions: Conditions) -> list[Change]:
             a, b = earlier.cell, pair.b.cell
             changes = [
                 *grader_changes(earlier.grader_versions, pair.b.grader_versions),
+                *judge_changes(earlier.judge, pair.b.judge),
                 *origin_changes(earlier.origin, pair.b.origin, same_model=earlier.model == pair.b.model),
+                *variant_changes(a, b, conditions),
                 *scenario_changes({a.scenario: a.scenario_hash}, {b.scenario: b.scenario_hash}, conditions),
                 *settings_changes(conditions.settings.get(a.id, []), conditions.settings.get(b.id, [])),
             ]

@@ -7,9 +7,9 @@ from typing import Literal
 from pydantic import Field
 from sqlalchemy import Engine
 
-from toolsoak.analysis.changes import Conditions, read_conditions
+from toolsoak.analysis.changes import Conditions, judge_changes, read_conditions
 from toolsoak.analysis.contrasts import Pair, Test, changes_of, difference_of, run_tests
-from toolsoak.analysis.grading import RULES_ONLY, checked_note, grader_notes, versions_of
+from toolsoak.analysis.grading import grader_notes, grading_doubt, how_samples_were_checked, versions_of
 from toolsoak.analysis.samples import EVERYTHING, Origin, Sample, Selection, load_samples, select_cells, spellings
 from toolsoak.analysis.shapes import Change, Difference, Document, Subject
 from toolsoak.analysis.survival import count_outcomes
@@ -24,7 +24,12 @@ DEFAULT_HISTORY = 7
 DEFAULT_MIN_SCORED = 0.8
 
 Kind = Literal["scored", "floor", "baseline", "history"]
-_WAYS: list[Callable[[Sample], object]] = [lambda sample: sample.grader_versions]
+_WAYS: list[Callable[[Sample], object]] = [
+    lambda sample: sample.cell.variant_hash,
+    lambda sample: sample.grader_versions,
+    lambda sample: sample.judge.name,
+    lambda sample: sample.judge.identities,
+]
 """What a rate depends on, besides the model and its server, and what is never pooled."""
 
 
@@ -104,7 +109,7 @@ def gate(
         baseline_sweep_id=baseline.id if baseline else None,
         history_sweep_ids=earlier,
         checks=checks,
-        notes=[*_notes(samples, references), *_unlike_notes(samples, past), checked_note(RULES_ONLY)],
+        notes=[*_notes(samples, references), *_unlike_notes(samples, past), how_samples_were_checked(samples)],
     )
 
 
@@ -165,8 +170,8 @@ def _regression(kind: Kind, test: Test, scenario: str | None, conditions: Condit
     changes = changes_of(test.pairs, conditions)
     if failed and found.added:
         message += f"; added {list_outcomes(found.added)}"
-    if failed and any(change.what == "grader" for change in changes):
-        message += "; but the grader changed, so this may be no drop: run `toolsoak regrade --all` and gate again"
+    if failed and (doubt := grading_doubt(changes)):
+        message += f"; but {doubt}"
     return GateCheck(
         **dict(test.pairs[0].b.subject),
         kind=kind,
@@ -187,9 +192,15 @@ def _scored(samples: list[Sample], min_scored: float) -> Iterator[GateCheck]:
     for parts in by_cell.values():
         trials = [trial for part in parts for trial in part.trials]
         unscored = [trial for trial in trials if not trial.scored]
-        first, scored = parts[0], len(trials) - len(unscored)
+        first, unjudged = parts[0], sum(part.unjudged for part in parts)
+        scored = len(trials) - len(unscored) - unjudged
         planned = len(trials) + first.not_run + first.pending
-        causes = [*count_outcomes(unscored).items(), ("not run", first.not_run), ("still to come", first.pending)]
+        causes = [
+            *count_outcomes(unscored).items(),
+            ("not judged", unjudged),
+            ("not run", first.not_run),
+            ("still to come", first.pending),
+        ]
         why = ", ".join(f"{count:,} {cause}" for cause, count in causes if count)
         failed = not scored or scored / planned < min_scored
         yield GateCheck(
@@ -237,8 +248,18 @@ def _notes(samples: list[Sample], references: dict[Kind, list[list[Pair]]]) -> I
 def _unlike_notes(samples: list[Sample], past: dict[Kind, list[Sample]]) -> Iterator[str]:
     now = {_cell_key(sample): sample for sample in samples if sample.scored}
     earlier = [each for before in past.values() for each in before if each.scored and _cell_key(each) in now]
+    held = "A cell is held to earlier trials of its own {} or, where there are none, of the one before."
+    if edited := [each for each in earlier if each.cell.variant_hash != now[_cell_key(each)].cell.variant_hash]:
+        names = printable(listed(dict.fromkeys(each.cell.variant for each in edited)))
+        yield f"The variant {names} had another definition in sweep {_sweeps_of(edited)}. {held.format('definition')}"
+    if others := [each for each in earlier if judge_changes(each.judge, now[_cell_key(each)].judge)]:
+        yield f"The judge was not the same in sweep {_sweeps_of(others)}. {held.format('judge')}"
     unlike = any(each.grader_versions != now[_cell_key(each)].grader_versions for each in earlier)
     for note in grader_notes(versions_of([*samples, *earlier])):
         yield (
             note + " Until then, a cell is held to earlier trials of its own version alone, where it has any." * unlike
         )
+
+
+def _sweeps_of(samples: list[Sample]) -> str:
+    return listed(dict.fromkeys(str(sample.cell.sweep_id) for sample in samples), 5)

@@ -1,16 +1,28 @@
 """What graded the trials. Rates from two graders differ even where the model has not changed."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
-from toolsoak.analysis.samples import Sample
+from toolsoak.analysis.samples import Judge, Sample
+from toolsoak.analysis.shapes import Change
 from toolsoak.outcome import GRADER_VERSION
-from toolsoak.text import listed
-
-RULES_ONLY = "rules only"
+from toolsoak.text import listed, printable
 
 
-def checked_note(checked_by: str) -> str:
-    return f"Answers were checked by {checked_by}."
+def checked_by(judges: Iterable[Judge]) -> str:
+    """A judge that has read nothing has checked nothing."""
+    ways = (f"rules and the judge {judge}" if judge.identities else "rules only" for judge in judges)
+    return printable(", or by ".join(dict.fromkeys(ways))) or "rules only"
+
+
+def checked_note(way: str, unjudged: int) -> str:
+    unread = (
+        f" {unjudged:,} of the passes that count {'is' if unjudged == 1 else 'are'} not judged." if unjudged else ""
+    )
+    return f"Answers were checked by {way}.{unread}"
+
+
+def how_samples_were_checked(samples: Sequence[Sample]) -> str:
+    return checked_note(checked_by(sample.judge for sample in samples), sum(sample.unjudged for sample in samples))
 
 
 def versions_of(samples: Iterable[Sample]) -> set[tuple[int, int]]:
@@ -33,3 +45,13 @@ def grader_notes(graded: set[tuple[int, int]]) -> Iterator[str]:
         remedy = f"`{command}` grades {sweeps} again with today's version {GRADER_VERSION}, without a model."
     doubt = ", so a rate may have moved with no change in the model" * (len(versions) > 1)
     yield f"The grader changed: these trials were graded by {named}{doubt}. {remedy}"
+
+
+def grading_doubt(changes: Iterable[Change]) -> str | None:
+    """Why a difference between two sides may not be the model's."""
+    kinds = {change.what for change in changes}
+    if "grader" in kinds:
+        return "the grader changed, which may be the cause: run `toolsoak regrade --all` and look again"
+    if "judge" in kinds:
+        return "the judge changed, which may be the cause: `toolsoak regrade --judge` gives both sides the same one"
+    return None

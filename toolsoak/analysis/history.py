@@ -7,9 +7,17 @@ from statistics import fmean
 
 from sqlalchemy import Engine
 
-from toolsoak.analysis.changes import Conditions, grader_changes, origin_changes, read_conditions, scenario_changes
-from toolsoak.analysis.grading import grader_notes
-from toolsoak.analysis.samples import EVERYTHING, Origin, Selection, spellings
+from toolsoak.analysis.changes import (
+    Conditions,
+    grader_changes,
+    judge_changes,
+    origin_changes,
+    read_conditions,
+    scenario_changes,
+    variant_changes,
+)
+from toolsoak.analysis.grading import checked_by, checked_note, grader_notes
+from toolsoak.analysis.samples import EVERYTHING, Judge, Origin, Selection, spellings
 from toolsoak.analysis.shapes import Change, Document
 from toolsoak.inference.names import canonical
 from toolsoak.stats.distributions import ALPHA
@@ -23,15 +31,22 @@ from toolsoak.store.sweeps import Sweep, find_sweep
 class _Night:
     """One series in one sweep."""
 
+    sweep: Sweep
     counts: dict[Origin, dict[CellRow, tuple[int, int]]] = field(default_factory=dict)
     """Passed and scored."""
     grader_versions: set[int] = field(default_factory=set)
+    judges: set[str | None] = field(default_factory=set)
 
     def add(self, origin: Origin, cell: CellRow, count: PassCount) -> None:
         counts = self.counts.setdefault(origin, {})
         passed, scored = counts.get(cell, (0, 0))
         counts[cell] = passed + count.passed, scored + count.scored
         self.grader_versions.add(count.grader_version)
+        self.judges.add(count.judge)
+
+    @property
+    def judge(self) -> Judge:
+        return Judge.of(self.sweep, self.judges)
 
     @property
     def cells(self) -> list[CellRow]:
@@ -88,29 +103,34 @@ def history(engine: Engine, *, name: str | None = None, only: Selection = EVERYT
     found: dict[tuple[str, str, str | None], dict[int, _Night]] = defaultdict(dict)
     for count in sorted(pass_counts, key=lambda count: count.cell_id):
         cell = cells[count.cell_id]
-        night = found[canonical(cell.model), cell.variant, cell.target].setdefault(cell.sweep_id, _Night())
+        night = found[canonical(cell.model), cell.variant, cell.target].setdefault(
+            cell.sweep_id, _Night(sweeps[cell.sweep_id])
+        )
         night.add(origins.get(count.identity_hash) or Origin(), cell, count)
     conditions = read_conditions(engine, cells.values(), settings=False)
+    graded = {(cells[count.cell_id].sweep_id, count.grader_version) for count in pass_counts}
+    unjudged = sum(c.passed for c in pass_counts if sweeps[cells[c.cell_id].sweep_id].judge and not c.judge)
+    judges = (night.judge for nights in found.values() for night in nights.values())
     return History(
         series=[
-            Series(model=model, variant=variant, target=target, points=_points(nights, sweeps, conditions))
+            Series(model=model, variant=variant, target=target, points=_points(nights, conditions))
             for (model, variant, target), nights in found.items()
         ],
-        notes=list(grader_notes({(cells[count.cell_id].sweep_id, count.grader_version) for count in pass_counts})),
+        notes=[*grader_notes(graded), checked_note(checked_by(judges), unjudged)],
     )
 
 
-def _points(nights: dict[int, _Night], sweeps: dict[int, Sweep], conditions: Conditions) -> list[Point]:
+def _points(nights: dict[int, _Night], conditions: Conditions) -> list[Point]:
     points = []
     earlier: _Night | None = None
-    for sweep_id, night in sorted(nights.items()):
+    for _, night in sorted(nights.items()):
         shared = _changes(earlier, night, conditions) if earlier else []
         for origin, counts in night.counts.items():
             changes = shared
             if earlier and origin not in earlier.counts:
                 gone = [each for each in earlier.counts if each not in night.counts]
                 changes = origin_changes((gone or list(earlier.counts))[0], origin) + shared
-            points.append(_point(sweeps[sweep_id], origin, list(counts.values()), changes))
+            points.append(_point(night.sweep, origin, list(counts.values()), changes))
         earlier = night
     return points
 
@@ -119,6 +139,8 @@ def _changes(a: _Night, b: _Night, conditions: Conditions) -> list[Change]:
     before, after = ({cell.scenario: cell.scenario_hash for cell in night.cells} for night in (a, b))
     return [
         *grader_changes(sorted(a.grader_versions), sorted(b.grader_versions)),
+        *judge_changes(a.judge, b.judge),
+        *variant_changes(a.cells[0], b.cells[0], conditions),
         *scenario_changes(before, after, conditions),
     ]
 

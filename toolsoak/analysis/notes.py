@@ -9,7 +9,7 @@ from toolsoak.analysis.grading import checked_note, grader_notes
 from toolsoak.analysis.shapes import SweepReport
 from toolsoak.analysis.wording import subject_name, subject_names
 from toolsoak.outcome import Outcome
-from toolsoak.store.results import read_reasons, read_settings
+from toolsoak.store.results import read_judge_error, read_reasons, read_settings
 from toolsoak.text import excerpt, listed, percent, plural, printable, size
 from toolsoak.variants.variant import BASELINE
 
@@ -18,9 +18,11 @@ def notes_on(engine: Engine, report: SweepReport) -> list[str]:
     return [
         *_missing(report),
         *_unscored(engine, report),
+        *_unjudged(engine, report),
         *_repeated(report),
         *_broken_by_server(report),
         *_split(report),
+        *_paraphrased(report),
         *_stuck(report),
         *_spilled(report),
         *_skipped(report),
@@ -34,7 +36,12 @@ def how_checked(report: SweepReport) -> Iterator[str]:
     yield from grader_notes({(report.sweep_id, version) for cell in report.cells for version in cell.grader_versions})
     if names := dict.fromkeys(cell.scenario for cell in report.cells if cell.calls_only):
         yield printable(f"Calls alone were checked, with no expected answer, state or facts, in {listed(names)}.")
-    yield checked_note(report.checked_by)
+    if len(report.judges) > 1:
+        yield (
+            "Different judges read this sweep's passes, so its rates are those of no one judge. "
+            f"`toolsoak regrade {report.sweep_id} --judge MODEL` has one of them read all."
+        )
+    yield checked_note(report.checked_by, sum(cell.unjudged for cell in report.cells))
 
 
 def _missing(report: SweepReport) -> Iterator[str]:
@@ -59,6 +66,16 @@ def _unscored(engine: Engine, report: SweepReport) -> Iterator[str]:
         examples = [cell.example_trial for cell in cells if cell.example_trial and list(cell.outcomes) == [outcome]]
         reason = next(iter(read_reasons(engine, examples[:1]).values()), "")
         yield f"{count} of {models} not scored ({outcome}). {excerpt(reason, 240) or outcome.meaning} {outcome.remedy}"
+
+
+def _unjudged(engine: Engine, report: SweepReport) -> Iterator[str]:
+    if cells := [cell.cell_id for cell in report.cells if cell.unjudged]:
+        error = read_judge_error(engine, cells)
+        cause = (
+            f"The judge failed: {excerpt(error, 240).rstrip('.')}." if error else "The judge has passes yet to read."
+        )
+        command = f"toolsoak resume {report.sweep_id}{' --retry-errors' if error else ''}"
+        yield f"{cause} Unread passes count, so the rates may be too high. `{command}` has it read them."
 
 
 def _repeated(report: SweepReport) -> Iterator[str]:
@@ -91,6 +108,19 @@ def _split(report: SweepReport) -> Iterator[str]:
     parts = Counter(cell.cell_id for cell in report.cells)
     if models := dict.fromkeys(subject_name(cell, variant=False) for cell in report.cells if parts[cell.cell_id] > 1):
         yield f"{listed(models)} met more than one digest or server. Each is reported by itself."
+
+
+def _paraphrased(report: SweepReport) -> Iterator[str]:
+    found = [
+        f"{name} in {cell.scenario} failed all {each.scored:,} times on “{excerpt(each.prompt, 80)}”, and passed "
+        f"{cell.passed:,} of {cell.scored - each.scored:,} otherwise"
+        for name, cell in zip(subject_names(report.cells), report.cells, strict=True)
+        for each in cell.paraphrases
+        if each.always_fails
+    ]
+    if found:
+        more = f"; and {len(found) - 3:,} more" if len(found) > 3 else ""
+        yield printable(f"One paraphrase always fails, which is not chance: {'; '.join(found[:3])}{more}.")
 
 
 def _stuck(report: SweepReport) -> Iterator[str]:

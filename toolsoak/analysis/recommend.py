@@ -113,7 +113,7 @@ def recommend(
         min_reliability=min_reliability,
         max_memory=max_memory,
         verdict="recommended" if choice else "too_few_trials" if thin else "none_qualifies",
-        summary=_summary(candidates, choice, min_reliability, max_memory, report.decide is not None),
+        summary=_summary(candidates, choice, min_reliability, max_memory, report),
         choice=choice,
         candidates=candidates,
         contenders=contenders,
@@ -159,6 +159,10 @@ def _candidate(
     ]
     # The trials that were not scored may be just those that would have failed.
     patchy = [cell for cell in cells if cell.unscored > min(1 - floor, _MOST_UNSCORED) * cell.trials]
+    # The judge might take away every pass that it has not read.
+    unjudged = [
+        cell for cell in cells if cell.unjudged and bounds(cell.passed - cell.unjudged, cell.scored).low < floor
+    ]
     needed = None
     status: Status
     if proven:
@@ -170,6 +174,10 @@ def _candidate(
         status, reason = "unmeasured", f"nothing scored in {listed(sorted(missing))}"
     elif patchy:
         status, reason = "unmeasured", _why_unscored(max(patchy, key=lambda cell: cell.unscored / cell.trials))
+    elif len(report.judges) > 1:
+        status, reason = "unmeasured", "its passes were read by different judges"
+    elif unjudged:
+        status, reason = "unmeasured", f"{unjudged[0].unjudged} of its passes in {unjudged[0].scenario} are not judged"
     elif bounds(worst.passed, worst.scored).low >= floor:
         status, reason = "qualifies", "qualifies too, but is no smaller"
     else:
@@ -245,25 +253,31 @@ def _smallest_first(candidates: list[Candidate]) -> list[Candidate]:
     return sorted(candidates, key=rank)
 
 
+def _how_to_add_trials(report: SweepReport, repetitions: int | None) -> str:
+    if report.decide is not None:
+        return f"run again with -n {repetitions} and without --decide"
+    return f"`toolsoak resume {report.sweep_id} -n {repetitions}` adds the trials"
+
+
 def _summary(
-    candidates: list[Candidate], choice: Candidate | None, floor: float, max_memory: int | None, decided: bool
+    candidates: list[Candidate], choice: Candidate | None, floor: float, max_memory: int | None, report: SweepReport
 ) -> str:
     goal = f"at least {100 * floor:g}% reliable in every scenario{f' within {size(max_memory)}' if max_memory else ''}"
     names = dict(zip(map(id, candidates), subject_names(candidates), strict=True))
     smaller = candidates[: candidates.index(choice)] if choice else candidates
     hopeful = next((each for each in smaller if each.repetitions_needed), None)
-    again = hopeful and f"-n {hopeful.repetitions_needed}{' and without --decide' if decided else ''}"
+    again = hopeful and _how_to_add_trials(report, hopeful.repetitions_needed)
     if choice:
         text = f"Use {names[id(choice)]}: the smallest that is {goal} (lower bound {percent(choice.lower_bound)})."
         if not (choice.memory_bytes or choice.size_bytes or choice.parameters):
             text += " Its server tells no sizes, so it was chosen as the fastest."
         elif max_memory and not choice.memory_bytes:
             text += " Only its weights were checked against the limit: its server does not tell the memory in use."
-        return f"{text} The smaller {names[id(hopeful)]} may do too: run again with {again}." if hopeful else text
+        return f"{text} The smaller {names[id(hopeful)]} may do too: {again}." if hopeful else text
     if hopeful:
         return (
             f"The evidence is too thin to say which model is {goal}. "
-            f"The smallest on course is {names[id(hopeful)]}: run again with {again}."
+            f"The smallest on course is {names[id(hopeful)]}: {again}."
         )
     if any(each.status in ("too_few_trials", "unmeasured") for each in candidates):
         return f"No model was shown to be {goal}. The evidence is too thin to rule them all out, but none is on course."

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import cached_property
-from itertools import groupby, takewhile
+from itertools import groupby
 from typing import NamedTuple
 
 from sqlalchemy import Engine
@@ -18,7 +18,7 @@ from toolsoak.store.results import CellRow, TrialRow, read_cells, read_identitie
 from toolsoak.store.sweeps import Sweep
 from toolsoak.text import excerpt
 from toolsoak.transcript import Identity
-from toolsoak.variants.variant import parse_variant
+from toolsoak.variants.files import variant_name
 
 
 class Origin(NamedTuple):
@@ -44,6 +44,21 @@ class Origin(NamedTuple):
         )
 
 
+class Judge(NamedTuple):
+    """What read a sweep's passes. It reads no failure, so it belongs to the sweep and not to each trial."""
+
+    name: str | None = None
+    identities: tuple[str, ...] = ()
+    """What really answered. Empty until it has read a pass."""
+
+    @classmethod
+    def of(cls, sweep: Sweep, identities: Iterable[str | None]) -> "Judge":
+        return cls(sweep.judge, tuple(sorted(filter(None, set(identities)))))
+
+    def __str__(self) -> str:
+        return " and ".join(self.identities) or self.name or "none"
+
+
 @dataclass
 class Sample:
     """The finished trials of one cell that met one origin."""
@@ -55,6 +70,7 @@ class Sample:
     identities: dict[str, Identity] = field(default_factory=dict)
     not_run: int = 0
     pending: int = 0
+    judge: Judge = field(default_factory=Judge)
 
     @cached_property
     def scored(self) -> list[TrialRow]:
@@ -63,6 +79,11 @@ class Sample:
     @cached_property
     def passed(self) -> int:
         return sum(trial.passed for trial in self.scored)
+
+    @cached_property
+    def unjudged(self) -> int:
+        """The passes that the sweep's judge has not read, and might yet take away."""
+        return sum(trial.passed and not trial.judge for trial in self.scored) if self.judge.name else 0
 
     @cached_property
     def grader_versions(self) -> list[int]:
@@ -99,7 +120,7 @@ class Selection:
     def of(self, engine: Engine, cells: list[CellRow]) -> list[CellRow]:
         snapshots = read_snapshots(engine, {cell.scenario_hash for cell in cells}) if self.scenarios else {}
         suites = {key: snapshot.get("suites", []) for key, snapshot in snapshots.items()}
-        variants = [name if "*" in name else parse_variant(name).name for name in self.variants]
+        variants = [name if "*" in name else variant_name(name) for name in self.variants]
         kept = (
             _matching(cells, "model", self.models, lambda cell: [cell.model, *spellings(cell.model)])
             & _matching(cells, "scenario", self.scenarios, lambda cell: [cell.scenario, *suites[cell.scenario_hash]])
@@ -152,26 +173,24 @@ def load_samples(engine: Engine, sweep: Sweep, cells: Collection[CellRow]) -> li
     samples = []
     for cell in cells:
         if not cell.skipped:
-            counted, not_run, pending = _counted(by_cell.get(cell.id, []), cell, sweep.decide is not None)
+            counted, not_run, pending = _counted(by_cell.get(cell.id, []), cell)
             parts = [Sample(cell, sweep.decide, *part) for part in _split(counted, origins)]
             parts[0].not_run, parts[0].pending = not_run, pending
             samples += parts
+    judge = Judge.of(sweep, (row.judge for row in rows))
     for sample in samples:
+        sample.judge = judge
         met = {trial.identity_hash for trial in sample.trials}
         sample.identities = {key: identities[key] for key in sorted(filter(None, met))}
     _adopt_unknown_origins(samples)
     return samples
 
 
-def _counted(rows: list[TrialRow], cell: CellRow, sequential: bool) -> tuple[list[TrialRow], int, int]:
+def _counted(rows: list[TrialRow], cell: CellRow) -> tuple[list[TrialRow], int, int]:
     """The trials inside the cell's statistics, and how many others were not run, or are still to come."""
-    if cell.decided_at_repetition is not None:
-        rows = [row for row in rows if row.repetition <= cell.decided_at_repetition]
-    if sequential and cell.decided_at_repetition is None:
-        # Failures tend to finish first, so a later repetition counts only once all before it have finished.
-        counted = list(takewhile(lambda row: row.state == "finished", rows))
-    else:
-        counted = [row for row in rows if row.state == "finished"]
+    if cell.decided_at_repetition is not None:  # the rest are not needed, so not missing
+        rows = [row for row in rows if row.repetition <= cell.counted_through]
+    counted = [row for row in rows if row.state == "finished" and row.repetition <= cell.counted_through]
     if len(counted) == len(rows):
         return counted, 0, 0
     states = Counter(row.state for row in rows)

@@ -72,6 +72,8 @@ class Measured(Subject):
     """
     grader_versions: list[int]
     """Of the scored trials."""
+    unjudged: int
+    """Passes that the sweep's judge has not read. They are among `passed`."""
 
 
 class SurvivalStep(Document):
@@ -99,6 +101,17 @@ class Survival(Document):
     context_available: int | None
 
 
+class Paraphrase(Document):
+    number: int
+    """Its place in the scenario's list, from 1."""
+    prompt: str
+    """As the scenario has it, cut at 200 characters."""
+    scored: int
+    passed: int
+    always_fails: bool
+    """It never passed, and that is more than chance, given how the others did."""
+
+
 class Cell(Measured):
     cell_id: int
     """Shared by the parts of a cell whose trials met different digests or servers."""
@@ -113,6 +126,11 @@ class Cell(Measured):
     """For scenarios with two or more expected calls."""
     calls_only: bool
     """The scenario checks calls alone: it has no `answer`, `state`, `mail` or `facts`."""
+    variant_hash: str
+    paraphrases: list[Paraphrase]
+    """Those that have a scored trial. Empty for a scenario with one prompt."""
+    flaky: bool
+    """One and the same wording of the prompt both passed and failed."""
 
 
 class ModelSummary(Measured):
@@ -169,7 +187,9 @@ class Difference(Document):
 
 
 class Change(Document):
-    what: Literal["digest", "quantization", "served_model", "server", "scenario", "settings", "variant", "grader"]
+    what: Literal[
+        "digest", "quantization", "served_model", "server", "scenario", "settings", "variant", "grader", "judge"
+    ]
     before: str
     after: str
     name: str | None = None
@@ -203,5 +223,7 @@ class SweepReport(Document):
     skipped: list[Skipped]
     checked_by: str
     """What checked the answers: `rules only`, or the rules and a judge."""
+    judges: list[str]
+    """The identity of each judge that has read a pass."""
     notes: list[str]
     """What a reader should know before trusting the figures."""

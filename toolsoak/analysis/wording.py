@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Protocol
 
-from toolsoak.analysis.shapes import Change, Difference, ModelSummary, Subject, Survival
+from toolsoak.analysis.shapes import Cell, Change, Difference, ModelSummary, Subject, Survival
 from toolsoak.outcome import Outcome
 from toolsoak.text import listed, percent, plural, printable, whole_percent
 from toolsoak.variants.variant import BASELINE
@@ -90,6 +90,13 @@ def ranked_names(models: Sequence[ModelSummary]) -> list[str]:
 
 def list_outcomes(outcomes: Mapping[Outcome, int], most: int = 3) -> str:
     return listed((f"{count:,} {outcome}" for outcome, count in outcomes.items()), most)
+
+
+def describe_pattern(cell: Cell) -> str:
+    """Where a scenario has paraphrases, whether its failures go with one of them."""
+    if numbers := [str(each.number) for each in cell.paraphrases if each.always_fails]:
+        return f"always fails on paraphrase {listed(numbers)}"
+    return "flaky" if cell.flaky and cell.paraphrases else ""
 
 
 def step_name(survival: Survival, step: int) -> str:

@@ -15,7 +15,7 @@ from toolsoak.store.sql import read_query
 def command(query: str, form: str) -> None:
     """Run one SELECT on a read-only connection. With - for QUERY, read it from standard input.
 
-    The views are results, reliability, daily_reliability, step_results and trial_attempts.
+    The views are results, reliability, daily_reliability, step_results, argument_errors and trial_attempts.
     """
     if query == "-":
         query = sys.stdin.buffer.read().decode("utf-8-sig", "surrogateescape")

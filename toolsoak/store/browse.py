@@ -10,7 +10,8 @@ from pydantic import BaseModel, BeforeValidator, Field
 from toolsoak.errors import NotFoundError
 from toolsoak.outcome import CutBy, Flag, Outcome, StuckIn
 from toolsoak.settings import Settings
-from toolsoak.store.tables import cells, identities, sweeps, trials
+from toolsoak.stats.sequential import Side
+from toolsoak.store.tables import cells, counting, identities, sweeps, trials
 from toolsoak.text import printable
 
 Id = Annotated[int, Field(ge=1, lt=2**63)]
@@ -18,7 +19,7 @@ Label = Annotated[str, Field(max_length=1000)]
 
 
 class Result(BaseModel):
-    """One finished trial. Its fields are named as in the `results` view."""
+    """One finished trial. Its fields are the columns of the `results` view."""
 
     trial_id: int
     cell_id: int
@@ -53,6 +54,27 @@ class Result(BaseModel):
     seconds: float | None
     prompt_tokens: int | None
     output_tokens: int | None
+    calls_right: int | None
+    context_used: int | None
+    generation_seconds: float | None
+    attempts: int
+    served_model: str | None
+    parameters: int | None
+    size_bytes: int | None
+    memory_bytes: int | None
+    vram_bytes: int | None
+    schedule: str | None
+    decide: float | None
+    decision: Side | None
+    counted: bool
+    variant_hash: str
+    paraphrase: int | None
+    prompt: str | None
+    answer: str | None
+    sweep_judge: str | None
+    judge: str | None
+    judge_error: str | None
+    checked_by: str
 
 
 class TrialFilter(BaseModel):
@@ -73,9 +95,14 @@ class TrialFilter(BaseModel):
 
 
 _COLUMNS: dict[str, sa.ColumnElement[Any]] = {
-    **{column.name: column for table in (identities, cells, trials) for column in table.c},
+    **{column.name: column for table in (sweeps, identities, cells, trials) for column in table.c},
     "trial_id": trials.c.id,
     "sweep_name": sweeps.c.name,
+    "sweep_judge": sweeps.c.judge,
+    "checked_by": sa.func.coalesce("rules and " + trials.c.judge, "rules only"),
+    "attempts": trials.c.attempt,
+    "counted": trials.c.repetition
+    <= sa.select(counting.c.counted_through).where(counting.c.cell_id == trials.c.cell_id).scalar_subquery(),
 }
 _RESULTS = (
     sa.select(*(_COLUMNS[name].label(name) for name in Result.model_fields))

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from toolsoak.stats.sequential import decide
 from toolsoak.store.clock import now
 from toolsoak.store.sweeps import QUEUED, withdraw
-from toolsoak.store.tables import cells, sweeps, trials, unjudged
+from toolsoak.store.tables import cells, counting, sweeps, trials, unjudged
 
 _YEAR = 365 * 86_400.0
 
@@ -17,20 +17,17 @@ _REPETITIONS = (
     .where(trials.c.cell_id == sa.bindparam("cell"), trials.c.repetition <= sa.bindparam("last"), trials.c.scored)
     .order_by(trials.c.repetition)
 )
-_FIRST_UNFINISHED = sa.select(sa.func.min(trials.c.repetition)).where(
-    trials.c.cell_id == sa.bindparam("cell"), trials.c.state != "finished"
-)
+_UNBROKEN_THROUGH = sa.select(counting.c.unbroken_through).where(counting.c.cell_id == sa.bindparam("cell"))
 _JUDGE = sa.select(sweeps.c.judge).join_from(cells, sweeps).where(cells.c.id == sa.bindparam("cell"))
 
 
 def decide_cell(connection: sa.Connection, cell_id: int, rate: float) -> None:
     """Call it under the sweep's lock.
 
-    Only an unbroken run of repetitions from the first counts: failures end sooner, so arrival order is biased.
-    Where there is a judge, a pass that it has not read breaks the run too.
+    It goes by the unbroken run of repetitions from the first, as far as the sweep's judge has read its passes.
     """
-    gap = connection.scalar(_FIRST_UNFINISHED, {"cell": cell_id})
-    scored = connection.execute(_REPETITIONS, {"cell": cell_id, "last": gap - 1 if gap else 2**31 - 1}).all()
+    unbroken = connection.scalar(_UNBROKEN_THROUGH, {"cell": cell_id})
+    scored = connection.execute(_REPETITIONS, {"cell": cell_id, "last": unbroken}).all()
     has_judge = connection.scalar(_JUDGE, {"cell": cell_id}) is not None
     final = list(takewhile(lambda row: not (has_judge and row.passed and row.judge is None), scored))
     decision = decide([row.passed for row in final], rate)

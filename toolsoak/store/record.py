@@ -10,11 +10,11 @@ import sqlalchemy as sa
 from toolsoak.outcome import GRADER_VERSION, Outcome, Verdict
 from toolsoak.store.clock import now
 from toolsoak.store.database import insert_missing
-from toolsoak.store.decide import decide_cell as decide_cell
+from toolsoak.store.decide import decide_cell
 from toolsoak.store.queue import Claim
 from toolsoak.store.sweeps import QUEUED, close_finished, lock_sweep
-from toolsoak.store.tables import attempts, identities, steps, transcripts, trials, unjudged
-from toolsoak.text import excerpt, printable
+from toolsoak.store.tables import attempts, identities, steps, transcripts, trials, unjudged, wrong_arguments
+from toolsoak.text import excerpt, printable, printable_json, shortened
 from toolsoak.transcript import Identity, Transcript
 
 # Far past anything real, and small enough that sums over a whole database fit in 64 bits.
@@ -80,6 +80,8 @@ def record(engine: sa.Engine, claim: Claim, transcript: Transcript | None, verdi
             return False
         if calls:
             connection.execute(_ADD_STEPS, calls)
+        if verdict.argument_errors:
+            connection.execute(wrong_arguments.insert(), wrong_argument_rows(claim.trial_id, verdict))
         if verdict.outcome is Outcome.INFRA_ERROR:
             end_attempt(connection, claim.trial_id, claim.attempt, "infra_error", verdict.reason)
         else:
@@ -122,10 +124,22 @@ def result_columns(transcript: Transcript, verdict: Verdict) -> dict[str, Any]:
     return verdict_columns(verdict) | {"context_used": told[-1] if told else None}
 
 
+def wrong_argument_rows(trial_id: int, verdict: Verdict) -> list[dict[str, Any]]:
+    return [
+        {name: shortened(value, 1000) if isinstance(value, str) else value for name, value in vars(error).items()}
+        | {"trial_id": trial_id, "place": place}
+        for place, error in enumerate(verdict.argument_errors, 1)
+    ]
+
+
 def _measures(transcript: Transcript) -> dict[str, Any]:
     replies = [turn.reply for turn in transcript.turns]
     generating = [r.seconds - r.first_token_seconds for r in replies if r.first_token_seconds is not None]
+    drawn = (value + 1 for name, value in transcript.values.items() if name.startswith("prompt:"))
     return {
+        "paraphrase": next(drawn, None),
+        "prompt": shortened(next(iter(transcript.prompts), ""), 500) or None,
+        "answer": shortened(replies[-1].text.strip() if replies else "", 10_000) or None,
         "settings": transcript.settings.model_dump(),
         "calls": sum(len(reply.calls) for reply in replies),
         "seconds": _finite(transcript.seconds),
@@ -142,6 +156,7 @@ def _steps(trial_id: int, transcript: Transcript) -> list[dict[str, Any]]:
             "trial_id": trial_id,
             "step": step,
             "tool": excerpt(transcript.real_names.get(call.name, call.name), 200),
+            "arguments": printable_json(call.arguments),
             "tool_error": turn.results[index].error if index < len(turn.results) else None,
             "prompt_tokens": _count(turn.reply.prompt_tokens),
             "seconds": _finite(turn.reply.seconds) or 0.0,

@@ -6,10 +6,11 @@ import sqlalchemy as sa
 
 from toolsoak.outcome import ERRORS, Outcome, Verdict
 from toolsoak.store.clock import now
+from toolsoak.store.decide import decide_cell
 from toolsoak.store.queue import DEFAULT_TIMES, Claim, QueueTimes
-from toolsoak.store.record import decide_cell, end_attempt, verdict_columns
+from toolsoak.store.record import end_attempt, verdict_columns
 from toolsoak.store.sweeps import RUNNING, close_finished, expire, lock_sweep, of_sweep
-from toolsoak.store.tables import attempts, cells, steps, sweeps, transcripts, trials
+from toolsoak.store.tables import attempts, cells, steps, sweeps, transcripts, trials, wrong_arguments
 from toolsoak.text import plural
 
 AttemptEnding = Literal["infra_error", "lost", "handed_back", "frozen", "waited"]
@@ -69,7 +70,7 @@ def requeue(engine: sa.Engine, sweep_id: int, *, retry_errors: bool = False, tak
         count = connection.execute(trials.update().where(undecided, missing).values(afresh)).rowcount
         if retry_errors:
             errors = sa.and_(undecided, trials.c.outcome.in_([error.value for error in ERRORS]))
-            for table in (transcripts, steps):
+            for table in (transcripts, steps, wrong_arguments):
                 connection.execute(table.delete().where(table.c.trial_id.in_(sa.select(trials.c.id).where(errors))))
             blank = dict.fromkeys(_RESULT)
             count += connection.execute(trials.update().where(errors).values(blank | afresh)).rowcount

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from toolsoak.store.tables import attempts, cells, identities, scenarios, sweeps, trials
+from toolsoak.store.tables import attempts, cells, counting, identities, scenarios, sweeps, trials, variants
 from toolsoak.transcript import Identity
 
 
@@ -20,6 +20,9 @@ class CellRow(NamedTuple):
     variant: str
     target: str | None
     skipped: str | None
+    variant_hash: str
+    counted_through: int
+    """Later repetitions are outside its statistics."""
     decided_at_repetition: int | None
     expected_calls: int
 
@@ -45,20 +48,28 @@ class TrialRow(NamedTuple):
     generation_seconds: float | None
     output_tokens: int | None
     context_used: int | None
+    paraphrase: int | None
+    judge: str | None
 
 
 class PassCount(NamedTuple):
     cell_id: int
     identity_hash: str | None
     grader_version: int
+    judge: str | None
     scored: int
     passed: int
 
 
 def read_cells(engine: sa.Engine, sweep_ids: Collection[int], models: Collection[str] = ()) -> list[CellRow]:
     """Of all models, unless some are named."""
-    columns = [*(cells.c[name] for name in CellRow._fields[:-1]), scenarios.c.expected_calls]
-    query = sa.select(*columns).join_from(cells, scenarios).where(cells.c.sweep_id.in_(sweep_ids)).order_by(cells.c.id)
+    columns = {column.name: column for table in (scenarios, counting, cells) for column in table.c}
+    query = sa.select(*(columns[name] for name in CellRow._fields)).join_from(cells, scenarios)
+    query = (
+        query.join(counting, counting.c.cell_id == cells.c.id)
+        .where(cells.c.sweep_id.in_(sweep_ids))
+        .order_by(cells.c.id)
+    )
     if models:
         query = query.where(cells.c.model.in_(models))
     with engine.connect() as connection:
@@ -77,12 +88,11 @@ def read_trials(engine: sa.Engine, cell_ids: Collection[int]) -> list[TrialRow]:
 
 def read_pass_counts(engine: sa.Engine, cell_ids: Collection[int]) -> list[PassCount]:
     """The scored trials that count in each cell, added up by the database."""
-    keys = trials.c["cell_id", "identity_hash", "grader_version"]
+    keys = trials.c["cell_id", "identity_hash", "grader_version", "judge"]
     query = (
         sa.select(*keys, sa.func.count(), sa.func.count().filter(trials.c.passed))
-        .join_from(trials, cells)
-        .where(trials.c.scored)
-        .where(trials.c.repetition <= sa.func.coalesce(cells.c.decided_at_repetition, trials.c.repetition))
+        .join_from(trials, counting, counting.c.cell_id == trials.c.cell_id)
+        .where(trials.c.scored, trials.c.repetition <= counting.c.counted_through)
         .group_by(*keys)
     )
     return list(map(PassCount._make, _of_cells(engine, query, cell_ids)))
@@ -134,10 +144,22 @@ def read_snapshots(engine: sa.Engine, hashes: Collection[str]) -> dict[str, dict
         return {row.hash: json.loads(row.document) for row in connection.execute(query)}
 
 
+def read_variant_definitions(engine: sa.Engine, hashes: Collection[str]) -> dict[str, dict[str, Any]]:
+    query = sa.select(variants.c.hash, variants.c.definition).where(variants.c.hash.in_(hashes))
+    with engine.connect() as connection:
+        return {row.hash: json.loads(row.definition) for row in connection.execute(query)}
+
+
 def read_reasons(engine: sa.Engine, trial_ids: Collection[int]) -> dict[int, str]:
     query = sa.select(trials.c.id, trials.c.reason).where(trials.c.id.in_(trial_ids))
     with engine.connect() as connection:
         return {row.id: row.reason or "" for row in connection.execute(query)}
+
+
+def read_judge_error(engine: sa.Engine, cell_ids: Collection[int]) -> str | None:
+    """Why the judge could not read one of these cells' passes."""
+    query = sa.select(trials.c.judge_error).where(trials.c.judge_error.is_not(None)).limit(1)
+    return next((row.judge_error for row in list(_of_cells(engine, query, cell_ids))), None)
 
 
 def recent_sweep_ids(

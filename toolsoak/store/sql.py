@@ -11,7 +11,7 @@ import sqlalchemy as sa
 
 from toolsoak.errors import InputError, UnavailableError
 
-VIEWS = ("results", "reliability", "daily_reliability", "step_results", "trial_attempts")
+VIEWS = ("results", "reliability", "daily_reliability", "step_results", "argument_errors", "trial_attempts")
 _ADVICE = f"Give one SELECT statement. The views are {', '.join(VIEWS)}."
 
 

@@ -180,6 +180,9 @@ trials = Table(
     Column("context_used", sa.BigInteger),  # the prompt's tokens where it first went wrong, else at the end
     Column("judge", Text),  # the identity of the judge that read it; null is not judged
     Column("judge_error", Text),  # why the sweep's judge could not
+    Column("paraphrase", Integer),  # from 1
+    Column("prompt", Text),  # this and `answer` are cut short, and outlive the transcript
+    Column("answer", Text),
     UniqueConstraint("cell_id", "repetition"),
     sa.CheckConstraint("state IN ('queued', 'running', 'finished', 'cancelled', 'expired', 'unneeded')", "state"),
     sa.CheckConstraint("(state = 'finished') = (outcome IS NOT NULL)", "outcome"),
@@ -214,6 +217,20 @@ steps = Table(
     Column("tool_error", Boolean),
     Column("prompt_tokens", sa.BigInteger),
     Column("seconds", Double, nullable=False),
+    Column("arguments", Json),
+)
+
+wrong_arguments = Table(
+    "wrong_arguments",
+    metadata,
+    Column("trial_id", ForeignKey("trials.id"), primary_key=True),
+    Column("place", Integer, primary_key=True),
+    Column("step", Integer, nullable=False),
+    Column("tool", Text, nullable=False),
+    Column("argument", Text, nullable=False),
+    Column("problem", Text, nullable=False),
+    Column("expected", Text),
+    Column("actual", Text),
 )
 
 attempts = Table(
@@ -247,4 +264,11 @@ workers = Table(
     Column("problem", Text),  # why it is not claiming
     Column("seen_at", Moment, nullable=False),
     Column("stopped_at", Moment),
+)
+
+
+# A view, and the one rule of which trials count: a finished one whose repetition is at most `counted_through`.
+# `unbroken_through` ends the run of finished repetitions from the first. The migration that made it has its SQL.
+counting = sa.table(
+    "counting", *(sa.column(name, Integer) for name in ("cell_id", "unbroken_through", "counted_through"))
 )

@@ -13,10 +13,10 @@ from toolsoak.outcome import Verdict
 from toolsoak.scenario.model import Scenario
 from toolsoak.store.clock import current_time
 from toolsoak.store.decide import decide_cell
-from toolsoak.store.record import result_columns
+from toolsoak.store.record import result_columns, wrong_argument_rows
 from toolsoak.store.scenarios import load_scenario, save_scenarios
 from toolsoak.store.sweeps import lock_sweep
-from toolsoak.store.tables import attempts, cells, sweeps, transcripts, trials, unjudged
+from toolsoak.store.tables import attempts, cells, sweeps, transcripts, trials, unjudged, wrong_arguments
 from toolsoak.text import excerpt
 from toolsoak.transcript import Transcript
 
@@ -43,6 +43,14 @@ class StoredTrial:
     transcript: Transcript | None
     """None when the trial has not finished, kept killing its worker, or was pruned."""
     attempts: list[Attempt]
+
+
+@dataclass(frozen=True)
+class NewResult:
+    trial_id: int
+    attempt: int
+    columns: dict[str, Any]
+    wrong_arguments: list[dict[str, Any]]
 
 
 def load_trial(engine: sa.Engine, trial_id: int) -> StoredTrial:
@@ -120,9 +128,11 @@ def finished_trials(engine: sa.Engine, cell_id: int) -> Iterator[Any]:
         after = rows[-1].repetition
 
 
-def new_result(trial: sa.Row[Any], transcript: Transcript, verdict: Verdict) -> dict[str, Any]:
+def new_result(trial: sa.Row[Any], transcript: Transcript, verdict: Verdict) -> NewResult:
     """What `replace_results` takes for one of `finished_trials`."""
-    return {"trial": trial.id, "nth": trial.attempt, **result_columns(transcript, verdict)}
+    return NewResult(
+        trial.id, trial.attempt, result_columns(transcript, verdict), wrong_argument_rows(trial.id, verdict)
+    )
 
 
 def replace_transcript(engine: sa.Engine, trial: sa.Row[Any], transcript: Transcript) -> None:
@@ -138,14 +148,20 @@ def set_judge(engine: sa.Engine, sweep_id: int, judge: str, server: str | None) 
 
 
 def replace_results(
-    engine: sa.Engine, cell: sa.Row[Any], results: list[dict[str, Any]], edited: Scenario | None = None
+    engine: sa.Engine, cell: sa.Row[Any], results: list[NewResult], edited: Scenario | None = None
 ) -> None:
     """`edited` becomes the cell's scenario. A trial that has been run again meanwhile is left alone."""
-    unchanged = sa.and_(trials.c.attempt == sa.bindparam("nth"), trials.c.state == "finished")
+    finished = sa.select(trials.c.id, trials.c.attempt).where(trials.c.cell_id == cell.id, trials.c.state == "finished")
     with engine.begin() as connection:
         lock_sweep(connection, cell.sweep_id)
-        if results:
-            connection.execute(trials.update().where(trials.c.id == sa.bindparam("trial"), unchanged), results)
+        attempt_of = {trial.id: trial.attempt for trial in connection.execute(finished)}
+        if results := [result for result in results if attempt_of.get(result.trial_id) == result.attempt]:
+            update = trials.update().where(trials.c.id == sa.bindparam("trial"))
+            connection.execute(update, [{"trial": result.trial_id, **result.columns} for result in results])
+            forget = wrong_arguments.delete().where(wrong_arguments.c.trial_id == sa.bindparam("trial"))
+            connection.execute(forget, [{"trial": result.trial_id} for result in results])
+        if wrong := [row for result in results for row in result.wrong_arguments]:
+            connection.execute(wrong_arguments.insert(), wrong)
         read = sa.select(trials.c.id).where(
             trials.c.cell_id == cell.id, sa.or_(trials.c.judge.is_not(None), ~trials.c.passed)
         )

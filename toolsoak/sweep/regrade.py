@@ -10,7 +10,14 @@ from toolsoak.errors import ToolsoakError
 from toolsoak.outcome import Outcome
 from toolsoak.store.scenarios import load_scenario
 from toolsoak.store.sweeps import close_finished
-from toolsoak.store.transcripts import cells_to_regrade, finished_trials, new_result, read_transcript, replace_results
+from toolsoak.store.transcripts import (
+    NewResult,
+    cells_to_regrade,
+    finished_trials,
+    new_result,
+    read_transcript,
+    replace_results,
+)
 
 
 @dataclass(frozen=True)
@@ -46,7 +53,7 @@ def regrade(engine: sa.Engine, sweep_id: int | None = None, *, dry_run: bool = F
     return regraded
 
 
-def _regrade_cell(engine: sa.Engine, cell: sa.Row[Any], regraded: Regraded) -> list[dict[str, Any]]:
+def _regrade_cell(engine: sa.Engine, cell: sa.Row[Any], regraded: Regraded) -> list[NewResult]:
     with engine.connect() as connection:
         scenario = load_scenario(connection, cell.scenario_hash)
     results = []

@@ -16,7 +16,7 @@ _COLUMNS = (
     *("pass", "never_finished", "too_slow", "loop", "fabricated_success", "wrong_tool", "unknown_tool"),
     *("unneeded_call", "bad_arguments", "crossed_arguments", "malformed_call", "leaked_call", "schema_echo"),
     *("no_call", "incomplete", "gave_up", "empty_reply", "wrong_answer", "unsupported", "context_overflow"),
-    *("infra_error", "checked_by", "calls_only", "retries", "waits", "rate_with_sound_server"),
+    *("infra_error", "checked_by", "calls_only", "retries", "waits", "rate_with_sound_server", "unjudged"),
 )
 
 

@@ -63,9 +63,9 @@ def _tiles(row: HeatRow, models: list[str]) -> Iterable[str]:
 
 def _tile(cell: Cell) -> str:
     rate = f"{cell.passed}/{cell.scored} ({say.span(cell.low, cell.high)})" if cell.scored else "n/a"
-    counts = {"unscored": cell.unscored, "to go": cell.pending, "not run": cell.not_run}
+    counts = {"unscored": cell.unscored, "not judged": cell.unjudged, "to go": cell.pending, "not run": cell.not_run}
     extras = [f"{count} {what}" for what, count in counts.items() if count]
-    return ", ".join(filter(None, [rate, cell.commonest_failure, *extras]))
+    return ", ".join(filter(None, [rate, cell.commonest_failure, say.describe_pattern(cell), *extras]))
 
 
 def _effects(report: SweepReport) -> str:

@@ -79,5 +79,5 @@ def _rows(name: str, checks: list[GateCheck]) -> list[Row]:
     if changes:
         rows.append(Text(f"  changed: {listed(changes, 6)}", "yellow"))
     elif any(check.failed for check in checks):
-        rows.append(Text("  changed: nothing in digest, server, scenarios, variant, settings or grader", "dim"))
+        rows.append(Text("  changed: nothing in digest, server, scenarios, variant, settings or grading", "dim"))
     return rows

@@ -6,7 +6,7 @@ from rich.console import Console
 from rich.text import Text
 
 from toolsoak.analysis.shapes import Cell, ModelSummary, SweepReport
-from toolsoak.analysis.wording import describe_origin, duration, ranked_names, span, subject_name
+from toolsoak.analysis.wording import describe_origin, describe_pattern, duration, ranked_names, span, subject_name
 from toolsoak.outcome import Outcome
 from toolsoak.render.terminal.contrasts import print_contrasts
 from toolsoak.render.terminal.curves import print_survival
@@ -67,9 +67,13 @@ def _remarks(cell: Cell, decide: float | None) -> Text:
     remarks = []
     if cell.commonest_failure:
         remarks.append(Text(f"{cell.outcomes[cell.commonest_failure]} {cell.commonest_failure}"))
+    if pattern := describe_pattern(cell):
+        remarks.append(Text(pattern, "yellow"))
     if cell.unscored:
         causes = "" if cell.scored else f" ({', '.join(cell.outcomes)})"
         remarks.append(Text(f"{cell.unscored} unscored{causes}", "dim"))
+    if cell.unjudged:
+        remarks.append(Text(f"{cell.unjudged} not judged", "yellow"))
     if cell.not_run:
         remarks.append(Text(f"{cell.not_run} not run", "dim"))
     if cell.pending:
