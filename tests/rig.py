@@ -100,10 +100,10 @@ class Rig(ExitStack):
     def server(self, script=seeded_model, models=("model",), **options):
         return self.enter_context(ScriptedServer(script, models, **options))
 
-    def worker(self, name, server_url, *arguments, database_url=None, broker_url=None):
-        environment = {
+    def worker(self, name, server_url, *arguments, database_url=None, broker_url=None, **environment):
+        environment |= {
             "TOOLSOAK_DATABASE_URL": database_url or self.database_url,
-            "TOOLSOAK_BROKER_URL": broker_url or self.broker_url,
+            "TOOLSOAK_BROKER_URL": broker_url or self.broker_url or "",
         }
         arguments = ["--server", server_url, "--lease", self.lease, *arguments]
         worker = WorkerProcess(name, arguments, environment, self.folder / f"{len(self.workers)}-{name}.log")

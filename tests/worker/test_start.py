@@ -26,7 +26,6 @@ SECRET = "s3cret-hunter2"
         (["--map", "qwen"], "NAME=SERVER_NAME"),
         (["--map", "a=b", "--map", "a:latest=c"], "two different names"),
         (["--server", "ftp://box"], "not a server's URL"),
-        ([], "Set TOOLSOAK_BROKER_URL"),
     ],
 )
 def test_bad_usage(cli, arguments, message):

@@ -76,7 +76,8 @@ def command(
 ) -> None:
     """Run trials from the queue on this machine.
 
-    It needs TOOLSOAK_DATABASE_URL and TOOLSOAK_BROKER_URL. On SIGTERM or Ctrl-C it hands its trials back and stops.
+    It also starts the schedules and posts their webhook. On one box it needs no service. For several, set
+    TOOLSOAK_DATABASE_URL and TOOLSOAK_BROKER_URL. On SIGTERM or Ctrl-C it hands its trials back and stops.
     """
     from toolsoak_worker.main import work  # celery is slow to import, and --help does without
     from toolsoak_worker.options import Options

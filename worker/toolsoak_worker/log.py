@@ -48,6 +48,14 @@ class Outage:
             self._on = False
 
 
+def log_death(detail: object) -> None:
+    log.warning("A child process died, and its trial returns when the lease runs out. %s", detail)
+
+
+def log_bug(error: BaseException) -> None:
+    log.error("toolsoak failed in a trial. Please report this.", exc_info=error)
+
+
 def describe(attempted: Attempted) -> str:
     """The one line that each attempt gets."""
     claim, transcript, verdict = attempted.claim, attempted.transcript, attempted.verdict

@@ -5,9 +5,7 @@ import signal
 import threading
 import time
 from contextlib import suppress
-
-import billiard
-from celery.worker import state
+from typing import Protocol
 
 from toolsoak.config import Config
 from toolsoak.errors import ToolsoakError, UnavailableError
@@ -17,26 +15,41 @@ from toolsoak.store.requeue import release_worker
 from toolsoak.store.workers import Registration
 from toolsoak.sweep.tickets import check_broker
 from toolsoak.text import plural
-from toolsoak_worker.app import worker_app
+from toolsoak_worker.app import CeleryChildren
 from toolsoak_worker.enrol import enrol
 from toolsoak_worker.log import log, start_logging
 from toolsoak_worker.options import Options
+from toolsoak_worker.polling import PollingChildren
 from toolsoak_worker.slot import GRACE_SECONDS
 from toolsoak_worker.ticks import Ticks
 
 
+class Children(Protocol):
+    """The processes that run trials, so that one which hangs can be killed."""
+
+    def run(self) -> None:
+        """Keep them going until `stop`."""
+
+    def stop(self) -> None: ...
+
+    def pids(self) -> list[int]: ...
+
+
 def work(options: Options) -> None:
-    """Run trials until SIGTERM or Ctrl-C. The inference server may be down at the start; the other two may not."""
+    """Run trials until SIGTERM or Ctrl-C. Only the inference server may be down at the start."""
     if options.server:
         parse_url(options.server)
     broker_url = Config().broker_url
-    check_broker(broker_url)
+    if broker_url:
+        check_broker(broker_url)
     engine = open_database()
     start_logging()
     registration = enrol(engine, options)
     gpu = options.hardware.gpu or "no GPU"
     log.info("Worker %s in pool %s, with %s and %s.", options.name, options.pool, gpu, plural(options.slots, "slot"))
-    if engine.dialect.name == "sqlite":
+    if not broker_url:
+        log.info("There is no broker, so it looks for work in %s by itself.", shown_url(engine))
+    elif engine.dialect.name == "sqlite":
         log.warning("The database is %s, which other machines cannot see. A fleet needs Postgres.", shown_url(engine))
     _Life(registration, options, broker_url).run()
 
@@ -46,20 +59,19 @@ class _Life:
         self._registration, self._options, self._broker_url = registration, options, broker_url
         self._stopping = threading.Event()
         self._failure: str | None = None
+        self._children: Children = (
+            CeleryChildren(broker_url, options, registration.instance)
+            if broker_url
+            else PollingChildren(options, registration.instance)
+        )
 
     def run(self) -> None:
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
             if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
                 signal.signal(number, lambda *_: self._stop())
-        app = worker_app(self._broker_url, self._options, self._registration.instance)
-        app.set_current()
-        # The bare controller, because Celery's own signal handlers would wait for the trial to end.
-        controller = app.WorkController(
-            hostname=f"toolsoak@{self._options.name}", without_mingle=True, without_gossip=True, without_heartbeat=True
-        )
         threading.Thread(target=self._hurry, daemon=True).start()
         Ticks(self._registration, self._options, self._broker_url, self._give_way).start(until=self._stopping)
-        controller.start()
+        self._children.run()
         if not self._stopping.is_set():
             self._failure = "Celery stopped by itself. The log above says why."
             self._stop()
@@ -68,8 +80,8 @@ class _Life:
             raise ToolsoakError(self._failure)
 
     def _stop(self) -> None:
-        if state.should_stop is None:
-            state.should_stop = 0  # type: ignore[assignment]  # the exit status, which the stub omits
+        if not self._stopping.is_set():
+            self._children.stop()
             self._stopping.set()
 
     def _give_way(self) -> None:
@@ -80,9 +92,9 @@ class _Life:
         """Have the children hand their trials back, and let no hung child or service keep the worker from ending."""
         self._stopping.wait()
         log.info("Stopping, and handing back any running trial.")
-        _signal_children(signal.SIGTERM)
+        self._signal_children(signal.SIGTERM)
         time.sleep(GRACE_SECONDS)
-        _signal_children(signal.SIGKILL)
+        self._signal_children(signal.SIGKILL)
         leaving = threading.Thread(target=self._leave, daemon=True)
         leaving.start()
         leaving.join(GRACE_SECONDS)
@@ -99,9 +111,7 @@ class _Life:
             log.warning("Any running trial returns when its lease runs out. %s", error)
         log.info("Stopped.")
 
-
-def _signal_children(number: signal.Signals) -> None:
-    for child in billiard.active_children():
-        if child.pid:
+    def _signal_children(self, number: signal.Signals) -> None:
+        for pid in self._children.pids():
             with suppress(ProcessLookupError):
-                os.kill(child.pid, number)
+                os.kill(pid, number)

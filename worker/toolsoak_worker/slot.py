@@ -1,12 +1,10 @@
-"""One child process: it answers each ticket by running one trial."""
+"""One child process: it runs the trials."""
 
 import asyncio
 import signal
-import time
 from contextlib import AbstractContextManager, suppress
 
 from toolsoak.agent.agent import Task
-from toolsoak.config import Config
 from toolsoak.errors import UnavailableError
 from toolsoak.inference.connect import connect
 from toolsoak.inference.http_server import PING_SECONDS
@@ -15,7 +13,6 @@ from toolsoak.outcome import Outcome
 from toolsoak.scenario.limits import resolve_settings
 from toolsoak.store.queue import Claim, Claimant
 from toolsoak.store.workers import Registration, Worker
-from toolsoak.sweep.tickets import Tickets
 from toolsoak.sweep.trial import Attempted, Runner
 from toolsoak_worker import backstop
 from toolsoak_worker.log import describe, log
@@ -30,52 +27,38 @@ _STALL_SECONDS = 60
 class Slot:
     def __init__(self, registration: Registration, options: Options) -> None:
         self._registration, self._options = registration, options
-        self._tickets = Tickets(Config().broker_url)
         self._loop = asyncio.new_event_loop()
         self._server: Server | None = None
         self._runner: Runner | None = None
         self._step: asyncio.Task[Attempted | None] | None = None
         self._problem: str | None = None
-        self._stopping = False
-        self._broker_rests_until = 0.0
+        self.stopping = False
+        signal.signal(signal.SIGTERM, lambda *_: self._stop())
 
-    def answer_ticket(self) -> None:
-        # While the broker is away no ticket can come, so the child goes on by itself.
-        while not self._stopping and self._run_trial() and not self._send_next_ticket():
-            pass
-        if self._stopping:
-            signal.alarm(GRACE_SECONDS)
+    def run_trial(self) -> bool:
+        """Whether there was one."""
+        self._step = self._loop.create_task(self._attempt())
+        try:
+            # The main process logs an outage of the database.
+            with suppress(asyncio.CancelledError, UnavailableError):
+                return self._loop.run_until_complete(self._step) is not None
+            return False
+        finally:
+            if self.stopping:
+                signal.alarm(GRACE_SECONDS)
 
-    def stop(self) -> None:
-        """For a signal handler. If the worker as a whole goes on, the alarm makes room for a new child."""
-        if self._stopping:
+    def _stop(self) -> None:
+        """If the worker as a whole goes on, the alarm makes room for a new child."""
+        if self.stopping:
             return
-        self._stopping = True
+        self.stopping = True
         signal.alarm(GRACE_SECONDS)
         if self._step:
             self._loop.call_soon_threadsafe(self._step.cancel)
 
-    def _run_trial(self) -> bool:
-        """Whether there was one."""
-        self._step = self._loop.create_task(self._attempt())
-        # The main process logs an outage of the database, and its next tick sends a new ticket.
-        with suppress(asyncio.CancelledError, UnavailableError):
-            return self._loop.run_until_complete(self._step) is not None
-        return False
-
-    def _send_next_ticket(self) -> bool:
-        if time.monotonic() < self._broker_rests_until:
-            return False
-        try:
-            self._tickets.top_up(self._options.name, self._options.slots)
-        except UnavailableError:
-            self._broker_rests_until = time.monotonic() + self._options.lease  # each try may cost a time-out
-            return False
-        return True
-
     async def _attempt(self) -> Attempted | None:
         row = self._registration.read()
-        if self._stopping or row is None or row.backend is None:
+        if self.stopping or row is None or row.backend is None:
             return None
         self._problem = row.problem
         try:

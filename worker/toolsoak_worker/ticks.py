@@ -7,6 +7,7 @@ heartbeat goes on while the broker is away.
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 from toolsoak.errors import ToolsoakError, UnavailableError
 from toolsoak.nightly.schedule import fire_due
@@ -27,7 +28,6 @@ class Ticks:
     ) -> None:
         self._registration, self._options, self._broker_url = registration, options, broker_url
         self._displaced = displaced
-        self._tickets = Tickets(broker_url)
         self._database, self._broker = Outage("The database"), Outage("The broker")
 
     def start(self, until: threading.Event) -> None:
@@ -35,11 +35,12 @@ class Ticks:
         chores: list[Callable[[], object]] = [
             self._heartbeat,
             Survey(self._registration, self._options),
-            self._send_tickets,
             lambda: reconcile(engine, self._options.times),
             self._fire_schedules,
             lambda: notify_finished(engine),
         ]
+        if self._broker_url:
+            chores.append(partial(self._send_tickets, Tickets(self._broker_url)))
         if self._options.pull:
             chores.append(Puller(self._registration, self._options))
         for chore in chores:
@@ -63,11 +64,12 @@ class Ticks:
             if not self._registration.heartbeat():
                 self._displaced()
 
-    def _send_tickets(self) -> None:
+    def _send_tickets(self, tickets: Tickets) -> None:
         with self._broker.watch():
-            self._tickets.top_up(self._options.name, self._options.slots)
+            tickets.top_up(self._options.name, self._options.slots)
 
     def _fire_schedules(self) -> None:
         if fired := fire_due(self._registration.engine):
             log.info("A schedule was due: sweep %s.", ", ".join(map(str, fired)))
-            wake(self._registration.engine, self._broker_url)
+            if self._broker_url:
+                wake(self._registration.engine, self._broker_url)
