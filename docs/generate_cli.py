@@ -21,7 +21,7 @@ _INTRODUCTION = """# Command reference
 | Variable | Meaning |
 |---|---|
 | `TOOLSOAK_DATABASE_URL` | `postgresql://USER:PASSWORD@HOST/NAME` or `sqlite:///PATH`. Default: a local SQLite file |
-| `TOOLSOAK_BROKER_URL` | `redis://:PASSWORD@HOST:6379/0`, for `submit` and workers |
+| `TOOLSOAK_BROKER_URL` | `redis://:PASSWORD@HOST:6379/0`, for a fleet of several boxes |
 | `TOOLSOAK_API_TOKEN` | Guards `serve` |
 | `TOOLSOAK_SERVER_KEY` | The key of the inference server that `--server` names |
 | `TOOLSOAK_MCP_CONFIG` | The file that defines [MCP servers](mcp.md) |

@@ -187,14 +187,15 @@ def test_a_body_that_is_not_json(client, content, media_type, status, field):
     assert (response.status_code, response.json()["field"]) == (status, field)
 
 
-def test_without_a_broker_nothing_is_submitted(connect, stored_url):
+def test_submitting_needs_no_broker_but_one_that_is_set_must_answer(connect, stored_url):
     with Redis() as stopped:
         pass
-    for broker_url in None, stopped.url:
-        client = connect(stored_url, broker_url=broker_url)
-        response = client.post("/api/sweeps", json={"models": ["steady"]})
-        assert response.status_code == 503 and "TOOLSOAK_BROKER_URL" in response.json()["detail"]
-        assert len(client.get("/api/sweeps").json()["sweeps"]) == 2
+    client = connect(stored_url, broker_url=stopped.url)
+    response = client.post("/api/sweeps", json={"models": ["steady"]})
+    assert response.status_code == 503 and "TOOLSOAK_BROKER_URL" in response.json()["detail"]
+    assert len(client.get("/api/sweeps").json()["sweeps"]) == 2
+    response = connect(stored_url, broker_url=None).post("/api/sweeps", json={"models": ["steady"]})
+    assert (response.status_code, response.json()["progress"]["queued"] > 0) == (201, True)
 
 
 def test_a_transcript_is_valid_json_whatever_the_model_wrote(client, stored_url):

@@ -40,6 +40,13 @@ def test_a_schema_that_is_too_new(cli, engine, server):
     assert "schema failed" in statuses(cli("doctor", "--server", server.url))
 
 
+@pytest.mark.parametrize("work", [["submit"], ["schedule", "add", "nightly", "--cron", "@daily"]])
+def test_one_box_is_told_to_start_a_worker_once_something_waits_for_one(cli, server, work):
+    assert "workers warning" not in statuses(cli("doctor", "--server", server.url))
+    cli(*work, "-m", "good", "-s", "greeting")
+    assert "workers warning" in statuses(cli("doctor", "--server", server.url))
+
+
 def test_a_hub_needs_no_inference_server(cli, redis_url, monkeypatch):
     monkeypatch.setenv("OLLAMA_HOST", f"127.0.0.1:{free_port()}")
     assert (statuses(result := cli("doctor"))[-1], result.exit_code) == ("server warning", 0)

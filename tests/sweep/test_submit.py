@@ -48,7 +48,6 @@ def test_submit_prints_the_id_alone_and_warns_of_a_pin_with_no_worker(database_u
     ("broker", "arguments", "status", "message"),
     [
         ("redis://:hunter2@127.0.0.1:{port}/0", ["-m", "model"], 1, "Cannot use the broker"),
-        ("", ["-m", "model"], 2, "Set TOOLSOAK_BROKER_URL"),
         ("", [], 2, "no model"),
         ("", ["-m", "model", "--until", "dawn"], 2, "such as 07:00"),
     ],

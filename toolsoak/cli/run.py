@@ -12,7 +12,7 @@ import click
 import sqlalchemy as sa
 
 from toolsoak.cli.progress import ProgressDisplay, conclude, pause_after
-from toolsoak.cli.sweep_options import name_option, read_sweep, server_options, sweep_options, warn
+from toolsoak.cli.sweep_options import name_option, read_sweep, server_options, sweep_options, until_option, warn
 from toolsoak.errors import ToolsoakError, UnavailableError
 from toolsoak.scenario.model import Scenario
 from toolsoak.store.database import open_database
@@ -28,22 +28,27 @@ from toolsoak.text import plural, printable
 @click.command()
 @sweep_options
 @name_option
+@until_option
 @server_options("An inference server. Repeatable: each then runs the sweep. Default: the one on this machine.")
-def command(servers: tuple[str, ...], model_map: tuple[str, ...], **options: Any) -> None:
+def command(servers: tuple[str, ...], model_map: tuple[str, ...], until: str | None, **options: Any) -> None:
     """Run a sweep in this process, and print its report.
 
     SWEEP_FILE is a YAML file of these options, or the name of a built-in one. With no -m it takes every chat
     model that the server has. Ctrl-C loses nothing: `toolsoak resume` goes on.
     """
-    run_and_report(*read_sweep(**options), *servers, model_map=model_map)
+    run_and_report(*read_sweep(**options), *servers, model_map=model_map, until=until)
 
 
 def run_and_report(
-    spec: SweepSpec, scenarios: Sequence[Scenario], *servers: str, model_map: Sequence[str] = ()
+    spec: SweepSpec,
+    scenarios: Sequence[Scenario],
+    *servers: str,
+    model_map: Sequence[str] = (),
+    until: str | None = None,
 ) -> None:
     async def start() -> None:
         async with LocalRun(open_database(), Placement.read(servers, model_map)) as run:
-            sweep, plan = await run.create(spec, scenarios, warn)
+            sweep, plan = await run.create(spec, scenarios, warn, until)
             size = f"{plural(len(plan.spec.models), 'model')}, {plural(plan.trials, 'trial')}"
             click.echo(printable(f"Sweep {sweep.id}: {size}, seed {sweep.seed}, on {', '.join(run.urls)}"), err=True)
             await _follow(run, sweep)

@@ -62,6 +62,7 @@ _FLEET = [
     click.option("--on", multiple=True, metavar="POOL_OR_WORKER", help="Run only there. Several run it all on each."),
     click.option("--priority", type=int, metavar="N", help="From -100 to 100; higher goes first. Default: 0."),
 ]
+until_option = click.option("--until", metavar="HH:MM", help="What has not run by this local time expires.")
 name_option = click.option("--name", help="A name to find the sweep by. Default: the sweep file's.")
 
 

@@ -88,6 +88,13 @@ def forget_worker(engine: sa.Engine, name: str) -> bool:
         return connection.execute(workers.delete().where(workers.c.name == name, sa.not_(_ALIVE))).rowcount == 1
 
 
+def has_submitted_work(engine: sa.Engine) -> bool:
+    with engine.connect() as connection:
+        return bool(
+            connection.scalar(sa.select(sa.exists().where(OPEN, sweeps.c.server.is_(None)).select_from(sweeps)))
+        )
+
+
 def wanted_models(engine: sa.Engine, name: str, pool: str) -> list[str]:
     """The models of the queued trials that are meant for this worker, the most urgent first."""
     waiting = sa.exists().where(trials.c.lane_id == lanes.c.id, QUEUED)

@@ -15,7 +15,8 @@ from toolsoak.inference.connect import connect
 from toolsoak.inference.protocol import FaultError, Server
 from toolsoak.settings import DEFAULT_CONTEXT
 from toolsoak.store.database import SchemaError, latest_version, open_database, shown_url
-from toolsoak.store.workers import Worker, list_workers
+from toolsoak.store.schedules import list_schedules
+from toolsoak.store.workers import Worker, has_submitted_work, list_workers
 from toolsoak.sweep.hardware import gpu_behind
 from toolsoak.text import listed, percent, plural, redact, size
 from toolsoak.transcript import Identity
@@ -43,6 +44,7 @@ def _database(*, fleet: bool) -> Iterator[Diagnosis]:
     try:
         engine = open_database()
         workers = list_workers(engine)
+        awaited = list_schedules(engine) or has_submitted_work(engine)
     except SchemaError as error:
         yield Diagnosis("database", "ok", "It answers.")
         yield Diagnosis("schema", "failed", str(error))
@@ -51,7 +53,7 @@ def _database(*, fleet: bool) -> Iterator[Diagnosis]:
     else:
         yield Diagnosis("database", "ok", shown_url(engine))
         yield Diagnosis("schema", "ok", f"Version {latest_version()}.")
-        if fleet:
+        if fleet or awaited or any(worker.alive for worker in workers):
             yield from _workers(workers)
 
 
@@ -68,7 +70,7 @@ def _workers(workers: list[Worker]) -> Iterator[Diagnosis]:
 
 def _broker(url: str | None) -> Diagnosis:
     if not url:
-        return Diagnosis("broker", "skipped", "TOOLSOAK_BROKER_URL is not set. Only workers need it.")
+        return Diagnosis("broker", "skipped", "TOOLSOAK_BROKER_URL is not set. Only a fleet of several boxes needs it.")
     from toolsoak.sweep.tickets import check_broker
 
     try:

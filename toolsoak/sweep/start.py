@@ -10,11 +10,13 @@ from toolsoak.errors import InputError, UnavailableError
 from toolsoak.inference.names import canonical
 from toolsoak.inference.protocol import Server
 from toolsoak.scenario.model import Scenario
+from toolsoak.store.clock import current_time
 from toolsoak.store.enqueue import add_repetitions, count_cells
 from toolsoak.store.requeue import requeue
 from toolsoak.store.sweeps import Sweep
 from toolsoak.store.tallies import tallies
 from toolsoak.sweep import servers
+from toolsoak.sweep.deadline import next_occurrence, parse_until
 from toolsoak.sweep.hardware import gpu_behind
 from toolsoak.sweep.local import run_here
 from toolsoak.sweep.plan import Plan, check_size, plan_sweep
@@ -45,9 +47,17 @@ class LocalRun:
         return [server.url for server in self._connected.values()]
 
     async def create(
-        self, spec: SweepSpec, scenarios: Sequence[Scenario], warn: Callable[[list[str]], None]
+        self,
+        spec: SweepSpec,
+        scenarios: Sequence[Scenario],
+        warn: Callable[[list[str]], None],
+        until: str | None = None,
     ) -> tuple[Sweep, Plan]:
-        """Plan the sweep for what the servers have, and write it. With no model named, it takes them all."""
+        """Plan the sweep for what the servers have, and write it. With no model named, it takes them all.
+
+        What has not run by `until`, a local time such as 07:00, expires.
+        """
+        expires_at = None if until is None else next_occurrence(parse_until(until), current_time(self.engine))
         addresses, model_map = self._placement.addresses, self._placement.model_map
         warn(servers.key_warnings(addresses))
         opened = [await self._open(address, spec.models) for address in addresses]
@@ -57,7 +67,8 @@ class LocalRun:
         ignored = ["`on` applies only under `toolsoak submit`. This sweep runs here."] if spec.on else []
         warn(plan.warnings + servers.model_warnings(plan.spec.models, opened, model_map) + ignored)
         reached = Placement([Address(each.name, each.server.url) for each in opened], model_map)
-        return write_sweep(self.engine, plan, server=self.urls[0], for_resume=reached.to_stored()), plan
+        stored = reached.to_stored()
+        return write_sweep(self.engine, plan, server=self.urls[0], for_resume=stored, expires_at=expires_at), plan
 
     async def finish(self, sweep: Sweep, on_attempt: Callable[[Attempted], None] = lambda attempted: None) -> None:
         """Run what is queued, on one server after the other, since they may share a GPU.

@@ -67,16 +67,18 @@ def submit(
 
 
 def checked_broker(broker_url: str | None) -> str | None:
-    from toolsoak.sweep.tickets import check_broker  # it imports celery, which `run` does without
+    """None on one box, where workers look for work by themselves."""
+    if broker_url := broker_url or Config().broker_url:
+        from toolsoak.sweep.tickets import check_broker  # it imports celery, which one box does without
 
-    broker_url = broker_url or Config().broker_url
-    check_broker(broker_url)
+        check_broker(broker_url)
     return broker_url
 
 
 def wake_workers(engine: sa.Engine, broker_url: str | None) -> None:
-    from toolsoak.sweep.tickets import wake
+    if broker_url:
+        from toolsoak.sweep.tickets import wake
 
-    # The sweep is written by now, and idle workers look for work by themselves within seconds.
-    with suppress(UnavailableError):
-        wake(engine, broker_url)
+        # The sweep is written by now, and idle workers look for work by themselves within seconds.
+        with suppress(UnavailableError):
+            wake(engine, broker_url)
