@@ -6,29 +6,58 @@ from collections.abc import Callable
 
 from toolsoak.agent.conversation import Conversation
 from toolsoak.agent.policy import Policy
-from toolsoak.transcript import Ending, Fault, Transcript, Turn
+from toolsoak.transcript import Ending, Fault, Turn
 
 AskAgain = Callable[[Turn], bool]
 """Whether a reply was cut by a default of ours that has since been raised, and so does not count."""
 
 
+class _ToolClock:
+    """The model's clock stops while tools run. Together they have a time limit of their own, as long as the model's."""
+
+    def __init__(self, limit: float) -> None:
+        self._limit = limit
+        self._spent = 0.0
+
+    async def answer_calls(self, conversation: Conversation, turn: Turn, models_deadline: asyncio.Timeout) -> bool:
+        """Returns whether they answered in time."""
+        now = asyncio.get_running_loop().time
+        started, due = now(), models_deadline.when() or 0
+        models_deadline.reschedule(None)
+        try:
+            async with asyncio.timeout(self._limit - self._spent) as deadline:
+                await conversation.answer_calls(turn)
+        except TimeoutError:
+            if not deadline.expired():
+                raise
+            name = turn.reply.calls[len(turn.results)].name
+            message = f"the tools took over {self._limit:g} s, and {name} had not answered"
+            conversation.transcript.fault = Fault(kind="transient", message=message)
+            return False
+        finally:
+            self._spent += now() - started
+        models_deadline.reschedule(due + now() - started)
+        return True
+
+
 async def converse(conversation: Conversation, policy: Policy, ask_again: AskAgain = lambda turn: False) -> None:
     transcript, started = conversation.transcript, time.monotonic()
+    tools = _ToolClock(transcript.settings.time_limit)
     try:
         async with asyncio.timeout(transcript.settings.time_limit) as deadline:
-            transcript.ending = await _take_turns(conversation, policy, ask_again, deadline)
+            transcript.ending = await _take_turns(conversation, policy, ask_again, deadline, tools)
     except TimeoutError:
         if not deadline.expired():
             raise
         transcript.ending = "seconds"
     finally:
         transcript.seconds = time.monotonic() - started
-    if transcript.ending == "seconds":
-        _account_for_timeout(transcript)
+    if transcript.ending == "seconds" and transcript.turns[-1].reply.end is None:
+        transcript.turns[-1].reply.end = "seconds"
 
 
 async def _take_turns(
-    conversation: Conversation, policy: Policy, ask_again: AskAgain, deadline: asyncio.Timeout
+    conversation: Conversation, policy: Policy, ask_again: AskAgain, deadline: asyncio.Timeout, tools: _ToolClock
 ) -> Ending:
     scenario, transcript = conversation.scenario, conversation.transcript
     for user_turn in scenario.user_turns:
@@ -48,17 +77,8 @@ async def _take_turns(
                 return "first_reply"
             if not turn.reply.calls:
                 break
-            await conversation.answer_calls(turn)
+            if not await tools.answer_calls(conversation, turn, deadline):
+                return "fault"
             if conversation.ends_at_result:
                 return "direct_result"
     return "answered"
-
-
-def _account_for_timeout(transcript: Transcript) -> None:
-    """Say whose time it was: the reply's that was being read, or a tool server's."""
-    last = transcript.turns[-1].reply
-    if last.end is None:
-        last.end = "seconds"
-    in_tools = transcript.seconds - sum(turn.reply.seconds for turn in transcript.turns)
-    if in_tools > transcript.settings.time_limit / 2 and any(turn.reply.calls for turn in transcript.turns):
-        transcript.fault = Fault(kind="transient", message=f"the tools took {in_tools:.3g} s of the trial's time")
