@@ -5,6 +5,7 @@ from typing import Any
 
 from toolsoak.checks.finding import Finding, show_call, show_expected
 from toolsoak.checks.trial import Move, Trial
+from toolsoak.dialects.written import has_markup
 from toolsoak.outcome import ArgumentError, Outcome
 from toolsoak.scenario.matchers import MISSING, describe, matches
 from toolsoak.scenario.model import ExpectedCall
@@ -26,6 +27,8 @@ def diagnose_call(trial: Trial, move: Move) -> Finding:
         return Finding(outcome, at, what, at.expected, show_call(shown))
 
     if shown.name and shown.name not in trial.exchanges[at.turn].offered:
+        if has_markup(shown.name):
+            return finding(Outcome.MALFORMED_CALL, f"wrote a call with markup in its name, {name}")
         return finding(Outcome.UNKNOWN_TOOL, f"called {name}, which was never offered")
     if move.standing == "forbidden":
         what = f"made the forbidden call {excerpt(show_call(shown), 100)}"

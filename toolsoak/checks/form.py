@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from toolsoak.checks.calls import undeclared
 from toolsoak.checks.finding import Finding, show_call
 from toolsoak.checks.trial import Exchange, Move, Trial
-from toolsoak.dialects.written import Written, echoed_tool, find_calls
+from toolsoak.dialects.written import Written, call_in_thinking, echoed_tool, find_calls
 from toolsoak.outcome import Outcome
 from toolsoak.text import as_json, excerpt
 
@@ -17,7 +17,7 @@ def check(trial: Trial) -> Iterator[Finding]:
             what = f"wrote a call that the server rejected: {excerpt(fault.message, 100)}"
             yield Finding(Outcome(fault.kind), exchange.after, what, exchange.after.expected, fault.message)
         yield from filter(None, (_echo_as_arguments(trial, move) for move in exchange.moves))
-        if exchange.is_answer and (markup := markup_in(trial, exchange)):
+        if exchange.is_answer and (markup := markup_in(trial, exchange) or _call_in_thinking(trial, exchange)):
             yield markup
 
 
@@ -52,6 +52,16 @@ def markup_in(trial: Trial, answer: Exchange) -> Finding | None:
     if call.marked and call.arguments is None:
         return finding(Outcome.MALFORMED_CALL, f"wrote a call to {name} that cannot be parsed")
     return finding(Outcome.LEAKED_CALL, f"wrote a call to {name} as text, so it was never executed")
+
+
+def _call_in_thinking(trial: Trial, answer: Exchange) -> Finding | None:
+    """A model may draft a call, think better of it and answer. That is right only if no call is outstanding."""
+    reply = answer.reply
+    call = call_in_thinking(reply.thinking, trial.transcript.tools)
+    if call is None or (reply.text.strip() and not (answer.after.pending and call.marked)):
+        return None
+    what = f"wrote a call to {excerpt(call.name or 'a tool', 40)} only inside its thinking, so it was never executed"
+    return Finding(Outcome.LEAKED_CALL, answer.after, what, answer.after.expected, reply.thinking[-2_000:])
 
 
 def _meant_as_call(call: Written, trial: Trial, answer: Exchange, names: set[str]) -> bool:

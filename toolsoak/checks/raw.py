@@ -4,12 +4,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from toolsoak.dialects.thinking import without_thinking
 from toolsoak.dialects.written import Written, find_calls, opens_call
 from toolsoak.outcome import StuckIn
 from toolsoak.transcript import Call, Offer, Reply
-
-_THINKING_STARTS = re.compile(r"\s*(?:<think(?:ing)?>|\[THINK\])")
-_THINKING_ENDS = re.compile(r"</think(?:ing)?>|\[/THINK\]")
 
 
 @dataclass(frozen=True)
@@ -24,12 +22,7 @@ class CallVersions:
 
 def after_thinking(reply: Reply) -> str:
     """The raw tokens without the thinking, in which a drafted call is normal."""
-    raw = reply.raw or ""
-    if end := _THINKING_ENDS.search(raw):
-        return raw[end.end() :]
-    if reply.thinking.strip():
-        return raw.partition(reply.thinking.strip())[2]
-    return "" if _THINKING_STARTS.match(raw) else raw
+    return without_thinking(reply.raw or "", reply.thinking)
 
 
 def calls_of(reply: Reply, tools: Sequence[Offer]) -> list[CallVersions]:

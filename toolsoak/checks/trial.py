@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from toolsoak.checks.finding import Place
 from toolsoak.checks.raw import CallVersions, calls_of
+from toolsoak.dialects.thinking import split_thinking
 from toolsoak.route import Route, Standing
 from toolsoak.scenario.model import Expect, Scenario
 from toolsoak.transcript import Call, Offer, Reply, ToolResult, Transcript, Turn
@@ -114,8 +115,8 @@ def _read_turn(trial: Trial, routes: list[Route], turn: Turn) -> Exchange:
         too_early = standing == "wrong" and route.comes_later(call)
         return Move(at, turn.user_turn, shown, call, standing, too_early, result, result is not None and not error)
 
-    moves, discrepancies = [], []
-    for index, versions in enumerate(calls_of(turn.reply, transcript.tools) if turn.reply.end == "stop" else []):
+    reply, moves, discrepancies = _with_thinking_apart(turn.reply), [], []
+    for index, versions in enumerate(calls_of(reply, transcript.tools) if reply.end == "stop" else []):
         written = versions.written and unmade(versions.written)
         delivered = None
         if shown := _as_meant(versions, route, transcript):
@@ -127,7 +128,7 @@ def _read_turn(trial: Trial, routes: list[Route], turn: Turn) -> Exchange:
     before = trial.exchanges[-1].offered if trial.exchanges else frozenset[str]()
     return Exchange(
         user_turn=turn.user_turn,
-        reply=turn.reply,
+        reply=reply,
         expect=trial.scenario.user_turns[turn.user_turn].expect,
         offered=before.union(turn.offered or (tool.name for tool in transcript.tools)),
         moves=moves,
@@ -136,6 +137,12 @@ def _read_turn(trial: Trial, routes: list[Route], turn: Turn) -> Exchange:
         made=route.made,
         split_parallel=route.split_parallel,
     )
+
+
+def _with_thinking_apart(reply: Reply) -> Reply:
+    """A reply that was stored before its dialect was known still has its thinking in the text."""
+    text, thinking, _ = split_thinking(reply.text)
+    return reply.model_copy(update={"text": text, "thinking": reply.thinking + thinking})
 
 
 def _as_meant(versions: CallVersions, route: Route, transcript: Transcript) -> Call | None:
