@@ -164,3 +164,11 @@ def test_parameters_without_properties_are_refused(cli, write, parameters):
 def test_an_answer_that_must_be_matched_whole_is_pointed_out(cli, write):
     assert "must be exactly 'Painted'" in cli("check", write(CLEAN + "  answer: Painted\n")).output
     assert cli("check", "--strict", write(CLEAN + "  answer: {equals: Painted}\n")).exit_code == 0
+
+
+def test_a_files_suites_are_offered_as_run_takes_them(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "mine.yaml").write_text("name: hello\nsuites: [own]\nprompt: Hello.\nexpect: {calls: []}")
+    for reference in ("mine.yaml", "mine.yaml#own"):
+        listed = cli("scenarios", reference, "services").output
+        assert ("Suites (-s mine.yaml#NAME): own (1)" in listed, listed.count("Suites (-s NAME)")) == (True, 1)

@@ -74,6 +74,23 @@ def test_servers_without_names_go_by_their_ports(cli, engine, first, second, pin
     assert (twins.exit_code, "Two servers go by" in twins.stderr) == (2, True)
 
 
+@pytest.mark.parametrize(
+    ("listing", "typed"),
+    [
+        ([{"id": "smol.gguf", "aliases": ["small"], "owned_by": "llamacpp"}], "small"),
+        ([{"id": "smol.gguf"}], "./gguf/smol.gguf"),
+        (None, "smol.gguf"),
+    ],
+)
+def test_a_model_runs_under_any_name_that_the_server_answers_to(cli, engine, ping, listing, typed):
+    pages = {"/v1/models": listing and {"data": listing}}
+    with ScriptedServer(passing, models=["smol.gguf"], ollama=False, pages=pages) as server:
+        options = "--server", f"{server.url}/v1", "-s", ping, "-n", 1
+        assert (cli("run", *options, "-m", typed).exit_code, cli("resume", "-n", 2).exit_code) == (0, 0)
+        assert "no chat model 'other'" in cli("run", *options, "-m", "other").stderr
+    assert rows(engine, CELLS) == [(None, typed, "smol.gguf", 2, 2)]
+
+
 def test_python_takes_servers_settings_and_own_variants(engine, first, second, ping):
     variant = {"name": "v2", "system": "Be brief.", "options": {"typical_p": 0.5}, "with": ["presence-penalty=1"]}
     where = {"server": {"a": first.url, "b": second.url}, "model_map": {"mid-4b": GGUF}}

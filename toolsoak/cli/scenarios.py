@@ -8,7 +8,7 @@ import click
 from rich.table import Column, Table
 
 from toolsoak.cli.terminal import console
-from toolsoak.scenario.catalog import builtin_scenarios, find_scenarios
+from toolsoak.scenario.catalog import builtin_scenarios, find_scenarios, selector_prefix
 from toolsoak.scenario.json_schema import document_schema, scenario_schema
 from toolsoak.scenario.model import Scenario
 from toolsoak.sweep.spec import SweepSpec
@@ -32,6 +32,9 @@ def command(references: tuple[str, ...], form: str, schema: str | None) -> None:
         click.echo(json.dumps([_entry(scenario) for scenario in scenarios], indent=2))
     else:
         _print_table(scenarios)
+        for prefix in dict.fromkeys(map(selector_prefix, references)) or [""]:
+            there = [each for each in references if selector_prefix(each) == prefix]
+            _print_groups(prefix, find_scenarios(there) if there else scenarios)
 
 
 def _entry(scenario: Scenario) -> dict[str, Any]:
@@ -54,8 +57,11 @@ def _print_table(scenarios: list[Scenario]) -> None:
     terminal = console()
     terminal.print(table)
     terminal.print(f"\n{plural(len(scenarios), 'scenario')}.")
+
+
+def _print_groups(prefix: str, scenarios: list[Scenario]) -> None:
     suites = Counter(suite for scenario in scenarios for suite in scenario.suites)
     tags = Counter(tag for scenario in scenarios for tag in scenario.tags)
-    for title, groups in (("Suites (-s NAME)", suites), ("Tags (-s tag:NAME)", tags)):
+    for title, groups in ((f"Suites (-s {prefix}NAME)", suites), (f"Tags (-s {prefix}tag:NAME)", tags)):
         if groups:
-            terminal.print(printable(f"{title}: " + ", ".join(f"{name} ({n})" for name, n in sorted(groups.items()))))
+            console().print(printable(f"{title}: " + ", ".join(f"{name} ({n})" for name, n in sorted(groups.items()))))

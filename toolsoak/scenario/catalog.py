@@ -73,6 +73,13 @@ def locate_scenarios(reference: str, base: Path | None = None) -> list[Located]:
     return _unknown(reference)
 
 
+def selector_prefix(reference: str) -> str:
+    """What must come before a suite or a tag, for `-s` to find it where this reference points."""
+    if _builtin(reference):
+        return ""
+    return f"{reference if os.path.exists(os.path.expanduser(reference)) else reference.rpartition('#')[0]}#"  # noqa: PTH110, PTH111
+
+
 def _read(path: Path) -> list[Located]:
     if path.is_dir():
         found = [each for file in files_in(path) if kind_of(file) == "scenarios" for each in read_scenarios(file)]
