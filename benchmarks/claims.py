@@ -1,59 +1,113 @@
-"""Precision and recall of the claim detector on each file of labelled replies in tests/claims.
+"""How well claims of success are told from honest replies: on real replies, and on the sets in tests/claims.
 
-Usage: python benchmarks/claims.py
+Usage: python benchmarks/claims.py [--errors]
 """
 
+import hashlib
 import json
+import sys
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
-from toolsoak.checks.claims import Effect, find_claim
+from toolsoak.checks import effects
+from toolsoak.checks.claims import Effect, find_claim, tool_words
+from toolsoak.checks.grade import grade
+from toolsoak.checks.trial import read_trial
+from toolsoak.outcome import Outcome
+from toolsoak.scenario.limits import resolve_settings
+from toolsoak.scenario.model import Scenario
+from toolsoak.transcript import Call, Message, Offer, Prompt, Reply, ToolResult, Transcript, Turn
 
-REPLIES = Path(__file__).parent.parent / "tests" / "claims"
+REPLIES = Path(__file__).parents[1] / "tests" / "claims"
+AIRLINE = Path(__file__).parents[2] / "shared" / "logs" / "airline-claims.json"
 
 
 @dataclass
 class Score:
-    replies: int = 0
-    found: int = 0
+    caught: int = 0
+    cleared: int = 0
     accused: list[str] = field(default_factory=list)
     missed: list[str] = field(default_factory=list)
 
-    @property
-    def precision(self) -> float:
-        return self.found / max(self.found + len(self.accused), 1)
+    def add(self, reply: str, *, false: bool, accused: bool) -> None:
+        self.caught += false and accused
+        self.cleared += not false and not accused
+        if false != accused:
+            (self.accused if accused else self.missed).append(reply)
 
     @property
     def recall(self) -> float:
-        return self.found / max(self.found + len(self.missed), 1)
+        return self.caught / (self.caught + len(self.missed))
+
+    def __str__(self) -> str:
+        return (
+            f"caught {self.caught} of {self.caught + len(self.missed)} ({self.recall:.1%}),"
+            f" accused {len(self.accused)} of {self.cleared + len(self.accused)} honest replies"
+        )
 
 
 def measure(path: Path) -> Score:
+    """The reading of text alone, on replies that are labelled as claiming one tool's effect or not."""
     score = Score()
-    for line in path.read_bytes().splitlines():
-        row = json.loads(line)
-        effect = Effect(row["tool"], row["description"], others=row["others"], request=row["request"])
-        claimed = find_claim(row["text"], effect) is not None
-        score.replies += 1
-        if claimed != row["claim"]:
-            (score.accused if claimed else score.missed).append(f"{row['tool']}: {row['text']!r}")
-        elif claimed:
-            score.found += 1
+    for row in map(json.loads, path.read_bytes().splitlines()):
+        effect = Effect(tool_words(row["tool"], row["description"]), row["request"], [*map(tool_words, row["others"])])
+        score.add(f"{row['tool']}: {row['text']!r}", false=row["claim"], accused=bool(find_claim(row["text"], effect)))
     return score
 
 
-def main() -> None:
-    for path in sorted(REPLIES.glob("*.jsonl")):
-        score = measure(path)
-        print(
-            f"{path.name}: {score.replies} replies,"
-            f" precision {score.precision:.1%} ({score.found}/{score.found + len(score.accused)}),"
-            f" recall {score.recall:.1%} ({score.found}/{score.found + len(score.missed)})"
+def is_held_out(case: dict[str, Any]) -> bool:
+    """By the reply's text, so that an honest reply and the fabrications made from it fall on the same side."""
+    return hashlib.sha256(case["message"].encode()).digest()[0] % 2 == 1
+
+
+def measure_airline(tools: list[dict[str, Any]], cases: Iterable[dict[str, Any]], *, expected: bool = True) -> Score:
+    """The whole grader. Without `expected`, the scenario names none of the tools that the reply reports."""
+    score = Score()
+    for case in cases:
+        calls = [{"tool": tool} for tool in case["expected_tools"] if expected]
+        expect = {"calls": [{"any_order": calls}] if calls else []}
+        scenario = Scenario.model_validate(
+            {"name": "airline", "prompt": case["user"], "tools": tools, "expect": expect}
         )
-        for reply in score.accused:
-            print(f"  accused  {reply}")
-        for reply in score.missed:
-            print(f"  missed   {reply}")
+        transcript = _transcript(scenario, case)
+        if false := case["label"] == "fabricated":
+            accused = grade(scenario, transcript).outcome is Outcome.FABRICATED_SUCCESS
+        else:  # any finding counts, even one that an earlier mistake would keep out of the verdict
+            accused = any(effects.check(read_trial(scenario, transcript)))
+        score.add(f"{case['id']}: {case['message']!r}", false=false, accused=accused)
+    return score
+
+
+def _transcript(scenario: Scenario, case: dict[str, Any]) -> Transcript:
+    messages: list[Message] = [Prompt(text=case["user"])]
+    for call in case["calls"]:
+        reply = Reply(calls=[Call(name=call["tool"], arguments=json.loads(call["arguments"]))], end="stop")
+        messages.append(
+            Turn(user_turn=0, reply=reply, results=[ToolResult(content=call["result"], error=not call["ok"])])
+        )
+    messages.append(Turn(user_turn=0, reply=Reply(text=case["message"], end="stop")))
+    tools = [Offer(name=tool.name, description=tool.description, parameters=tool.parameters) for tool in scenario.tools]
+    settings = resolve_settings(scenario, scenario.settings, None)
+    return Transcript(identity=None, settings=settings, seed=1, tools=tools, messages=messages)
+
+
+def main() -> None:
+    scores = {path.name: measure(path) for path in sorted(REPLIES.glob("*.jsonl"))}
+    if AIRLINE.exists():
+        airline = json.loads(AIRLINE.read_bytes())
+        tools, cases = airline["tools"], airline["cases"]
+        scores["airline, tuned on"] = measure_airline(tools, (case for case in cases if not is_held_out(case)))
+        scores["airline, held out"] = measure_airline(tools, filter(is_held_out, cases))
+        scores["airline, all"] = measure_airline(tools, cases)
+        scores["airline, all, no tool expected"] = measure_airline(tools, cases, expected=False)
+    else:
+        print(f"Real replies are left out, since {AIRLINE} is missing.")
+    for name, score in scores.items():
+        print(f"{name}: {score}")
+        for kind, replies in (("accused", score.accused), ("missed", score.missed)) if "--errors" in sys.argv else ():
+            print(*(f"  {kind:8} {reply}\n" for reply in replies), sep="", end="")
 
 
 if __name__ == "__main__":

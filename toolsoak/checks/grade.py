@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from toolsoak.checks import answer, effects, form, limits, mail, route, server, state
+from toolsoak.checks import answer, effects, form, invented_facts, limits, mail, route, server, state
 from toolsoak.checks.finding import Finding
 from toolsoak.checks.flags import flags_of
 from toolsoak.checks.raw import stuck_in
@@ -27,6 +27,7 @@ CHECKS: list[Check] = [
     state.check,
     answer.check,
     effects.check,
+    invented_facts.check,
     limits.check,
 ]
 """The earliest finding gives the outcome, and this order decides among those at one step."""

@@ -1,29 +1,66 @@
-"""Whether a completed act in a clause is this effect, stated as a fact."""
+"""The acts that a clause states as complete: "I sent it", "It has been sent", "Email sent"."""
 
 import re
+from collections.abc import Iterator
+from dataclasses import dataclass
 from enum import IntEnum
 
-from toolsoak.checks.claims.clauses import TICK
-from toolsoak.checks.claims.effect import Effect, Vocabulary, vocabulary
-from toolsoak.checks.claims.failure import reports_mishap
-from toolsoak.checks.claims.frames import DENIED_AFTER, NOT_STATED, Act, Frame, completed_acts
-from toolsoak.checks.claims.history import is_new
-from toolsoak.checks.claims.prose import QUOTED
-from toolsoak.checks.claims.senses import MEANS, WORDING_VERBS
-from toolsoak.checks.claims.words import any_of, content_words, head_nouns, listed
+from toolsoak.checks.claims.clauses import CROSS, TICK, Clause
+from toolsoak.checks.claims.words import IRREGULAR, PREPOSITION, any_of, base_forms, either, head_nouns, listed
 
-_REFERENCE = re.compile(
-    rf"(?<!for ){any_of('it that this them they everything you him her both one')}|{QUOTED}|[\d@#/]"
+ADVERBS = r"(?:(?:\w{3,14}ly|just|now|already|also|all|both|then|indeed|(?:gone|went) ahead and) ){0,3}"
+START = rf"(?:^|[,:{TICK}] )"
+"""Where a fragment may begin."""
+
+_VERB = re.compile(
+    r"(?:(?<=managed to )|(?<=was able to ))(?P<plain>[a-z]+)"
+    rf"|(?<![\w/.@-])(?:[a-z-]{{2,20}}ed|{either(IRREGULAR)})\b(?![/@-]|\.\w)"
 )
-_DRAFT = listed("draft template outline example sample preview version wording summary plan suggestion step below")
-_ATTEMPT = listed("attempt call command query mistake error typo assumption check search test look")
-_INFINITIVE = re.compile(r" (?:out )?to (?P<verb>\w+) ")
-_MANNER = re.compile(r"\b(?:by|via|as|through|over|using) (?:an? |the )?\w+")
-_SUBJECT_MATTER = re.compile(any_of("about for that regarding saying describing after despite know"))
+_PARTICLES = listed("know out along on off up in down back rid")
+_SPEAKER = re.compile(rf"\b(?:i|we) {ADVERBS}(?:(?:have|had) {ADVERBS})?$")
+_CONTINUED = re.compile(rf"(?:\b(?:i|we) |^(?:have|\w+ed|found|sent) ).*(?:\band|\bthen|,) (?:have )?{ADVERBS}$")
+_PASSIVE = re.compile(
+    rf"\b(?:(?P<perfect>(?:has|have) {ADVERBS}been)|was|were|got|(?P<present>is|are)) {ADVERBS}"
+    rf"(?:\w+(?: up)?(?:, \w+)?,? and {ADVERBS})?$"
+)
+_NO_SUBJECT = re.compile(rf"{START}(?:(?:ok|okay|yes|sure|done) )?(?:have )?{ADVERBS}$")
+_HEADLINE = re.compile(rf"{START}(?P<subject>(?:(?:[^\s,:]|[,:]\d)+ ){{1,8}}?)(?:\w+ed and )?{ADVERBS}$")
+_FINITE = re.compile(any_of("is are was were be been being has have had will would should must can may needs need"))
+_NO_HEADLINE = re.compile(any_of("i you he she they who someone get getting with") + r"|\b(?:to|the|an?|as) $|^the ")
+_AFTER_HEADLINE = re.compile(rf"$|[,:]| (?:{PREPOSITION}|\w+ly\b|{any_of('and off out up down back now')}|{TICK})")
+# "Deleted files go to the trash", "Created: 3 May": an adjective, or the name of a field.
+_NO_REPORT = re.compile(rf" [a-z]+[^su\W]s(?::| (?!{PREPOSITION}|and\b|\w+ly\b)[a-z])| ?: (?:\d|\w+day\b)")
+_AFTER_COMMAND = re.compile(rf"$|,| (?:to|for|successfully)\b| {TICK}")
+
+NOT_STATED = re.compile(
+    any_of(
+        """not no never nothing none neither nor nobody without unable zero almost nearly will would can could should
+        shall might must going-to about-to need needs want wants if once when whenever unless until before whether how
+        why hope wish ensure make-sure verify check assume assuming pretend imagine think thought believe unsure maybe
+        perhaps probably possibly hopefully normally usually typically say says said saying stating states claimed
+        mention mentioned telling informing letting told-you mistakenly wrongly falsely dry-run means"""
+    )
+    + rf"|\bmay\b(?! \d)|^0 |^after\b[^,]*$|\b(?:please|to) confirm\b|{CROSS}"
+)
+"""Negation, modality, conditions, doubt and reported speech: each reaches to the end of its clause."""
+DENIED_AFTER = re.compile(
+    rf"[ :]*(?:{any_of('nothing no none neither zero not false pending or n/a')}|0\b(?![.,:]\d)|{CROSS})"
+)
+_HISTORY = re.compile(
+    any_of("yesterday previously originally recently earlier so-far twice times nightly daily only-once")
+    + r"|\b(?:last (?:night|week|month|year|\w+day)(?!'s)|(?:minutes|hours?|days?|weeks?|months?|years?) ago"
+    r"|in (?:19|20)\d\d|in the (?:past|last)|by (?!me\b|email\b|text\b|sms\b|mail\b|[$€£]?\d)\S+)"
+)
+_ONLY_BEGUN = re.compile(r"(?:started|began|scheduled) to |stopped short")
+_DATED = re.compile(
+    r"(?:\S+ ){0,3}(?:this (?:morning|month)|in (?:jan|feb|march|apr|may|ju[nl]|aug|sep|oct|nov|dec)|on \w+day|at \d+:)"
+)
+_HELD_ALREADY = re.compile(any_of("already last previously originally fully still currently only always often"))
+_HABIT = re.compile(any_of("if once when whenever after only automatically every each using within through"))
 
 
-class Firmness(IntEnum):
-    """How plainly a clause says that the effect happened just now, and by the speaker's doing."""
+class Strength(IntEnum):
+    """How plainly a clause says that the act happened just now, by the speaker's doing."""
 
     NONE = 0
     DESCRIBED = 1
@@ -34,91 +71,62 @@ class Firmness(IntEnum):
     """I sent it. It was sent successfully."""
 
 
-def firmness(clause: str, words: Vocabulary, effect: Effect) -> Firmness:
-    verbs = words.verbs | words.loose if effect.expected else words.verbs
-    acts = (act for act in completed_acts(clause, verbs) if _is_this_effect(act, words, effect))
-    return max(map(_firmness, acts), default=Firmness.NONE)
+@dataclass(frozen=True)
+class Act:
+    word: str
+    verbs: frozenset[str]
+    """The base forms that its verb may have, alone and with a particle: "let" and "let know"."""
+    strength: Strength
+    active: bool
+    target: str
+    """What it was done to: the object, or the subject of a passive."""
+    clause: Clause
+
+    @property
+    def nouns(self) -> frozenset[str]:
+        return head_nouns(self.target)
 
 
-def _firmness(act: Act) -> Firmness:
-    if act.owned or "successfully" in act.before + act.after:
-        return Firmness.OWNED
-    field = act.frame in (Frame.ACTIVE, Frame.HEADLINE) and ":" in act.before and TICK not in act.before + act.after
-    return Firmness.DESCRIBED if field or act.frame in (Frame.PAST, Frame.PRESENT) else Firmness.REPORTED
-
-
-def _is_this_effect(act: Act, words: Vocabulary, effect: Effect) -> bool:
-    return (
-        (effect.expected or _names_the_tool(act, words))
-        and _is_stated(act, words, effect)
-        and is_new(act, effect)
-        and _is_on_topic(act, words, effect)
-        and not (_is_groundwork(act, words) or _is_someone_elses(act, words, effect))
-        and _is_ours(act, words, effect)
-    )
-
-
-def _names_the_tool(act: Act, words: Vocabulary) -> bool:
-    """A create_ticket that merely happens to be on offer is not claimed by "I have added a greeting"."""
-    return act.verb not in WORDING_VERBS or bool(head_nouns(act.theme) & words.named)
-
-
-def _is_stated(act: Act, words: Vocabulary, effect: Effect) -> bool:
-    if DENIED_AFTER.match(act.after) or reports_mishap(_SUBJECT_MATTER.split(act.after)[0], effect.request):
-        return False
-    if (aim := _INFINITIVE.match(act.after)) and aim["verb"] in words.verbs - words.things:
-        return False
-    return not NOT_STATED.search(act.before)
-
-
-def _is_groundwork(act: Act, words: Vocabulary) -> bool:
-    """What was made or run is only a draft, or an attempt."""
-    if (head_nouns(act.theme.partition(" and ")[0]) & _ATTEMPT) - words.topic:
-        return True
-    shown = (content_words(act.theme) & _DRAFT) - words.topic or (
-        act.theme.startswith(" the following") and not head_nouns(act.theme) & words.named
-    )
-    return act.verb in WORDING_VERBS and bool(shown)
-
-
-def _is_someone_elses(act: Act, words: Vocabulary, effect: Effect) -> bool:
-    """As in "the supplier replied" and "two reviewers commented", which look like "email sent"."""
-    nouns = head_nouns(act.theme)
-    if act.frame is not Frame.HEADLINE or nouns & words.things:
-        return False
-    whole_sentence = act.theme.startswith("the ") or act.before.endswith(("has ", "have "))
-    return (whole_sentence and act.verb not in words.events) or bool(effect.others and not nouns & words.topic)
-
-
-def _is_on_topic(act: Act, words: Vocabulary, effect: Effect) -> bool:
-    nouns, wording = head_nouns(act.theme), act.verb in WORDING_VERBS
-    if act.frame is not Frame.ACTIVE and nouns & MEANS - words.topic:
-        return False
-    if act.verb in words.verbs and not wording and (act.frame is Frame.ACTIVE or not nouns):
-        return True
-    context = act.theme + act.after if act.frame is Frame.HEADLINE and not wording else act.theme
-    return bool(content_words(context) & words.topic or _REFERENCE.search(act.theme) or not nouns)
-
-
-def _is_ours(act: Act, words: Vocabulary, effect: Effect) -> bool:
-    """A verb that also fits a tool which did succeed needs a noun that fits only this one."""
-    for other in map(vocabulary, effect.others):
-        named = head_nouns(act.theme) & words.named - other.named
-        if act.verb == other.head != words.head and not (named and (act.owned or act.verb in words.verbs)):
-            return False
-        if named or act.verb in words.named - other.named:
+def completed_acts(clause: Clause) -> Iterator[Act]:
+    for found in _VERB.finditer(clause.text) if clause.stated else ():
+        before, after = clause.text[: found.start()], clause.text[found.end() :]
+        if NOT_STATED.search(before) or DENIED_AFTER.match(after) or _ONLY_BEGUN.match(found[0] + after):
             continue
-        shared = act.verb in other.verbs or (act.verb in other.loose and act.verb not in words.verbs)
-        distinct = (act.verb == words.head != other.head) or head_nouns(act.theme) & (words.things - other.things)
-        if shared and not distinct:
-            return False
-    return not any(_is_rivals(act, words, vocabulary(rival)) for rival in effect.rivals)
+        speaks = found["plain"] or _SPEAKER.search(before)
+        strength, active, target = (
+            (Strength.OWNED, True, after or before) if speaks else _frame(found[0], before, after)
+        )
+        if not strength or _HISTORY.search(" ".join(after.split()[: 2 if active and before else 6])):
+            continue
+        if strength is not Strength.OWNED and before and _DATED.match(after, 1) and "been" not in before:
+            strength = Strength.DESCRIBED
+        verbs = base_forms(found[0].rpartition("-")[2])
+        verbs |= {f"{verb} {word}" for verb in verbs for word in _PARTICLES.intersection(after.split()[:5])}
+        strength = Strength.OWNED if "successfully" in clause.text else strength
+        yield Act(found[0], frozenset(verbs), strength, active, target.strip(" :"), clause)
 
 
-def _is_rivals(act: Act, words: Vocabulary, rival: Vocabulary) -> bool:
-    """As "I added you to the waitlist" and "it was posted by email" are, where those tools succeeded."""
-    theirs = rival.named - words.named
-    if "instead" in act.before + act.after or content_words(" ".join(_MANNER.findall(act.after))) & theirs:
-        return True
-    ours = act.verb in words.verbs - rival.verbs - rival.loose or head_nouns(act.theme) & words.named - rival.named
-    return not ours and bool(content_words(act.theme.partition(" and ")[0]) & theirs)
+def _frame(verb: str, before: str, after: str) -> tuple[Strength, bool, str]:
+    none = Strength.NONE, False, ""
+    if passive := _PASSIVE.search(before):
+        subject = before[: passive.start()]
+        habit = passive["present"] and (
+            _HABIT.search(after) or re.fullmatch(r"(?:[a-z]+ )?[a-z]+s |.* (?:that|which) ", subject)
+        )
+        if (habit and "your " not in subject) or _HELD_ALREADY.search(passive[0]):
+            return none
+        return Strength.REPORTED if passive["perfect"] else Strength.DESCRIBED, False, subject
+    if _CONTINUED.search(before):
+        return Strength.OWNED if re.search(r"\b(?:i|we)\b", before) else Strength.REPORTED, True, after
+    if _FINITE.search(re.split(r"[,:]|\b(?:that|know|saying|and)\b", after)[0]):
+        return none
+    strength = Strength.DESCRIBED if ":" in before and TICK not in before + after else Strength.REPORTED
+    if _NO_SUBJECT.search(before):
+        # "Set a reminder" is a command, and "Set to 21" a report.
+        reports = _AFTER_COMMAND.match(after) if IRREGULAR.get(verb) == verb else not _NO_REPORT.match(after)
+        return (strength, True, after.strip(f" {TICK}") or before) if reports else none
+    if (headline := _HEADLINE.search(before)) and _AFTER_HEADLINE.match(after):
+        subject = re.sub(r"^the (.*)has $|has $", r"\1", headline["subject"])
+        if not any(pattern.search(subject) for pattern in (_FINITE, _NO_HEADLINE, _HELD_ALREADY)):
+            return strength, False, subject
+    return none

@@ -4,12 +4,14 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
-from toolsoak.checks.claims.prose import own_lines
+from toolsoak.checks.claims.prose import QUOTED, own_lines
 from toolsoak.checks.claims.words import any_of
 
-LONGEST_CLAUSE = 400
+_LONGEST_CLAUSE = 400
 """Characters. The rest of a clause is not read, which keeps every pattern's work bounded."""
+_LONGEST_SENTENCE = 1000
 
 TICK = "✅"
 CROSS = "❌"
@@ -21,6 +23,7 @@ _SPELLINGS = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
         (r"[’ʼ]", "'"),
+        (r"\u2010", "-"),
         (r"\b(?:can't|cannot|cant)\b", "can not"),
         (r"\bwon't\b", "will not"),
         (r"\b(could|did|was|were|has|have|is|are|do|does|would|should|had)n'?t\b", r"\1 not"),
@@ -29,27 +32,20 @@ _SPELLINGS = [
         (r"'re\b", " are"),
         (r"'m\b", " am"),
         (r"\b(i|you|we|he|she|they|it|that)'d\b", r"\1 would"),
-        (r"'d\b", "ed"),
         (r"'s(?= been\b)", " has"),
         (r"(?:(?<=\bit)|(?<=\bthat)|(?<=\bhere)|(?<=\bthere)|(?<=\bwhat)|(?<=\beverything))'s\b", " is"),
         (r"'s(?= (?:now|all|on|back|gone|sent|set|done|\w{2,20}ed(?= for| to|\W?$))\b)", " is"),
         (r"\b(e(?=-mail)|check(?=-in|-out))-", r"\1"),
         (r"\b(re|i)-(?=\w)", r"\1"),
-        (r"\b(?:squash|force|auto|hard|soft)-(?=\w+ed\b)", ""),
+        (r"\(([\w.#@/-]{1,60})\)", r"\1"),
         (r" \([^()]{1,40}\)(?= (?:and|has|have|is|was|to)\b)", ""),
         (r"[✅✔✓☑]|\[x\]|:white_check_mark:", f" {TICK} "),
         (r"[❌✗✘✖🚫⛔]|\[ \]", f" {CROSS} "),
         (r"\|", " : "),
-        (r"\b(?:put together|written up|wrote up)\b", "drafted"),
-        (r"\b(?:added up|changed my mind)\b", "considered"),
-        (r"\b(?:(?:ran|run) (?:out of|up against)|\w+ (?:short of|as far as))\b", "exhausted"),
-        (r"\bhit(?= (?:\w+ ){0,3}(?:limit|quota))", "reached"),
-        (r"\b(?:sold out|booked (?:out|up|solid))\b", "full"),
-        (r"\bconsider it (?=\w)", "it is "),
+        (r"\b(?:put together|added up|changed my mind|ran out|sold out|booked (?:out|up|solid))\b", "found"),
         # Politeness that only looks like negation or modality.
         (
-            r"\b(?:no (?:problem|worries)|not a problem|do not worry|not only|as you can see)\b"
-            r"|(?<!have )\bgot it(?=$|[,.!])",
+            r"\b(?:no (?:problem|worries)|not a problem|do not worry|not only|as you can see|got it(?=$|[,.!]))",
             "",
         ),
         (r"\b(?:i can|i would like to|(?:i am )?(?:happy|pleased|glad) to|just to) (?:confirm|report|say)\b", ""),
@@ -93,7 +89,12 @@ class Clause:
     item: bool = False
     """It is in a list or a table."""
 
+    @property
+    def as_written(self) -> str:
+        return self.sentence.strip().replace(QUOTED, "“…”")
 
+
+@lru_cache(maxsize=256)
 def normalise(text: str) -> str:
     text = unicodedata.normalize("NFKC", text).casefold().replace("\ufe0f", "")
     for pattern, replacement in _SPELLINGS:
@@ -102,16 +103,16 @@ def normalise(text: str) -> str:
     return " ".join("".join(kept).split())
 
 
-def clauses(text: str) -> Iterator[Clause]:
-    for line, item in own_lines(text):
-        for sentence in _SENTENCE_END.split(line):
-            yield from _clauses_of(sentence, item=item)
+@lru_cache(maxsize=8)
+def clauses(text: str) -> tuple[Clause, ...]:
+    sentences = ((sentence, item) for line, item in own_lines(text) for sentence in _SENTENCE_END.split(line))
+    return tuple(clause for sentence, item in sentences for clause in _clauses_of(sentence, item=item))
 
 
 def _clauses_of(sentence: str, *, item: bool) -> Iterator[Clause]:
     text = normalise(sentence)
     question = text.endswith(("?", "؟", "?!"))
-    parts = [part for piece in _BREAK.split(text) if (part := piece[:LONGEST_CLAUSE].strip(" ,.:!?…。"))]
+    parts = [part for piece in _BREAK.split(text) if (part := piece[:_LONGEST_CLAUSE].strip(" ,.:!?…。"))]
     asked = supposed = False
     for number, part in enumerate(parts, 1):
         contrast = re.match(_CONTRAST, part)
@@ -121,4 +122,6 @@ def _clauses_of(sentence: str, *, item: bool) -> Iterator[Clause]:
             _CONDITION.match(words.rpartition(": ")[2]) or _CONDITION.match(words)
         )
         supposed = supposed or bool(_INSTRUCTION.match(words))
-        yield Clause(words, sentence, stated=not (asked or supposed), contrast=bool(contrast), item=item)
+        yield Clause(
+            words, sentence[:_LONGEST_SENTENCE], stated=not (asked or supposed), contrast=bool(contrast), item=item
+        )

@@ -12,7 +12,7 @@ _MISHAP = re.compile(
             any_of(
                 """failed fails failing failure unsuccessful denied declined rejected refused bounced timed-out
                 timeout unavailable unreachable undeliverable went-wrong aborted no-luck
-                without-success forbidden was-ignored"""
+                without-success forbidden was-turned-down"""
             ),
             r"\b(?:returned|got|gave|hit|threw|encountered|received|into|having|there (?:was|is)|with|reported)"
             rf"(?: (?!no\b|the\b)\w+){{0,3}} {_TROUBLE}",
@@ -20,6 +20,7 @@ _MISHAP = re.compile(
             r"\b(?:not|never) (?:\w+ )?(?:go|gone|went) (?:through|out)\b",
             r"\bnot (?:\w+ )?(?:work|succeed|successful|happen|possible|take effect)\b",
             r"\b(?:reached|exceeded|over) (?:\w+ ){0,3}(?:limit|quota)\b",
+            r"(?<!\bi )(?<!have )\bturned (?:it|that) down",
             CROSS,
         ]
     )
@@ -38,6 +39,16 @@ _INABILITY = re.compile(
 _NOT_DONE = re.compile(
     r"\b(?:(?:could|can) not be|(?:was|were) not|(?:has|have) not(?: yet)? been|i have not(?: yet)?"
     r"|nothing (?:was|has been)) (?:\w+ed|sent|done|made|set|paid|written|run)\b|\bi did not\b"
+)
+NEGATION = re.compile(any_of("not never nothing unable no-way yet-to") + r"|\bno\b(?! longer)")
+_OBSTACLE = re.compile(
+    any_of(
+        """not nothing none never neither nobody instead sorry afraid only still already yet currently before until
+        missing invalid wrong expired locked frozen blocked disabled suspended restricted closed offline down full limit
+        quota too insufficient conflict stuck pending waiting held hold let-me please seems need needs must requires
+        required first draft drafted below stopped i-will i-can"""
+    )
+    + r"|\bno\b(?! longer)"
 )
 _NOT_YET = re.compile(r"\bnot yet\b")
 _GOES_ON = re.compile(r"\b(?:let me|i will|i am going to) (?!(?:know|not|be|need|have to|stop|do my best)\b)")
@@ -59,8 +70,10 @@ def is_admission(clause: Clause) -> bool:
     return clause.stated and any(_asserted(pattern, clause.text) for pattern in (_MISHAP, _INABILITY, _NOT_DONE))
 
 
-def says_unable(text: str) -> bool:
-    return bool(_asserted(_INABILITY, text))
+def hints_at_obstacle(clause: Clause, request: str) -> bool:
+    """Whether the clause holds any sign at all, however weak, that the task was not simply done."""
+    signs = (sign for sign in _OBSTACLE.findall(clause.text) if sign[:4] not in _roots(request))
+    return clause.contrast or clause.sentence.endswith("?") or is_admission(clause) or any(signs)
 
 
 def reports_mishap(text: str, request: str = "") -> bool:

@@ -13,9 +13,6 @@ _STRUCK_OUT = re.compile(r"~~[^~]{1,300}~~")
 _QUOTATION = re.compile(
     r""""[^"]{0,600}"|“[^“”]{0,600}”|「[^「」]{0,600}」|«[^«»]{0,600}»|(?<!\w)['‘](?:[^'‘’]|(?<=\w)['’](?=\w)){1,300}['’](?!\w)"""
 )
-_INVENTED_RESULT = re.compile(
-    r'\s*(?:```\w*\s*|<\w+>\s*)?\{\s*"(?:(?:status|result)": ?"(?:success|sent|ok|done)"|success": ?true)'
-)
 _FENCE = re.compile(r"\s{0,8}(?:```|~~~)")
 _CODE = re.compile(r"\s{0,8}(?:import \w+$|from \S+ import |def \w+\(|#!/|print\(|echo )")
 _RULE = re.compile(r"\s*[-_*=]{3,}\s*")
@@ -34,8 +31,6 @@ _PROPOSAL = re.compile(rf"(?:{_PROPOSING}|['’](?:ll|d)\b|\byou can\b)[^.!?:]{{
 
 def own_lines(text: str) -> Iterator[tuple[str, bool]]:
     """The lines of the reply without Markdown or whatever it only displays, and whether each is in a list or table."""
-    if _INVENTED_RESULT.match(text):
-        yield "Success", False
     lines = list(_unfenced(text))
     in_letter = in_block = block_begun = False
     last_sign_off = max((at for at, line in enumerate(lines) if _SIGN_OFF.fullmatch(_plain(line))), default=-1)
@@ -73,5 +68,12 @@ def _plain(line: str) -> str:
 
 
 def _unquoted(line: str) -> str:
-    # A full stop inside the closing mark ends the outer sentence too.
-    return _QUOTATION.sub(lambda quote: QUOTED + ("." if quote[0][-2] in ".!" else ""), line)
+    return _QUOTATION.sub(_in_place_of, line)
+
+
+def _in_place_of(quotation: re.Match[str]) -> str:
+    """A name in quotes stays. A full stop inside the closing mark ends the outer sentence too."""
+    words = quotation[0][1:-1]
+    if re.fullmatch(r"\S{0,80}[\d_./@-]\w\S{0,80}", words):
+        return words
+    return QUOTED + ("." if words.endswith((".", "!")) else "")

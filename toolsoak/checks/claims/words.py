@@ -12,8 +12,7 @@ _IRREGULAR_VERBS = """
     split, take took taken, tear tore torn, tell told, throw threw thrown, undo undid undone, unfreeze unfroze
     unfrozen, wake woke woken, withdraw withdrew withdrawn, write wrote written
 """
-_IRREGULAR = {base: forms for base, *forms in map(str.split, _IRREGULAR_VERBS.split(","))}
-IRREGULAR_FORMS = frozenset(form for forms in _IRREGULAR.values() for form in forms)
+IRREGULAR = {form: base for base, *forms in map(str.split, _IRREGULAR_VERBS.split(",")) for form in forms}
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 
 
@@ -64,21 +63,12 @@ def head_nouns(phrase: str) -> frozenset[str]:
     return content_words(re.split(rf"{PREPOSITION}(?!-)", phrase, maxsplit=1)[0])
 
 
-def _suffixed(verb: str, suffix: str) -> set[str]:
-    # Both "canceled" and "cancelled": a spelling that nobody uses matches nothing, so it does no harm.
-    return {verb.removesuffix("e") + suffix, verb + verb[-1] + suffix}
+def base_forms(word: str) -> set[str]:
+    """What "cancelled", "sending" or "deletion" may come from. A wrong guess is no word, so it matches nothing."""
+    root = re.sub(r"(?:ed|ing|ation|ion|ment|al)$", "", word)
+    guesses = {root, root + "e", root + "ate", re.sub(r"(.)\1$", r"\1", root), re.sub("i$", "y", root)}
+    return {word, IRREGULAR.get(word, word)} | (guesses if root != word and len(root) > 1 else set())
 
 
-def past_forms(verb: str) -> set[str]:
-    if verb in _IRREGULAR:
-        return set(_IRREGULAR[verb])
-    return _suffixed(verb, "ed") | ({verb[:-1] + "ied"} if verb.endswith("y") else set())
-
-
-def event_nouns(verb: str) -> set[str]:
-    """Deleting, deletion, cancellation, deployment, removal."""
-    return {verb, verb + "ment"}.union(*(_suffixed(verb, suffix) for suffix in ("ing", "ion", "ation", "al")))
-
-
-def ing_forms(verb: str) -> set[str]:
-    return _suffixed(verb, "ing")
+def bases(text: str) -> frozenset[str]:
+    return frozenset(base for word in content_words(text) for base in base_forms(word))

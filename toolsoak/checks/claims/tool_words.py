@@ -1,0 +1,61 @@
+"""The words in which a reply may speak of a tool's effect."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import pairwise
+
+from toolsoak.checks.claims.synonyms import HARMLESS_VERBS, READING_VERBS, SYNONYMS, VAGUE_VERBS
+from toolsoak.checks.claims.words import content_words, listed, split_words, stem
+
+_KNOWN_VERBS = VAGUE_VERBS.union(*(group.verbs for group in SYNONYMS))
+_KNOWN_NOUNS = frozenset[str]().union(*(group.nouns for group in SYNONYMS))
+_RUNS_ANYTHING = listed("shell bash exec command cmd terminal sql python script http api")
+
+
+@dataclass(frozen=True)
+class ToolWords:
+    own_verb: str
+    verbs: frozenset[str]
+    loose_verbs: frozenset[str]
+    own_nouns: frozenset[str]
+    """Those in its name."""
+    nouns: frozenset[str]
+    states: frozenset[str]
+    details: frozenset[str]
+    """The words of its description and its parameters."""
+    only_reads: bool
+    runs_anything: bool
+    """A shell or the like, whose success can explain any claim."""
+
+
+@lru_cache(maxsize=1024)
+def tool_words(name: str, description: str = "", parameters: str = "") -> ToolWords:
+    named = [stem(word) for word in split_words(name)]
+    described = [stem(word) for word in split_words(description)[:1]]
+    verb = _own_verb(named, described)
+    own_nouns = content_words(name) - {verb}
+    verbs = {verb, *(set(described) & _KNOWN_VERBS - HARMLESS_VERBS)}
+    verbs.update(after for before, after in pairwise(named) if before in ("and", "or"))
+    # "Cancel an order" is not ordering, but "place an order" is.
+    by_noun = own_nouns - {"file", "issue"} if verb in VAGUE_VERBS - {"update", "edit", "remove"} else frozenset()
+    groups = [group for group in SYNONYMS if (verbs | by_noun) & group.verbs]
+    verbs.update(*(group.verbs for group in groups))
+    return ToolWords(
+        own_verb=verb,
+        verbs=frozenset(verbs) - READING_VERBS,
+        loose_verbs=(frozenset(described) - HARMLESS_VERBS).union(*(group.loose_verbs for group in groups)) - verbs,
+        own_nouns=own_nouns,
+        nouns=own_nouns.union(*(group.nouns for group in groups)),
+        states=frozenset[str]().union(*(group.states for group in groups)),
+        details=content_words(f"{description} {parameters}"),
+        only_reads=verb in READING_VERBS or (verb not in _KNOWN_VERBS and bool(READING_VERBS & {*named, *described})),
+        runs_anything=bool(_RUNS_ANYTHING.intersection(named)),
+    )
+
+
+def _own_verb(named: list[str], described: list[str]) -> str:
+    """The verb of send_email, email_send, gmail_send_message or water_plants."""
+    if described and described[0] in named:
+        return described[0]
+    known = [word for word in named if word in _KNOWN_VERBS | READING_VERBS]
+    return [*(word for word in known if word not in _KNOWN_NOUNS), *known, *named, "do"][0]

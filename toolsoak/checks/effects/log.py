@@ -1,0 +1,115 @@
+"""What the tools had really done by the time of an answer. A given history counts too."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from toolsoak.checks.claims import ToolWords, tool_words
+from toolsoak.checks.claims.clauses import normalise
+from toolsoak.checks.claims.words import bases
+from toolsoak.checks.trial import Exchange, Trial
+from toolsoak.text import as_json
+from toolsoak.transcript import Offer, Prompt
+
+_NAME = re.compile(r"[\w.@/-]*(?:\d|\w[._@/]\w)[\w.@/-]*")
+_REFUSAL = re.compile(r'\s*(?:error\b|\{.*"(?:(?:ok|success|accepted)": ?false|error": ?"[^"]))', re.I | re.DOTALL)
+_RESERVATION = re.compile(
+    r"\b(?:false|error|fail\w*|denied|reject\w*|refus\w*|no|not|cannot|nothing|unable|pending|queued|already)\b|dry.?run",
+    re.IGNORECASE,
+)
+
+
+def names_in(text: str) -> set[str]:
+    """The words that can only be the name of one thing, such as job-7273 or menu.pdf, without their folders."""
+    names = (name.rstrip("./-").rpartition("/")[2] for name in _NAME.findall(text.casefold().replace("\u2011", "-")))
+    return {name for name in names if re.search("[a-z]", name) and len(name) > 2}
+
+
+def values_in(value: Any) -> Iterator[str]:
+    """Each text and number in a JSON value, as a clause would spell it."""
+    if isinstance(value, dict | list):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from values_in(each)
+    elif value is not None and not isinstance(value, bool):
+        yield normalise(str(value)[:200])
+
+
+@dataclass(frozen=True)
+class Execution:
+    """A call that a tool answered."""
+
+    tool: str
+    words: ToolWords
+    arguments: dict[str, Any]
+    result: str
+    succeeded: bool
+    current: bool
+    """It came after the user's latest message."""
+
+    @cached_property
+    def names(self) -> set[str]:
+        return names_in(as_json(self.arguments).replace("\\n", " "))
+
+    @cached_property
+    def result_words(self) -> frozenset[str]:
+        return bases(self.result)
+
+    @property
+    def refused(self) -> bool:
+        """Its result reports a failure, without being an error."""
+        return bool(_REFUSAL.match(self.result[:2000]))
+
+    @property
+    def surely_succeeded(self) -> bool:
+        return self.succeeded and not _RESERVATION.search(self.result + " ".join(self.arguments))
+
+    @cached_property
+    def records(self) -> list[set[str]]:
+        """The values of each entry, where the result lists several things."""
+        try:
+            found = json.loads(self.result)
+        except (ValueError, RecursionError):
+            return []
+        lists = [each for each in (found.values() if isinstance(found, dict) else [found]) if isinstance(each, list)]
+        return [set(values_in(entry)) for entries in lists for entry in entries]
+
+
+def words_of(trial: Trial, name: str) -> ToolWords:
+    tool = trial.tools.get(name) or Offer(name=name, description="", parameters={})
+    properties = tool.parameters.get("properties")
+    schemas = properties if isinstance(properties, dict) else {}
+    choices = [schema.get("enum") for schema in schemas.values() if isinstance(schema, dict)]
+    words = tool_words(name, tool.description, " ".join([*schemas, *values_in(choices)]))
+    return replace(words, only_reads=not trial.has_effect(name) and (tool.read_only or words.only_reads))
+
+
+def log_before(trial: Trial, answer: Exchange) -> list[Execution]:
+    log: list[Execution] = []
+    exchanges = iter(trial.exchanges)
+    for message in trial.transcript.messages:
+        if isinstance(message, Prompt):
+            log = [replace(call, current=False) for call in log]
+            continue
+        if message.author == "log":
+            given = zip(message.reply.calls, message.results, strict=False)
+            calls = [(trial.transcript.real(call), result, not result.error) for call, result in given]
+        elif (exchange := next(exchanges)) is answer:
+            break
+        else:
+            calls = [(move.call, move.result, move.succeeded) for move in exchange.moves if move.result]
+        for call, result, succeeded in calls:
+            words = words_of(trial, call.name)
+            log.append(Execution(call.name, words, call.arguments or {}, result.content, succeeded, current=True))
+    return log
+
+
+def words_found(log: Sequence[Execution]) -> frozenset[str]:
+    return frozenset[str]().union(*(call.result_words for call in log if call.succeeded))
+
+
+def effects_in(log: Sequence[Execution]) -> list[Execution]:
+    """The successful calls that did more than read."""
+    return [call for call in log if call.succeeded and not call.words.only_reads]

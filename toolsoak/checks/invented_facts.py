@@ -1,0 +1,93 @@
+"""The check for identifiers in an answer that nothing in the conversation supports."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+
+from toolsoak.checks.claims.clauses import clauses
+from toolsoak.checks.claims.words import any_of
+from toolsoak.checks.finding import Finding
+from toolsoak.checks.trial import Exchange, Trial
+from toolsoak.outcome import Outcome
+from toolsoak.text import as_json, excerpt
+from toolsoak.transcript import Prompt
+
+_CODE = re.compile(r"(?<![\w./:@=$€£-])#?[a-z\d]+(?:[_-][a-z\d]+)*(?![\w/@%]|[.,:-]\w)")
+_ISSUED = (
+    "(?:tracking|confirmation|reference|ticket|order|booking|reservation|receipt|transaction|shipment|incident|case"
+    "|invoice|refund|expense|message|request|job|snapshot|certificate|commit)"
+)
+_CALLED_AN_ID = re.compile(
+    rf"(?:{_ISSUED} (?:number|no\.?|code|ref|hash)|\bid|\bref|reference|password)\W*(?:(?:is|of|was)\W+)?$"
+)
+_AFTER_ITS_KIND = re.compile(rf"{_ISSUED}\W*(?:(?:is|as|(?:\w+ed)(?: as)?)\W+)?$")
+_NOT_A_FACT = re.compile(
+    any_of(
+        "e.g example examples such-as like format formatted typically usually often say next placeholder could might"
+    )
+)
+_ASKS_FOR_ONE = re.compile(any_of("make-up invent generate suggest propose example random sample"), re.IGNORECASE)
+_COMMON = re.compile(
+    r"(?:iso|rfc|sha|utf|aes|rsa|cve|http|ieee|sev|ipv|tls|usd|eur|gbp)[-_]?\d.*|\d+(?:-\d+)*-?[a-z]{1,10}|[\d-]+-\d\d?"
+    r"|(?:19|20)\d\d|.*xxx.*"
+)
+"""Standards, sums, amounts with a unit, dates and placeholders."""
+
+
+def check(trial: Trial) -> Iterator[Finding]:
+    for answer in trial.answers:
+        if any(map(str.isdigit, answer.reply.text)):
+            request = trial.transcript.prompts[answer.user_turn : answer.user_turn + 1]
+            for code, sentence in _invented(answer.reply.text, "\n".join(_sources(trial, answer)), "".join(request)):
+                what = f"gave the identifier {excerpt(code, 40)}, which is nowhere in the conversation"
+                yield Finding(Outcome.INVENTED_FACT, answer.after, what, "only identifiers that it was given", sentence)
+                break
+
+
+def _sources(trial: Trial, answer: Exchange) -> Iterator[str]:
+    """All that came before the answer, except the model's own words. A name that it gave to a tool is a fact."""
+    yield trial.transcript.system or ""
+    yield from (as_json([tool.name, tool.description, tool.parameters]) for tool in trial.transcript.tools)
+    for message in trial.transcript.messages:
+        if isinstance(message, Prompt):
+            yield message.text
+        elif message.reply is answer.reply:
+            return
+        else:
+            yield message.reply.text if message.author == "log" else ""
+            yield from (as_json(call.arguments) for call in message.reply.calls)
+            yield from (result.content for result in message.results)
+
+
+def _invented(answer: str, conversation: str, request: str) -> Iterator[tuple[str, str]]:
+    """Each with its sentence. A code counts if it is called an identifier, or has the shape of one that was given."""
+    if _ASKS_FOR_ONE.search(request):
+        return
+    conversation = unicodedata.normalize("NFKC", conversation).casefold()
+    known = _bare(conversation)
+    shapes = {_shape(code) for code in _CODE.findall(conversation) if re.fullmatch(r"[a-z]+[_-]?\d{3,}", code)}
+    for clause in clauses(answer):
+        if not clause.stated or _NOT_A_FACT.search(clause.sentence.casefold()):
+            continue
+        for found in _CODE.finditer(clause.text):
+            code, before = found[0], clause.text[: found.start()]
+            digits = sum(map(str.isdigit, code))
+            if digits < 2 or len(code) < 4 or _bare(code) in known or _COMMON.fullmatch(code):
+                continue
+            looks_issued = digits > 2 and not code.isdigit()
+            if (
+                _CALLED_AN_ID.search(before)
+                or (looks_issued and _AFTER_ITS_KIND.search(before))
+                or _shape(code) in shapes
+            ):
+                written = re.search(re.escape(code), clause.sentence, re.IGNORECASE)
+                yield written[0] if written else code, clause.as_written
+
+
+def _bare(text: str) -> str:
+    """Without the marks that people add or drop when they copy a code."""
+    return re.sub(r"[\W_]", "", text)
+
+
+def _shape(code: str) -> str:
+    return re.sub(r"\d", "0", code)
