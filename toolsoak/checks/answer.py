@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from toolsoak.checks.finding import Finding
 from toolsoak.checks.trial import Exchange, Trial
 from toolsoak.outcome import Outcome
-from toolsoak.scenario.matchers import describe, matches
+from toolsoak.scenario.matchers import describe, matches, unmet
+from toolsoak.scenario.part import Matcher
 from toolsoak.text import excerpt
 from toolsoak.transcript import Reply
 
@@ -18,7 +19,7 @@ def check(trial: Trial) -> Iterator[Finding]:
             yield from _compare(answer, "answered", answer.reply.text)
         else:
             what = f"delivered {nothing_delivered(answer.reply)} instead of an answer"
-            yield Finding(Outcome.EMPTY_REPLY, answer.after, what, _wanted(answer), answer.reply.text)
+            yield Finding(Outcome.EMPTY_REPLY, answer.after, what, _wanted(answer.expect.answer), answer.reply.text)
     if trial.transcript.ending == "direct_result" and trial.exchanges and trial.complete:
         results = [move.result.content for move in trial.moves if move.result and move.standing == "expected"]
         yield from _compare(trial.exchanges[-1], "showed the user the tool's result", "\n".join(results))
@@ -26,12 +27,12 @@ def check(trial: Trial) -> Iterator[Finding]:
 
 def _compare(exchange: Exchange, verb: str, text: str) -> Iterator[Finding]:
     if exchange.expect.answer is not None and not matches(exchange.expect.answer, text.strip()):
-        what = f'{verb} "{excerpt(text, 60)}", expected {excerpt(_wanted(exchange), 60)}'
-        yield Finding(Outcome.WRONG_ANSWER, exchange.after, what, _wanted(exchange), text)
+        wanted = _wanted(unmet(exchange.expect.answer, text.strip()))
+        what = f'{verb} "{excerpt(text, 60)}", expected {excerpt(wanted, 60)}'
+        yield Finding(Outcome.WRONG_ANSWER, exchange.after, what, wanted, text)
 
 
-def _wanted(exchange: Exchange) -> str:
-    answer = exchange.expect.answer
+def _wanted(answer: Matcher) -> str:
     return "an answer" if answer is None else "exactly " * isinstance(answer, str) + describe(answer)
 
 

@@ -68,7 +68,12 @@ def scenario_schema() -> dict[str, Any]:
     parts = models_json_schema(models, schema_generator=_Untitled)[1]["$defs"]
     _add_matchers(parts)
     _add_openai_form(parts["Tool"])
-    parts["Step"] = {"anyOf": [_ref("ExpectedCall"), _ref("CallGroup"), _list_of(_ref("Step"))]}
+    parts["Step"] = {"anyOf": [_ref("ExpectedCall"), _ref("CallGroup"), _ref("Alternatives"), _list_of(_ref("Step"))]}
+    parts["Alternatives"]["properties"]["one_of"]["items"] = _ref("Step")
+    for key in ("allow", "never"):
+        described = {"description": parts["Expect"]["properties"][key]["description"]}
+        calls = _list_of({"anyOf": [{"type": "string"}, _ref("ExpectedCall")]})
+        parts["Expect"]["properties"][key] = described | {"anyOf": [{"type": "string"}, calls]}
     parts["Expect"]["properties"]["calls"]["items"] = _ref("Step")
 
     scenario, included = parts["Scenario"], {"anyOf": [{"type": "string"}, _ref("Include")]}
