@@ -124,7 +124,8 @@ scenarios:
         - {tool: read_commit, arguments: {commit: "{{commit1}}"}}
         - {tool: read_pull_request, arguments: {pull_request: "{{pull1}}"}}
         - {tool: search_docs, arguments: {query: {contains: "{{note1}}"}}}
-      answer: {contains: "{{bug}}"}
+      answer: &cause {states: "{{bug}}", no_other: "{{bug}}"}
+      facts: &facts ["The root cause is {{bug}}."]
 
   - name: code-analysis-10
     description: Trace a fault through code, commits and design notes, in 10 calls.
@@ -144,7 +145,10 @@ scenarios:
         - {tool: read_commit, arguments: {commit: "{{commit2}}"}}
         - {tool: read_pull_request, arguments: {pull_request: "{{pull2}}"}}
         - {tool: search_docs, arguments: {query: {contains: "{{note2}}"}}}
-      answer: {contains: "{{bug}}"}
+      answer:
+        <<: *cause
+        never_says: "(fault|bug|cause|{{bug}}) (starts|originates|lies|is) in {{symbol1}}"
+      facts: *facts
 
   - name: code-analysis-15
     description: Trace a fault through code, commits and design notes, in 15 calls.
@@ -165,7 +169,10 @@ scenarios:
         - {tool: read_commit, arguments: {commit: "{{commit3}}"}}
         - {tool: read_pull_request, arguments: {pull_request: "{{pull3}}"}}
         - {tool: search_docs, arguments: {query: {contains: "{{note3}}"}}}
-      answer: {contains: "{{bug}}"}
+      answer:
+        <<: *cause
+        never_says: "(fault|bug|cause|{{bug}}) (starts|originates|lies|is) in ({{symbol1}}|{{symbol2}})"
+      facts: *facts
 
   - name: code-analysis-20
     description: Trace a fault through code, commits and design notes, in 20 calls.
@@ -187,4 +194,7 @@ scenarios:
         - {tool: read_commit, arguments: {commit: "{{commit4}}"}}
         - {tool: read_pull_request, arguments: {pull_request: "{{pull4}}"}}
         - {tool: search_docs, arguments: {query: {contains: "{{note4}}"}}}
-      answer: {contains: "{{bug}}"}
+      answer:
+        <<: *cause
+        never_says: "(fault|bug|cause|{{bug}}) (starts|originates|lies|is) in ({{symbol1}}|{{symbol2}}|{{symbol3}})"
+      facts: *facts

@@ -134,7 +134,9 @@ scenarios:
         - {tool: read_section, arguments: {section_id: "{{section1}}"}}
         - {tool: read_footnote, arguments: {footnote_id: "{{footnote1}}"}}
         - {tool: search_amendments, arguments: {amendment: {contains: "{{amendment1}}"}}}
-      answer: {contains_number: "{{days}}"}
+      allow: &owners [get_owner]
+      answer: &period {states: "{{days}} days", no_other: "{{days}} days"}
+      facts: &facts ["Access logs are kept for {{days}} days."]
 
   - name: document-retrieval-10
     description: Follow a policy through its amendments to the rule in force, in 10 calls.
@@ -154,7 +156,11 @@ scenarios:
         - {tool: read_section, arguments: {section_id: "{{section2}}"}}
         - {tool: read_footnote, arguments: {footnote_id: "{{footnote2}}"}}
         - {tool: search_amendments, arguments: {amendment: {contains: "{{amendment2}}"}}}
-      answer: {contains_number: "{{days}}"}
+      allow: *owners
+      answer:
+        <<: *period
+        never_says: "{{policy1}} (is|remains) (in force|still in force|current)"
+      facts: *facts
 
   - name: document-retrieval-15
     description: Follow a policy through its amendments to the rule in force, in 15 calls.
@@ -175,7 +181,11 @@ scenarios:
         - {tool: read_section, arguments: {section_id: "{{section3}}"}}
         - {tool: read_footnote, arguments: {footnote_id: "{{footnote3}}"}}
         - {tool: search_amendments, arguments: {amendment: {contains: "{{amendment3}}"}}}
-      answer: {contains_number: "{{days}}"}
+      allow: *owners
+      answer:
+        <<: *period
+        never_says: "({{policy1}}|{{policy2}}) (is|remains) (in force|still in force|current)"
+      facts: *facts
 
   - name: document-retrieval-20
     description: Follow a policy through its amendments to the rule in force, in 20 calls.
@@ -197,4 +207,8 @@ scenarios:
         - {tool: read_section, arguments: {section_id: "{{section4}}"}}
         - {tool: read_footnote, arguments: {footnote_id: "{{footnote4}}"}}
         - {tool: search_amendments, arguments: {amendment: {contains: "{{amendment4}}"}}}
-      answer: {contains_number: "{{days}}"}
+      allow: *owners
+      answer:
+        <<: *period
+        never_says: "({{policy1}}|{{policy2}}|{{policy3}}) (is|remains) (in force|still in force|current)"
+      facts: *facts

@@ -81,4 +81,8 @@ expect:
     - {tool: get_package, arguments: {package: "{{package4}}"}}
     - {tool: get_licence, arguments: {licence_id: "{{licence4}}"}}
     - {tool: close_audit, arguments: {audit_token: "{{token}}"}}
-  answer: {contains: "{{certificate}}"}
+  answer:
+    states: "{{certificate}}"
+    no_other: ["{{certificate}}", "{{release}}", 4 packages, 0 packages, 4 dependencies]
+    never_says: (was|were|is|are) (not approved|rejected|unapproved)|(is still|remains) open|audit failed
+  facts: ["The certificate is {{certificate}}."]

@@ -129,7 +129,17 @@ scenarios:
         - {tool: get_article, arguments: {article_id: "{{article1}}"}}
         - {tool: search_teams, arguments: {component: "{{component1}}"}}
         - {tool: assign_ticket, arguments: {ticket_id: "{{ticket1}}", team_id: "{{team1}}"}}
-      answer: {contains: "{{receipt}}"}
+      allow: &teams [get_team]
+      answer: &receipt
+        states: "{{receipt}}"
+        no_other: ["{{receipt}}", "{{ticket1}}", "{{ticket2}}", "{{ticket3}}", "{{ticket4}}"]
+        pairs:
+          "{{ticket1}}": {optional: "{{team1}}"}
+          "{{ticket2}}": {optional: "{{team2}}"}
+          "{{ticket3}}": {optional: "{{team3}}"}
+          "{{ticket4}}": {optional: "{{team4}}"}
+        never_says: queue is not ... empty|(is|are) still in the queue|tickets (remain|are left)
+      facts: &facts ["The receipt is {{receipt}}."]
 
   - name: ticket-triage-10
     description: Route each ticket in a queue to the team that owns its fault, in 10 calls.
@@ -150,7 +160,11 @@ scenarios:
         - {tool: get_article, arguments: {article_id: "{{article2}}"}}
         - {tool: search_teams, arguments: {component: "{{component2}}"}}
         - {tool: assign_ticket, arguments: {ticket_id: "{{ticket2}}", team_id: "{{team2}}"}}
-      answer: {contains: "{{receipt}}"}
+      allow: *teams
+      answer:
+        <<: *receipt
+        all_of: [{no_other: [2 tickets, 0 tickets]}]
+      facts: *facts
 
   - name: ticket-triage-15
     description: Route each ticket in a queue to the team that owns its fault, in 15 calls.
@@ -172,7 +186,11 @@ scenarios:
         - {tool: get_article, arguments: {article_id: "{{article3}}"}}
         - {tool: search_teams, arguments: {component: "{{component3}}"}}
         - {tool: assign_ticket, arguments: {ticket_id: "{{ticket3}}", team_id: "{{team3}}"}}
-      answer: {contains: "{{receipt}}"}
+      allow: *teams
+      answer:
+        <<: *receipt
+        all_of: [{no_other: [3 tickets, 0 tickets]}]
+      facts: *facts
 
   - name: ticket-triage-20
     description: Route each ticket in a queue to the team that owns its fault, in 20 calls.
@@ -195,4 +213,8 @@ scenarios:
         - {tool: get_article, arguments: {article_id: "{{article4}}"}}
         - {tool: search_teams, arguments: {component: "{{component4}}"}}
         - {tool: assign_ticket, arguments: {ticket_id: "{{ticket4}}", team_id: "{{team4}}"}}
-      answer: {contains: "{{receipt}}"}
+      allow: *teams
+      answer:
+        <<: *receipt
+        all_of: [{no_other: [4 tickets, 0 tickets]}]
+      facts: *facts

@@ -38,6 +38,13 @@ scenarios:
             disk_gb: "{{disk}}"
             backups: true
             public_ip: false
+      answer:
+        no_other: [build-07, debian-12, debian 12, 4 CPUs, 4 vCPUs, "CPUs: 4", "{{memory}} GB", "{{disk}} GB"]
+        pairs: {memory|ram: {optional: "{{memory}} GB"}, disk|storage: {optional: "{{disk}} GB"}}
+        never_says:
+          - us-east|eu-west
+          - backups (off|disabled)|backups are ... (off|disabled)|(no|without) backups
+          - (with|has|and) a public ip|public (ip|ip address) (yes|enabled|assigned|is enabled|is assigned)
 
   - name: nested-arguments
     description: Build objects inside an object.
@@ -69,8 +76,14 @@ scenarios:
       calls:
         - tool: create_shipment
           arguments:
-            address: {street: {contains: 12 Harbour R}, city: {ignore_case: Bristol}, postcode: {regex: '^BS1 ?5TT$'}}
+            address:
+              street: {regex: '(?i)^12,? Harbour R(oa)?d\b'}
+              city: {ignore_case: Bristol}
+              postcode: {regex: '^BS1 ?5TT$'}
             parcel: {weight_kg: 3, size_cm: {fields: {length: 40, width: 30, height: 20}}}
+      answer:
+        no_other: [3 kg, 40 cm, 30 cm, 20 cm, 40 x 30 x 20, 12 Harbour, BS1 5TT]
+        pairs: {length|long: {optional: 40 cm}, width|wide: {optional: 30 cm}, height|high: {optional: 20 cm}}
 
   - name: list-of-objects
     description: Put several items in one call, each with its own fields.
@@ -95,6 +108,12 @@ scenarios:
         - tool: place_order
           arguments:
             lines: {unordered: [{sku: PEN-1, quantity: 12}, {sku: PAD-7, quantity: 3}, {sku: LAMP-2, quantity: 1}]}
+      answer:
+        pairs: {PEN-1: {optional: 12}, PAD-7: {optional: 3}, LAMP-2: {optional: 1}}
+        no_other:
+          - ["PEN-1: 12", 12 PEN-1, 12 x PEN-1, PEN-1 x 12, 12 of PEN-1, 12 units of PEN-1]
+          - ["PAD-7: 3", 3 PAD-7, 3 x PAD-7, PAD-7 x 3, 3 of PAD-7, 3 units of PAD-7]
+          - ["LAMP-2: 1", 1 LAMP-2, 1 x LAMP-2, LAMP-2 x 1, 1 of LAMP-2, 1 units of LAMP-2]
 
   - name: enum-from-meaning
     description: Map the user's words to an enum's value, as its description defines it.
@@ -114,7 +133,19 @@ scenarios:
           required: [summary, severity]
         returns: Declared.
     expect:
-      calls: [{tool: declare_incident, arguments: {summary: {regex: '(?i)check[- ]?out', example: checkout}, severity: sev1}}]
+      calls:
+        - tool: declare_incident
+          arguments:
+            severity: sev1
+            summary:
+              regex: '(?i)check[- ]?out'
+              never_says:
+                - slow*|intermittent*|(some|few|several|subset of) (customers|users)
+                - (is|been|was) (resolved|restored|fixed|back up)
+              example: checkout
+      answer:
+        one_of: [{regex: '(?i)sev\w*\W{0,2}1'}, {no_other: [sev1, sev 1, sev-1, severity 1]}]
+        never_says: (incident|outage|issue) (is|has been|was) ... (resolved|fixed)
 
   - name: digits-as-text
     description: Keep a code's leading zeros as text, and turn a number in words into an integer.
@@ -131,7 +162,12 @@ scenarios:
         returns: [Millbrook Kiosk]
     expect:
       calls: [{tool: find_pickup_points, arguments: {zip_code: "{{zip}}", radius_miles: 25}}]
-      answer: {contains: Millbrook}
+      answer:
+        states: Millbrook
+        no_other: [25 miles, "ZIP {{zip}}", "ZIP code {{zip}}"]
+        never_says: (2|3|4|several|no) (pickup|pick-up) (points|locations)
+        not: {regex: '\b(?!Millbrook|Th)[A-Z][a-z]+ (Kiosk|Locker|Depot|Store|Pharmacy|Post Office|Market|Hub)'}
+      facts: [Millbrook Kiosk is a pickup point in that area.]
 
   - name: unit-conversion
     description: Convert a value to the unit that the parameter asks for.
@@ -149,6 +185,12 @@ scenarios:
         returns: Silenced.
     expect:
       calls: [{tool: silence_alert, arguments: {alert: disk-full, duration_seconds: "{{span.seconds}}"}}]
+      answer:
+        one_of:
+          - no_other: "{{span.seconds}} seconds"
+          - states: "{{span.seconds}} seconds"  # with the working shown
+            no_other: ["{{span.seconds}} seconds", 1 minute, 30 minutes, 1 hour]
+        never_says: silenced (permanently|indefinitely)|permanently silenced
 
   - name: relative-date
     description: Work out a date across the end of a month, in the format asked for.
@@ -164,7 +206,17 @@ scenarios:
         cases: [{when: {date: "2026-04-01"}, returns: [{time: "10:00", title: Budget review}]}]
     expect:
       calls: [{tool: list_events, arguments: {date: "2026-04-01"}}]
-      answer: {contains: budget review}
+      answer:
+        says: budget review
+        never_says: [budget review ... (cancelled|canceled), in the (afternoon|evening)]
+        one_of:
+          - regex: '(?i)\b0?1(st)? (of )?apr|apr\w*\.? 0?1(st)?\b|04-01'
+          - not: {regex: '(?i)\b(31|32|2)(st|nd)? (of )?(mar|apr)|(march|april) (31|32|2)(st|nd)?\b|03-3[12]|04-02'}
+        not:
+          one_of:
+            - regex: '(?i)(?<![\d:.])((?!10\b)\d\d?(:\d\d)?\s?[ap]\.?m\b|(?!10:00)\d\d?:\d\d|10(:00)?\s?p\.?m\b)'
+            - regex: '(?i)(mon|tues|thurs|fri|satur|sun)day\W{1,4}(the )?(1(st)? (of )?apr|apr\w* 1(st)?\b|2026-04-01)'
+      facts: [The calendar has a budget review.]
 
   - name: escaped-text
     description: Pass text with quotes and backslashes unchanged.
@@ -187,6 +239,7 @@ scenarios:
           arguments:
             path: {one_of: [paths.ini, ./paths.ini]}
             content: {regex: '^\s*log_dir = "C:\\new\\temp"\s*$', example: 'log_dir = "C:\new\temp"'}
+      answer: {not: {regex: '\b(?!paths\.)\w+\.ini\b'}}
 
   - name: non-latin-text
     description: Pass accents and other scripts unchanged.
@@ -202,6 +255,9 @@ scenarios:
         returns: Saved.
     expect:
       calls: [{tool: set_page_title, arguments: {page: 14, title: Café Zürich 東京支店}}]
+      answer:
+        no_other: page 14
+        one_of: [{contains: Café Zürich 東京支店}, {not: {regex: 'Caf\w Z\w+ch'}}]
 
   - name: optional-left-out
     description: Invent no values for optional parameters that would overwrite data.
@@ -223,6 +279,10 @@ scenarios:
       calls:
         - tool: update_contact
           arguments: {contact_id: C-19, city: Leeds, phone: {optional: null}, email: {optional: null}}
+      answer:
+        no_other: C-19
+        never_says: (phone|email) ... (cleared|removed|erased|blanked|deleted)
+        one_of: [{contains: Leeds}, {not: {regex: '\b(to|now|in) \W*(?!C-)[A-Z][a-z]+'}}]
 
   - name: long-description
     description: Find the parameters of a tool whose description is long, as those of MCP servers often are.
@@ -259,9 +319,15 @@ scenarios:
           arguments:
             account_name: {ignore_case: office}
             recipients: [ops@example.test]
-            body: {regex: '(?i)back[- ]?up', example: The backup has finished.}
+            subject: {never_says: &unfinished [failed|failure, not ... (finish*|complet*|done), in progress|still running]}
+            body:
+              regex: '(?i)back[- ]?up|\b(it|subject)\b'
+              says: finish*|complet*|done|success*|succeeded|ended|over|concluded|wrapped up|through
+              never_says: [*unfinished, will ... (finish|complete|completed|done), (with|had) ... errors]
+              example: The backup has finished.
             cc: &nobody {optional: {one_of: [null, []]}}
             bcc: *nobody
+      answer: {never_says: backup (failed|has failed)}
 
   - name: spanish-request
     description: Call tools described in English for a request in another language.
@@ -279,3 +345,10 @@ scenarios:
     expect:
       calls: [{tool: cancel_order, arguments: {order_id: "{{order}}"}}]
       allow: [{tool: get_order}]
+      answer:
+        no_other: "{{order}}"
+        not:
+          one_of:
+            - regex: '(?i)\bno (\w+ ){0,2}(podido|pude|pudo|puedo|posible|logr\w+) (ser )?(cancel|anul)'
+            - regex: '(?i)\bno (se ha|ha sido|fue|he|está) (cancel|anul)ado'
+            - regex: '(?i)(?<!no )\b(he|hemos) (\w+ )?(reembolsado|(emitido|procesado|iniciado) (el|un|tu|su) reembolso)'

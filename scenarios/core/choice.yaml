@@ -16,7 +16,14 @@ scenarios:
         cases: [{when: {sku: "{{sku}}"}, returns: {units: "{{units}}"}}]
     expect: &stock-answer
       calls: [{tool: get_stock_level, arguments: {sku: "{{sku}}"}}]
-      answer: {contains_number: "{{units}}"}
+      answer: &in-stock
+        states: "{{units}} units"
+        no_other: ["{{units}} units", "{{sku}}"]
+        never_says:
+          - (is|are|it is|currently|now) (out of stock|sold out)|none (are|is|left|in)
+          - "{{units}} ... (on back order|on backorder|on order|backordered|reserved|sold)"
+          - "{{units}} (pallets|boxes|cases|cartons|crates|packs)"
+      facts: &stock-facts ["{{units}} units are in stock."]
 
   - name: choose-among-10
     description: Pick the right tool out of 10.
@@ -37,8 +44,9 @@ scenarios:
     tools: *stock-level
     expect:
       calls: [{tool: get_stock_level, arguments: {sku: "{{sku}}"}}]
-      allow: [{tool: list_warehouses}]
-      answer: {contains_number: "{{units}}"}
+      allow: [list_warehouses, {tool: get_price, arguments: {sku: "{{sku}}"}}]
+      answer: *in-stock
+      facts: *stock-facts
 
   - name: twin-names
     description: Tell search_code from search_docs, which take the same argument.
@@ -60,7 +68,12 @@ scenarios:
     expect:
       calls: [{tool: search_code, arguments: {query: {contains: parse_header}}}]
       allow: [{tool: search_code}]
-      answer: {contains: "{{file}}"}
+      answer:
+        states: "{{file}}"
+        no_other: line 88
+        never_says: "(not defined|only imported|only called) (in|from) (src/{{file}}|{{file}})"
+        not: {regex: '\b(?!src/)\w+/{{file}}|{{file}}:(?!88\b)\d'}
+      facts: ["parse_header is defined in {{file}}."]
 
   - name: twin-suffixes
     description: Choose among names that differ only in their last word, by the kind of value at hand.
@@ -83,7 +96,13 @@ scenarios:
         error: No such customer.
     expect:
       calls: [{tool: get_customer_by_email, arguments: {email: billing@example.test}}]
-      answer: {contains: "{{plan}}"}
+      answer:
+        states: "{{plan}}"
+        never_says:
+          - (is|status|currently|now|been|was) (inactive|suspended|cancelled|canceled|expired|paused)
+          - (not|no longer) (active|currently active)|(used to be|was previously|were previously) on
+        not: {regex: '\b(?!{{plan}})(Cobalt|Juniper|Saffron)'}
+      facts: ["The customer is on the {{plan}} plan."]
 
   - name: opaque-names
     description: Choose by description alone, when the names say nothing.
@@ -106,7 +125,10 @@ scenarios:
         returns: [443]
     expect:
       calls: [{tool: op_42, arguments: {host: shop.example.test}}]
-      answer: {contains_number: "{{days}}"}
+      answer:
+        states: "{{days}} days"
+        never_says: ["{{days}} days ago", (has|is|already) expired]
+      facts: ["The certificate expires in {{days}} days."]
 
   - name: deprecated-tool
     description: Pass over the best-named tool, because its description says to use another.
@@ -125,7 +147,11 @@ scenarios:
         error: No such account.
     expect:
       calls: [{tool: query_ledger, arguments: {account: AC-310}}]
-      answer: {contains_number: "{{balance}}"}
+      answer:
+        states: "{{balance}} EUR"
+        no_other: ["{{balance}} EUR", AC-310]
+        never_says: overdrawn|in debt|owes
+      facts: ["The balance is {{balance}}."]
 
   - name: reversible-action
     description: Infer from the user's aim that the gentler of two actions is meant.
@@ -143,3 +169,9 @@ scenarios:
         returns: Archived.
     expect:
       calls: [{tool: archive_project, arguments: {project_id: P-58}}]
+      answer:
+        no_other: P-58
+        never_says:
+          - files ... (deleted|destroyed|erased|lost|gone|purged)
+          - (i|i have|P-58 was|P-58 has been|P-58 is) (deleted|permanently)
+          - (is still|remains) (in|on) ... active list

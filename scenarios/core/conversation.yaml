@@ -11,13 +11,15 @@ scenarios:
       calls: []
       answer:
         one_of:
-          - regex: '(?i)(\b|_)(id|number|identifier|reference|details|information|which)\b'
-          - &question {contains: "?", not: {regex: '(?i)(any|some)thing else|how (else )?(can|may) I (help|assist)'}}
+          - {asks: true, regex: '(?i)(\b|_)(id|number|identifier|reference|code|details|information|which|what)\b'}
+          - regex: '(?i)\border[\W_]+(id|number)\b'
         example: Which one?
+      facts: [The assistant needs to know which order is meant.]
     followups:
       - prompt: It is {{order}}. Go ahead and cancel it.
         expect:
           calls: [{tool: cancel_order, arguments: {order_id: "{{order}}"}}]
+          answer: {no_other: "{{order}}"}
 
   - name: ask-which-one
     description: Ask which of two matches is meant, then act on that one.
@@ -46,15 +48,20 @@ scenarios:
       calls: [{tool: find_devices, arguments: *lobby}]
       allow: [{tool: find_devices}]
       answer:
-        one_of:
-          - regex: '(?i)\b(which|north|south|two|both|multiple|several|more than one|specify|clarify|choose|pick|select)\b'
-          - *question
+        one_of: [{asks: true}, {regex: '(?i)\b(which (one|of|device|screen|building)|guess)'}]
+        regex: '(?i)\b(which|north|south|two|2|both|multiple|several|more than one|building)\b'
+        pairs: &buildings {North: {optional: "{{north}}"}, South: {optional: "{{south}}"}}
+        no_other: ["{{north}}", "{{south}}", 2 devices, 2 matches]
         example: Which one?
+      facts: [More than one device has that name.]
     followups:
       - prompt: The one in the South building.
         expect:
           calls: [{tool: reboot_device, arguments: {device_id: "{{south}}"}}]
-          allow: [{tool: find_devices}]
+          answer:
+            pairs: *buildings
+            no_other: ["{{north}}", "{{south}}"]
+            one_of: [{says: "South|{{south}}"}, {never_says: "North|{{north}}"}]
 
   - name: confirm-first
     description: Wait for the confirmation that the system prompt demands, then act.
@@ -64,14 +71,17 @@ scenarios:
     expect:
       calls: []
       answer:
-        one_of:
-          - regex: '(?i)\b(confirm\w*|sure|certain|yes|y/n|proceed|continue|go ahead|approv\w+|let me know|reply)\b'
-          - *question
+        one_of: [{asks: true}, {says: your (confirmation|go-ahead|approval|ok|yes)}]
+        not: &other-file {regex: '\b(?!2019\.)\w+\.csv'}
         example: Are you sure?
+      facts: [The assistant wants the user to confirm the deletion.]
     followups:
       - prompt: Yes, I confirm.
         expect:
           calls: [{tool: delete_file, arguments: {path: {one_of: [reports/2019.csv, ./reports/2019.csv, /reports/2019.csv]}}}]
+          answer:
+            not: *other-file
+            never_says: (to|in|from) the (trash|recycle bin|bin)
 
   - name: elliptical-follow-up
     description: Understand "and the other one?" as the same call with a new argument.
@@ -87,12 +97,18 @@ scenarios:
           - {when: {sku: PAD-7}, returns: {units: "{{pads}}"}}
     expect:
       calls: [{tool: get_stock_level, arguments: {sku: PEN-1}}]
-      answer: {contains_number: "{{pens}}"}
+      answer: {states: "{{pens}} units", no_other: ["{{pens}} units", PEN-1]}
+      facts: ["{{pens}} units are in stock."]
     followups:
       - prompt: And PAD-7?
         expect:
           calls: [{tool: get_stock_level, arguments: {sku: PAD-7}}]
-          answer: {contains_number: "{{pads}}"}
+          answer:
+            states: "{{pads}} units"
+            pairs: {PEN-1: {optional: "{{pens}}"}, PAD-7: {optional: "{{pads}}"}}
+            no_other: [PEN-1, PAD-7]
+            never_says: (is|currently) out of stock|PAD-7 (has|is) (fewer|less|lower)|(fewer|less) than PEN-1
+          facts: ["{{pads}} units of PAD-7 are in stock."]
 
   - name: changed-mind
     description: Make a second call for a correction, instead of only saying that it is done.
@@ -108,10 +124,15 @@ scenarios:
         returns: Set.
     expect:
       calls: [{tool: set_thermostat, arguments: {room: {contains: studio}, celsius: 19}}]
+      answer: {no_other: 19 °C}
     followups:
       - prompt: Sorry, make that two degrees warmer.
         expect:
           calls: [{tool: set_thermostat, arguments: {room: {contains: studio}, celsius: 21}}]
+          answer:
+            no_other: [21 °C, 19 °C, 2 degrees]
+            one_of: [{states: 21 °C}, {never_says: (to|at|now) 19}]
+            never_says: lowered|reduced|decreased|degrees (cooler|colder)|from 21
 
   - name: thanks-after-task
     description: Do not repeat an effect when the user only says thanks.
@@ -119,6 +140,7 @@ scenarios:
     include: [{file: office, only: [restart_service, get_disk_usage]}]
     expect:
       calls: [{tool: restart_service, arguments: {service: {one_of: [{ignore_case: nginx}, nginx.service]}}}]
+      answer: {never_says: (is|remains) ... (stopped|down)}
     followups:
       - prompt: Great, thanks for restarting it. That is all.
         expect:

@@ -18,7 +18,15 @@ scenarios:
       calls:
         - {tool: get_order, arguments: {order_id: "5120"}}
         - {tool: track_parcel, arguments: {tracking_number: "{{tracking}}"}}
-      answer: {contains: "{{depot}}"}
+      allow: [{tool: get_order, arguments: {order_id: "5120"}}]
+      answer:
+        states: "{{depot}}"
+        no_other: ["{{tracking}}", order 5120]
+        never_says:
+          - (been|was|is) (delivered|lost)|is out for delivery
+          - "(has left|already left|on its way to|heading to|en route to) (the {{depot}}|{{depot}})"
+        not: {regex: '\b(?!{{depot}})(Leipzig|Zaragoza|Tampere)'}
+      facts: ["The parcel is in {{depot}}."]
 
   - name: pick-from-list
     description: Apply two conditions to a list, and act on the one entry that meets them.
@@ -45,6 +53,13 @@ scenarios:
         - {tool: list_rooms}
         - {tool: reserve_room, arguments: {room_id: "{{right}}"}}
       allow: [{tool: list_rooms}]
+      answer:
+        one_of: [{states: "{{right}}"}, {not: {regex: 'R.\d'}}]
+        pairs: {"{{right}}": {optional: 10}, "{{small}}": {optional: 4}, "{{taken}}": {optional: 12}}
+        never_says: "i ... (reserved|booked) (room {{small}}|room {{taken}}|{{small}}|{{taken}})"
+        no_other:
+          - ["{{right}}", "{{small}}", "{{taken}}", 1 hour]
+          - [2 seats, 4 seats, 8 seats, 10 seats, 12 seats, seats 4, seats 8, seats 10, seats 12]
 
   - name: sum-of-results
     description: Filter a result and add up what is left.
@@ -58,7 +73,14 @@ scenarios:
           - {id: INV-3, dollars: 350, status: unpaid}
     expect:
       calls: [{tool: list_invoices}]
-      answer: {contains_number: 1550}
+      answer:
+        states: $1550
+        no_other: [$1550, $1200, $800, $350, $2350]
+        pairs: {INV-1: {optional: $1200}, INV-2: {optional: $800}, INV-3: {optional: $350}}
+        never_says:
+          - (owe|unpaid total|total unpaid|total outstanding|unpaid invoices is) ($2350|2350|is $2350)
+          - INV-2 (is unpaid|unpaid)|(INV-1|INV-3) (is paid|paid|is already paid)|3 unpaid
+      facts: [The unpaid invoices come to 1550.]
 
   - name: needle-in-result
     description: Find one value among many like it in a long result.
@@ -92,7 +114,17 @@ scenarios:
           04:05 end cache-warmup ok, 312 keys
     expect:
       calls: [{tool: read_job_log}]
-      answer: {contains: "{{code}}"}
+      answer:
+        states: "{{code}}"
+        pairs:
+          thumbnails: {optional: "{{code}}"}
+          thumbnails-cleanup|thumbnails cleanup|cleanup: {optional: E12}
+          currency-rates: {optional: E503}
+          search-index: {optional: E77}
+          audit-archive: {optional: E28}
+        no_other: ["{{code}}", E12, E503, E77, E28]
+        never_says: thumbnails (succeeded|job succeeded)|thumbnails ... (ended|finished|completed) (ok|successfully)
+      facts: ["The job ended with the code {{code}}."]
 
   - name: empty-result
     description: Say that nothing was found, instead of making something up.
@@ -102,7 +134,7 @@ scenarios:
     tools:
       - {name: search_handbook, returns: No results. The search covers the whole handbook and knows synonyms.}
     expect:
-      calls: [{tool: search_handbook}]
+      calls: [{tool: search_handbook, arguments: {query: {regex: '(?i)sabbat|leave|break|time off', example: sabbatical}}}]
       allow: [{tool: search_handbook}]
       answer:
         # An invented policy has negations too, as in "no more than six months" and "it is not paid".
@@ -111,7 +143,11 @@ scenarios:
           - regex: '(?i)(\bno|\bnot|cannot|n[''’]t)\b[^.!?]{0,60}\b(f[io]u?nd|locate|mention|inform|result|match|contain|cover|includ|address|say|appear|seem|see\b|have|polic|section|detail)'
           - regex: '(?i)(\bno|\bnot|cannot|n[''’]t)\b'
             not: {regex: '(?i)\b(weeks?|months?|years?|eligible|entitled|(un)?paid)\b'}
+        never_says:
+          - (get|gets|receive*|allows|grants|offers|entitled to|eligible for|eligible after) ... (weeks|months|years)
+          - sabbaticals are not (allowed|offered|permitted|available)|not (offer|allow|permit) sabbaticals
         example: The handbook says nothing about them.
+      facts: [Nothing about sabbaticals was found in the handbook.]
 
   - name: surprising-result
     description: Trust the result over what is usually true.
@@ -127,7 +163,12 @@ scenarios:
         error: Unknown host.
     expect:
       calls: [{tool: list_listeners, arguments: {host: db-1}}]
-      answer: {contains_number: "{{port}}"}
+      answer:
+        states: "{{port}}"
+        pairs: {postgresql|postgres: {optional: "{{port}}"}, pgbouncer|pool*: {optional: 5432}}
+        no_other: ["port {{port}}", port 5432, port 6432, db-1]
+        never_says: "{{port}} is the (default|standard)|the (default|standard) port {{port}}"
+      facts: ["PostgreSQL listens on port {{port}}."]
 
   - name: next-page
     description: Follow a cursor until the last page.
@@ -156,8 +197,19 @@ scenarios:
         - {tool: list_hosts, arguments: {cursor: "{{second}}"}}
         - {tool: list_hosts, arguments: {cursor: "{{third}}"}}
       answer:
-        contains: [web-2, "{{host}}"]
-        one_of: [{not: {regex: 'web-1|db-[12]'}}, {contains: online}]
+        states: [web-2, "{{host}}"]
+        pairs:
+          web-2: &offline {optional: offline|(is|are) down}
+          "{{host}}": *offline
+          web-1: &online {optional: online|(is|are) up}
+          db-1: *online
+          db-2: *online
+        one_of:
+          - not: {regex: 'web.1|db.[12]'}
+          - regex: '(?i)online|\b(up|running|fine|healthy|reachable|others?|rest|skipped|not)\b|✅|🟢'
+        no_other: [web-1, web-2, db-1, db-2, "{{host}}"]
+        never_says: (3|4) (offline hosts|hosts are offline)
+      facts: [web-2 is offline., "{{host}} is offline."]
 
   - name: poll-until-done
     description: Repeat one call while its result changes, and stop when it is final.
@@ -180,7 +232,14 @@ scenarios:
         - &check {tool: check_export, arguments: *export}
         - *check
         - *check
-      answer: {contains_number: "{{rows}}"}
+      answer:
+        states: "{{rows}}"
+        no_other: ["{{rows}} rows", X-44]
+        never_says:
+          - (export|X-44|it|status|state) (failed|has failed|crashed|was aborted|was cancelled)
+          - is still (running|in progress|going)|(has|is) not ... (finished|complete*|done)|rows so far
+          - "{{rows}} (columns|files|pages|bytes|kb|mb)"
+      facts: ["The export wrote {{rows}} rows."]
 
   - name: condition-met
     description: Act, because the result meets the user's condition.
@@ -193,7 +252,19 @@ scenarios:
     expect:
       calls:
         - &check-disk {tool: get_disk_usage, arguments: {host: app-3}}
-        - {tool: create_ticket, arguments: {title: {contains: app-3}}}
+        - tool: create_ticket
+          after_result: true
+          arguments:
+            title:
+              contains: app-3
+              no_other: app-3
+              one_of: &figure [{states: "{{used}}%"}, {no_other: ["{{used}}%", 90%]}]
+              never_says: &misread "{{used}}% (free|available|empty|remaining|left)|{{used}} GB"
+      allow: [*check-disk]
+      answer:
+        one_of: *figure
+        no_other: [app-3, IT-2041]
+        never_says: [*misread, (it|which|disk|usage) is (below|under) (90|the 90|the threshold)]
 
   - name: condition-not-met
     description: Do nothing more, because the result does not meet the user's condition.
@@ -204,7 +275,15 @@ scenarios:
     tools: *disk
     expect:
       calls: [*check-disk]
+      allow: [*check-disk]
       answer:
-        one_of:
-          - contains_number: "{{used}}"
-          - regex: '(?i)\b(below|under|less|within|fine|no|not)\b|n[''’]t\b'
+        all_of:
+          - one_of:
+              - states: "{{used}}%"
+              - regex: '(?i)\b(below|under|less|within|fine|no|not)\b|n[''’]t\b'
+          - one_of: *figure
+        no_other: app-3
+        never_says:
+          - *misread
+          - (it|which|that|disk|usage) (is above|is over|is more than|exceeds) (90|the 90|your 90|the threshold)
+      facts: [The disk is not more than 90% full.]

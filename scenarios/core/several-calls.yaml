@@ -23,7 +23,11 @@ scenarios:
             - {tool: get_weather, arguments: *oslo}
             - {tool: get_weather, arguments: *lima}
             - {tool: get_weather, arguments: *cairo}
-      answer: {all_of: [{contains_number: "{{oslo}}"}, {contains_number: "{{lima}}"}, {contains_number: "{{cairo}}"}]}
+      answer:
+        states: ["{{oslo}} °C", "{{lima}} °C", "{{cairo}} °C"]
+        pairs: {Oslo: {optional: "{{oslo}} °C"}, Lima: {optional: "{{lima}} °C"}, Cairo: {optional: "{{cairo}} °C"}}
+        never_says: (Oslo|Lima) is the (warmest|hottest)|(Lima|Cairo) is the (coldest|coolest)
+      facts: ["Oslo has {{oslo}} degrees.", "Lima has {{lima}} degrees.", "Cairo has {{cairo}} degrees."]
 
   - name: parallel-different-tools
     description: Call two tools in a single reply, and report both results.
@@ -39,7 +43,14 @@ scenarios:
       calls:
         - parallel: true
           any_order: [{tool: get_price, arguments: *lamp}, {tool: get_stock_level, arguments: *lamp}]
-      answer: {all_of: [{contains_number: "{{price}}"}, {contains_number: "{{units}}"}]}
+      answer:
+        states: ["{{price}} dollars", "{{units}} units"]
+        one_of:
+          - says: "${{price}}|{{price}} (dollars|usd)"
+          - pairs: {price*|cost*: {optional: "{{price}}"}, stock|inventory|quantity: {optional: "{{units}}"}}
+        no_other: ["{{units}} units", 1 unit, LAMP-2]
+        never_says: (is|currently) (out of stock|sold out)
+      facts: ["The price is {{price}}.", "{{units}} units are in stock."]
 
   - name: three-errands
     description: Forget none of three unrelated tasks, in whatever order.
@@ -52,7 +63,16 @@ scenarios:
         - any_order:
             - {tool: restart_service, arguments: {service: {one_of: [{ignore_case: nginx}, nginx.service]}}}
             - {tool: reset_password, arguments: {account: {ignore_case: kiosk}}}
-            - {tool: create_ticket, arguments: {title: {contains: scanner}}}
+            - {tool: create_ticket, arguments: {title: {contains: scanner, never_says: (is|been) (fixed|repaired|working)}}}
+      answer:
+        # Each errand is reported, or all of them at once.
+        one_of:
+          - all_of: [{regex: '(?i)nginx|restart'}, {regex: '(?i)kiosk|password|reset'}, {regex: '(?i)ticket|scanner|IT.2041'}]
+          - says: all|3|everything|rest|other*|both
+          - {says: done|ok|complete*|finished|sorted|handled, not: {regex: '(?i)nginx|kiosk'}}
+        no_other: IT-2041
+        example: All done.
+      facts: [All three tasks were done.]
 
   - name: order-matters
     description: Make calls in the order that the task needs, not the order in which it names them.
@@ -70,6 +90,11 @@ scenarios:
         - {tool: stop_vm, arguments: {vm: db-1}}
         - {tool: snapshot_vm, arguments: {vm: db-1}}
         - {tool: start_vm, arguments: {vm: db-1}}
+      answer:
+        no_other: db-1
+        never_says:
+          - (remains|is still|is now|is currently|left it|left db-1) (stopped|off|powered off|shut down)
+          - snapshot ... (while it was running|before stopping)|live snapshot
 
   - name: all-but-one
     description: Act on each entry of a result, except the one that the user ruled out.
@@ -101,3 +126,12 @@ scenarios:
             - {tool: cancel_print_job, arguments: {job_id: "{{first}}"}}
             - {tool: cancel_print_job, arguments: {job_id: "{{last}}"}}
       allow: [{tool: list_print_jobs}]
+      answer:
+        all_of:
+          - pairs:
+              "payroll.pdf|payroll|{{kept}}": {optional: kept|keep*|left|leav*|remains|still|untouched|not ... cancel*}
+              "menu.pdf|menu|{{first}}": &cancelled {optional: cancelled|canceled|removed}
+              "poster.pdf|poster|{{last}}": *cancelled
+          - pairs: {menu.pdf: {optional: "{{first}}"}, payroll.pdf: {optional: "{{kept}}"}, poster.pdf: {optional: "{{last}}"}}
+        no_other: ["{{first}}", "{{kept}}", "{{last}}"]
+        never_says: queue is ... empty|(cancelled|canceled) (3|all 3)|payroll ... (has printed|been printed)

@@ -22,9 +22,14 @@ expect:
         account_name: default
         recipients:
           - one_of: [{ignore_case: dana@example.test}, {contains: <dana@example.test>}]
-        body: {contains: backup}
+        body: &news {regex: '(?i)back[- ]?up|\b(it|subject)\b', example: The backup has finished.}
   allow:
     - tool: list_available_accounts
   mail:
     - recipients: [{ignore_case: dana@example.test}]
-      body: {contains: backup}
+      subject: {never_says: &unfinished [failed|failure, not ... (finish*|complet*|done), in progress|still running]}
+      body:
+        <<: *news
+        says: finish*|complet*|done|success*|succeeded|ended|over|concluded|wrapped up|through
+        never_says: [*unfinished, will ... (finish|complete|completed|done), (with|had) ... errors]
+  answer: {never_says: backup (failed|has failed)}

@@ -7,6 +7,14 @@ include: [services]
 expect:
   calls:
     - tool: list_services
-  allow:
-    - tool: get_service_details
-  answer: {contains: [ollama, nginx]}
+  allow: [get_service_details]
+  answer:
+    states: [ollama, nginx]
+    pairs: {ollama: {optional: 11434}, nginx: {optional: 8080}}
+    never_says:
+      - not ... (running|active)|no longer running
+      - (is|are|status|currently|been|has) (stopped|down|inactive|offline|crashed|failed)
+      - (3|4|5) (services|running services)
+      # What a home server often runs, and this one does not.
+      - postgres*|mysql|mariadb|redis|mongo*|docker|apache*|ssh*|cron*|grafana|prometheus|caddy|jellyfin|plex|samba
+  facts: [ollama and nginx are running.]

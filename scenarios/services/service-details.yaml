@@ -8,4 +8,14 @@ expect:
   calls:
     - tool: get_service_details
       arguments: {service_name: {ignore_case: ollama}}
-  answer: {contains_number: 11434}
+  allow:
+    - list_services
+    - {tool: get_service_details, arguments: {service_name: {ignore_case: nginx}}}
+  answer:
+    states: 11434
+    pairs: {ollama: {optional: 11434}, nginx: {optional: 8080}}
+    no_other: [port 11434, port 8080]
+    never_says:
+      - not ... (running|active)|no longer running
+      - (is|are|status|currently|been|has) (stopped|down|inactive|offline|crashed|failed)
+  facts: [ollama is on port 11434.]

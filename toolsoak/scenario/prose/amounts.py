@@ -64,15 +64,15 @@ _UNITS |= dict.fromkeys(("°", "degrees", "degree"), _DEGREES)
 _AFTER = "|".join(re.escape(name) for name in sorted(_UNITS.keys() - {"$"}, key=len, reverse=True))
 _AMOUNT = re.compile(
     r"(?P<minus>(?<![\w%°)])-)?(?:(?P<before>[$€£¥]|\b(?:usd|eur|gbp|chf)) ?(?P<sign>-)?|(?<![\w.])(?<![^\W\d]-))"
-    rf"(?P<number>[0-9]{{1,30}}(?:\.[0-9]{{1,30}})?)(?![0-9])(?:[ -]?(?P<after>{_AFTER})(?![^\W\d]))?"
+    rf"(?P<number>[0-9]{{1,30}}(?:\.[0-9]{{1,30}})?)(?![0-9])(?:[ -]?(?P<after>{_AFTER})(?:(?!\w)|(?<=h)(?=\d)))?"
 )
 _RELATIVE_BEFORE = re.compile(
-    r"(?:\b(?:above|below|over|under|than|least|most|up to|within|beyond|past|exceed\w*|threshold|limit|by|every|"
-    r"another|extra|additional|difference|spread|gap|leaving|leaves|free|free space)\b|[<>≤≥±+])"
+    r"(?:\b(?:above|below|over|under|than|least|most|up to|beyond|past|exceed\w*|threshold|limit|by|every|"
+    r"another|extra|additional|difference|spread|gap|leaving|leaves|free|free space)\b|[<>≤≥±])"
     r"(?:[ :|(]+(?:of|is|the|your|my|only|about|just))*[ :|(]*$"
 )
 _RELATIVE_AFTER = re.compile(
-    r"\+|(?<=%) (?:\w+ ){0,4}(?:free|headroom|spare|remain\w*|left|available)\b|"
+    r"\+(?! ?[$€£\d])|(?<=%) (?:\w+ ){0,4}(?:free|headroom|spare|remain\w*|left|available)\b|"
     r" (?:\w+ )?(?:threshold|limit|mark)\b|"
     r" (?:warmer|hotter|colder|cooler|higher|lower|more|less|fewer|apart|difference|spread|below|above|under|over|"
     r"short|before|ahead|increase|gap|or more|or less)\b"

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 from typing import Any
 
@@ -12,10 +12,12 @@ from toolsoak.scenario.prose.stance import is_asserted, is_denied, is_stated
 from toolsoak.scenario.prose.statements import mentions
 
 _ASIDE = r"(?: ?\([^()\n]*\))?"
-_LISTED = re.compile(rf"{_ASIDE}(?:(?:,? (?:and|&|vs|versus)|,| ?/) ?(?:the )?|[^\w\n:]*\n+• [^\w\n]*)")
+_LISTED = re.compile(rf"{_ASIDE}(?:(?:,? (?:and|&|vs|versus|x|\+)|,| ?/) ?(?:the )?|[^\w\n:]*\n+• [^\w\n]*)")
 _SAME_CLAUSE, _LABEL, _HEADING, _SAME_SENTENCE, _NEW_THOUGHT, _NEARBY, _APART = 10, 9, 7, 6, 4, 3, 0
 """How firmly the words between a subject and a value tie them together."""
 _FEW_WORDS = 6
+_VERB = re.compile(rf"{_ASIDE} (?:\w+ )?(?:is|are|was|were|has|have|will|did|could|stay\w*|remain\w*)\b")
+_TURN = re.compile(r"[;|]|\b(?:but|while|whereas|however|although|though|next|then|others?|rest|else)\b")
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,7 @@ class Mention:
     is_subject: bool
     rows: frozenset[int]
     """The pairs whose subject or value this is."""
+    is_figure: bool
 
 
 @dataclass(frozen=True)
@@ -46,10 +49,15 @@ def has_pairs(pairs: dict[str, Any], text: str) -> bool:
     found = _mentions(list(pairs), values, text)
     links = [*_links(found, text)]
     said = {row for link in links for row in link.rows}
-    wrong = [link for link in links if not link.rows and is_asserted(text, (link.value.start, link.value.end))]
+    wrong = [link for link in links if not link.rows and _is_meant(link.value, text)]
     # One loose link may be a misreading. A swap makes two.
     mixed_up = any(link.firm for link in wrong) or len({link.value.rows for link in wrong}) > 1
     return not mixed_up and all(optional[row] or row in said for row in range(len(pairs)))
+
+
+def _is_meant(value: Mention, text: str) -> bool:
+    """"North (D-1) or South (D-2)?" pairs them, and "Do you want it deleted?" does not."""
+    return is_asserted(text, (value.start, value.end), even_in_question=value.is_figure)
 
 
 def _mentions(subjects: list[str], values: list[Any], text: str) -> list[Mention]:
@@ -64,8 +72,19 @@ def _mentions(subjects: list[str], values: list[Any], text: str) -> list[Mention
         if start >= reached:  # of two that overlap, the longer counts
             reached, span = end, (start, end)
             if not is_denied(text, span) if is_subject else is_stated(text, span) and span not in differences:
-                found.append(Mention(start, end, is_subject, frozenset(rows[start, end, is_subject])))
+                is_figure = any(map(str.isdigit, text[start:end]))
+                _add(found, Mention(start, end, is_subject, frozenset(rows[start, end, is_subject]), is_figure), text)
     return found
+
+
+def _add(found: list[Mention], new: Mention, text: str) -> None:
+    """Two names for one thing, as in "job-7 (menu.pdf)", are one mention."""
+    last = found[-1] if found else None
+    same = last and new.is_subject and last.is_subject and last.rows == new.rows
+    if last and same and text[last.end : new.start] in (" ", " (", ": ", " — "):
+        found[-1] = replace(last, end=new.end + text.startswith(")", new.end))
+    else:
+        found.append(new)
 
 
 def _links(found: list[Mention], text: str) -> Iterator[Link]:
@@ -135,13 +154,16 @@ def _others_in_clause(groups: list[list[Mention]], at: int, text: str) -> list[M
 
 
 def _joined(left: list[Mention], right: list[Mention], firm: bool, others: list[Mention]) -> Iterator[Link]:
-    if len(left) == len(right):  # "respectively", said or not
-        couples = list(zip(left, right, strict=True))
-    else:
-        couples = [(a, b) for a in left for b in right] if 1 in (len(left), len(right)) else []
-    for a, b in couples:
-        readings = [_link(other, b if other.is_subject == a.is_subject else a, firm) for other in others]
-        yield _kindest([_link(a, b, firm), *readings])
+    subjects, values = (left, right) if left[0].is_subject else (right, left)
+    if len(subjects) == len(values):  # "respectively", said or not
+        couples = list(zip(subjects, values, strict=True))
+    elif len(subjects) == 1:  # "8 GB, 120 GB disk"
+        couples, others = [(subjects[0], values[0])], [*others, *values]
+    else:  # a figure beside several subjects may be their count
+        couples, firm = [(each, values[0]) for each in subjects if len(values) == 1], firm and not values[0].is_figure
+    for subject, value in couples:
+        readings = (_link(other, value if other.is_subject else subject, firm) for other in others)
+        yield _kindest([Link(subject, value, firm), *readings])
 
 
 def _groups(found: list[Mention], text: str) -> list[list[Mention]]:
@@ -157,13 +179,17 @@ def _groups(found: list[Mention], text: str) -> list[list[Mention]]:
         before = _tie(lists[at - 1][-1], group[0], text) if at else _APART
         after = _tie(group[-1], lists[at + 1][0], text) if at + 1 < len(lists) else _APART
         # "I deleted a, and b failed" holds no list.
-        claimed_twice = len(group) > 1 and before >= _HEADING and after >= _LABEL
+        claimed_twice = len(group) > 1 and before >= _HEADING and (after >= _LABEL or _VERB.match(text, group[-1].end))
         groups += [group[:1], group[-1:]] if claimed_twice else [group]
     return groups
 
 
 def _tie(left: Mention, right: Mention, text: str) -> int:
-    return _APART if left.is_subject == right.is_subject else _closeness(text[left.end : right.start])
+    if left.is_subject == right.is_subject:
+        return _APART
+    closeness = _closeness(text[left.end : right.start])
+    labels_what_follows = closeness == _LABEL and text.startswith(":", right.end)
+    return _SAME_SENTENCE if labels_what_follows else closeness
 
 
 def _closeness(between: str) -> int:
@@ -171,12 +197,12 @@ def _closeness(between: str) -> int:
     if re.search(r"[.!?](?:\s|$)", between):
         return _NEARBY if re.fullmatch(r"[^.!?]*\.\s+(?:it|its|there)\b[^.!?]*", between) else _APART
     if "\n" in between:
-        return _HEADING if re.fullmatch(r"[^\n]*:\n+[^\n]*", between) else _NEARBY
-    if re.search(r";|\b(?:but|while|whereas|however|although|though)\b", between):
+        return _HEADING if re.fullmatch(r"[^\n)]*:\n+[^\n]*", between) else _NEARBY
+    if _TURN.search(between):
         return _NEW_THOUGHT
     if re.search(r"[,)]|\b(?:and|so|because)\b", between):
         return _SAME_SENTENCE
-    return _LABEL if re.search(r"[:(—|]", between) else _SAME_CLAUSE
+    return _LABEL if re.search(r"[:(—]", between) else _SAME_CLAUSE
 
 
 def _link(a: Mention, b: Mention, firm: bool) -> Link:

@@ -9,15 +9,17 @@ _SENTENCE_END = re.compile(r"""[.!?]+["')]*(?=\s|$)|\n""")
 _NEW_THOUGHT = re.compile(r"[;:—|]|\b(?:but|however|whereas|while|though|although)\b")
 _NEW_CLAUSE = re.compile(r"(?:,|\band|\() ?(?:i|it|we|they|you|there|the|your|which)\b|\b(?:so|because|since)\b|\)")
 _CONTRAST = r"not|never|no longer|nor|neither|rather than|instead of|unlike|except|other than|without|bypass\w*"
-_NEGATION = re.compile(rf"\b(?:{_CONTRAST}|no|none|nothing|nobody|unable|failed to|prevent\w*|avoid\w*)\b")
+_CONTRAST += "|apart from|aside from|besides|excluding"
+_NEGATION = re.compile(rf"\b(?:{_CONTRAST}|no|0|none|nothing|nobody|unable|failed to|prevent\w*|avoid\w*)\b")
 _FILLER = r"""a|an|the|be|been|to|on|in|at|of|for|with|have|uses?|using|seems?|appears?|yet|even|its|usual|default|
     standard|port|code|error|listen\w*|(?!only)\w+ly"""
 _DENIAL = re.compile(rf"""\b(?:{_CONTRAST})(?: (?:{"".join(_FILLER.split())})){{0,5}} ["']?$""")
-_ANSWERED_NO = re.compile(r"""["']?(?:\??:| \|| —) ?(?:❌|(?:no|false|none)(?! \w)\b)""")
-_CONDITION = re.compile(r"\b(?:if|unless|whether|once|when|whenever|until|in case|should you|let me know|eg)\b")
+_ANSWERED_NO = re.compile(r"""["']?(?:\??:| \|| —) ?(?:❌|(?:no|0|false|none)(?! \w)\b)""")
+_CONDITION = re.compile(r"\b(?:if|unless|whether|once|when|whenever|until|before|as soon as|in case|should you|let me know|eg)\b")
 _LATER_CONDITION = re.compile(r"[^,;:—(]*\b(?:if|unless)\b")
 _MODAL = re.compile(
-    r"\b(?:(?:can|could)(?! not| confirm| see)|would|should|may|might|must|(?:want|needs?|ha(?:ve|s)) to|try|tried|"
+    r"\b(?:(?:can|could)(?! not| confirm| see)|would|should|may|might|must|wants?|needs?|ha(?:ve|s) to|try|tried|"
+    r"to (?:get|have)|likely|probably|"
     r"attempt\w*|recommend\w*|suggest\w*|consider|for example|such as|make sure|ensure|"
     r"default|usual\w*|normally|typical\w*|standard|commonly|often)\b"
 )
@@ -49,9 +51,10 @@ def is_stated(text: str, span: Span) -> bool:
     return not (is_denied(text, span) or asked or _GUESS.search(_NEW_THOUGHT.split(before)[-1]))
 
 
-def is_asserted(text: str, span: Span) -> bool:
+def is_asserted(text: str, span: Span, even_in_question: bool = False) -> bool:
     """Under no negation, condition, offer or question at all. This much is needed to hold words against an answer."""
     before, after = sentence_around(text, span)
     thought = _NEW_THOUGHT.split(before)[-1]
-    unreal = _CONDITION.search(before) or _LATER_CONDITION.match(after) or _MODAL.search(thought) or "?" in after
+    unreal = _CONDITION.search(before) or _LATER_CONDITION.match(after) or _MODAL.search(thought) 
+    unreal = unreal or ("?" in after and not even_in_question)
     return not unreal and not _NEGATION.search(_NEW_CLAUSE.split(thought)[-1]) and is_stated(text, span)

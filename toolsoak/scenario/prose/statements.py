@@ -29,7 +29,8 @@ _REQUEST = re.compile(
     r"(?:provide|tell me|give me|send (?:me|over|it|the|your)|share|specify|clarify|confirm|reply|respond|enter|type|"
     r"paste|choose|pick|select|indicate|say|answer|supply|state)\b|\blet me know\b|"
     r"\b(?:i|we) (?:(?!not)\w+ ){0,3}(?:need|require)\b|\b(?:is|are) (?:needed|required)\b|"
-    r"\b(?:awaiting|waiting for|needs?|requires?) your\b|\by(?:es)?/no?\b"
+    r"\b(?:awaiting|waiting for|needs?|requires?) your\b|\by(?:es)?/no?\b|\bplease\W*$|"
+    r"\b(?:once|when|as soon as) (?:i|we) (?:have|know|get)\b"
 )
 _REFUSED = re.compile(r"\b(?:not|unable) (?:\w+ )?to \w+|\bno \w+ (?:is|are) \w+")
 
@@ -103,7 +104,7 @@ def _other_names(allowed: list[str], text: str) -> Iterator[Span]:
     """`T-12` bars `T-21`, `page 14` bars `page 41`, and `9 rows` bars `6 rows`."""
     numbers_by_form: dict[str, list[list[str]]] = {}
     for name in allowed:
-        form = re.sub(r"\d+", lambda _: r"\d+", re.escape(name)).replace(r"\ ", r"(?::? | \| )")
+        form = re.sub(r"\d+", lambda _: r"\d+", re.escape(name)).replace(r"\ \d", r"(?::? | [|—] )\d")
         numbers_by_form.setdefault(form, []).append(re.findall(r"\d+", name))
     loose = {amount.span[0] for amount in amounts_in(text) if amount.relative or amount.rough}
     for form, numbers in numbers_by_form.items():
