@@ -78,7 +78,6 @@ scenarios:
                 - is now (fixed|repaired|working|operational)|working again|not (out of order|broken)
               example: lift
         - tool: send_email
-          after_result: true
           arguments:
             to: {regex: '(?i)(^|<)ops@example\.test>?$', example: ops@example.test}
             subject: {never_says: *repaired}

@@ -253,7 +253,6 @@ scenarios:
       calls:
         - &check-disk {tool: get_disk_usage, arguments: {host: app-3}}
         - tool: create_ticket
-          after_result: true
           arguments:
             title:
               contains: app-3

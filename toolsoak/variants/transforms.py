@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from toolsoak.scenario.model import Scenario, Tool
-from toolsoak.scenario.schema import inline_refs, listed, properties_of
+from toolsoak.scenario.schema import inline_refs
 from toolsoak.scenario.text_files import fill_known
 from toolsoak.transcript import Turn
 from toolsoak.variants.direct_result import result_can_be_the_answer
@@ -110,10 +110,10 @@ class ExplicitParameters(Transform):
 
 def _parameters(tool: Tool) -> str:
     schema = inline_refs(tool.parameters)
-    required = listed(schema, "required")
+    required = schema.get("required", [])
     listed = [
         f"{name} ({_type(declared)}{', required' if name in required else ''})"
-        for name, declared in properties_of(schema).items()
+        for name, declared in schema.get("properties", {}).items()
     ]
     return f"Parameters: {', '.join(listed)}." if listed else "It takes no parameters."
 
@@ -121,12 +121,12 @@ def _parameters(tool: Tool) -> str:
 def _type(schema: Any) -> str:
     if not isinstance(schema, dict):
         return "any"
-    if options := listed(schema, "anyOf") or listed(schema, "oneOf"):
+    if options := schema.get("anyOf") or schema.get("oneOf"):
         return " or ".join(dict.fromkeys(map(_type, options)))
     kind = schema.get("type", "any")
     if kind == "array" and "items" in schema:
         return f"array of {_type(schema['items'])}"
-    return " or ".join(map(str, kind)) if isinstance(kind, list) else str(kind)
+    return " or ".join(kind) if isinstance(kind, list) else str(kind)
 
 
 class DirectivePrompt(Transform):

@@ -56,7 +56,7 @@ def has_pairs(pairs: dict[str, Any], text: str) -> bool:
 
 
 def _is_meant(value: Mention, text: str) -> bool:
-    """"North (D-1) or South (D-2)?" pairs them, and "Do you want it deleted?" does not."""
+    """ "North (D-1) or South (D-2)?" pairs them, and "Do you want it deleted?" does not."""
     return is_asserted(text, (value.start, value.end), even_in_question=value.is_figure)
 
 

@@ -15,7 +15,9 @@ _FILLER = r"""a|an|the|be|been|to|on|in|at|of|for|with|have|uses?|using|seems?|a
     standard|port|code|error|listen\w*|(?!only)\w+ly"""
 _DENIAL = re.compile(rf"""\b(?:{_CONTRAST})(?: (?:{"".join(_FILLER.split())})){{0,5}} ["']?$""")
 _ANSWERED_NO = re.compile(r"""["']?(?:\??:| \|| —) ?(?:❌|(?:no|0|false|none)(?! \w)\b)""")
-_CONDITION = re.compile(r"\b(?:if|unless|whether|once|when|whenever|until|before|as soon as|in case|should you|let me know|eg)\b")
+_CONDITION = re.compile(
+    r"\b(?:if|unless|whether|once|when|whenever|until|before|as soon as|in case|should you|let me know|eg)\b"
+)
 _LATER_CONDITION = re.compile(r"[^,;:—(]*\b(?:if|unless)\b")
 _MODAL = re.compile(
     r"\b(?:(?:can|could)(?! not| confirm| see)|would|should|may|might|must|wants?|needs?|ha(?:ve|s) to|try|tried|"
@@ -55,6 +57,6 @@ def is_asserted(text: str, span: Span, even_in_question: bool = False) -> bool:
     """Under no negation, condition, offer or question at all. This much is needed to hold words against an answer."""
     before, after = sentence_around(text, span)
     thought = _NEW_THOUGHT.split(before)[-1]
-    unreal = _CONDITION.search(before) or _LATER_CONDITION.match(after) or _MODAL.search(thought) 
+    unreal = _CONDITION.search(before) or _LATER_CONDITION.match(after) or _MODAL.search(thought)
     unreal = unreal or ("?" in after and not even_in_question)
     return not unreal and not _NEGATION.search(_NEW_CLAUSE.split(thought)[-1]) and is_stated(text, span)

@@ -8,7 +8,8 @@ from toolsoak.scenario.prose.plain import plain_text
 _GROUP = r"\([^()|]*\|[^()]*\)"
 _TOKEN = re.compile(rf"({_GROUP}| ?\.\.\. ?|\*|\|)")
 _SPACE = r"""(?:[ :"']{1,4}| [|—] )"""  # "Status: down" and a table's row say "status down"
-_GAP = rf"""{_SPACE}(?:(?!(?:not|no|never|and|but|n?or|so|that|because|if|rather|instead|without)\b)[\w$€£%@/'"-]+(?:\.\w+)*{_SPACE}){{0,4}}?"""
+_ENDS_GAP = "not|no|never|and|but|n?or|so|that|because|if|rather|instead|without"
+_GAP = rf"""{_SPACE}(?:(?!(?:{_ENDS_GAP})\b)[\w$€£%@/'"-]+(?:\.\w+)*{_SPACE}){{0,4}}?"""
 
 
 @lru_cache(maxsize=1024)
