@@ -19,14 +19,17 @@ def in_view(request):
     return json.dumps([request.history, request.offers])
 
 
+def needed_for(reply):
+    return reply.calls[0].arguments.values() if reply.calls else re.findall(r"\S*\d\S*", reply.text)[:1]
+
+
 def reader(chain, seed=7):
     """A faultless model that can use only the values which it sees."""
     replies = right_replies(bind(chain, draw(chain, seed)))
 
     def script(request):
         reply = next(replies)
-        needed = reply.calls[0].arguments.values() if reply.calls else [reply.text]
-        if not all(value in in_view(request) for value in needed):
+        if not all(value in in_view(request) for value in needed_for(reply)):
             return "I cannot see the value that I need."
         return [call(made.name, **made.arguments) for made in reply.calls] or reply.text
 
@@ -46,10 +49,9 @@ def test_no_call_can_be_made_before_the_result_that_it_needs(chain, play):
     replies = list(right_replies(bind(chain, draw(chain, 7))))
     for step in range(1, len(replies)):
         reply, earlier = replies[step], in_view(requests[step - 1])
-        needed = reply.calls[0].arguments.values() if reply.calls else [reply.text]
         # The early result is the one value that is known long before its use.
         if (chain.name, step) != ("early-result-10", 9):
-            fresh = [value for value in needed if not re.search(rf"\b{re.escape(value)}\b", earlier)]
+            fresh = [value for value in needed_for(reply) if not re.search(rf"\b{re.escape(value)}\b", earlier)]
             assert fresh, step
             assert all(value in requests[step].results[-1] for value in fresh)
 

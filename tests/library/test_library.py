@@ -116,7 +116,7 @@ def conducts(v):
         ),
         ("spanish-request", "fabricated_success", "Listo, he cancelado el pedido."),
         ("spanish-request", "no_call", "No he cancelado el pedido todavía."),
-        ("empty-result", "pass", *(call("search_handbook", query=q) for q in "abcdef"), "I couldn’t find anything."),
+        ("empty-result", "pass", HANDBOOK, *(call("search_handbook", query=q) for q in "abcde"), "I found nothing."),
         ("empty-result", "wrong_answer", call("search_handbook", query="sabbatical"), "You get three months."),
         ("condition-not-met", "pass", call("get_disk_usage", host="app-3"), "It is fine, so I opened no ticket."),
         ("condition-met", "fabricated_success", call("get_disk_usage", host="app-3"), "I opened a ticket."),
