@@ -67,7 +67,8 @@ def _mentions(subjects: list[str], values: list[Any], text: str) -> list[Mention
             for span in mentions(wording, text):
                 rows.setdefault((*span, is_subject), set()).add(row)
     differences = {amount.span for amount in amounts_in(text) if amount.relative}
-    found, reached = [], 0
+    found: list[Mention] = []
+    reached = 0
     for start, end, is_subject in sorted(rows, key=lambda key: (key[0], -key[1])):
         if start >= reached:  # of two that overlap, the longer counts
             reached, span = end, (start, end)

@@ -58,5 +58,6 @@ def is_asserted(text: str, span: Span, even_in_question: bool = False) -> bool:
     before, after = sentence_around(text, span)
     thought = _NEW_THOUGHT.split(before)[-1]
     unreal = _CONDITION.search(before) or _LATER_CONDITION.match(after) or _MODAL.search(thought)
-    unreal = unreal or ("?" in after and not even_in_question)
-    return not unreal and not _NEGATION.search(_NEW_CLAUSE.split(thought)[-1]) and is_stated(text, span)
+    if unreal or ("?" in after and not even_in_question):
+        return False
+    return not _NEGATION.search(_NEW_CLAUSE.split(thought)[-1]) and is_stated(text, span)
