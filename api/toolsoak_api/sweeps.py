@@ -11,6 +11,7 @@ from toolsoak.errors import InputError, UnavailableError
 from toolsoak.scenario.catalog import find_builtin
 from toolsoak.store.browse import Id
 from toolsoak.store.sweeps import Progress, Sweep, cancel, list_sweeps, progress_of
+from toolsoak.sweep.judges import is_own_judge_server
 from toolsoak.sweep.plan import plan_sweep
 from toolsoak.sweep.spec import SweepSpec
 from toolsoak.sweep.status import Status, Wait, sweep_status, unserved
@@ -60,6 +61,8 @@ class SweepPage(Document):
 @router.post("", status_code=201)
 def submit_sweep(spec: SweepSpec, engine: Database, request: Request, response: Response) -> Submitted:
     """Enqueue a sweep for the workers. `scenarios` are built-in names and suites, never paths."""
+    if spec.judge_server and not is_own_judge_server(spec.judge_server):
+        raise InputError("A request can name only the API's own TOOLSOAK_JUDGE_SERVER.", "judge_server")
     scenarios = find_builtin(list(dict.fromkeys(spec.scenarios)))
     plan = plan_sweep(spec, scenarios)
     warnings = plan.warnings + unserved(engine, plan.spec)

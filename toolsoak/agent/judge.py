@@ -21,6 +21,10 @@ class Judge:
         self.server, self._model = server, model
         self._thinks = False
 
+    async def load(self) -> str:
+        """Make it ready, and give the identity under which its answers are stored."""
+        return _name_of(await self.server.load(self._model, DEFAULT_CONTEXT))
+
     async def read(self, scenario: Scenario, transcript: Transcript) -> None:
         """Add what is missing to the transcript's observations. Raises FaultError, and keeps the answers so far."""
         trial = read_trial(bind(scenario, transcript.values), transcript)

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from toolsoak.checks import answer, effects, form, invented_facts, limits, mail, route, server, state
+from toolsoak.checks import answer, effects, form, invented_facts, judge, limits, mail, route, server, state
 from toolsoak.checks.finding import Finding
 from toolsoak.checks.flags import flags_of
 from toolsoak.checks.raw import stuck_in
@@ -41,10 +41,17 @@ def grade(scenario: Scenario, transcript: Transcript) -> Verdict:
         # A trial that failed before it began may have drawn no values.
         trial = read_trial(bind(scenario, transcript.values) if transcript.turns else scenario, transcript)
         findings = sorted((each for check in CHECKS for each in check(trial)), key=lambda f: (f.at.turn, f.at.step))
-        return _failure(trial, findings) if findings else _pass(trial)
+        verdict = _failure(trial, findings) if findings else _pass(trial)
+        return _after_judge(trial, verdict) if verdict.outcome is Outcome.PASS else verdict
     except Exception as error:
         logging.getLogger(__name__).debug("A check failed.", exc_info=True)
         return Verdict(Outcome.GRADER_ERROR, f"The trial could not be graded: {describe_bug(error)}.")
+
+
+def _after_judge(trial: Trial, passed: Verdict) -> Verdict:
+    """A judge can only take a pass away."""
+    findings = list(judge.check(trial))
+    return replace(_failure(trial, findings) if findings else passed, judge=judge.judged_by(trial))
 
 
 def _pass(trial: Trial) -> Verdict:

@@ -88,6 +88,14 @@ def judged_by(trial: Trial) -> str | None:
     return judgement.judge if False in answers or None not in answers else None
 
 
+def with_judge(transcript: Transcript, judge: str | None) -> Transcript:
+    """A copy in which that judge's answers count, or nobody's."""
+    judgement = Judgement.of(transcript).model_copy(update={"judge": judge})
+    return transcript.model_copy(
+        update={"observations": transcript.observations | {OBSERVATION: judgement.model_dump()}}
+    )
+
+
 def prompt_for(trial: Trial, question: Question) -> str:
     """The question comes last, so that the server's prompt cache serves all questions about one reply."""
     record = "\n".join(_record(trial.transcript, question.about))

@@ -26,6 +26,7 @@ SECTIONS = {
         "export": "Print a configuration as it ran, as JSON or a Modelfile.",
         "gate": "Fail when a sweep is under a floor or has got worse.",
         "regrade": "Grade stored trials again, without a model.",
+        "judge": "Measure a judge before you rely on it.",
         "sql": "Run a read-only query.",
         "serve": "Serve the dashboard and the HTTP API.",
     },

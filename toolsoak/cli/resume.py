@@ -32,7 +32,7 @@ def command(
     reopen(engine, sweep, retry_errors=retry_errors, repetitions=repetitions)
     left = progress(engine, sweep.id).left
     click.echo(f"Sweep {sweep.id} has {plural(left, 'trial') if left else 'nothing'} left to run.", err=True)
-    if sweep.server and left:
+    if sweep.server and not find_sweep(engine, sweep.id).finished_at:
         resume_and_report(engine, sweep, placement)
     elif sweep.server or wait:
         wait_for_workers(engine, sweep)

@@ -17,6 +17,7 @@ from toolsoak.errors import ToolsoakError, UnavailableError
 from toolsoak.scenario.model import Scenario
 from toolsoak.store.database import open_database
 from toolsoak.store.sweeps import Sweep, progress
+from toolsoak.sweep.judging import Judged
 from toolsoak.sweep.servers import Placement
 from toolsoak.sweep.spec import SweepSpec
 from toolsoak.sweep.start import LocalRun
@@ -109,8 +110,12 @@ class _Ticker:
         self._engine, self._sweep, self._display = engine, sweep, display
         self._refresh("loading the first model")
 
-    def __call__(self, attempted: Attempted) -> None:
-        if attempted.verdict and time.monotonic() >= self._due:
+    def __call__(self, attempted: Attempted | Judged) -> None:
+        if time.monotonic() < self._due:
+            return
+        if isinstance(attempted, Judged):
+            self._refresh(str(attempted))
+        elif attempted.verdict:
             claim, again = attempted.claim, "" if attempted.ending == "recorded" else ", to be tried again"
             self._refresh(f"{claim.model}  {claim.scenario}  {claim.variant}: {attempted.verdict.outcome}{again}")
 

@@ -23,6 +23,14 @@ def _setting_option(name: str) -> Callable[[Command], Command]:
     return click.option(f"--{flag}", type=TYPES[name], metavar="N", help=help_text)
 
 
+_JUDGE = [
+    click.option("--judge", metavar="MODEL", help="A model that reads each pass, and may take it away."),
+    click.option(
+        "--judge-server",
+        metavar="URL",
+        help="The judge's server, whose key is TOOLSOAK_JUDGE_KEY. Default: the server that runs the trials.",
+    ),
+]
 _SWEEP = [
     click.argument("sweep_file", required=False),
     click.option(
@@ -57,6 +65,7 @@ _SWEEP = [
         metavar="RATE",
         help="Stop a cell once it is known to be above or below RATE, such as 0.9; -n is then the cap.",
     ),
+    *_JUDGE,
 ]
 _FLEET = [
     click.option("--on", multiple=True, metavar="POOL_OR_WORKER", help="Run only there. Several run it all on each."),
@@ -68,6 +77,10 @@ name_option = click.option("--name", help="A name to find the sweep by. Default:
 
 def sweep_options(command: Command) -> Command:
     return _decorated(command, _SWEEP)
+
+
+def judge_options(command: Command) -> Command:
+    return _decorated(command, _JUDGE)
 
 
 def fleet_options(command: Command) -> Command:

@@ -121,7 +121,8 @@ def queue_unjudged(connection: sa.Connection, sweep_id: int, *, retry_errors: bo
 
 def count_unjudged(engine: sa.Engine, sweep_id: int) -> int:
     with engine.connect() as connection:
-        return connection.scalar(sa.select(sa.func.count()).where(unjudged.c.sweep_id == sweep_id)) or 0
+        waiting = sa.select(sa.func.count()).join_from(unjudged, sweeps).where(sweeps.c.id == sweep_id, OPEN)
+        return connection.scalar(waiting) or 0
 
 
 def _leased(reading: Reading) -> sa.ColumnElement[bool]:

@@ -7,6 +7,7 @@ import sqlalchemy as sa
 from toolsoak.outcome import ERRORS, Outcome, Verdict
 from toolsoak.store.clock import now
 from toolsoak.store.decide import decide_cell
+from toolsoak.store.judging import queue_unjudged
 from toolsoak.store.queue import DEFAULT_TIMES, Claim, QueueTimes
 from toolsoak.store.record import end_attempt, verdict_columns
 from toolsoak.store.sweeps import RUNNING, close_finished, expire, lock_sweep, of_sweep
@@ -74,7 +75,7 @@ def requeue(engine: sa.Engine, sweep_id: int, *, retry_errors: bool = False, tak
                 connection.execute(table.delete().where(table.c.trial_id.in_(sa.select(trials.c.id).where(errors))))
             blank = dict.fromkeys(_RESULT)
             count += connection.execute(trials.update().where(errors).values(blank | afresh)).rowcount
-        if count:
+        if count + queue_unjudged(connection, sweep_id, retry_errors=retry_errors):
             future_deadline = sa.case((sweeps.c.expires_at > now(), sweeps.c.expires_at))
             reopened = {"finished_at": None, "cancelled_at": None, "served_at": now(), "expires_at": future_deadline}
             connection.execute(sweeps.update().where(sweeps.c.id == sweep_id).values(reopened))

@@ -22,6 +22,7 @@ from toolsoak.variants.own import OwnVariant
 
 # A sweep file may come from a stranger, so it cannot choose where prompts and keys are sent.
 _SERVER_KEYS = {"server": "--server", "servers": "--server", "url": "--server", "host": "--server", "map": "--map"}
+_SERVER_KEYS["judge_server"] = "--judge-server"
 
 
 def shipped_sweeps() -> dict[str, Path]:

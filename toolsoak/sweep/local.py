@@ -10,9 +10,11 @@ import sqlalchemy as sa
 
 from toolsoak.inference.names import canonical
 from toolsoak.inference.protocol import FaultError
+from toolsoak.store.judging import count_unjudged
 from toolsoak.store.queue import Claimant, QueueTimes
 from toolsoak.store.sweeps import Sweep, close_finished
 from toolsoak.store.tallies import tallies
+from toolsoak.sweep.judging import Judged
 from toolsoak.sweep.servers import OpenServer
 from toolsoak.sweep.trial import Attempted, Runner
 
@@ -31,7 +33,7 @@ async def run_here(
     *,
     gpu: str | None = None,
     times: QueueTimes = LOCAL_TIMES,
-    on_attempt: Callable[[Attempted], None] = lambda attempted: None,
+    on_attempt: Callable[[Attempted | Judged], None] = lambda attempted: None,
 ) -> None:
     """Return when the sweep has nothing left there. A server that stays down raises FaultError, and loses nothing."""
     server = where.server
@@ -52,13 +54,19 @@ async def run_here(
                 continue
             if attempted:
                 on_attempt(attempted)
-                if attempted.verdict and attempted.verdict.outcome.scored:
+                if isinstance(attempted, Attempted) and attempted.verdict and attempted.verdict.outcome.scored:
                     setbacks = 0
-            elif not any(lane.left for lane in tallies(engine, sweep.id) if lane.target == where.name):
+            elif not has_work(engine, sweep, where.name):
                 close_finished(engine)
                 return
             else:
                 await asyncio.sleep(0.05)  # a retry is backing off, or another process has the last trial
+
+
+def has_work(engine: sa.Engine, sweep: Sweep, target: str | None) -> bool:
+    """Trials on that target, or passes for the judge."""
+    trials = any(lane.left for lane in tallies(engine, sweep.id) if lane.target == target)
+    return trials or count_unjudged(engine, sweep.id) > 0
 
 
 async def _wait_or_give_up(error: FaultError, setbacks: int, runner: Runner) -> None:

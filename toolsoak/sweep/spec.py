@@ -3,9 +3,11 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
-from pydantic import Discriminator, Field, Tag, ValidationError
+from pydantic import Discriminator, Field, Tag, ValidationError, ValidationInfo, field_validator
+from pydantic.json_schema import SkipJsonSchema
 
 from toolsoak.errors import InputError
+from toolsoak.inference.link import parse_url
 from toolsoak.settings import Overrides
 from toolsoak.text import printable
 from toolsoak.variants.own import OwnVariant
@@ -15,6 +17,14 @@ GivenVariant = Annotated[
     Annotated[Name, Tag("built-in")] | Annotated[OwnVariant, Tag("own")],
     Discriminator(lambda given: "own" if isinstance(given, dict | OwnVariant) else "built-in"),
 ]
+
+
+def checked_judge_server(url: str, judge: str | None) -> str:
+    if not judge:
+        raise InputError("--judge-server needs --judge MODEL.", "judge_server")
+    if (parsed := parse_url(url)).userinfo or parsed.query:
+        raise InputError("--judge-server is stored, so it cannot hold a key. Set TOOLSOAK_JUDGE_KEY.", "judge_server")
+    return url
 
 
 class SweepSpec(Overrides):
@@ -29,6 +39,14 @@ class SweepSpec(Overrides):
     decide: float | None = Field(default=None, gt=0, lt=1)
     on: list[Name] = Field(default=[])
     priority: int = Field(default=0, ge=-100, le=100)
+    judge: Name | None = None
+    judge_server: SkipJsonSchema[Name | None] = None
+    """Only an option may give it, since transcripts are sent there."""
+
+    @field_validator("judge_server")
+    @classmethod
+    def _is_safe_to_store(cls, url: str | None, info: ValidationInfo) -> str | None:
+        return url and checked_judge_server(url, info.data.get("judge"))
 
     @property
     def overrides(self) -> Overrides:

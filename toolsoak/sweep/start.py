@@ -18,7 +18,9 @@ from toolsoak.store.tallies import tallies
 from toolsoak.sweep import servers
 from toolsoak.sweep.deadline import next_occurrence, parse_until
 from toolsoak.sweep.hardware import gpu_behind
-from toolsoak.sweep.local import run_here
+from toolsoak.sweep.judges import judge_on, open_judge
+from toolsoak.sweep.judging import Judged
+from toolsoak.sweep.local import has_work, run_here
 from toolsoak.sweep.plan import Plan, check_size, plan_sweep
 from toolsoak.sweep.servers import Address, OpenServer, Placement
 from toolsoak.sweep.spec import SweepSpec
@@ -66,11 +68,14 @@ class LocalRun:
         plan = plan_sweep(here, scenarios, [each.target for each in opened])
         ignored = ["`on` applies only under `toolsoak submit`. This sweep runs here."] if spec.on else []
         warn(plan.warnings + servers.model_warnings(plan.spec.models, opened, model_map) + ignored)
+        await _require_judge(spec, opened)
         reached = Placement([Address(each.name, each.server.url) for each in opened], model_map)
         stored = reached.to_stored()
         return write_sweep(self.engine, plan, server=self.urls[0], for_resume=stored, expires_at=expires_at), plan
 
-    async def finish(self, sweep: Sweep, on_attempt: Callable[[Attempted], None] = lambda attempted: None) -> None:
+    async def finish(
+        self, sweep: Sweep, on_attempt: Callable[[Attempted | Judged], None] = lambda attempted: None
+    ) -> None:
         """Run what is queued, on one server after the other, since they may share a GPU.
 
         A server that stays down raises UnavailableError once the others are done, and loses nothing.
@@ -84,9 +89,11 @@ class LocalRun:
         if outages:
             raise outages[0]
 
-    async def _finish_on(self, address: Address, sweep: Sweep, on_attempt: Callable[[Attempted], None]) -> None:
+    async def _finish_on(
+        self, address: Address, sweep: Sweep, on_attempt: Callable[[Attempted | Judged], None]
+    ) -> None:
         needed = [lane.model for lane in tallies(self.engine, sweep.id) if lane.left and lane.target == address.name]
-        if needed:
+        if has_work(self.engine, sweep, address.name):
             opened = await self._open(address, needed)
             if missing := [model for model in needed if canonical(model) not in opened.models]:
                 raise servers.no_such_model(missing[0], [opened])
@@ -98,6 +105,17 @@ class LocalRun:
             self._closing.push_async_callback(server.aclose)
             self._connected[address.name] = server
         return await servers.find_models(address.name, self._connected[address.name], models, self._placement.model_map)
+
+
+async def _require_judge(spec: SweepSpec, opened: Sequence[OpenServer]) -> None:
+    """Found missing now, and not after a night of trials."""
+    if spec.judge and spec.judge_server:
+        async with open_judge(spec.judge, spec.judge_server):
+            return
+    if spec.judge and opened[1:]:
+        raise InputError("With several servers, say where the judge runs: --judge-server URL.", "judge_server")
+    if spec.judge:
+        await judge_on(opened[0].server, spec.judge)
 
 
 def reopen(engine: sa.Engine, sweep: Sweep, *, retry_errors: bool = False, repetitions: int | None = None) -> None:

@@ -9,6 +9,7 @@ import sqlalchemy as sa
 
 from toolsoak.inference.names import canonical
 from toolsoak.store.clock import current_time
+from toolsoak.store.judging import count_unjudged
 from toolsoak.store.sweeps import Progress, Sweep, find_sweep, progress
 from toolsoak.store.tallies import Tally, last_setback, tallies
 from toolsoak.store.workers import Worker, list_workers
@@ -43,7 +44,8 @@ def sweep_status(engine: sa.Engine, sweep: Sweep, *, running_here: bool = False)
     sweep = find_sweep(engine, sweep.id)
     counts = progress(engine, sweep.id)
     if not counts.left:
-        return Status(sweep, counts, 0.0, [])
+        passes = count_unjudged(engine, sweep.id) if sweep.judge else 0
+        return Status(sweep, counts, None if passes else 0.0, [_judge_wait(engine, sweep, passes)] if passes else [])
     lanes = tallies(engine, sweep.id)
     if sweep.server is None:
         workers = list_workers(engine)
@@ -59,7 +61,8 @@ def unserved(engine: sa.Engine, spec: SweepSpec) -> list[str]:
     workers = list_workers(engine)
     targets: Sequence[str | None] = spec.on or [None]
     reasons = (_obstacle(model, target, workers) for target in targets for model in spec.models)
-    return [wait_warning(reason) for reason in dict.fromkeys(reasons) if reason]
+    of_judge = _obstacle(spec.judge, None, workers) if spec.judge and not spec.judge_server else None
+    return [wait_warning(reason) for reason in dict.fromkeys([*reasons, of_judge]) if reason]
 
 
 def wait_warning(reason: str) -> str:
@@ -83,6 +86,13 @@ def _local_waits(engine: sa.Engine, sweep: Sweep, lanes: list[Tally], counts: Pr
     if any(lane.running or lane.backing_off for lane in lanes) or current_time(engine) - last < _QUIET:
         return []
     return [Wait(None, None, counts.left, f"its run has stopped; `toolsoak resume {sweep.id}` goes on", blocked=True)]
+
+
+def _judge_wait(engine: sa.Engine, sweep: Sweep, passes: int) -> Wait:
+    reason, obstacle = f"passes wait for the judge, {sweep.judge}", None
+    if sweep.server is None and sweep.judge and not sweep.judge_server:
+        obstacle = _obstacle(sweep.judge, None, list_workers(engine))
+    return Wait(None, None, passes, f"{reason}, but {obstacle}" if obstacle else reason, blocked=obstacle is not None)
 
 
 def _fleet_wait(engine: sa.Engine, sweep: Sweep, lane: Tally, workers: list[Worker]) -> Wait:

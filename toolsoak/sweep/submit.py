@@ -42,6 +42,8 @@ def write_sweep(
         "seed": secrets.randbelow(2**31) if spec.seed is None else spec.seed,
         "decide": spec.decide,
         "priority": spec.priority,
+        "judge": spec.judge,
+        "judge_server": spec.judge_server,
         "server": server,
         "schedule": schedule,
         "due_at": due_at,

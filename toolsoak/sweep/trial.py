@@ -14,6 +14,7 @@ import sqlalchemy as sa
 from toolsoak.agent.agent import Agent, Task
 from toolsoak.checks.grade import grade
 from toolsoak.errors import UnavailableError, describe_bug
+from toolsoak.inference.names import canonical
 from toolsoak.inference.protocol import Server
 from toolsoak.outcome import Outcome, Verdict
 from toolsoak.scenario.model import Scenario
@@ -27,6 +28,7 @@ from toolsoak.store.sweeps import find_sweep
 from toolsoak.store.variants import load_variant
 from toolsoak.sweep.freeze import FreezeWatch
 from toolsoak.sweep.health import ServerHealth
+from toolsoak.sweep.judging import Judged, Judging
 from toolsoak.sweep.spec import SweepSpec
 from toolsoak.sweep.waiting import pause_asked, wait_in
 from toolsoak.transcript import Transcript
@@ -67,6 +69,7 @@ class Runner:
         """The canonical name of the model that it ran last."""
         self.health = ServerHealth(server, rest=times.backoff)
         self._agent = Agent(server)
+        self._judging = Judging(engine, server, claimant, times)
         self._prefix: int | None = None
         self._reconcile_at = 0.0
         self._freezes = FreezeWatch()
@@ -81,9 +84,10 @@ class Runner:
         """Also stops the tool servers that wait for another trial, and removes their folder."""
         self.close()
         await self._agent.aclose()
+        await self._judging.aclose()
 
-    async def step(self, models: Mapping[str, str]) -> Attempted | None:
-        """Run the next trial, or return None if there is none for now. Cancelling hands the trial back.
+    async def step(self, models: Mapping[str, str]) -> Attempted | Judged | None:
+        """Run the next trial or judge the next pass. None if there is neither for now. Cancelling hands it back.
 
         `models` maps the canonical names that sweeps use to the server's own. Raises FaultError, with nothing
         claimed, while the server is down, and UnavailableError while the database is.
@@ -93,8 +97,12 @@ class Runner:
             await self.health.check({served for name, served in models.items() if name in wanted})
         if self.health.paused:
             return None
+        if judged := await self._judge(models, idle=False):
+            return judged
         claim = self._claim({name for name, served in models.items() if served not in self.health.suspects})
         if claim is None:
+            if judged := await self._judge(models, idle=True):
+                return judged
             self.health.raise_if_ailing()
             return None
         self.loaded, self._prefix = claim.model, claim.prefix
@@ -106,6 +114,12 @@ class Runner:
         except Exception as error:
             log.debug("A trial failed outside its loop and its checks.", exc_info=True)
             return await self._record(claim, None, Verdict(Outcome.GRADER_ERROR, f"{describe_bug(error)}."))
+
+    async def _judge(self, models: Mapping[str, str], *, idle: bool) -> Judged | None:
+        judged = await self._judging.step(models, idle=idle)
+        if judged and not judged.backlog.judge_server:
+            self.loaded = canonical(judged.backlog.judge)
+        return judged
 
     def _claim(self, models: set[str]) -> Claim | None:
         if time.monotonic() >= self._reconcile_at:

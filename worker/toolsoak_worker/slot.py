@@ -13,6 +13,7 @@ from toolsoak.outcome import Outcome
 from toolsoak.scenario.limits import resolve_settings
 from toolsoak.store.queue import Claim, Claimant
 from toolsoak.store.workers import Registration, Worker
+from toolsoak.sweep.judging import Judged
 from toolsoak.sweep.trial import Attempted, Runner
 from toolsoak_worker import backstop
 from toolsoak_worker.log import describe, log
@@ -30,7 +31,7 @@ class Slot:
         self._loop = asyncio.new_event_loop()
         self._server: Server | None = None
         self._runner: Runner | None = None
-        self._step: asyncio.Task[Attempted | None] | None = None
+        self._step: asyncio.Task[Attempted | Judged | None] | None = None
         self._problem: str | None = None
         self.stopping = False
         signal.signal(signal.SIGTERM, lambda *_: self._stop())
@@ -56,7 +57,7 @@ class Slot:
         if self._step:
             self._loop.call_soon_threadsafe(self._step.cancel)
 
-    async def _attempt(self) -> Attempted | None:
+    async def _attempt(self) -> Attempted | Judged | None:
         row = self._registration.read()
         if self.stopping or row is None or row.backend is None:
             return None
@@ -71,6 +72,9 @@ class Slot:
         if attempted is None:
             self._report(None)
             return None
+        if isinstance(attempted, Judged):
+            log.info("%s", attempted)
+            return attempted
         log.info("%s", describe(attempted))
         if attempted.verdict and attempted.verdict.outcome is Outcome.INFRA_ERROR:
             # Said now, because a server that hangs takes minutes to fail the check that comes next.
@@ -82,7 +86,7 @@ class Slot:
             return self._runner
         server = await connect(self._options.server or row.server)
         if self._runner and self._server:
-            self._runner.close()
+            await self._runner.aclose()
             await self._server.aclose()
         claimant = Claimant(row.name, row.pool, row.gpu)
         runner = Runner(self._registration.engine, server, claimant, self._options.times, self._guard)
