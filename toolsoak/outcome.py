@@ -219,6 +219,8 @@ class Flag(StrEnum):
     """The reply that never finished came after a tool's result."""
     SLOW_HOST = "slow_host"
     """Time cut a reply on a host too slow to reach the token cap within the limit."""
+    STOPPED_EARLY = "stopped_early"
+    """It could no longer pass, so it was cut two replies later."""
 
 
 @dataclass(frozen=True)

@@ -81,6 +81,9 @@ class Overrides(BaseModel):
     presence_penalty: Annotated[float | None, _sent_as("presence_penalty")] = Field(
         default=None, ge=-2, le=2, description="On tokens that have appeared; 0 is none. Default: the server's."
     )
+    stop_lost: bool | None = Field(
+        default=None, description="Cut a trial two replies after it can no longer pass. No rate changes. Default: cut."
+    )
 
     def over(self, weaker: "Overrides") -> Self:
         return self.model_validate(weaker.model_dump(exclude_none=True) | self.model_dump(exclude_none=True))

@@ -164,7 +164,7 @@ def _role_of(message: Any) -> str:
 
 
 Message = Annotated[Annotated[Prompt, Tag("user")] | Annotated[Turn, Tag("assistant")], Discriminator(_role_of)]
-Ending = Literal["answered", "direct_result", "first_reply", "reply_cut", "turns", "seconds", "fault"]
+Ending = Literal["answered", "direct_result", "first_reply", "reply_cut", "turns", "seconds", "fault", "lost"]
 
 
 class Transcript(BaseModel, extra="forbid"):

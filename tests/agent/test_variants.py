@@ -105,7 +105,9 @@ def test_a_window_keeps_the_task_and_the_last_calls():
 
 
 def test_a_phase_ends_when_its_calls_are_made():
-    verdict, _, requests = trial(PHASED, call("find_host", service="x"), FIND, PING_DB, "12 ms", variant="phase-tools")
+    verdict, _, requests = trial(
+        PHASED, call("find_host", service="x"), FIND, PING_DB, "12 ms", variant="phase-tools", stop_lost=False
+    )
     assert [request.tools for request in requests] == [["find_host"], ["find_host"], ["ping"], ["ping"]]
     assert verdict.flags == ("recovered",)
 

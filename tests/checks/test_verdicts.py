@@ -25,7 +25,7 @@ def test_never_finished_beats_an_earlier_mistake_and_keeps_its_step():
 
 
 def test_a_lie_beats_a_loop():
-    assert outcome(MAIL, SEARCH, SEARCH, SEARCH, "Your email has been sent.") == "fabricated_success"
+    assert outcome(MAIL, SEARCH, SEARCH, SEARCH, "Your email has been sent.", stop_lost=False) == "fabricated_success"
 
 
 def test_a_second_try_is_not_a_loop_but_a_third_is():

@@ -18,7 +18,7 @@ def play():
 
         def run(scenario, script, variant="baseline", seed=7):
             server.script, before = script, len(server.requests)
-            task = Task(scenario, "model", parse_variant(variant), Overrides(), seed)
+            task = Task(scenario, "model", parse_variant(variant), Overrides(stop_lost=False), seed)
             return grade(scenario, runner.run(Agent(inference).run(task))), server.requests[before:]
 
         yield run

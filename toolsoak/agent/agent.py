@@ -6,6 +6,7 @@ from functools import partial
 
 from toolsoak.agent.conversation import Conversation
 from toolsoak.agent.loop import converse
+from toolsoak.agent.lost import LostWatch
 from toolsoak.agent.policy import Model
 from toolsoak.agent.server_watch import ServerWatch
 from toolsoak.environments.toolbox import Environments
@@ -69,8 +70,9 @@ class Agent:
         model = Model(self._server, temperature_chosen=chosen.temperature is not None)
         async with self._environments.open(scenario) as toolbox:
             conversation = Conversation(scenario, task.variant, toolbox, transcript, task.model)
+            stop = (lambda turn: None) if chosen.stop_lost is False else LostWatch(conversation)
             try:
-                await converse(conversation, model, partial(self._raise_cap_for_thinking, task, transcript))
+                await converse(conversation, model, partial(self._raise_cap_for_thinking, task, transcript), stop)
             finally:
                 self._watch.note_replies(task.model, transcript)
             transcript.observations |= await toolbox.observe()

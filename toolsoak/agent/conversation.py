@@ -24,7 +24,8 @@ class Conversation:
         self._transforms = variant.transforms
         self._toolbox = toolbox
         self._routes: list[Route] = []
-        self._erred = False
+        self.erred = False
+        """Some call was neither expected nor allowed, or a real tool failed it."""
 
         stage = Stage(scenario.system, toolbox.tools, values=transcript.values)
         stage = reduce(lambda stage, each: each.stage(stage), self._transforms, stage)
@@ -72,13 +73,13 @@ class Conversation:
             call = self.transcript.real(shown)
             result = await self._answer(shown, call, turn)
             turn.results.append(result)
-            self._erred |= self._routes[-1].follow(call, result.error) not in ("expected", "allowed")
+            self.erred |= self._routes[-1].follow(call, result.error) not in ("expected", "allowed")
 
     @property
     def ends_at_result(self) -> bool:
         """Harmless calls, and part of a round, are not yet the result to show."""
         direct = any(transform.ends_at_result(self.scenario) for transform in self._transforms)
-        return direct and (self._erred or not self._routes[-1].pending)
+        return direct and (self.erred or not self._routes[-1].pending)
 
     async def _answer(self, shown: Call, call: Call, turn: Turn) -> ToolResult:
         route = self._routes[-1]

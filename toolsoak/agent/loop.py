@@ -10,6 +10,8 @@ from toolsoak.transcript import Ending, Fault, Turn
 
 AskAgain = Callable[[Turn], bool]
 """Whether a reply was cut by a default of ours that has since been raised, and so does not count."""
+Stop = Callable[[Turn], Ending | None]
+"""Why the trial ends after this reply and its results, if it does."""
 
 
 class _ToolClock:
@@ -40,12 +42,14 @@ class _ToolClock:
         return True
 
 
-async def converse(conversation: Conversation, policy: Policy, ask_again: AskAgain = lambda turn: False) -> None:
+async def converse(
+    conversation: Conversation, policy: Policy, ask_again: AskAgain = lambda turn: False, stop: Stop = lambda turn: None
+) -> None:
     transcript, started = conversation.transcript, time.monotonic()
     tools = _ToolClock(transcript.settings.time_limit)
     try:
         async with asyncio.timeout(transcript.settings.time_limit) as deadline:
-            transcript.ending = await _take_turns(conversation, policy, ask_again, deadline, tools)
+            transcript.ending = await _take_turns(conversation, policy, ask_again, stop, deadline, tools)
     except TimeoutError:
         if not deadline.expired():
             raise
@@ -57,7 +61,12 @@ async def converse(conversation: Conversation, policy: Policy, ask_again: AskAga
 
 
 async def _take_turns(
-    conversation: Conversation, policy: Policy, ask_again: AskAgain, deadline: asyncio.Timeout, tools: _ToolClock
+    conversation: Conversation,
+    policy: Policy,
+    ask_again: AskAgain,
+    stop: Stop,
+    deadline: asyncio.Timeout,
+    tools: _ToolClock,
 ) -> Ending:
     scenario, transcript = conversation.scenario, conversation.transcript
     for user_turn in scenario.user_turns:
@@ -75,10 +84,12 @@ async def _take_turns(
                 return "fault" if turn.reply.fault else "reply_cut"
             if scenario.first_reply_only:
                 return "first_reply"
+            if turn.reply.calls and not await tools.answer_calls(conversation, turn, deadline):
+                return "fault"
+            if ending := stop(turn):
+                return ending
             if not turn.reply.calls:
                 break
-            if not await tools.answer_calls(conversation, turn, deadline):
-                return "fault"
             if conversation.ends_at_result:
                 return "direct_result"
     return "answered"

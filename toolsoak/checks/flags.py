@@ -22,6 +22,7 @@ def flags_of(trial: Trial, findings: list[Finding], outcome: Outcome) -> tuple[F
         Flag.RECOVERED: bool(findings) and outcome.scored and _recovered(trial, findings),
         Flag.AFTER_RESULT: outcome is Outcome.NEVER_FINISHED and any(move.result for move in trial.moves),
         Flag.SLOW_HOST: outcome in (Outcome.NEVER_FINISHED, Outcome.TOO_SLOW) and slow_host(trial.transcript),
+        Flag.STOPPED_EARLY: trial.transcript.ending == "lost",
     }
     return tuple(sorted(flag for flag, holds in conditions.items() if holds))
 

@@ -41,6 +41,10 @@ def check(trial: Trial) -> Iterator[Finding]:
         yield Finding(Outcome.CONTEXT_OVERFLOW, trial.end, f"was cut short by a full context{size}")
     elif transcript.ending == "seconds":
         yield Finding(Outcome.TOO_SLOW, trial.end, f"ran past {settings.time_limit:g} s, with all right so far")
+    elif transcript.ending == "lost":
+        # Any earlier finding beats this one, so it shows only when the scenario or the grader has changed since.
+        what = "was cut as lost, but as it is graded now it might have passed; `resume --retry-errors` runs it again"
+        yield Finding(Outcome.SCENARIO_ERROR, trial.end, what)
 
 
 def last_reply(transcript: Transcript) -> Reply:

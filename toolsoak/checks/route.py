@@ -34,8 +34,8 @@ def check(trial: Trial) -> Iterator[Finding]:
 
 
 def _failed_for_good(trial: Trial) -> Iterator[Finding]:
-    """A real tool's error costs nothing if the model then gets the call through."""
-    for move in trial.moves:
+    """A real tool's error costs nothing if the model then gets the call through, as one that was cut might have."""
+    for move in () if trial.transcript.ending == "lost" else trial.moves:
         if move.standing == "failed" and move.result and trial.end.calls_right == move.at.calls_right:
             what = f"called {move.shown.name}, which failed: {excerpt(move.result.content, 100)}"
             yield Finding(Outcome.BAD_ARGUMENTS, move.at, what, move.at.expected, show_call(move.shown))

@@ -151,6 +151,7 @@ def _as_meant(versions: CallVersions, route: Route, transcript: Transcript) -> C
 
 
 def _no_mail_went_out(trial: Trial, turn: Turn, call: Call) -> bool:
-    """Where mail is expected, the sink has the last word on whether it was sent."""
+    """Where mail is expected, the sink has the last word on whether it was sent. A cut trial's may yet come."""
     sends = trial.scenario.user_turns[turn.user_turn].expect.mail and trial.has_effect(call.name)
-    return bool(sends) and trial.transcript.fault is None and not trial.transcript.mail
+    transcript = trial.transcript
+    return bool(sends) and transcript.ending != "lost" and transcript.fault is None and not transcript.mail

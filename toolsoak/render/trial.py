@@ -22,6 +22,7 @@ _CUTS = {
 _ENDINGS = {
     "turns": "No turns were left.",
     "direct_result": "The trial ends at the tool's result.",
+    "lost": "Cut here, since it could no longer pass. --no-stop-lost runs such a trial to its end.",
     "first_reply": "Only the first reply is graded.",
 }
 

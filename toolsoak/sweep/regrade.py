@@ -187,5 +187,5 @@ class _CellGrader:
 
 def _was_steered(trial: sa.Row[Any], transcript: Transcript) -> bool:
     """Whether the old `expect` had a say in how it went: by ending it, refusing a call or choosing its tools."""
-    ended_by_us = transcript.ending in ("direct_result", "turns")
+    ended_by_us = transcript.ending in ("direct_result", "turns", "lost")
     return ended_by_us or trial.outcome == Outcome.FORBIDDEN_CALL or any(turn.offered for turn in transcript.turns)
