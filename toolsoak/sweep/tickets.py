@@ -6,7 +6,7 @@ A ticket names no trial. It only says "look in the database", so losing or doubl
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import sqlalchemy as sa
 from celery import Celery
@@ -28,10 +28,11 @@ def queue_name(worker: str) -> str:
 def celery_app(broker_url: str | None) -> Celery:
     """The settings that senders and workers share."""
     app = Celery("toolsoak", set_as_current=False)
+    url = _with_certificate_check(_checked(broker_url))
     app.conf.update(
         # Unlike broker_url, these two do not yield to another project's CELERY_BROKER_URL.
-        broker_read_url=_checked(broker_url),
-        broker_write_url=broker_url,
+        broker_read_url=url,
+        broker_write_url=url,
         broker_transport_options={
             "socket_timeout": _SOCKET_SECONDS,
             "socket_connect_timeout": _SOCKET_SECONDS,
@@ -59,6 +60,18 @@ def _checked(url: str | None) -> str:
         # The URL is not repeated, because a password cannot be found and hidden in one that does not parse.
         raise InputError(f"TOOLSOAK_BROKER_URL is not a Redis URL, {example}. Percent-encode / ? # in the password.")
     return url
+
+
+def _with_certificate_check(url: str) -> str:
+    """Kombu accepts any certificate unless the URL says otherwise."""
+    parts = urlsplit(url)
+    if parts.scheme != "rediss":
+        return url
+    options = {"ssl_cert_reqs": "required"} | dict(parse_qsl(parts.query))
+    if options["ssl_cert_reqs"] not in ("required", "CERT_REQUIRED", "optional", "CERT_OPTIONAL", "none", "CERT_NONE"):
+        raise InputError("In TOOLSOAK_BROKER_URL, ssl_cert_reqs must be required, optional or none.")
+    checks_name = "false" if options["ssl_cert_reqs"] in ("none", "CERT_NONE") else "true"
+    return parts._replace(query=urlencode({"ssl_check_hostname": checks_name} | options)).geturl()
 
 
 class Tickets:
@@ -92,10 +105,13 @@ class Tickets:
         except (KombuError, RedisError, OSError) as error:
             self._connection.collect()
             self._connection = self._app.connection_for_write()
-            raise UnavailableError(
-                f"Cannot use the broker at {self._shown_url}: {str(error).rstrip('.')}. "
-                "Start Redis, or correct TOOLSOAK_BROKER_URL."
-            ) from error
+            fix = "Start Redis, or correct TOOLSOAK_BROKER_URL."
+            if "CERTIFICATE_VERIFY_FAILED" in str(error):
+                fix = (
+                    "Use the host that its certificate names, and add ?ssl_ca_certs=FILE for an authority of your own."
+                )
+            message = f"Cannot use the broker at {self._shown_url}: {str(error).rstrip('.')}. {fix}"
+            raise UnavailableError(message) from error
 
 
 def check_broker(broker_url: str | None) -> None:
