@@ -11,6 +11,7 @@ from toolsoak.inference.names import is_release_of
 from toolsoak.inference.openai_listing import Listed, find_listed, list_models
 from toolsoak.inference.openai_stream import OpenAIStream
 from toolsoak.inference.protocol import LOAD_SECONDS, FaultError, Request
+from toolsoak.inference.renaming import with_valid_names
 from toolsoak.inference.stream import Stream
 from toolsoak.inference.template_check import leaves_tools_out
 from toolsoak.settings import request_fields
@@ -73,7 +74,8 @@ class OpenAICompatible(HttpServer):
 
     async def chat(self, request: Request, reply: Reply) -> None:
         try:
-            await super().chat(request, reply)
+            with with_valid_names(request, reply) as renamed:
+                await super().chat(renamed, reply)
         finally:
             self._used_at = time.monotonic()
 
