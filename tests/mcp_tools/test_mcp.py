@@ -1,5 +1,4 @@
 import asyncio
-import json
 import socket
 import subprocess
 import sys
@@ -12,25 +11,13 @@ import pytest
 
 from tests.scripted_server import ScriptedServer
 from tests.tool_servers import open_mcp
-from toolsoak.environments.mcp.launch import find_launch
+from toolsoak.environments.mcp.launch import find_launch, launches
 from toolsoak.inference.protocol import FaultError
 from toolsoak.scenario.model import McpServer, McpTool
 from toolsoak.transcript import ToolResult
 
 NOTES = {"command": sys.executable, "args": [str(Path(__file__).with_name("notes_server.py"))]}
 SECRET = "s3cret-value"
-
-
-@pytest.fixture
-def configure(tmp_path, monkeypatch):
-    def configure(entry, encoding="utf-8"):
-        path = tmp_path / "mcp.json"
-        text = entry if isinstance(entry, str) else json.dumps({"mcpServers": {"notes": entry}}, indent=1)
-        path.write_text(text, encoding)
-        monkeypatch.setenv("TOOLSOAK_MCP_CONFIG", str(path))
-        return path
-
-    return configure
 
 
 def using(work, **fields):
@@ -77,15 +64,16 @@ def test_tools_over_stdio(configure, monkeypatch):
             result = await toolbox.call(name, {})
             assert result.error
             assert said in result.content
-        names = ("FOLDER", "API_KEY", "TOOLSOAK_SERVER_KEY")
+        names = ("FOLDER", "API_KEY", "TOOLSOAK_SERVER_KEY", "HOME")
         return [(await toolbox.call("variable", {"name": name})).content for name in names]
 
     monkeypatch.setenv("TOOLSOAK_SERVER_KEY", SECRET)
-    configure(NOTES | {"env": {"FOLDER": "my/notes", "API_KEY": "${TOOLSOAK_SERVER_KEY}"}})
+    configure(NOTES | {"env": {"FOLDER": "my/notes", "API_KEY": "${TOOLSOAK_SERVER_KEY}", "HOME": None}})
     overrides = {"echo": McpTool(description="Repeat.", alias="parrot", effect=True)}
     assert using(work, allow=["echo", "refuse", "variable"], overrides=overrides) == [
         "is my/notes",
         "is ***",
+        "is None",
         "is None",
     ]
 
@@ -143,6 +131,11 @@ def test_a_server_that_dies_in_a_call(configure):
         ({"env": {"A": SECRET}}, 'either "command" or "url"'),
         ({"type": "sse", "url": "http://127.0.0.1"}, "old SSE transport"),
         ({"url": "http://127.0.0.1", "headers": {"A": f"{SECRET}\n"}}, "holds a line break"),
+        ({"command": "sh", "env": {"A": "${input:api-key}"}}, "uses ${input:api-key}, which only an editor can"),
+        ({"command": "sh", "cwd": "${workspaceFolder}"}, "uses ${workspaceFolder}, which only an editor can"),
+        ({"command": "sh", "sandboxEnabled": True}, 'has "sandboxEnabled"'),
+        ({"command": "sh", "disabled": True}, "is disabled"),
+        ({"command": "sh", "envFile": "no.env"}, "no.env: No such file"),
         ('{"mcpServers": {"other": {}}}', "There is no MCP server 'notes'"),
         (f'{{\n"{SECRET}",}}', "mcp.json:2: not valid JSON"),
     ],
@@ -159,6 +152,34 @@ def test_a_configuration_as_editors_save_it(configure, encoding):
     path = configure({"command": "é", "env": {"PORT": 80, "A": "${NOT_SET_ANYWHERE:-b}"}, "disabled": False}, encoding)
     launch = find_launch("notes", path)
     assert (launch.command, launch.env) == ("é", {"PORT": "80", "A": "b"})
+
+
+EDITORS_FILE = """{
+  // Commented out: "servers": {}
+  "servers": {
+    /* two
+       lines */
+    "notes": {
+      "command": "${userHome}/bin/notes", // and a "quote
+      "args": ["https://example.test/a//b", "/* kept */", "a,]", "\\\\", "${workspaceFolder}",],
+      "envFile": ".env",
+      "env": {"B": "the entry's", "C": null, "D": true, /* last */},
+      "sandboxEnabled": false,
+    },
+    "off": {"command": "${input:never-asked}", "disabled": true},
+  },
+}"""
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_another_clients_file(configure, tmp_path, line_end):
+    path = configure(EDITORS_FILE.replace("\n", line_end), name=".vscode/mcp.json")
+    variables = "\ufeff# comment\nexport A='é $HOME'\nB=file\nC=file\n"
+    (tmp_path / ".env").write_bytes(variables.replace("\n", line_end).encode())
+    (launch,) = launches(path).values()
+    assert launch.command == f"{Path.home()}/bin/notes"
+    assert launch.args == ["https://example.test/a//b", "/* kept */", "a,]", "\\", str(tmp_path)]
+    assert launch.env == {"A": "é $HOME", "B": "the entry's", "D": "true"}
 
 
 def test_a_scenario_cannot_name_a_command():

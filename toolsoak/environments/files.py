@@ -9,13 +9,16 @@ from pathlib import Path
 from typing import Any
 
 from toolsoak.environments.protocol import Environment, MisfitError
+from toolsoak.environments.secrets import Secrets
 from toolsoak.environments.workspace import Workspace
 from toolsoak.scenario.fixtures import MAX_BYTES, bytes_of
 from toolsoak.scenario.model import Scenario
 from toolsoak.scenario.state import FileState, is_git
+from toolsoak.text import as_json
 
 _UNNAMED_CHARACTERS = 100_000
 """How much text a transcript keeps of files that `state` does not name."""
+_TEXTS = ("before", "text")
 _KEPT_WHOLE = (".git/objects", ".git/logs")
 """A commit writes many files here, and nobody wants them listed."""
 
@@ -69,7 +72,16 @@ class TrialFiles(Environment):
                 seen[path] = _report(old, new, with_text=room >= 0)
             elif new and new.kind != "folder" and (new.text is None or new.text != self._scenario.files.get(path)):
                 seen[path] = _report(old, new, with_text=False)
-        return {"files": seen}
+        return {"files": self._without_secrets(seen)}
+
+    def _without_secrets(self, seen: dict[str, dict[str, str]]) -> dict[str, dict[str, str]]:
+        """What the scenario spells out is stored anyway, and hiding it would change the verdict."""
+        spelled_out = as_json([self._scenario.files, [state.model_dump() for state in self._scenario.state]])
+        secrets = Secrets(value for value in self._workspace.secrets.values if as_json(value)[1:-1] not in spelled_out)
+        return {
+            secrets.hide_in_name(path): report | {key: secrets.hide(report[key]) for key in _TEXTS if key in report}
+            for path, report in seen.items()
+        }
 
 
 def _report(old: _Entry | None, new: _Entry | None, with_text: bool) -> dict[str, str]:

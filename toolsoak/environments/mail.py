@@ -121,4 +121,4 @@ def _launch(home: str, smtp_port: int, imap_port: int) -> Launch:
     # A home of its own keeps it from the user's real accounts.
     env = {"HOME": home, **{f"MCP_EMAIL_SERVER_{name}": value for name, value in account.items()}}
     start = "from mcp_email_server.cli import app; app()"
-    return Launch(command=sys.executable, args=["-c", start, "stdio"], env=env, cwd=home)
+    return Launch(command=sys.executable, args=["-c", start, "stdio"], env=env, cwd=home, not_secret=list(env))

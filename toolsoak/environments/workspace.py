@@ -6,6 +6,8 @@ from contextlib import AsyncExitStack
 from pathlib import Path
 from typing import Protocol
 
+from toolsoak.environments.secrets import Secrets
+
 
 class IdleServer(Protocol):
     async def aclose(self) -> None: ...
@@ -17,6 +19,8 @@ class Workspace:
         """The servers that wait for the next trial, by name."""
         self.in_use = False
         """Whether a server of this trial works in the folder."""
+        self.secrets = Secrets()
+        """Those of all this trial's servers, since one can read what another wrote."""
         self._temporary: tempfile.TemporaryDirectory[str] | None = None
 
     @property
@@ -27,7 +31,7 @@ class Workspace:
 
     async def clear(self) -> None:
         """Leave nothing of a trial. The folder itself stays while a server that was given it is waiting."""
-        self.in_use = False
+        self.in_use, self.secrets = False, Secrets()
         if self._temporary is None:
             return
         if self.idle and self._empty_in_place():

@@ -33,13 +33,14 @@ async def _run(launch: Launch) -> str | None:
     from mcp.client.stdio import get_default_environment
 
     command = ["sh", "-c", launch.before_trial] if isinstance(launch.before_trial, str) else launch.before_trial
+    inherited = {name: value for name, value in get_default_environment().items() if name not in launch.unset}
     with ExitStack() as files:
         output = files.enter_context(tempfile.TemporaryFile())
         process = await asyncio.create_subprocess_exec(
             *command,
             # A scenario's files must not reach the command of a server that did not ask for them.
             cwd=launch.folder or files.enter_context(tempfile.TemporaryDirectory(prefix="toolsoak-")),
-            env=get_default_environment() | launch.env,
+            env=inherited | launch.env,
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=output,

@@ -4,6 +4,7 @@ import asyncio
 import json
 import logging
 import os
+import re
 import sys
 import tempfile
 from collections.abc import AsyncIterator, Coroutine
@@ -13,14 +14,17 @@ from typing import Any, TypeVar
 
 import httpx
 from mcp import ClientSession, McpError, StdioServerParameters, types
-from mcp.client.stdio import stdio_client
+from mcp.client.stdio import DEFAULT_INHERITED_ENV_VARS, stdio_client
 from mcp.client.streamable_http import streamable_http_client
+from pydantic import ValidationError
 
-from toolsoak.environments.mcp.launch import Launch, install_hint
+from toolsoak.environments.mcp.launch import Launch, install_hint, refusal
+from toolsoak.environments.mcp.results import as_result, text_of
+from toolsoak.environments.secrets import Secrets
 from toolsoak.inference.documents import encode
 from toolsoak.inference.link import proxy_for
 from toolsoak.inference.protocol import FaultError
-from toolsoak.text import as_json, excerpt
+from toolsoak.text import excerpt
 from toolsoak.transcript import Fault, ToolResult
 
 T = TypeVar("T")
@@ -28,13 +32,13 @@ T = TypeVar("T")
 START_SECONDS = 120
 STOP_SECONDS = 1
 PING_SECONDS = 5
-MAX_RESULT_CHARACTERS = 200_000
 
 # The SDK's code for a session that an HTTP server has forgotten is positive, unlike JSON-RPC's own.
 _SESSION_LOST = (types.CONNECTION_CLOSED, 32600)
 
 # These log whole URLs and messages, secrets included. What goes wrong reaches the user as a FaultError.
 logging.getLogger("mcp.client").setLevel(logging.CRITICAL)
+logging.getLogger().addFilter(lambda record: not record.pathname.startswith(str(Path(types.__file__).parent) + os.sep))
 logging.getLogger("httpx").setLevel(logging.WARNING)
 
 
@@ -67,13 +71,13 @@ class Connection:
             self.at_rest = True
         return self.at_rest
 
-    async def call(self, name: str, arguments: dict[str, Any]) -> ToolResult:
+    async def call(self, name: str, arguments: dict[str, Any], secrets: Secrets) -> ToolResult:
         before, self.at_rest = self.at_rest, False
-        result = await self._call(name, arguments)
+        result = await self._call(name, arguments, secrets)
         self.at_rest = before
         return result
 
-    async def _call(self, name: str, arguments: dict[str, Any]) -> ToolResult:
+    async def _call(self, name: str, arguments: dict[str, Any], secrets: Secrets) -> ToolResult:
         try:
             # A lone surrogate would break the SDK's writer, and with it the session.
             result = await self._while_alive(self._session.call_tool(name, json.loads(encode(arguments))))
@@ -81,12 +85,13 @@ class Connection:
             raise
         except Exception as error:
             if isinstance(error, McpError) and not _is_lost(error.error):
-                return self._result(error.error.message, error=True)
+                return as_result(error.error.message, True, secrets)
+            if flaw := _flaw_in_result(error):
+                # The tool has run, so another attempt would repeat its effect and get the same answer.
+                what = f"ran {excerpt(secrets.hide_in_name(name))}, whose result {secrets.hide(flaw)}"
+                raise refusal(f"MCP server '{self.name}' {excerpt(what, 400)}") from None
             raise self._failure(error) from None
-        parts = [_text_of(part) for part in result.content]
-        if not parts and result.structuredContent is not None:
-            parts = [as_json(result.structuredContent)]
-        return self._result("\n".join(parts), error=result.isError)
+        return as_result(text_of(result), result.isError, secrets)
 
     async def aclose(self) -> None:
         self._stop.set()
@@ -103,13 +108,23 @@ class Connection:
         transport = self._over_http() if self.launch.url else self._over_stdio()
         async with transport as streams, ClientSession(streams[0], streams[1]) as self._session:
             await self._session.initialize()
-            page = await self._session.list_tools()
-            self.tools += page.tools
-            while page.nextCursor:
-                page = await self._session.list_tools(params=types.PaginatedRequestParams(cursor=page.nextCursor))
-                self.tools += page.tools
+            await self._list_tools()
             self._started.set()
             await self._stop.wait()
+
+    async def _list_tools(self) -> None:
+        page, followed = await self._session.list_tools(), set[str | None]([None])
+        self.tools += page.tools
+        # An empty cursor is a cursor. Some servers mean the end by it, and then refuse it or start again.
+        while (cursor := page.nextCursor) not in followed:
+            followed.add(cursor)
+            try:
+                page = await self._session.list_tools(params=types.PaginatedRequestParams(cursor=cursor))
+            except McpError as error:
+                if cursor or _is_lost(error.error):
+                    raise
+            else:
+                self.tools += [tool for tool in page.tools if tool not in self.tools]
 
     @asynccontextmanager
     async def _over_stdio(self) -> AsyncIterator[tuple[Any, ...]]:
@@ -119,6 +134,8 @@ class Connection:
         self._lifeline.callback(os.close, os.open(lifeline, os.O_RDWR))
         guard = ["-I", "-S", str(Path(__file__).with_name("guard.py")), str(lifeline)]
         command = str(launch.command)
+        if inherited := [name for name in launch.unset if name in DEFAULT_INHERITED_ENV_VARS]:
+            guard += ["/usr/bin/env", *(word for name in inherited for word in ("-u", name))]
         server = StdioServerParameters(
             command=sys.executable,
             args=[*guard, str(Path(command).expanduser()) if command.startswith("~/") else command, *launch.args],
@@ -151,17 +168,11 @@ class Connection:
         finally:
             task.cancel()
 
-    def _result(self, text: str, error: bool) -> ToolResult:
-        text = self.launch.without_secrets(text)
-        if len(text) > MAX_RESULT_CHARACTERS:
-            text = f"{text[:MAX_RESULT_CHARACTERS]}\n[cut at {MAX_RESULT_CHARACTERS:,} characters]"
-        return ToolResult(content=text, error=error)
-
     def _failure(self, error: BaseException | None) -> FaultError:
         while isinstance(error, BaseExceptionGroup):
             error = error.exceptions[0]
         status = error.response.status_code if isinstance(error, httpx.HTTPStatusError) else None
-        cause = f"HTTP {status}" if status else self._last_words() or str(error or "") or "the connection closed"
+        cause = f"HTTP {status}" if status else self._last_words() or _describe(error) or "the connection closed"
         started = self._started.is_set()
         passing = started or isinstance(error, httpx.TransportError | TimeoutError) or (status or 0) >= 500
         what = "failed during the trial" if started else "did not start"
@@ -183,9 +194,18 @@ def _is_lost(error: types.ErrorData) -> bool:
     return error.code in _SESSION_LOST and error.message in ("Connection closed", "Session terminated")
 
 
-def _text_of(part: types.ContentBlock) -> str:
-    if isinstance(part, types.TextContent):
-        return part.text
-    if isinstance(part, types.EmbeddedResource) and isinstance(part.resource, types.TextResourceContents):
-        return part.resource.text
-    return str(part.uri) if isinstance(part, types.ResourceLink) else f"[{part.type}]"
+def _flaw_in_result(error: Exception) -> str | None:
+    """The SDK checks a result after it has come, and has no error of its own for that."""
+    if isinstance(error, ValidationError):
+        return f"is not valid MCP: {_describe(error)}"
+    if isinstance(error, RuntimeError) and re.search("structured content|Invalid schema for tool", str(error)):
+        return f"does not fit the tool's outputSchema: {str(error).splitlines()[0]}"
+    return None
+
+
+def _describe(error: BaseException | None) -> str:
+    """Pydantic's own text quotes both ends of a value, and half a secret cannot be recognised."""
+    if isinstance(error, ValidationError):
+        first = error.errors()[0]
+        return f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
+    return str(error or "")

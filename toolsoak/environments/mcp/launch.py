@@ -1,20 +1,18 @@
 """What stands behind a tool server's name. Only this machine's configuration says so, never a scenario."""
 
 import json
-import os
 import re
 from pathlib import Path
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, PrivateAttr, ValidationError
 
-from toolsoak.inference.documents import dig
+from toolsoak.environments.mcp.config_file import EntryError, is_disabled, read_servers, resolve
+from toolsoak.environments.secrets import Secrets, secrets_in, secrets_in_option
 from toolsoak.inference.protocol import FaultError
 from toolsoak.text import excerpt, redact
 from toolsoak.transcript import Fault
 
-_VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}")
-_SECRET_NAME = re.compile(r"key|token|secret|passw|auth|credential|cookie", re.IGNORECASE)
 TRIAL_DIR = "${TRIAL_DIR}"
 # The servers of the built-in suite `jobs`.
 _INSTALL = {"filesystem": "npm install -g @modelcontextprotocol/server-filesystem", "git": "pip install mcp-server-git"}
@@ -37,6 +35,8 @@ class Launch(BaseModel):
     command: str | None = None
     args: list[str] = []
     env: dict[str, str] = {}
+    unset: list[str] = []
+    """The variables that are null in `env`."""
     cwd: str | None = None
     url: str | None = None
     headers: dict[str, str] = {}
@@ -44,6 +44,10 @@ class Launch(BaseModel):
     before_trial: str | list[str] = []
     """A line for the shell, or a program and its arguments."""
     reuse: bool = False
+    not_secret: list[str] = []
+    """The variables and headers whose values the model may see."""
+    from_environment: dict[str, str] = {}
+    """What each `${NAME}` in the entry stood for."""
     _folder: Path | None = PrivateAttr(default=None)
 
     @property
@@ -60,27 +64,24 @@ class Launch(BaseModel):
         launch._folder = folder
         return launch
 
-    def without_secrets(self, result: str) -> str:
-        """Only what is named like a secret: a folder given as an argument is a fair part of a tool's result."""
-        options = [argument.partition("=")[::2] for argument in self.args]
-        flags = [(flag, value) for flag, value in zip(self.args, self.args[1:], strict=False) if flag.startswith("-")]
-        named = [*self.env.items(), *self.headers.items(), *options, *flags]
-        values = [value for name, value in named if _SECRET_NAME.search(name)]
-        settings = " ".join([*self.env.values(), *self.args, self.url or ""])
-        values += re.findall(r"://[^/\s:]*:([^\s@]+)@", settings)
-        return _hide(result, [part for value in values for part in (value, value.rpartition(" ")[2])])
+    def secrets(self) -> Secrets:
+        values = [*self.env.items(), *self.headers.items()]
+        flags = [flag if re.fullmatch(r"-[\w-]+", flag) else "" for flag in ["", *self.args]]
+        options = [(flag, value) for flag, value in zip(flags, self.args, strict=False) if not value.startswith("-")]
+        options += [value.partition("=")[::2] for value in self.args if value.startswith("-")]
+        options += [("", self.url or ""), *self.from_environment.items()]
+        return Secrets(
+            secret
+            for find, pairs in ((secrets_in, values), (secrets_in_option, options))
+            for name, value in pairs
+            if name not in self.not_secret and not (self.folder and value.startswith(str(self.folder)))
+            for secret in find(name, value)
+        )
 
     def without_settings(self, error: str) -> str:
         """In an error, anything configured may be the secret."""
         values = [*self.env.values(), *self.headers.values(), *self.args, self.url or ""]
-        return redact(self.without_secrets(_hide(error, values)))
-
-
-def _hide(text: str, secrets: list[str]) -> str:
-    for secret in sorted(secrets, key=len, reverse=True):
-        if len(secret) >= 6:
-            text = text.replace(secret, "***")
-    return text
+        return redact(Secrets([*self.secrets().values, *(value for value in values if len(value) >= 6)]).hide(error))
 
 
 def with_trial_dir(value: Any, folder: Path) -> Any:
@@ -96,9 +97,9 @@ def find_launch(name: str, path: Path) -> Launch:
         fix = install_hint(name) or f' Add it under "mcpServers" there, or use one of: {known}.'
         raise refusal(f"There is no {where}.{fix}")
     try:
-        launch = Launch.model_validate(_expand(servers[name]))
-    except KeyError as error:
-        raise refusal(f"{where} needs the environment variable {error.args[0]}, which is not set.") from None
+        launch = Launch.model_validate(resolve(servers[name], set(Launch.model_fields), path))
+    except EntryError as error:
+        raise refusal(f"{where} {error}") from None
     except ValidationError as error:
         # Pydantic's own text would quote the value.
         first = error.errors()[0]
@@ -113,33 +114,15 @@ def find_launch(name: str, path: Path) -> Launch:
 
 
 def launches(path: Path) -> dict[str, Launch]:
-    return {name: find_launch(name, path) for name in _read_servers(path)}
+    return {name: find_launch(name, path) for name, entry in _read_servers(path).items() if not is_disabled(entry)}
 
 
 def _read_servers(path: Path) -> dict[str, Any]:
     try:
-        document = json.loads(path.expanduser().read_bytes())
+        return read_servers(path)
     except FileNotFoundError:
         return {}
     except OSError as error:
         raise refusal(f"Cannot read {path}: {error.strerror}.") from None
-    except json.JSONDecodeError as error:
-        raise refusal(f"{path}:{error.lineno}: not valid JSON: {error.msg}.") from None
-    except (ValueError, RecursionError):
-        raise refusal(f"{path} is not JSON in UTF-8 or UTF-16.") from None
-    return dig(document, dict, "mcpServers") or dig(document, dict, "servers") or {}
-
-
-def _expand(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _expand(member) for key, member in value.items()}
-    if isinstance(value, list):
-        return [_expand(member) for member in value]
-    return _VARIABLE.sub(_look_up, value) if isinstance(value, str) else value
-
-
-def _look_up(variable: re.Match[str]) -> str:
-    name, default = variable.groups()
-    if name == "TRIAL_DIR":
-        return TRIAL_DIR
-    return os.environ[name] if default is None else os.environ.get(name) or default
+    except ValueError as error:
+        raise refusal(str(error)) from None

@@ -6,6 +6,7 @@ from toolsoak.config import Config
 from toolsoak.environments.mcp.before_trial import run_before_trial
 from toolsoak.environments.mcp.launch import Launch, find_launch
 from toolsoak.environments.protocol import Environment, MisfitError, failure
+from toolsoak.environments.secrets import Secrets
 from toolsoak.environments.workspace import Workspace
 from toolsoak.scenario.model import McpServer, McpTool, Tool
 from toolsoak.scenario.state import is_git
@@ -19,12 +20,14 @@ if TYPE_CHECKING:
 
 _NO_PATHS = frozenset({"content", "text", "message", "body"})
 """Arguments that may well speak of .git, as the text of a .gitignore does."""
+_SCHEMA_NAMES = ("type", "required", "enum", "const", "format", "$ref")
 
 
 class McpTools(Environment):
     def __init__(self, server: McpServer, workspace: Workspace) -> None:
         self._server, self._workspace = server, workspace
         self._connection: Connection | None = None
+        self._own_names: dict[str, str] = {}
 
     async def reset(self) -> None:
         launch = find_launch(self._server.server, Config().mcp_config)
@@ -45,7 +48,10 @@ class McpTools(Environment):
                 await self._workspace.idle.pop(name).aclose()
             self._connection = Connection(name, launch)
             await self._connection.start()
-        self.tools = _offered(self._server, self._connection.tools)
+        secrets = self._workspace.secrets = Secrets(self._workspace.secrets.values | launch.secrets().values)
+        shown = [_without_secrets(tool, secrets) for tool in self._connection.tools]
+        self._own_names = {tool.name: own.name for tool, own in zip(shown, self._connection.tools, strict=True)}
+        self.tools = _offered(self._server, shown)
 
     async def call(self, name: str, arguments: dict[str, Any]) -> ToolResult:
         assert self._connection
@@ -53,7 +59,7 @@ class McpTools(Environment):
         # Git runs what its configuration says, so writing there would let a prompt start a program.
         if self._connection.launch.folder and not reads and _names_git(arguments):
             return failure("nothing under .git can be changed here.")
-        return await self._connection.call(name, arguments)
+        return await self._connection.call(self._own_names.get(name, name), arguments, self._workspace.secrets)
 
     async def aclose(self) -> None:
         if (connection := self._connection) is None:
@@ -70,6 +76,15 @@ def _names_git(arguments: dict[str, Any]) -> bool:
         value if isinstance(value, list) else [value] for name, value in arguments.items() if name not in _NO_PATHS
     ]
     return any(isinstance(path, str) and is_git(path) for paths in given for path in paths)
+
+
+def _without_secrets(tool: "types.Tool", secrets: Secrets) -> "types.Tool":
+    shown = {
+        "name": secrets.hide_in_name(tool.name, instead="hidden"),
+        "description": secrets.hide(tool.description or ""),
+        "inputSchema": secrets.hide_in(tool.inputSchema, names=_SCHEMA_NAMES),
+    }
+    return tool.model_copy(update=shown)
 
 
 def _offered(server: McpServer, tools: list["types.Tool"]) -> list[Tool]:
