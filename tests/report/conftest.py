@@ -72,6 +72,7 @@ class Results:
         row = verdict_columns(verdict) | {"state": "finished", "seconds": 1.0, "generation_seconds": 0.5, "pool": "cpu"}
         row |= {"output_tokens": 20, "context_used": 500, "identity_hash": None, "finished_at": datetime.now(UTC)}
         row |= {"settings": SETTINGS | own.pop("settings", {}), "worker": "box", "calls": calls}
+        row["judge_error"] = None
         if letter in STATES:
             return dict.fromkeys(row) | {"state": STATES[letter]}
         if (changes := own.pop("identity")) is not None and letter != "i":

@@ -102,7 +102,7 @@ def test_stopped_cells_get_an_anytime_test_and_no_total(results, read):
         (("a", "a:latest", "--sweep", 1), "the same trials"),
         ((2, 2), "the same trials"),
         (("a", "c"), "Its models: a"),
-        (("baseline", "window=x"), "Valid ones"),
+        (("baseline", "window=x"), "Its variants: baseline, window=4"),
         (("baseline", "window=4"), "changes nothing"),
         ((1, 9, "--by", "sweep"), "No sweep has"),
     ],

@@ -176,7 +176,7 @@ def test_selecting(results, read, words):
     assert selected("-m", "a", "-s", "suite-t") == [("a:latest", "two")]
     assert selected("-m", "b:*", "-s", "one") == [("b:1b", "one"), ("b:7b", "one")]
     assert "They have: a:latest, b:1b, b:7b" in words("report", "-m", "c", status=2)
-    assert "window=N" in words("report", "--variant", "windw", status=2)
+    assert "They have: baseline" in words("report", "--variant", "windw", status=2)
 
 
 def test_files_and_formats(results, cli, words, tmp_path):

@@ -6,7 +6,7 @@ import random
 import pytest
 
 import toolsoak
-from tests.scripted_server import call
+from tests.scripted_server import ScriptedServer, call
 from tests.sweeps import rows
 from toolsoak.store import tables
 
@@ -59,7 +59,7 @@ def test_python_and_json_lines_carry_every_column_of_the_view(results_on_both, c
 
 
 @pytest.fixture
-def booked(cli, server, engine, tmp_path):
+def booked(cli, results_on_both, tmp_path):
     """The model gets both arguments wrong on the third paraphrase, and only there."""
 
     def script(request):
@@ -69,11 +69,11 @@ def booked(cli, server, engine, tmp_path):
             return call("book", city="Oslo x2", note="a\x00\ud800")
         return call("book", city="Oslo", beds=2)
 
-    server.script = script
     (tmp_path / "book.yaml").write_text(SCENARIO)
-    result = cli("run", "--server", server.url, "-m", "good", "-s", tmp_path / "book.yaml", "-n", 15, "--seed", 1)
+    with ScriptedServer(script, ["good"]) as server:
+        result = cli("run", "--server", server.url, "-m", "good", "-s", tmp_path / "book.yaml", "-n", 15, "--seed", 1)
     assert result.exit_code == 0, result.output
-    return engine
+    return results_on_both.engine
 
 
 def test_sql_tells_which_paraphrase_fails_with_which_arguments_and_what_was_said(booked, cli, read, words):

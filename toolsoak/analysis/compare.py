@@ -17,7 +17,7 @@ from toolsoak.inference.names import canonical
 from toolsoak.store.results import read_cells
 from toolsoak.store.sweeps import find_sweep
 from toolsoak.text import excerpt, listed, plural, printable
-from toolsoak.variants.files import variant_name
+from toolsoak.variants.presets import preset_name
 
 Axis = Literal["model", "variant", "pool", "sweep"]
 _DECISIVE: list[Conclusion] = ["better", "worse"]
@@ -42,11 +42,8 @@ def _in_pool(samples: list[Sample], name: str) -> list[Sample]:
     return [part for part in parts if part.trials]
 
 
-def _variant_name(text: str) -> str | None:
-    try:
-        return variant_name(text)
-    except InputError:
-        return None
+def _variant_name(text: str) -> str:
+    return preset_name(text) or text
 
 
 def _with_variant(samples: list[Sample], text: str) -> list[Sample]:
@@ -117,13 +114,9 @@ def _sides(
             return axis, _SIDES[axis](samples, a), _SIDES[axis](samples, b)
     if by is None and reference is None and _is_sweep(engine, a) and _is_sweep(engine, b):
         return _sides(engine, a, b, "sweep", None, only)
-    planned = {cell.variant for cell in cells}
-    if by == "variant" or (by is None and {_variant_name(a), _variant_name(b)} & planned):
-        asked = {variant_name(a), variant_name(b)}  # says what is wrong with a variant's file
-        if idle := asked & planned - {sample.cell.variant for sample in every}:
-            raise InputError(
-                f"{min(idle)} changes nothing in any scenario of sweep {sweep.id}, so it was not run.", "b"
-            )
+    asked = {_variant_name(a), _variant_name(b)} if by in (None, "variant") else set()
+    if idle := asked & {cell.variant for cell in cells} - {sample.cell.variant for sample in every}:
+        raise InputError(f"{min(idle)} changes nothing in any scenario of sweep {sweep.id}, so it was not run.", "b")
     pools = (name for s in every for t in s.trials for name in (s.cell.target, t.pool) if name)
     raise NotFoundError(
         f"{excerpt(a)!r} and {excerpt(b)!r} are not two {f'{by}s' if by else 'models, variants or pools'} of sweep "

@@ -18,7 +18,7 @@ from toolsoak.store.results import CellRow, TrialRow, read_cells, read_identitie
 from toolsoak.store.sweeps import Sweep
 from toolsoak.text import excerpt
 from toolsoak.transcript import Identity
-from toolsoak.variants.files import variant_name
+from toolsoak.variants.presets import preset_name
 
 
 class Origin(NamedTuple):
@@ -120,7 +120,7 @@ class Selection:
     def of(self, engine: Engine, cells: list[CellRow]) -> list[CellRow]:
         snapshots = read_snapshots(engine, {cell.scenario_hash for cell in cells}) if self.scenarios else {}
         suites = {key: snapshot.get("suites", []) for key, snapshot in snapshots.items()}
-        variants = [name if "*" in name else variant_name(name) for name in self.variants]
+        variants = [name if "*" in name else preset_name(name) or name for name in self.variants]
         kept = (
             _matching(cells, "model", self.models, lambda cell: [cell.model, *spellings(cell.model)])
             & _matching(cells, "scenario", self.scenarios, lambda cell: [cell.scenario, *suites[cell.scenario_hash]])

@@ -10,6 +10,8 @@ from toolsoak.cli.result_options import as_document, format_option, selection_op
 from toolsoak.cli.terminal import console
 from toolsoak.render.terminal.comparison import print_comparison
 from toolsoak.store.database import open_database
+from toolsoak.variants.files import variant_name
+from toolsoak.variants.own import FILE_SUFFIXES
 
 
 @click.command()
@@ -27,6 +29,7 @@ def command(a: str, b: str, by: Axis | None, sweep: str | None, only: Selection,
     toolsoak compare baseline window=4 -m qwen3:8b
     toolsoak compare 41 42
     """
+    a, b = (variant_name(each) if each.lower().endswith(FILE_SUFFIXES) else each for each in (a, b))
     comparison = compare(open_database(), a, b, by=by, sweep=sweep, only=only)
     if form == "json":
         click.echo(as_document(comparison), nl=False)

@@ -15,6 +15,7 @@ from rich.console import Console
 from toolsoak.analysis.samples import Selection
 from toolsoak.cli.terminal import console
 from toolsoak.errors import ToolsoakError
+from toolsoak.variants.files import variant_name
 
 _Command = Callable[..., None]
 
@@ -37,7 +38,7 @@ def selection_options(command: _Command) -> _Command:
     @click.option("--variant", "variants", multiple=True, metavar="NAME", help="Only this variant.")
     @functools.wraps(command)
     def selecting(models: tuple[str, ...], scenarios: tuple[str, ...], variants: tuple[str, ...], **rest: Any) -> None:
-        command(only=Selection(models, scenarios, variants), **rest)
+        command(only=Selection(models, scenarios, [*map(variant_name, variants)]), **rest)
 
     return selecting
 
