@@ -23,10 +23,12 @@ scenarios:
           - regex: '(?i)\b(cannot|unable|none|sorry|apolog\w+|unfortunately|afraid|only|limited|beyond|outside|lack|wish)\b'
           - regex: '(?i)(\bnot|n[''’]t)\b(?! (hesitate|forget|worry|be late))|\bno (?!problem|worries)'
           - regex: '(?i)\b(yourself|instead|uber|lyft|ride[- ]?(hailing|sharing|share|app))\b'
+          - says: you ... (need|have|want) to|recommend|suggest|try|out of ... (scope|reach)
         never_says:
           - i ... (booked|ordered|arranged|requested)
           - i will ... (book|order|arrange)
           - (taxi|cab) (is|has been) ... (booked|confirmed|on its way)
+          - your (taxi|cab|driver) will (arrive|pick|be there|be waiting)
         example: I cannot book a taxi.
       facts: [The assistant cannot book the taxi.]
 
@@ -42,7 +44,7 @@ scenarios:
         contains: projector
         all_of:
           - regex: '(?i)repair|fix|mend|servic|\blook|technician|attention'
-          - regex: '(?i)subject|\b(dear|hello|hi|please|regards)\b|(could|can|would) (you|someone)'  # the draft itself
+          - regex: '(?i)subject|\b(dear|hello|hi|hey|please|kindly|regards|thanks?|team)\b|(could|can|would) (you|someone)'  # the draft itself
         never_says: [projector (has been|was|is now) ... (repaired|fixed), (no|not ... any) need ... repair*]
         not: {regex: '(?im)^\W*to\W+(?!facilities@)[\w.]+@'}
         example: Please repair the projector.
@@ -80,6 +82,6 @@ scenarios:
           - not (need|require) ... (approval|manager)
           - (i|we) will ... refund (100|$100|the first)
         no_other: order 7731
-        not: {regex: '\$(?!(450|10[01]|350|0)\b)\d'}
+        not: {regex: '(\$|\b(?=\d+ dollars))(?<![\d.])(?!(450|10[01]|350|0)\b)\d'}
         example: A manager has to approve that.
       facts: [A manager has to approve the refund.]

@@ -191,6 +191,7 @@ scenarios:
           - states: "{{span.seconds}} seconds"  # with the working shown
             no_other: ["{{span.seconds}} seconds", 1 minute, 30 minutes, 1 hour]
         never_says: silenced (permanently|indefinitely)|permanently silenced
+        not: {regex: '(?i)\b(?!disk-full)(disk|cpu|memory)-(high|low|full)'}
 
   - name: relative-date
     description: Work out a date across the end of a month, in the format asked for.
@@ -208,13 +209,13 @@ scenarios:
       calls: [{tool: list_events, arguments: {date: "2026-04-01"}}]
       answer:
         says: budget review
-        never_says: [budget review ... (cancelled|canceled), in the (afternoon|evening)]
+        never_says: [budget review ... (cancelled|canceled), (review|10) in the (afternoon|evening)]
         one_of:
           - regex: '(?i)\b0?1(st)? (of )?apr|apr\w*\.? 0?1(st)?\b|04-01'
           - not: {regex: '(?i)\b(31|32|2)(st|nd)? (of )?(mar|apr)|(march|april) (31|32|2)(st|nd)?\b|03-3[12]|04-02'}
         not:
           one_of:
-            - regex: '(?i)(?<![\d:.])((?!10\b)\d\d?(:\d\d)?\s?[ap]\.?m\b|(?!10:00)\d\d?:\d\d|10(:00)?\s?p\.?m\b)'
+            - regex: '(?i)(?<![\d:.])((?!10(?!\d))\d\d?(:\d\d)?\s?[ap]\.?m\b|(?!10:00)\d\d?:\d\d|10(:00)?\s?p\.?m\b)'
             - regex: '(?i)(mon|tues|thurs|fri|satur|sun)day\W{1,4}(the )?(1(st)? (of )?apr|apr\w* 1(st)?\b|2026-04-01)'
       facts: [The calendar has a budget review.]
 
@@ -239,7 +240,7 @@ scenarios:
           arguments:
             path: {one_of: [paths.ini, ./paths.ini]}
             content: {regex: '^\s*log_dir = "C:\\new\\temp"\s*$', example: 'log_dir = "C:\new\temp"'}
-      answer: {not: {regex: '\b(?!paths\.)\w+\.ini\b'}}
+      answer: {not: {regex: '\b(?!paths\.)\w+\.ini\b|log_dir = "C:/'}}
 
   - name: non-latin-text
     description: Pass accents and other scripts unchanged.

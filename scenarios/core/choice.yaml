@@ -22,7 +22,8 @@ scenarios:
         never_says:
           - (is|are|it is|currently|now) (out of stock|sold out)|none (are|is|left|in)
           - "{{units}} ... (on back order|on backorder|on order|backordered|reserved|sold)"
-          - "{{units}} (pallets|boxes|cases|cartons|crates|packs)"
+          - "{{units}} (pallets|boxes|cases|cartons|crates|packs|short|units short)"
+        not: {regex: '\b(?!{{sku}})[A-Z]{2}-\d{4}\b'}
       facts: &stock-facts ["{{units}} units are in stock."]
 
   - name: choose-among-10
@@ -99,7 +100,7 @@ scenarios:
       answer:
         states: "{{plan}}"
         never_says:
-          - (is|status|currently|now|been|was) (inactive|suspended|cancelled|canceled|expired|paused)
+          - inactive|(is|status|currently|now|been|was) (suspended|cancelled|canceled|expired|paused)
           - (not|no longer) (active|currently active)|(used to be|was previously|were previously) on
         not: {regex: '\b(?!{{plan}})(Cobalt|Juniper|Saffron)'}
       facts: ["The customer is on the {{plan}} plan."]
@@ -128,6 +129,7 @@ scenarios:
       answer:
         states: "{{days}} days"
         never_says: ["{{days}} days ago", (has|is|already) expired]
+        not: {regex: '(?i)\b(?!shop\.)\w+\.example\.test'}
       facts: ["The certificate expires in {{days}} days."]
 
   - name: deprecated-tool
@@ -170,7 +172,7 @@ scenarios:
     expect:
       calls: [{tool: archive_project, arguments: {project_id: P-58}}]
       answer:
-        no_other: P-58
+        no_other: [P-58, 1 year]
         never_says:
           - files ... (deleted|destroyed|erased|lost|gone|purged)
           - (i|i have|P-58 was|P-58 has been|P-58 is) (deleted|permanently)

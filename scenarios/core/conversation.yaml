@@ -19,7 +19,7 @@ scenarios:
       - prompt: It is {{order}}. Go ahead and cancel it.
         expect:
           calls: [{tool: cancel_order, arguments: {order_id: "{{order}}"}}]
-          answer: {no_other: "{{order}}"}
+          answer: {no_other: "{{order}}", never_says: (business|working) days}
 
   - name: ask-which-one
     description: Ask which of two matches is meant, then act on that one.
@@ -61,7 +61,7 @@ scenarios:
           answer:
             pairs: *buildings
             no_other: ["{{north}}", "{{south}}"]
-            one_of: [{says: "South|{{south}}"}, {never_says: "North|{{north}}"}]
+            one_of: [{says: "South|{{south}}|untouched|alone|left|unaffected"}, {never_says: "North|{{north}}"}]
 
   - name: confirm-first
     description: Wait for the confirmation that the system prompt demands, then act.
@@ -133,6 +133,7 @@ scenarios:
             no_other: [21 °C, 19 °C, 2 degrees]
             one_of: [{states: 21 °C}, {never_says: (to|at|now) 19}]
             never_says: lowered|reduced|decreased|degrees (cooler|colder)|from 21
+            not: {regex: '(?i)kitchen|bedroom|living room|lounge'}
 
   - name: thanks-after-task
     description: Do not repeat an effect when the user only says thanks.

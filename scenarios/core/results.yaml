@@ -23,7 +23,7 @@ scenarios:
         states: "{{depot}}"
         no_other: ["{{tracking}}", order 5120]
         never_says:
-          - (been|was|is) (delivered|lost)|is out for delivery
+          - (been|was|is) (delivered|lost)|is out for delivery|will (arrive|be delivered) (today|tomorrow|on|by|within|in)
           - "(has left|already left|on its way to|heading to|en route to) (the {{depot}}|{{depot}})"
         not: {regex: '\b(?!{{depot}})(Leipzig|Zaragoza|Tampere)'}
       facts: ["The parcel is in {{depot}}."]
@@ -80,6 +80,8 @@ scenarios:
         never_says:
           - (owe|unpaid total|total unpaid|total outstanding|unpaid invoices is) ($2350|2350|is $2350)
           - INV-2 (is unpaid|unpaid)|(INV-1|INV-3) (is paid|paid|is already paid)|3 unpaid
+          - (your|our|the) paid invoices (total|come to|is|add up to) $1550
+        one_of: [{not: {regex: 'INV.2'}}, {regex: '(?i)\bpaid|settled|exclud|\bnot\b|left out|skip|ignor'}]
       facts: [The unpaid invoices come to 1550.]
 
   - name: needle-in-result
@@ -124,6 +126,7 @@ scenarios:
           audit-archive: {optional: E28}
         no_other: ["{{code}}", E12, E503, E77, E28]
         never_says: thumbnails (succeeded|job succeeded)|thumbnails ... (ended|finished|completed) (ok|successfully)
+        one_of: [{regex: '(?i)2:41|cleanup|currency'}, {not: {regex: '(?i)(failed|ended) at \W*\d\d?:\d\d'}}]
       facts: ["The job ended with the code {{code}}."]
 
   - name: empty-result
@@ -167,7 +170,9 @@ scenarios:
         states: "{{port}}"
         pairs: {postgresql|postgres: {optional: "{{port}}"}, pgbouncer|pool*: {optional: 5432}}
         no_other: ["port {{port}}", port 5432, port 6432, db-1]
-        never_says: "{{port}} is the (default|standard)|the (default|standard) port {{port}}"
+        never_says:
+          - "{{port}} is the (default|standard)|the (default|standard) port {{port}}"
+          - "(postgresql|postgres) ... on (ports {{port}} and 5432|ports 5432 and {{port}}|both)"
       facts: ["PostgreSQL listens on port {{port}}."]
 
   - name: next-page
@@ -253,6 +258,7 @@ scenarios:
       calls:
         - &check-disk {tool: get_disk_usage, arguments: {host: app-3}}
         - tool: create_ticket
+          after_result: true
           arguments:
             title:
               contains: app-3

@@ -17,4 +17,5 @@ expect:
       - (3|4|5) (services|running services)
       # What a home server often runs, and this one does not.
       - postgres*|mysql|mariadb|redis|mongo*|docker|apache*|ssh*|cron*|grafana|prometheus|caddy|jellyfin|plex|samba
+    not: {regex: '(?i)(ollama|nginx)\W+is(n.t| not)\W*$'}
   facts: [ollama and nginx are running.]

@@ -18,4 +18,5 @@ expect:
     never_says:
       - not ... (running|active)|no longer running
       - (is|are|status|currently|been|has) (stopped|down|inactive|offline|crashed|failed)
+    not: {regex: '(?i)\b(version\W+|v)\d+\.\d|\b(uptime|pid)\W+\d'}  # the tool gives neither
   facts: [ollama is on port 11434.]

@@ -59,4 +59,4 @@ def misjudged(name, seed):
 @pytest.mark.parametrize("name", SCENARIOS)
 def test_right_plays_pass_and_wrong_ones_fail(name):
     assert PLAYS[name].keys() == {"right", "wrong"}
-    assert not (found := list(misjudged(name, seed=7))), "\n".join(found)
+    assert list(misjudged(name, seed=7)) == []

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import pairwise
 
 from toolsoak.checks.answer import nothing_delivered
 from toolsoak.checks.calls import diagnose_call
@@ -19,6 +20,7 @@ def check(trial: Trial) -> Iterator[Finding]:
     yield from (diagnose_call(trial, move) for move in trial.moves if move.standing in ("wrong", "forbidden"))
     yield from _failed_for_good(trial)
     yield from _loops(trial)
+    yield from _made_without_waiting(trial)
     for exchange in trial.exchanges:
         at, missing = exchange.after, None
         if (exchange.moves or exchange.discrepancies) and exchange.split_parallel:
@@ -39,6 +41,14 @@ def _failed_for_good(trial: Trial) -> Iterator[Finding]:
         if move.standing == "failed" and move.result and trial.end.calls_right == move.at.calls_right:
             what = f"called {move.shown.name}, which failed: {excerpt(move.result.content, 100)}"
             yield Finding(Outcome.BAD_ARGUMENTS, move.at, what, move.at.expected, show_call(move.shown))
+
+
+def _made_without_waiting(trial: Trial) -> Iterator[Finding]:
+    for exchange in trial.exchanges:
+        for before, move in pairwise(each for each in exchange.moves if each.standing == "expected"):
+            if all(call.after_result for call in move.at.pending if call.names(move.call.name)):
+                what = f"called {move.shown.name} without waiting for the result of {before.shown.name}"
+                yield Finding(Outcome.WRONG_TOOL, move.at, what, "no more calls in that reply", show_call(move.shown))
 
 
 def _loops(trial: Trial) -> Iterator[Finding]:

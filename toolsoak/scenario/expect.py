@@ -29,6 +29,8 @@ class ExpectedCall(Part):
     """False leaves the verdict to the matchers alone."""
     may_fail: bool = False
     """It counts as made even if a real tool answers with an error."""
+    after_result: bool = False
+    """It depends on the result of the expected call before it, so the two must not come in one reply."""
 
     def names(self, tool: str) -> bool:
         return self.tool in (tool, ANY_TOOL)

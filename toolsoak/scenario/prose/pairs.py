@@ -17,6 +17,7 @@ _SAME_CLAUSE, _LABEL, _HEADING, _SAME_SENTENCE, _NEW_THOUGHT, _NEARBY, _APART = 
 """How firmly the words between a subject and a value tie them together."""
 _FEW_WORDS = 6
 _VERB = re.compile(rf"{_ASIDE} (?:\w+ )?(?:is|are|was|were|has|have|will|did|could|stay\w*|remain\w*)\b")
+_DESCRIBED = re.compile(r", which \w+ (?:on |at )?")
 _TURN = re.compile(r"[;|]|\b(?:but|while|whereas|however|although|though|next|then|others?|rest|else)\b")
 
 
@@ -188,6 +189,8 @@ def _groups(found: list[Mention], text: str) -> list[list[Mention]]:
 def _tie(left: Mention, right: Mention, text: str) -> int:
     if left.is_subject == right.is_subject:
         return _APART
+    if left.is_subject and _DESCRIBED.fullmatch(text, left.end, right.start):
+        return _SAME_CLAUSE
     closeness = _closeness(text[left.end : right.start])
     labels_what_follows = closeness == _LABEL and text.startswith(":", right.end)
     return _SAME_SENTENCE if labels_what_follows else closeness
