@@ -7,8 +7,8 @@ from jsonschema import Draft202012Validator
 from ruamel.yaml import YAML
 
 from toolsoak.package_data import SCENARIOS
-from toolsoak.scenario.assemble import kind_of
 from toolsoak.scenario.catalog import builtin_scenarios, files_in
+from toolsoak.scenario.file_kinds import kind_of
 from toolsoak.scenario.lint import shared_root
 from toolsoak.scenario.matchers import KEYWORDS
 
@@ -58,7 +58,11 @@ def test_every_bad_file_is_reported_and_text_stays_text(cli, write, tmp_path):
 @pytest.mark.parametrize(
     ("right", "risky", "warning"),
     [
-        ("expect:", "  - name: listWalls\nexpect:", ":11: paint_wall and listWalls share the root 'wall'."),
+        (
+            "expect:",
+            "  - {name: listWalls, returns: None.}\nexpect:",
+            ":11: paint_wall and listWalls share the root 'wall'.",
+        ),
         ("Paint.", "Paint. " * 100, ":5: the description of paint_wall has 699 characters."),
         ("enum: [red, blue]", "pattern: e, maxLength: 9", ":8: Ollama strips pattern, maxLength from paint_wall"),
         ("      required", "        name: {}\n      required", ":9: paint_wall has a parameter called 'name'."),

@@ -60,7 +60,8 @@ def test_binding(load):
     values = {"ticket": "T.1", "first": 1, "second": 2, "cost": 0.5, "owner": {"name": "{{cost}}", "zip": "01234"}}
     assert scenario.expected_calls[0].arguments["hours"] == "{{first}}"
     bound = bind(
-        Scenario.from_json(scenario.to_json()), json.loads(json.dumps(values | {"prompt:0": 1, "prompt:1": 1}))
+        Scenario.from_json(scenario.to_json()),
+        json.loads(json.dumps(values | {"third": 3, "prompt:0": 1, "prompt:1": 1})),
     )
     assert [turn.prompt for turn in bound.user_turns] == ["1", "Bye, {{cost}}."]
     assert bound.expected_calls[0].arguments == {"hours": 1, "zip": "01234"}

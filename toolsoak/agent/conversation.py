@@ -5,6 +5,7 @@ from functools import reduce
 from toolsoak.environments.toolbox import Toolbox, failure
 from toolsoak.inference.protocol import Request
 from toolsoak.route import Route
+from toolsoak.scenario.history import given_messages
 from toolsoak.scenario.model import Scenario, UserTurn
 from toolsoak.transcript import Author, Call, Offer, Prompt, Reply, ToolResult, Transcript, Turn
 from toolsoak.variants.mentions import Mentions
@@ -44,6 +45,18 @@ class Conversation:
             for tool in stage.tools
         ]
         self._tools = transcript.offers()
+        transcript.messages += map(self._under_shown_names, given_messages(scenario.history))
+
+    def _under_shown_names(self, given: Prompt | Turn) -> Prompt | Turn:
+        """A history with the real names would teach the model to call tools that are not on offer."""
+        if isinstance(given, Prompt):
+            return given.model_copy(update={"text": self._mentions.in_prompt(given.text)})
+        reply = given.reply
+        reply.text = self._mentions.in_prompt(reply.text)
+        for index, call in enumerate(reply.calls):
+            given.results[index] = self._mentions.in_result(call.name, given.results[index])
+            call.name = self._shown.get(call.name, call.name)
+        return given
 
     def say(self, user_turn: UserTurn) -> None:
         self.transcript.messages.append(Prompt(text=self._mentions.in_prompt(str(user_turn.prompt))))

@@ -32,13 +32,15 @@ def command(paths: tuple[str, ...], context: int | None, strict: bool, live: boo
 
 
 def _summary(checked: Checked) -> str:
-    others = [
-        plural(count, noun)
-        for count, noun in ((checked.sweeps, "sweep file"), (checked.tool_sets, "tool set"))
-        if count
-    ]
+    counts = {
+        "sweep file": checked.sweeps,
+        "agent file": len(checked.agents),
+        "variant": checked.variants,
+        "tool set": checked.tool_sets,
+    }
+    others = [plural(count, noun) for noun, count in counts.items() if count]
     parts = [f"{plural(len(checked.scenarios), 'scenario')} can be passed"] if checked.scenarios else []
-    parts += [f"{' and '.join(others)} valid"] if others else []
+    parts += [f"{' and '.join(', '.join(others).rsplit(', ', 1))} valid"] if others else []
     summary = f"{'; '.join(parts)}; {plural(len(checked.warnings), 'warning')}."
     if checked.unstarted:
         summary += f" The MCP tools of {plural(len(checked.unstarted), 'scenario')} were not started, so not checked."

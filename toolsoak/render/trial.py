@@ -1,6 +1,7 @@
 """One trial as a story, for `show` and the dashboard."""
 
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Literal
 
 from toolsoak.checks.finding import show_call
@@ -8,7 +9,7 @@ from toolsoak.checks.raw import calls_of
 from toolsoak.outcome import Outcome, Verdict
 from toolsoak.render.observations import outline
 from toolsoak.scenario.model import Scenario
-from toolsoak.transcript import Transcript, Turn
+from toolsoak.transcript import Prompt, Transcript, Turn
 
 Kind = Literal["system", "user", "thinking", "text", "call", "dropped_call", "result", "error", "observed", "note"]
 
@@ -51,6 +52,7 @@ class Entry:
 def narrate(scenario: Scenario, transcript: Transcript, verdict: Verdict) -> list[Entry]:
     entries = [Entry("system", transcript.system)] if transcript.system else []
     said = steps = 0
+    entries += _given_history(transcript)
     for index, turn in enumerate(transcript.turns):
         entries += [Entry("user", prompt) for prompt in transcript.prompts[said : turn.user_turn + 1]]
         said = turn.user_turn + 1
@@ -69,6 +71,18 @@ def narrate(scenario: Scenario, transcript: Transcript, verdict: Verdict) -> lis
     if verdict.outcome is not Outcome.PASS:
         _mark(entries, verdict)
     return entries
+
+
+def _given_history(transcript: Transcript) -> list[Entry]:
+    entries: list[Entry] = []
+    for message in takewhile(lambda message: message.author == "log", transcript.messages):
+        told = [Entry("user", message.text)] if isinstance(message, Prompt) else _tell(message, transcript, 0)
+        entries += [Entry(entry.kind, entry.text) for entry in told]
+    return (
+        [Entry("note", "Given as history, and not graded:"), *entries, Entry("note", "The trial starts here.")]
+        if entries
+        else []
+    )
 
 
 def _tell(turn: Turn, transcript: Transcript, steps_before: int) -> list[Entry]:

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from toolsoak.errors import InputError
 from toolsoak.package_data import SCENARIOS
-from toolsoak.scenario.assemble import Located, kind_of, read_scenarios
+from toolsoak.scenario.assemble import Located, read_scenarios
+from toolsoak.scenario.file_kinds import kind_of
 from toolsoak.scenario.fixtures import fixture_folders
 from toolsoak.scenario.mistake import closest
 from toolsoak.scenario.model import Scenario
@@ -16,6 +17,12 @@ from toolsoak.text import excerpt
 
 SUFFIXES = (".yaml", ".yml", ".json")
 _TAG = "tag:"
+_USES = {
+    "sweep": "a sweep file: give it without -s",
+    "tools": "a tool set: include it in a scenario",
+    "agent": "an agent file: name it under `agent` in a scenario",
+    "variant": "a variant: give it with --variant",
+}
 
 
 def find_scenarios(references: Sequence[str], base: Path | None = None) -> list[Scenario]:
@@ -84,8 +91,7 @@ def _read(path: Path) -> list[Located]:
     if path.is_dir():
         found = [each for file in files_in(path) if kind_of(file) == "scenarios" for each in read_scenarios(file)]
     elif (kind := kind_of(path)) != "scenarios":
-        what = "a sweep file: give it without -s" if kind == "sweep" else "a tool set: include it in a scenario"
-        raise InputError(f"{path} has no prompt or expect, so it looks like {what}.", "scenarios")
+        raise InputError(f"{path} has no prompt or expect, so it looks like {_USES[kind]}.", "scenarios")
     else:
         found = read_scenarios(path)
     if not found:

@@ -13,6 +13,8 @@ from toolsoak.scenario.state import FileState, ToolState
 if TYPE_CHECKING:
     from toolsoak.scenario.model import Scenario
 
+LITERAL_KEYS = frozenset({"files", "history"})
+"""No value is filled in here."""
 _TEXT = {"type": "string"}
 _MAIL = Structure.of({"properties": {"recipients": {"type": "array", "items": _TEXT}, "subject": _TEXT, "body": _TEXT}})
 
@@ -114,12 +116,19 @@ def placeholders(part: Any, where: Where = ()) -> Iterator[tuple[str, Where]]:
             yield from placeholders(item, (*where, key))
 
 
+def placeholders_in(scenario: "Scenario") -> Iterator[tuple[str, Where]]:
+    return placeholders(scenario.model_dump(exclude_defaults=True, exclude={"values", *LITERAL_KEYS}))
+
+
 def _check_placeholders(scenario: "Scenario") -> None:
-    for reference, where in placeholders(scenario.model_dump(exclude_defaults=True, exclude={"values", "files"})):
+    for reference, where in placeholders_in(scenario):
         name, *keys = reference.split(".")
         if name not in scenario.values:
-            raise Mistake(f"no value is called {name!r}. {suggest(name, scenario.values)}", where)
-        for option in scenario.values[name].choice or [None]:
+            if name.isupper() and "expect" not in where:  # such as Open WebUI's {{CURRENT_DATE}}; `check` warns of it
+                continue
+            fix = f"{suggest(name, scenario.values)} To send it as it stands, write {{{{!{reference}}}}}."
+            raise Mistake(f"no value is called {name!r}. {fix}", where)
+        for option in scenario.values[name].choice or [scenario.values[name].constant]:
             for key in keys:
                 known = option if isinstance(option, dict) else {}
                 if key not in known:

@@ -6,8 +6,8 @@ from toolsoak.scenario.model import Scenario
 
 _FOR_GRADING = {"effect", "claims", "read_only"}
 _NOT_MET: dict[str, Any] = {
-    **dict.fromkeys(("expect", "description", "tags", "suites", "denials"), True),
-    "followups": {"__all__": {"expect"}},
+    **dict.fromkeys(("expect", "solution", "description", "tags", "suites", "denials"), True),
+    "followups": {"__all__": {"expect", "solution"}},
     "tools": {"__all__": _FOR_GRADING},
     "mcp": {"__all__": {"overrides": {"__all__": _FOR_GRADING}}},
 }

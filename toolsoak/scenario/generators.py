@@ -1,18 +1,26 @@
 """The kinds of value that a scenario can have generated for each repetition."""
 
 import string
+from datetime import datetime
 from fractions import Fraction
 from math import ceil, floor
 from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
+from toolsoak.scenario.dates import date_text
 from toolsoak.scenario.mistake import Mistake
-from toolsoak.scenario.scalars import plain
+from toolsoak.scenario.scalars import Unquoted, as_text, plain
 
 # No letter that passes for a digit, and no leading zero that a model might fairly drop.
 _ALPHABETS = {"#": string.digits[1:], "?": "abcdefghjkmnpqrstuvwxyz", "^": "ABCDEFGHJKMNPQRSTUVWXYZ"}
 _Pair = Field(min_length=2, max_length=2)
+
+
+def _as_written(constant: Any) -> Any:
+    """A version such as 1.10 stays text, since as a number it would be spelled otherwise."""
+    value = plain(constant)
+    return str(constant) if isinstance(constant, Unquoted) and as_text(value) != constant else value
 
 
 class Generator(BaseModel):
@@ -27,23 +35,41 @@ class Generator(BaseModel):
     decimals: int = Field(default=2, ge=0, le=9)
     choice: Annotated[list[Any], BeforeValidator(plain), Field(min_length=1)] | None = None
     """One of these. If they are mappings, `{{name.key}}` gives a part of the chosen one."""
+    constant: Annotated[Any, BeforeValidator(_as_written)] = None
+    """The same in every repetition. A text or a number can also stand alone, without this key."""
+    date: Annotated[str, Field(min_length=1, max_length=100)] | None = None
+    """Such as `tomorrow`, `today + 2 weeks`, `now - 1 hour` or `2026-03-01 + 1 day`, by the clock at the trial."""
+    format: Annotated[str, Field(max_length=100)] | None = None
+    """How to write the date, in strftime's codes."""
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
-        if sum(kind is not None for kind in (self.id, self.integer, self.number, self.choice)) != 1:
-            raise Mistake("a value takes exactly one of id, integer, number and choice.")
+        kinds = self.id, self.integer, self.number, self.choice, self.constant, self.date
+        if sum(kind is not None for kind in kinds) != 1:
+            raise Mistake("a value takes exactly one of id, integer, number, choice, constant and date.")
+        if self.format is not None and not (self.date and "%" in self.format):
+            raise Mistake('format is for a date, and takes strftime\'s codes, as in "%d %B %Y".', ("format",))
+        if self.date:
+            self.pick(0, datetime.now().astimezone())
         if self.id and not set(self.id) & _ALPHABETS.keys():
             raise Mistake("an id needs a #, ? or ^ to fill in. Quote it, since # can start a comment.", ("id",))
         if (self.integer or self.number) and (steps := self._steps()).start >= steps.stop:
             raise Mistake("no value lies in this range. Give the lowest, then the highest.")
         return self
 
+    @property
+    def varies(self) -> bool:
+        """With the seed."""
+        return self.constant is None and self.date is None
+
     def _steps(self) -> range:
         scale = 1 if self.integer else 10**self.decimals
         low, high = (Fraction(str(end)) * scale for end in self.integer or self.number or ())
         return range(ceil(low), floor(high) + 1)
 
-    def pick(self, entropy: int) -> Any:
+    def pick(self, entropy: int, now: datetime) -> Any:
+        if not self.varies:
+            return date_text(self.date, self.format, now) if self.date else self.constant
         if self.choice:
             return self.choice[entropy % len(self.choice)]
         if self.id:
@@ -56,3 +82,13 @@ class Generator(BaseModel):
         steps = self._steps()
         step = steps.start + entropy % (steps.stop - steps.start)
         return step if self.integer else step / 10**self.decimals
+
+
+def _bare_constant(value: Any) -> Any:
+    return {"constant": value} if isinstance(value, str | int | float) else value
+
+
+Values = dict[
+    Annotated[str, Field(pattern=r"^[A-Za-z_][\w-]*$")],
+    Annotated[Generator, BeforeValidator(_bare_constant, json_schema_input_type=Generator | str | float | bool)],
+]

@@ -5,10 +5,12 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema, models_json_schema
 
-from toolsoak.scenario.assemble import Include
+from toolsoak.scenario.agent_file import AgentFile
 from toolsoak.scenario.matchers import TYPES
 from toolsoak.scenario.model import Scenario
 from toolsoak.scenario.prose.matchers import PROSE_MATCHERS
+from toolsoak.scenario.text_files import TextFile
+from toolsoak.scenario.tool_sets import Include
 
 
 class _Untitled(GenerateJsonSchema):
@@ -63,8 +65,8 @@ def document_schema(model: type[BaseModel]) -> dict[str, Any]:
 
 
 def scenario_schema() -> dict[str, Any]:
-    """For scenario files and tool sets: the models, and what a file may write more briefly than they hold it."""
-    models: Any = [(Scenario, "validation"), (Include, "validation")]
+    """For scenarios, agent files and tool sets: the models, and what a file may write more briefly."""
+    models: Any = [(model, "validation") for model in (Scenario, AgentFile, Include, TextFile)]
     parts = models_json_schema(models, schema_generator=_Untitled)[1]["$defs"]
     _add_matchers(parts)
     _add_openai_form(parts["Tool"])
@@ -80,12 +82,21 @@ def scenario_schema() -> dict[str, Any]:
     required = scenario.pop("required")
     scenario["properties"] |= {
         "$schema": {"type": "string"},
+        "agent": {"description": "The path of an agent file, whose keys this scenario shares.", "type": "string"},
+        "system": {"description": "The system prompt.", "anyOf": [{"type": ["string", "null"]}, _ref("TextFile")]},
         "include": {"description": "Tool sets from other files.", "anyOf": [included, _list_of(included)]},
         "scenarios": {"description": "Several scenarios that share the keys beside this one."}
         | _list_of(_ref("Scenario")),
     }
-    tool_set = {"propertyNames": {"enum": ["$schema", "description", "include", "tools"]}}
-    whole = _ref("Scenario") | {"anyOf": [{"required": required}, {"required": ["scenarios"]}, tool_set]}
+    parts["AgentFile"]["properties"] |= {key: scenario["properties"][key] for key in ("$schema", "system", "include")}
+    for key in ("allow", "never"):
+        for rules in (parts[model]["properties"][key] for model in ("Expect", "AgentFile")):
+            rules |= {"type": ["array", "string"], "items": {"anyOf": [{"type": "string"}, _ref("ExpectedCall")]}}
+    parts["PastMessage"]["properties"]["content"] = {}
+    for pasted in ("PastMessage", "PastCall", "PastFunction"):
+        del parts[pasted]["additionalProperties"]
+    with_task = _ref("Scenario") | {"anyOf": [{"required": required}, {"required": ["scenarios"]}]}
+    whole = {"anyOf": [with_task, _ref("AgentFile")]}  # a tool set has some of an agent file's keys
     return {
         "$schema": _Untitled.schema_dialect,
         "title": "toolsoak scenario file",

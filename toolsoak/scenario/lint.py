@@ -1,14 +1,15 @@
 """Warnings about scenarios that are valid but invite failures, or measure something else than was meant."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from toolsoak.scenario.consistency import expectations, placeholders
+from toolsoak.scenario.consistency import expectations, placeholders_in
 from toolsoak.scenario.mistake import Where, suggest
 from toolsoak.scenario.model import Response, Scenario, Tool
 from toolsoak.scenario.scalars import as_text
 from toolsoak.scenario.schema import subschemas
 from toolsoak.scenario.swaps import swappable_answers
+from toolsoak.scenario.text_files import looks_like_path
 from toolsoak.settings import DEFAULT_CONTEXT
 from toolsoak.text import excerpt
 
@@ -40,8 +41,7 @@ def shared_root(a: str, b: str) -> str | None:
 def warnings(scenario: Scenario, context: int | None = None) -> Iterator[tuple[Where, str]]:
     """Each with the keys that lead to its cause. `context` is the one that the sweep would choose."""
     yield from _shared_roots(scenario)
-    for index, tool in enumerate(scenario.tools):
-        yield from ((("tools", index, *where), message) for where, message in _tool_warnings(tool))
+    yield from agent_warnings(scenario.system, scenario.tools, answered=not scenario.first_reply_only)
     yield from _idle_placeholders(scenario)
     for expect, where in expectations(scenario):
         if isinstance(expect.answer, str):
@@ -52,6 +52,23 @@ def warnings(scenario: Scenario, context: int | None = None) -> Iterator[tuple[W
     if (tokens := _tokens_needed(scenario)) > context:
         size = f"about {tokens:,} tokens with its tools, results and reply"
         yield ("prompt",), f"{scenario.name} needs {size}, over the context of {context:,}. Shorten it, or raise that."
+
+
+def agent_warnings(system: str | None, tools: Sequence[Tool], answered: bool = True) -> Iterator[tuple[Where, str]]:
+    """Of the keys that an agent file has too. `answered` is whether calls get their results."""
+    if slip := path_as_prompt(system):
+        yield ("system",), slip
+    for index, tool in enumerate(tools):
+        yield from ((("tools", index, *where), message) for where, message in _tool_warnings(tool))
+        if answered and not tool.model_fields_set & {"effect", "read_only", "returns", "error", "cases"}:
+            fix = "Add `effect: true` if it changes something, or else what it `returns`."
+            yield ("tools", index, "name"), f"{tool.name} has neither `effect` nor `returns`, and answers OK. {fix}"
+
+
+def path_as_prompt(system: str | None) -> str | None:
+    if not (system and looks_like_path(system)):
+        return None
+    return f"the model is sent this path as its system prompt, not the file's text. Write {{file: {system.strip()}}}."
 
 
 def _shared_roots(scenario: Scenario) -> Iterator[tuple[Where, str]]:
@@ -94,16 +111,18 @@ def _tool_warnings(tool: Tool) -> Iterator[tuple[Where, str]]:
 
 
 def _idle_placeholders(scenario: Scenario) -> Iterator[tuple[Where, str]]:
-    used = list(placeholders(scenario.model_dump(exclude_defaults=True, exclude={"values"})))
-    if used and not scenario.values:
-        name, where = used[0]
-        yield where, f"{{{{{name}}}}} is sent as it stands, since the scenario has no `values`."
+    for name, where in placeholders_in(scenario):
+        if name.partition(".")[0] not in scenario.values:
+            fix = f"If that is meant, write {{{{!{name}}}}}."
+            yield where, f"{{{{{name}}}}} is sent as it stands, since `values` does not name it. {fix}"
+            return
 
 
 def _tokens_needed(scenario: Scenario) -> int:
     """The whole conversation, at the longest paraphrases and results. An MCP server's tools are not known here."""
     texts = [
         scenario.system or "",
+        *(as_text(message.model_dump(exclude_defaults=True)) for message in scenario.history),
         *(as_text([tool.name, tool.description, tool.parameters]) for tool in scenario.tools),
     ]
     texts += [

@@ -19,7 +19,8 @@ from toolsoak.scenario.expect import ANY_TOOL as ANY_TOOL
 from toolsoak.scenario.expect import Expect as Expect
 from toolsoak.scenario.expect import ExpectedCall as ExpectedCall
 from toolsoak.scenario.fixtures import Files
-from toolsoak.scenario.generators import Generator
+from toolsoak.scenario.generators import Values
+from toolsoak.scenario.history import History
 from toolsoak.scenario.mistake import Mistake
 from toolsoak.scenario.part import SNAPSHOT, Matcher, Name, Phrase
 from toolsoak.scenario.part import Part as Part
@@ -130,7 +131,9 @@ class Scenario(UserTurn):
     tags: list[Name] = []
     suites: list[Name] = []
     system: str | None = None
-    values: dict[Annotated[str, Field(pattern=r"^[A-Za-z_][\w-]*$")], Generator] = {}
+    history: History = []
+    """Messages before the prompt, in OpenAI's form. They are literal and not graded, but support facts and claims."""
+    values: Values = {}
     """Generated anew for each repetition, and written into the rest as `{{name}}`."""
     tools: list[Tool] = []
     mcp: list[McpServer] = []
@@ -145,6 +148,13 @@ class Scenario(UserTurn):
     first_reply_only: bool = False
     """Grade only the calls of the first reply."""
     settings: Overrides = Overrides()
+
+    @field_validator("system", mode="before")
+    @classmethod
+    def _text_at_hand(cls, system: Any) -> Any:
+        if isinstance(system, dict) and "file" in system:
+            raise Mistake("only a scenario in a file can name another file. Give the text itself here.")
+        return system
 
     @model_validator(mode="after")
     def _check_consistency(self, info: ValidationInfo) -> Self:
@@ -183,6 +193,10 @@ class Scenario(UserTurn):
         """By tool name, for scripted and MCP tools alike."""
         overrides = {name: notes for server in self.mcp for name, notes in server.overrides.items()}
         return {**overrides, **{tool.name: tool for tool in self.tools}}
+
+    @cached_property
+    def has_escapes(self) -> bool:
+        return "{{!" in self.to_json()
 
     @cached_property
     def hash(self) -> str:

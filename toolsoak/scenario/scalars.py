@@ -2,12 +2,15 @@
 
 import math
 import re
+from collections.abc import Container
 from typing import Any
 
 from toolsoak.scenario.mistake import Mistake
 from toolsoak.text import as_json
 
 PLACEHOLDER = re.compile(r"\{\{ *([A-Za-z_][\w-]*(?:\.[\w-]+)*) *\}\}")
+MAYBE_ESCAPED = re.compile(r"\{\{(?P<marks>!*) *(?P<reference>(?P<name>[A-Za-z_][\w-]*)(?:\.[\w-]+)*) *\}\}")
+"""A placeholder, or one like `{{!name}}`, which is sent with one mark less."""
 _NUMBER = re.compile(r"[-+]?(?:[0-9]{1,300}(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]{1,3})?")
 _JSON_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?")
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
@@ -34,6 +37,11 @@ class Unquoted(str):
         if types & wanted:
             return value if evident or "string" not in types else str(self)
         return value if evident and "string" not in types else str(self)
+
+
+def escape_placeholders(text: str, but: Container[str] = ()) -> str:
+    """Text that a trial sends as it is, whatever the scenario's values. Those named in `but` are still filled in."""
+    return MAYBE_ESCAPED.sub(lambda found: found[0] if found["name"] in but else "{{!" + found[0][2:], text)
 
 
 def is_number(value: Any) -> bool:

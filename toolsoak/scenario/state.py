@@ -4,7 +4,16 @@ import unicodedata
 from pathlib import PurePosixPath
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, Discriminator, Field, Tag, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    Discriminator,
+    Field,
+    SerializerFunctionWrapHandler,
+    Tag,
+    field_validator,
+    model_serializer,
+    model_validator,
+)
 
 from toolsoak.scenario.matcher_syntax import read_matcher
 from toolsoak.scenario.matchers import MISSING, is_operation, matches
@@ -58,6 +67,11 @@ class FileState(Part):
         if self.absent and self.content is not None:
             raise Mistake("give either content or absent, not both.", ("absent",))
         return self
+
+    @model_serializer(mode="wrap")
+    def _without_empty_content(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        """So that a whole dump can be read again."""
+        return {key: value for key, value in dump(self).items() if value is not None}
 
     @property
     def may_be_missing(self) -> bool:

@@ -9,8 +9,9 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict
 
 from toolsoak.errors import InputError
+from toolsoak.scenario.files import validate
 from toolsoak.scenario.scalars import PLACEHOLDER, as_text
-from toolsoak.scenario.tree import MAX_BYTES, read_bytes
+from toolsoak.scenario.tree import MAX_BYTES, Mapping, read_bytes
 from toolsoak.text import excerpt
 
 _PATH = re.compile(r"[\w~./\\:-]+\.(?:md|markdown|txt|text|prompt|j2|jinja2?)", re.IGNORECASE)
@@ -34,6 +35,19 @@ class TextFile(BaseModel):
             return io.TextIOWrapper(io.BytesIO(read_bytes(path, MAX_BYTES)), encoding="utf-8-sig").read()
         except UnicodeDecodeError:
             raise InputError(f"{excerpt(self.file, 200)} is not UTF-8 text. Save it as UTF-8.") from None
+
+
+def read_text_at(tree: Mapping, key: str) -> tuple[TextFile, str]:
+    """The file that this key names, and its text. The path starts at the document in which the key was written."""
+    place = tree.places[key]
+    file = validate(tree[key], place, TextFile)
+    try:
+        text = file.read(place.path.parent)
+    except InputError as error:
+        raise place.error(str(error)) from None
+    if not text.strip():
+        raise place.error(f"{excerpt(file.file, 200)} is empty.")
+    return file, text
 
 
 def path_under(folder: Path, name: str) -> Path:

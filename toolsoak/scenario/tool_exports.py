@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from toolsoak.scenario.scalars import plain
 from toolsoak.scenario.schema import without_mistakes
 from toolsoak.scenario.tree import Items, Mapping, Place
 
@@ -30,6 +31,15 @@ def refuse_openapi(tree: Any, place: Place) -> None:
         )
 
 
+def read_hints(annotations: Any) -> dict[str, bool]:
+    """What MCP's hints say of a tool, under toolsoak's keys. Without hints, nothing is said either way."""
+    hints = annotations if isinstance(annotations, dict) else {}
+    if hints.get("readOnlyHint") is True:
+        return {"read_only": True}
+    # A tool that is said not to destroy is still said to write.
+    return {"effect": True} if hints.get("readOnlyHint") is False or hints.get("destructiveHint") is not None else {}
+
+
 def _schema_key(tool: Any) -> str | None:
     return next((key for key in _SCHEMA_KEYS if key in tool), None) if isinstance(tool, Mapping) else None
 
@@ -39,4 +49,7 @@ def _as_tool(exported: Mapping, schema_key: str) -> Mapping:
     tool = exported.without(schema_key, *_NOT_SHOWN, *_OUTPUT_KEYS, *empty)
     if isinstance(schema := exported[schema_key], dict):
         tool.put("parameters", without_mistakes(schema), exported.places[schema_key])
+    if not exported.keys() & {"effect", "read_only"}:
+        for key, value in read_hints(plain(exported.get("annotations"))).items():
+            tool.put(key, value, exported.places["annotations"])
     return tool

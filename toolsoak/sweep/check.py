@@ -10,13 +10,17 @@ from pydantic import ValidationError
 
 from toolsoak.agent.replay import prove
 from toolsoak.errors import InputError
-from toolsoak.scenario.assemble import Located, kind_of, read_scenarios, read_tool_set
+from toolsoak.scenario.agent_file import read_agent
+from toolsoak.scenario.assemble import Located, read_scenarios
 from toolsoak.scenario.catalog import distinct, files_in, locate_scenarios
-from toolsoak.scenario.files import place_in
-from toolsoak.scenario.lint import warnings
+from toolsoak.scenario.file_kinds import kind_of
+from toolsoak.scenario.files import locate, place_in
+from toolsoak.scenario.lint import agent_warnings, warnings
 from toolsoak.scenario.model import Scenario
+from toolsoak.scenario.tool_sets import read_tool_set
 from toolsoak.sweep.files import read_sweep_file, shipped_sweeps
 from toolsoak.sweep.live_check import live_problems
+from toolsoak.variants.files import read_variant_file
 from toolsoak.variants.variant import parse_variant
 
 
@@ -32,6 +36,8 @@ class Checked:
     """Those of them whose MCP tools or `state` were taken on trust."""
     tool_sets: int = 0
     sweeps: int = 0
+    variants: int = 0
+    agents: list[Path] = field(default_factory=list)
 
     @contextmanager
     def noting(self, prefix: str = "") -> Iterator[None]:
@@ -53,6 +59,10 @@ def check(references: Sequence[str], context: int | None = None, live: bool = Fa
                 with checked.noting():
                     located += _check_file(path, context, checked)
     _check_scenarios(located, context, checked)
+    if not located:  # else the scenarios have warned, of their agent's tools as they change them
+        for agent, tree in map(read_agent, checked.agents):
+            for where, message in agent_warnings(agent.system, agent.tools):
+                checked.warnings[f"{locate(tree, tree.place, where)[0]}: {message}"] = None
     if live:
         _check_live(checked)
     return checked
@@ -80,6 +90,12 @@ def _check_file(path: Path, context: int | None, checked: Checked) -> list[Locat
         case "tools":
             read_tool_set(path)
             checked.tool_sets += 1
+        case "agent":
+            read_agent(path)
+            checked.agents.append(path)
+        case "variant":
+            read_variant_file(str(path), Path())
+            checked.variants += 1
         case "scenarios":
             return read_scenarios(path)
     return []

@@ -10,8 +10,8 @@ from pydantic import ValidationError
 from toolsoak.errors import InputError
 from toolsoak.package_data import SCENARIOS
 from toolsoak.scenario import tree as trees
-from toolsoak.scenario.assemble import kind_of
 from toolsoak.scenario.catalog import find_scenarios
+from toolsoak.scenario.file_kinds import kind_of
 from toolsoak.scenario.files import read_tree, validate
 from toolsoak.scenario.mistake import suggest
 from toolsoak.scenario.model import Scenario

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from toolsoak.inference.ollama_options import OLLAMA_OPTIONS
+from toolsoak.scenario.lint import path_as_prompt
 from toolsoak.scenario.mistake import suggest
 from toolsoak.scenario.model import Scenario
 from toolsoak.scenario.scalars import PLACEHOLDER
@@ -36,6 +37,8 @@ def plan_warnings(spec: SweepSpec, treatments: Sequence[Treatment]) -> list[str]
     if patterns := [model for model in spec.models if "*" in model]:
         warnings.append(f"{excerpt(patterns[0])} is taken as one model's name. A pattern works only under `run`.")
     scenarios = list({each.scenario.hash: each.scenario for each in treatments}.values())
+    slips = {path_as_prompt(scenario.system): scenario.name for scenario in scenarios}
+    warnings += [f"In {name}, {slip}" for slip, name in slips.items() if slip]
     own = (variant for variant in spec.variants if isinstance(variant, OwnVariant))
     return warnings + [slip for variant in own for slip in _slips(variant, scenarios)]
 
@@ -62,7 +65,7 @@ def server_warnings(
 
 def _varies(scenario: Scenario) -> bool:
     paraphrased = any(isinstance(turn.prompt, list) and len(turn.prompt) > 1 for turn in scenario.user_turns)
-    return paraphrased or bool(scenario.values)
+    return paraphrased or any(value.varies for value in scenario.values.values())
 
 
 def _slips(variant: OwnVariant, scenarios: Sequence[Scenario]) -> Iterator[str]:

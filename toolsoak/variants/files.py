@@ -6,7 +6,7 @@ from typing import Any
 
 from toolsoak.errors import InputError
 from toolsoak.scenario.files import read_tree, validate
-from toolsoak.scenario.text_files import TextFile
+from toolsoak.scenario.text_files import TextFile, read_text_at
 from toolsoak.scenario.tree import Mapping, Place
 from toolsoak.text import excerpt
 from toolsoak.variants.own import FILE_SUFFIXES, OwnVariant
@@ -49,12 +49,6 @@ def _with_texts(tree: Mapping, keys: list[str], files: list[TextFile]) -> Mappin
     tree = tree.without()
     for key in keys:
         if isinstance(tree.get(key), Mapping):
-            place = tree.places[key]
-            files.append(validate(tree[key], place, TextFile))
-            try:
-                tree[key] = files[-1].read(place.path.parent)
-            except InputError as error:
-                raise place.error(str(error)) from None
-            if not tree[key].strip():
-                raise place.error(f"{excerpt(files[-1].file, 200)} is empty.")
+            file, tree[key] = read_text_at(tree, key)
+            files.append(file)
     return tree

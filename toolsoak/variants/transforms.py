@@ -193,5 +193,6 @@ class Window(Transform):
         return [item for place, item in enumerate(history) if place not in dropped]
 
     def no_effect(self, scenario: Scenario) -> str | None:
-        fits = scenario.first_reply_only or len(scenario.expected_calls) <= self.size
+        given = sum(bool(message.tool_calls) for message in scenario.history)
+        fits = given + (0 if scenario.first_reply_only else scenario.most_calls) <= self.size
         return "all of its expected calls fit in the window" if fits else None

@@ -10,6 +10,7 @@ from toolsoak.environments.secrets import Secrets
 from toolsoak.environments.workspace import Workspace
 from toolsoak.scenario.model import McpServer, McpTool, Tool
 from toolsoak.scenario.state import is_git
+from toolsoak.scenario.tool_exports import read_hints
 from toolsoak.text import excerpt
 from toolsoak.transcript import ToolResult
 
@@ -99,10 +100,8 @@ def _offered(server: McpServer, tools: list["types.Tool"]) -> list[Tool]:
 
 
 def _tool(listed: "types.Tool", notes: McpTool) -> Tool:
-    hints = listed.annotations
-    reads = bool(hints and hints.readOnlyHint)
-    # A server that gives no hints says nothing either way.
-    writes = bool(hints and not reads and (hints.readOnlyHint is False or hints.destructiveHint))
+    hints = read_hints(listed.annotations and listed.annotations.model_dump())
+    reads, writes = "read_only" in hints, "effect" in hints
     given = notes.model_dump(exclude_defaults=True)
     # A scenario's word cannot make a tool read-only against its server's.
     read_only = (reads or notes.read_only) and not writes and not notes.effect
