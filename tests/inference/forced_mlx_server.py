@@ -2,7 +2,7 @@
 
     python forced_mlx_server.py FOLDER ARGUMENTS...    in an environment that has mlx-lm
 
-FOLDER/replies.json lists the next replies. While it is empty, and for one-token requests, the real model writes.
+FOLDER/replies.json lists the next replies. While it is empty, the real model writes. One-token requests get "ok".
 A reply may be {"tuned": TEXT, "base": TEXT}, by whether an adapter is applied. FOLDER/adapter is made at the start,
 and each stream that is not a one-token request's is kept as FOLDER/N.body.
 """
@@ -21,7 +21,9 @@ real_generate, real_completion = server.stream_generate, server.APIHandler.handl
 
 def generate(*, model, tokenizer, max_tokens, **rest):
     replies = json.loads((folder / "replies.json").read_text())
-    if max_tokens == 1 or not replies:
+    if max_tokens == 1:  # On a CPU, MLX would take a minute to read their prompts.
+        replies.insert(0, "ok")
+    if not replies:
         yield from real_generate(model=model, tokenizer=tokenizer, max_tokens=max_tokens, **rest)
         return
     text = replies.pop(0)

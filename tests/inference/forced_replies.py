@@ -2,7 +2,7 @@
 
 DETAILS = '<tool_call>{"name": "get_service_details", "arguments": {"service_name": "ollama"}}</tool_call>'
 BROKEN = '<tool_call>{"name": "web_search", "arguments": {query: cats}}</tool_call>'
-MAX_TOKENS = 60
+MAX_TOKENS = 100
 
 MLX_PLAYS = {
     "good": ("service-details", [DETAILS, "ollama listens on port 11434."], "pass"),

@@ -105,7 +105,9 @@ def test_an_unlisted_model_whose_template_has_no_tools(sweep):
     assert outcome == "unsupported"
 
 
-def test_the_model_itself(sweep):
-    ((_, _, outcome, attempts),) = sweep("greeting", [], "--max-tokens", 12)
+def test_the_model_itself(sweep, tmp_path):
+    path = tmp_path / "hello.yaml"
+    path.write_text("{name: hello, prompt: Hello!, tools: [{name: ping, description: Ping.}], expect: {calls: []}}")
+    ((_, _, outcome, attempts),) = sweep(path, [], "--max-tokens", 12, "--time-limit", 240)
     assert outcome in ("pass", "never_finished", "malformed_call", "unneeded_call", "leaked_call")
     assert attempts == 1
