@@ -14,9 +14,10 @@ TAG = r"<[^<>\n]{1,60}>|\[/?[A-Z_]{3,30}\]"
 
 _NAME_KEYS = ("name", "tool", "tool_name", "function", "function_name", "action", "recipient_name")
 _ARGUMENT_KEYS = ("arguments", "parameters", "args", "params", "input", "action_input", "tool_input")
+_RESULT_KEYS = frozenset({"result", "results", "output", "response"})
 _NAME_IN_JSON = re.compile(rf"""["']?\b(?:{"|".join(_NAME_KEYS)})["']?\s*+:\s*+["']{NAME}["']""")
 _ARGUMENTS_IN_JSON = re.compile(rf"""["']?\b(?:{"|".join(_ARGUMENT_KEYS)})["']?\s*+:""")
-_NAME_IN_PYTHON = re.compile(rf"(?:[>\]\n]\s*+\[?|\)\s*+,)\s*+{NAME}\(")
+_NAME_IN_PYTHON = re.compile(rf"(?:[>\]\n]\s*+\[?|\)\s*+,)\s*+(?!print\(){NAME}\(")
 _PREFIX = r"(?:[\w:]{1,20}[:_])?"
 _CALL_WORDS = r"(?:tool|function)[_▁ -]?(?:calls?|use|code|request)"
 _THINK = r"(?:\w{1,20}:)?(?:think|thinking|thought|reasoning)"
@@ -38,7 +39,8 @@ def _read_any(body: str, parameters: dict[str, Any]) -> Arguments:
 GENERAL = Dialect(
     opens_calls=(
         rf"(?i:<[|｜]?\s{{0,2}}{_PREFIX}{_CALL_WORDS}[^<>\n]{{0,40}}>?|<{_PREFIX}invoke\s"
-        r"|\[(?:TOOL|FUNCTION)_(?:CALLS?|REQUEST)\]|\bfunctools\[|```tool\w*|<\|(?:start_action|action_start)\|>)"
+        r"|\[(?:TOOL|FUNCTION)_(?:CALLS?|REQUEST)\]|\bfunctools\[|```tool\w*|<\|(?:start_action|action_start)\|>"
+        r"|\[call(?:ing|ed) (?:tool|function):?)"
     ),
     closes_calls=rf"</{_PREFIX}(?:(?:tool|function)_?(?:calls?|use)?|invoke)>|<[|｜][^<>]{{0,30}}(?:calls?|section).end[|｜]>",
     calls=(
@@ -99,7 +101,7 @@ def _calls_in(value: object, schemas: Schemas, marked: bool, depth: int = 0) -> 
         key = next((key for key in _ARGUMENT_KEYS if key in value), None)
         if name is None and key and value.get("name", "") is None:
             name = ""  # how small Llamas decline to call
-        if name is not None and (name in schemas or key or marked):
+        if name is not None and (key or marked or (name in schemas and not value.keys() & _RESULT_KEYS)):
             arguments = value[key] if key else None
             if isinstance(arguments, str):
                 arguments = json_at(arguments, 0)[0]

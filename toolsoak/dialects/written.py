@@ -18,6 +18,8 @@ _MAX_TEXT = 32_000
 _HEADS = [(re.compile(syntax.head), syntax.read_arguments) for syntax in CALLS]
 _CLOSING_TAGS = re.compile(rf"(?:[\s\]]*(?:{CLOSES_CALLS.pattern}))*")
 _OPENING_TAGS = re.compile(rf"(?:(?:{OPENS_CALLS.pattern})[\s\[]*){{1,3}}$")
+_HTML = "code|pre|kbd|tt|samp|b|i|em|strong|p|br|li|td|div|span|summary|details|blockquote"
+_UNKNOWN_TAG = re.compile(rf"(?:[|｜]>|<(?!(?:{_HTML})>)[\w:-]+>|\[[A-Z_]{{4,}}\])[\s\[]*\Z")
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,7 @@ def find_calls(text: str, tools: Sequence[Offer]) -> list[Written]:
     for tag in tags:
         if not any(start <= tag.start() < end for start, end in (call.span for call in calls)) and _starts_call(tag):
             return [Written(None, None, marked=True, span=(tag.start(), _end_of_broken(text, tag.end())))]
-    bare = [_bare(call, text) for call in _by_general_rule(text, 0, schemas, marked=False)]
+    bare = [_bare(call, text, schemas) for call in _by_general_rule(text, 0, schemas, marked=False)]
     return calls + [call for call in bare if not any(shown.span[0] <= call.span[0] < shown.span[1] for shown in calls)]
 
 
@@ -145,10 +147,24 @@ def _in_markup(call: Found, text: str, schemas: Schemas) -> Written:
     return Written(call.name, call.arguments, not shown, shown, not mentions.has_words(text[: span[0]]), span)
 
 
-def _bare(call: Found, text: str) -> Written:
+def _bare(call: Found, text: str, schemas: Schemas) -> Written:
     span = call.start, _end_of(call, text)
+    if _is_plainly_a_call(call, text, schemas) and not mentions.is_mentioned(text, *span):
+        return _in_markup(call, text, schemas)
     comes_first = not mentions.has_words(text[: call.start])
     return Written(call.name, call.arguments, False, mentions.shares_line(text, *span), comes_first, span)
+
+
+def _is_plainly_a_call(call: Found, text: str, schemas: Schemas) -> bool:
+    """A whole call to a tool on offer, in markup that no dialect knows, or tacked on after the last sentence."""
+    if call.name not in schemas or call.arguments is None:
+        return False
+    before, after = text[max(call.start - 60, 0) : call.start], text[call.end :]
+    declared = schemas[call.name].get("properties") or ()
+    is_tag = text[call.start] == "<" and any(name in declared for name in call.arguments)
+    as_data = before.endswith("[") or text[call.start] == "{"
+    tacked_on = as_data and re.search(r"[.!?]\s+\[?\Z", before) and re.fullmatch(r"\]?\s*", after)
+    return bool(is_tag or tacked_on or _UNKNOWN_TAG.search(before))
 
 
 def _starts_call(tag: re.Match[str]) -> bool:

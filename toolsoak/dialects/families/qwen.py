@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from toolsoak.dialects.arguments import read_tags
+from toolsoak.dialects.arguments import read_json, read_tags
 from toolsoak.dialects.dialect import NAME, CallSyntax, Dialect
 
 # Models often leave out an argument's closing tag, and parsers allow it.
@@ -11,7 +11,10 @@ _ARGUMENT = r"<parameter=(?P<key>[^<>\n]{1,128})>\n?(?P<value>.*?)\n?(?:</parame
 DIALECT = Dialect(
     opens_calls=r"<function[=\s>]",
     closes_calls=r"</function>",
-    calls=(CallSyntax(rf"<function[=\s]\s*[\"']?(?!name=){NAME}[\"']?>?", partial(read_tags, _ARGUMENT)),),
+    calls=(
+        CallSyntax(rf"<function[=\s]\s*[\"']?(?!name=){NAME}[\"']?>?", partial(read_tags, _ARGUMENT)),
+        CallSyntax(rf"✿FUNCTION✿:\s*{NAME}\s*✿ARGS✿:", read_json),  # Qwen-Agent's
+    ),
     call_examples=(
         '<tool_call>\n{"name": "ping", "arguments": {"host": "a", "count": 2}}\n</tool_call>',
         "<tool_call>\n<function=ping>\n<parameter=host>\na\n</parameter>\n<parameter=count>\n2\n</parameter>\n"
@@ -19,6 +22,7 @@ DIALECT = Dialect(
         "<function=ping>\n<parameter=host>\na\n<parameter=count>\n2\n</function>",
         "<seed:tool_call><function=ping><parameter=host>a</parameter><parameter=count>2</parameter></function>"
         "</seed:tool_call>",
+        '✿FUNCTION✿: ping\n✿ARGS✿: {"host": "a", "count": 2}',
     ),
     thinking_examples=("<think>\nHm.\n</think>\n\nYes.", "Hm.\n</think>\n\nYes.", "<seed:think>Hm.</seed:think>Yes."),
 )
