@@ -12,7 +12,10 @@ CODER = "<tool_call>\n<function=ping>\n<parameter=host>\ndb7\n</parameter>\n</fu
 KIMI = '<|tool_call_begin|>functions.ping:3<|tool_call_argument_begin|>{"host":"db7"}<|tool_call_end|>'
 GLM = "<tool_call>ping<arg_key>host</arg_key><arg_value>db7</arg_value></tool_call>"
 MINIMAX = '<minimax:tool_call><invoke name="ping"><parameter name="host">db7</parameter></invoke></minimax:tool_call>'
-DSML = '<｜DSML｜invoke name="ping">\n<｜DSML｜parameter name="host" string="true">db7</｜DSML｜parameter>\n</｜DSML｜invoke>'
+DSML = (
+    '<｜DSML｜invoke name="ping">\n'
+    '<｜DSML｜parameter name="host" string="true">db7</｜DSML｜parameter>\n</｜DSML｜invoke>'
+)
 LFM = '<|tool_call_start|>[ping(host="db7")]<|tool_call_end|>'
 HARMONY = '<|start|>assistant<|channel|>commentary to=functions.ping<|message|>{"host":"db7"}<|call|>'
 CALLS = [HERMES, GEMMA, CODER, KIMI, GLM, MINIMAX, DSML, LFM, HARMONY]

@@ -157,7 +157,7 @@ def spoil(data, value):
 
 @seed(1)
 @quick
-@given(st.data(), st.sampled_from(list(BODIES)), st.sampled_from([20, 65_536]))
+@given(st.data(), st.sampled_from([name for name, body in BODIES.items() if body]), st.sampled_from([20, 65_536]))
 def test_spoiled_streams_never_crash_and_split_anywhere(read, data, name, max_bytes):
     lines = BODIES[name].splitlines()
     for at in data.draw(st.sets(st.sampled_from([at for at, line in enumerate(lines) if b"{" in line]), max_size=3)):
