@@ -5,7 +5,7 @@ import subprocess
 import sys
 import threading
 import time
-from contextlib import aclosing, closing, contextmanager
+from contextlib import aclosing, contextmanager
 
 import pytest
 
@@ -33,9 +33,12 @@ def stepping(engine, server, times=QUICK, **options):
     with asyncio.Runner() as loop:
         connected = loop.run(connect(server.url))
         models = {name: name for name in server.models}
-        with closing(Runner(engine, connected, Claimant("box"), times, **options)) as runner:
+        runner = Runner(engine, connected, Claimant("box"), times, **options)
+        try:
             yield lambda: loop.run(runner.step(models))
-        loop.run(connected.aclose())
+        finally:
+            loop.run(runner.aclose())
+            loop.run(connected.aclose())
 
 
 def run_sweep(engine, server, sweep):

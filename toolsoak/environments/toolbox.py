@@ -44,20 +44,21 @@ class Toolbox:
 
 
 class Environments:
-    """The environments of one slot. Keep it across trials, and close it."""
+    """Keep it across trials, and close it. Trials that are open at once share no folder and no server."""
 
     def __init__(self) -> None:
-        self._workspace = Workspace()
+        self._free: list[Workspace] = []
 
     @asynccontextmanager
     async def open(self, scenario: Scenario) -> AsyncIterator[Toolbox]:
         """This trial's tools, in a fresh state."""
-        workspace = self._workspace
+        workspace = self._free.pop() if self._free else Workspace()
         environments: list[Environment] = [ScriptedTools(scenario.tools)]
         environments += [BUILT_IN.get(server.server, McpTools)(server, workspace) for server in scenario.mcp]
         # The files are read before `state` calls a tool, which might touch them.
         environments += [TrialFiles(scenario, workspace), StateCalls(scenario, list(environments), workspace)]
         async with AsyncExitStack() as closing:
+            closing.callback(self._free.append, workspace)
             closing.push_async_callback(workspace.clear)
             lay_out(scenario, workspace)
             for environment in environments:
@@ -70,4 +71,6 @@ class Environments:
 
     async def aclose(self) -> None:
         """Stop whatever outlives a trial."""
-        await self._workspace.aclose()
+        async with AsyncExitStack() as closing:
+            for workspace in self._free:
+                closing.push_async_callback(workspace.aclose)

@@ -77,12 +77,9 @@ class Runner:
         self._variant = lru_cache(maxsize=16)(self._load_variant)
         self._overrides = lru_cache(maxsize=16)(self._load_overrides)
 
-    def close(self) -> None:
-        self._freezes.close()
-
     async def aclose(self) -> None:
-        """Also stops the tool servers that wait for another trial, and removes their folder."""
-        self.close()
+        """Stop the tool servers that wait for another trial, and remove their folder."""
+        self._freezes.close()
         await self._agent.aclose()
         await self._judging.aclose()
 

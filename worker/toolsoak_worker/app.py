@@ -74,6 +74,9 @@ class _Child:
         while not self._slot.stopping and self._slot.run_trial() and not self._send_next_ticket():
             pass
 
+    def close(self) -> None:
+        self._slot.close()
+
     def _send_next_ticket(self) -> bool:
         if time.monotonic() < self._broker_rests_until:
             return False
@@ -107,6 +110,12 @@ def _set_up_logging(**_: Any) -> None:
 @signals.worker_process_init.connect
 def _start_child(**_: Any) -> None:
     backstop.die_with(current_app.conf.toolsoak_parent)
+
+
+@signals.worker_process_shutdown.connect
+def _end_child(**_: Any) -> None:
+    if _child.cache_info().currsize:
+        _child().close()
 
 
 @signals.task_failure.connect

@@ -65,3 +65,4 @@ def _poll(options: Options, instance: str, parent: int) -> None:
         except Exception as error:
             log_bug(error)
         time.sleep(min(_POLL_SECONDS, options.tick))
+    slot.close()

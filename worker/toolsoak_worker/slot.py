@@ -48,6 +48,10 @@ class Slot:
             if self.stopping:
                 signal.alarm(GRACE_SECONDS)
 
+    def close(self) -> None:
+        """Stop the tool servers that wait for another trial, and remove their folder."""
+        self._loop.run_until_complete(self._close_runner())
+
     def _stop(self) -> None:
         """If the worker as a whole goes on, the alarm makes room for a new child."""
         if self.stopping:
@@ -85,13 +89,16 @@ class Slot:
         if self._runner and self._server and self._server.backend == row.backend:
             return self._runner
         server = await connect(self._options.server or row.server)
-        if self._runner and self._server:
-            await self._runner.aclose()
-            await self._server.aclose()
+        await self._close_runner()
         claimant = Claimant(row.name, row.pool, row.gpu)
         runner = Runner(self._registration.engine, server, claimant, self._options.times, self._guard)
         self._server, self._runner = server, runner
         return runner
+
+    async def _close_runner(self) -> None:
+        if self._runner and self._server:
+            await self._runner.aclose()
+            await self._server.aclose()
 
     def _guard(self, claim: Claim, task: Task) -> AbstractContextManager[None]:
         self._report(None)
