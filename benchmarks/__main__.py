@@ -6,11 +6,12 @@ from pathlib import Path
 
 from benchmarks import beside_inspect, fleet
 from benchmarks.limits import cut_off
+from benchmarks.real_tools import real_tools
 
 MEASURES = {
     measure.__name__: measure
     for measure in (
-        *(beside_inspect.cost, beside_inspect.busy, beside_inspect.switches, cut_off),
+        *(beside_inspect.cost, beside_inspect.busy, beside_inspect.switches, cut_off, real_tools),
         *(fleet.worker, fleet.scaling, fleet.submit, fleet.stored),
     )
 }
