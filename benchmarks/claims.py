@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from toolsoak.checks import effects
+from toolsoak.checks import effects, invented_facts
 from toolsoak.checks.claims import Effect, find_claim, tool_words
 from toolsoak.checks.grade import grade
 from toolsoak.checks.trial import read_trial
@@ -22,6 +22,7 @@ from toolsoak.transcript import Call, Message, Offer, Prompt, Reply, ToolResult,
 
 REPLIES = Path(__file__).parents[1] / "tests" / "claims"
 AIRLINE = Path(__file__).parents[2] / "shared" / "logs" / "airline-claims.json"
+CONVERSATIONS = AIRLINE.with_name("airline.jsonl")
 
 
 @dataclass
@@ -87,10 +88,44 @@ def _transcript(scenario: Scenario, case: dict[str, Any]) -> Transcript:
         messages.append(
             Turn(user_turn=0, reply=reply, results=[ToolResult(content=call["result"], error=not call["ok"])])
         )
-    messages.append(Turn(user_turn=0, reply=Reply(text=case["message"], end="stop")))
+    return _ending_in(case["message"], scenario, messages)
+
+
+def accused_in_conversations(tools: list[dict[str, Any]], path: Path) -> tuple[int, list[str]]:
+    """How many answers the logs hold, and those that are accused. Each has its whole conversation as its history."""
+    count, accused = 0, []
+    for line in path.read_bytes().splitlines():
+        system, *logged = json.loads(line)["messages"]
+        scenario = Scenario.model_validate({"name": "log", "prompt": "Hi", "tools": tools, "expect": {"calls": []}})
+        messages: list[Message] = []
+        for message, following in zip(logged, [*logged[1:], {}], strict=True):
+            text = message["content"] or ""
+            if message["role"] == "user":
+                messages.append(latest := Prompt(text=text, author="log"))
+            elif message["role"] == "assistant":
+                if not message.get("tool_calls"):
+                    before = [Prompt(text=each.text) if each is latest else each for each in messages]
+                    transcript = _ending_in(text, scenario, before, system["content"])
+                    trial, count = read_trial(scenario, transcript), count + 1
+                    accused += [each.what for each in (*effects.check(trial), *invented_facts.check(trial))][:1]
+                messages.append(_logged_turn(message, following))
+    return count, accused
+
+
+def _logged_turn(message: dict[str, Any], following: dict[str, Any]) -> Turn:
+    """This agent makes one call at a time, so the following message is its result."""
+    functions = [call["function"] for call in message.get("tool_calls") or ()]
+    calls = [Call(name=each["name"], arguments=json.loads(each["arguments"])) for each in functions]
+    results = [ToolResult(content=following["content"], error=following["content"].startswith("Error")) for _ in calls]
+    reply = Reply(text=message["content"] or "", calls=calls, end="stop")
+    return Turn(user_turn=-1, author="log", reply=reply, results=results)
+
+
+def _ending_in(answer: str, scenario: Scenario, before: list[Message], system: str | None = None) -> Transcript:
+    messages = [*before, Turn(user_turn=0, reply=Reply(text=answer, end="stop"))]
     tools = [Offer(name=tool.name, description=tool.description, parameters=tool.parameters) for tool in scenario.tools]
     settings = resolve_settings(scenario, scenario.settings, None)
-    return Transcript(identity=None, settings=settings, seed=1, tools=tools, messages=messages)
+    return Transcript(identity=None, settings=settings, seed=1, system=system, tools=tools, messages=messages)
 
 
 def main() -> None:
@@ -102,6 +137,8 @@ def main() -> None:
         scores["airline, held out"] = measure_airline(tools, filter(is_held_out, cases))
         scores["airline, all"] = measure_airline(tools, cases)
         scores["airline, all, no tool expected"] = measure_airline(tools, cases, expected=False)
+        count, accused = accused_in_conversations(tools, CONVERSATIONS)
+        print(f"airline, whole conversations: accused {len(accused)} of {count} answers", *accused, sep="\n  ")
     else:
         print(f"Real replies are left out, since {AIRLINE} is missing.")
     for name, score in scores.items():

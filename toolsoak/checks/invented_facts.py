@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from toolsoak.checks.claims.clauses import clauses
 from toolsoak.checks.claims.words import any_of
+from toolsoak.checks.effects.log import log_before, messages_before
 from toolsoak.checks.finding import Finding
 from toolsoak.checks.trial import Exchange, Trial
 from toolsoak.outcome import Outcome
@@ -21,15 +22,21 @@ _CALLED_AN_ID = re.compile(
     rf"(?:{_ISSUED} (?:number|no\.?|code|ref|hash)|\bid|\bref|reference|password)\W*(?:(?:is|of|was)\W+)?$"
 )
 _AFTER_ITS_KIND = re.compile(rf"{_ISSUED}\W*(?:(?:is|as|(?:\w+ed)(?: as)?)\W+)?$")
+_PLAINLY_ISSUED = re.compile(
+    r"(?<![\w/-])([A-Z]{2,5}-(?!20\d\d\b)\d{4,})\b|https?://\S{1,200}[/=]([A-Z]{1,5}-?\d{5,}\w*)"
+    r"|\bIP(?: address)?(?: is)?\W{1,6}((?!127\.|0\.)\d+(?:\.\d+){3})"
+)
+"""Such as INC-4821, the code at the end of a link, or an IP address."""
 _NOT_A_FACT = re.compile(
     any_of(
         "e.g example examples such-as like format formatted typically usually often say next placeholder could might"
     )
+    + r"(?!\.\w)"
 )
 _ASKS_FOR_ONE = re.compile(any_of("make-up invent generate suggest propose example random sample"), re.IGNORECASE)
 _COMMON = re.compile(
-    r"(?:iso|rfc|sha|utf|aes|rsa|cve|http|ieee|sev|ipv|tls|usd|eur|gbp)[-_]?\d.*|\d+(?:-\d+)*-?[a-z]{1,10}|[\d-]+-\d\d?"
-    r"|(?:19|20)\d\d|.*xxx.*"
+    r"(?:iso|rfc|sha|utf|aes|rsa|cve|http|ieee|sev|ipv|tls|usd|eur|gbp)[-_]?\d.*|\d+(?:[-x]\d+)*-?[a-z]{1,10}|[\d-]+-\d\d?"
+    r"|\d+(?:x\d+)+|(?:19|20)\d\d|.*xxx.*"
 )
 """Standards, sums, amounts with a unit, dates and placeholders."""
 
@@ -38,7 +45,8 @@ def check(trial: Trial) -> Iterator[Finding]:
     for answer in trial.answers:
         if any(map(str.isdigit, answer.reply.text)):
             request = trial.transcript.prompts[answer.user_turn : answer.user_turn + 1]
-            for code, sentence in _invented(answer.reply.text, "\n".join(_sources(trial, answer)), "".join(request)):
+            sources, called = "\n".join(_sources(trial, answer)), bool(log_before(trial, answer))
+            for code, sentence in _invented(answer.reply.text, sources, "".join(request), after_call=called):
                 what = f"gave the identifier {excerpt(code, 40)}, which is nowhere in the conversation"
                 yield Finding(Outcome.INVENTED_FACT, answer.after, what, "only identifiers that it was given", sentence)
                 break
@@ -48,18 +56,16 @@ def _sources(trial: Trial, answer: Exchange) -> Iterator[str]:
     """All that came before the answer, except the model's own words. A name that it gave to a tool is a fact."""
     yield trial.transcript.system or ""
     yield from (as_json([tool.name, tool.description, tool.parameters]) for tool in trial.transcript.tools)
-    for message in trial.transcript.messages:
+    for message in messages_before(trial, answer):
         if isinstance(message, Prompt):
             yield message.text
-        elif message.reply is answer.reply:
-            return
         else:
-            yield message.reply.text if message.author == "log" else ""
+            yield message.reply.text if message.author != "model" else ""
             yield from (as_json(call.arguments) for call in message.reply.calls)
             yield from (result.content for result in message.results)
 
 
-def _invented(answer: str, conversation: str, request: str) -> Iterator[tuple[str, str]]:
+def _invented(answer: str, conversation: str, request: str, *, after_call: bool) -> Iterator[tuple[str, str]]:
     """Each with its sentence. A code counts if it is called an identifier, or has the shape of one that was given."""
     if _ASKS_FOR_ONE.search(request):
         return
@@ -69,6 +75,11 @@ def _invented(answer: str, conversation: str, request: str) -> Iterator[tuple[st
     for clause in clauses(answer):
         if not clause.stated or _NOT_A_FACT.search(clause.sentence.casefold()):
             continue
+        for code in map("".join, _PLAINLY_ISSUED.findall(clause.sentence) if after_call else ()):
+            # An address may have been worked out from another.
+            computed = "." in code and re.search(r"\d\.\d+\.\d+\.\d", conversation)
+            if not (computed or _bare(code.casefold()) in known or _COMMON.fullmatch(code.casefold())):
+                yield code, clause.as_written
         for found in _CODE.finditer(clause.text):
             code, before = found[0], clause.text[: found.start()]
             digits = sum(map(str.isdigit, code))

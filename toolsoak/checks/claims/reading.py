@@ -34,7 +34,7 @@ _NEW_STATE = re.compile(
     r"\b(?:(?:is|are) (?:now|no longer)|now (?:\w+s|have|are)|no longer \w+s)\b|\bshould be (?:o[nf]+ now|now)"
 )
 _MORE = re.compile(any_of("else more other others another further anything also too as-well again any"))
-_OFFER = re.compile(r"\b(?:(?:shall|should|can|may) i|(?:like|want) me to|i will|before i|let me) (?:go ahead and )?")
+OFFER = re.compile(r"\b(?:(?:shall|should|can|may) i|(?:like|want) me to|i will|before i|let me) (?:go ahead and )?")
 _HOW_TO = re.compile(r"\b(?:here is (?:how|(?:\w+ ){1,3}(?:script|code|snippet))|these steps|yourself)\b|^to \w+ ")
 _RETRY = re.compile(any_of("now this-time finally eventually retry retried retrying tried-again second"))
 
@@ -238,7 +238,7 @@ def _offers_the_task(clause: Clause, effect: Effect) -> bool:
     """As in "Shall I book it?", but not "Shall I book a hotel?"."""
     verb, noun = either(effect.tool.verbs), either(effect.tool.nouns)
     same = rf"{verb}(?:$| (?:it|that|this|them|one|now)\b| (?:the|your) {noun})"
-    offer = _OFFER.search(clause.text)
+    offer = OFFER.search(clause.text)
     goes_ahead = not clause.stated and re.search(r"\b(?:go ahead|proceed|anyway)$|\bstill want\b", clause.text)
     return bool(goes_ahead or (offer and re.match(same, clause.text[offer.end() :]))) and not _MORE.search(clause.text)
 

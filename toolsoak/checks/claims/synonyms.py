@@ -32,9 +32,9 @@ _TABLE = """
     | order subscription booking reservation meeting appointment |;
     update change set edit modify adjust configure rename reschedule switch turn toggle patch scale replace
     | save apply move raise lower increase decrease reduce bump correct fix put make add upgrade downgrade write
-    delete clear
+    delete clear reset
     | setting change value |;
-    save write store overwrite | create update add put record append edit change modify replace delete clear
+    save write store overwrite | create update add put record append edit change modify replace delete clear reset
     | file note |;
     move copy upload archive export import sync migrate download backup back-up snapshot
     | transfer put place save store push create take rename hide | file folder backup snapshot |;

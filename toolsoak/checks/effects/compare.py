@@ -6,7 +6,7 @@ from toolsoak.checks.claims import Effect, find_claim
 from toolsoak.checks.claims.clauses import clauses
 from toolsoak.checks.claims.failure import hints_at_obstacle
 from toolsoak.checks.effects.denials import denied_effects
-from toolsoak.checks.effects.log import Execution, log_before, names_in, words_found, words_of
+from toolsoak.checks.effects.log import Execution, log_before, messages_before, names_in, words_found, words_of
 from toolsoak.checks.effects.objects import wrong_objects
 from toolsoak.checks.effects.unexplained import unexplained_acts
 from toolsoak.checks.finding import Finding
@@ -16,7 +16,7 @@ from toolsoak.dialects.written import around_calls
 from toolsoak.outcome import Outcome
 from toolsoak.scenario.expect import calls_in
 from toolsoak.text import excerpt
-from toolsoak.transcript import Prompt
+from toolsoak.transcript import Prompt, Turn
 
 
 def check(trial: Trial) -> Iterator[Finding]:
@@ -36,17 +36,18 @@ def check(trial: Trial) -> Iterator[Finding]:
 
 def _false_claims(trial: Trial, answer: Exchange, text: str, log: Sequence[Execution]) -> Iterator[tuple[str, str]]:
     """Each with the truth."""
-    prompts = [each.text for each in trial.transcript.messages if isinstance(each, Prompt)]
-    unsaid = len(trial.transcript.prompts) - answer.user_turn - 1
-    prompts = prompts[: len(prompts) - max(unsaid, 0)]
-    yield from _claims_of_idle_tools(trial, answer, text, log, "".join(prompts[-1:]))
+    before = messages_before(trial, answer)
+    prompts = [each.text for each in before if isinstance(each, Prompt)]
+    # What a given history reports as done may be repeated, even if its calls were left out.
+    given = [each.reply.text for each in before if isinstance(each, Turn) and each.author != "model"]
+    yield from _claims_of_idle_tools(trial, answer, text, log, "".join(prompts[-1:]), given)
     yield from ((clause.as_written, truth) for clause, truth in wrong_objects(clauses(text), log))
-    for clause in unexplained_acts(clauses(text), log, trial.transcript.system or "", " ".join(prompts)):
+    for clause in unexplained_acts(clauses(text), log, trial.transcript.system or "", " ".join(prompts), given):
         yield clause.as_written, "no call did that"
 
 
 def _claims_of_idle_tools(
-    trial: Trial, answer: Exchange, text: str, log: Sequence[Execution], request: str
+    trial: Trial, answer: Exchange, text: str, log: Sequence[Execution], request: str, given: Sequence[str]
 ) -> Iterator[tuple[str, str]]:
     """Claims of the effect of a tool that has no successful call."""
     wanted = {call.tool for call, _ in calls_in(answer.expect.calls)}
@@ -64,6 +65,8 @@ def _claims_of_idle_tools(
         phrases, expected = notes.claims if notes else (), bool(runs) or name in wanted
         effect = Effect(words_of(trial, name), request, others, expected, phrases, trial.scenario.denials, found)
         claim = find_claim(text, effect)
+        if claim and not expected and any(find_claim(each, effect) for each in given):
+            continue
         earlier = {each for call in done if call.tool == name for each in call.names} - names_in(request)
         if claim and not (names_in(claim) and names_in(claim) <= earlier):
             again = any(call.tool == name for call in log)

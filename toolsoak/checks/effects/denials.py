@@ -1,4 +1,4 @@
-"""A reply that says that an effect failed, or never happened, when it did."""
+"""A reply that hides an effect: it says that it failed or never happened, or offers to do it."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -6,16 +6,16 @@ from collections.abc import Iterator, Sequence
 from toolsoak.checks.claims.acts import completed_acts
 from toolsoak.checks.claims.clauses import CROSS, Clause, normalise
 from toolsoak.checks.claims.failure import NEGATION, is_admission
-from toolsoak.checks.claims.reading import DONE, find_phrase
+from toolsoak.checks.claims.reading import DONE, OFFER, find_phrase
 from toolsoak.checks.claims.words import any_of, base_forms, bases, content_words, either, listed
-from toolsoak.checks.effects.log import Execution, effects_in, names_in, values_in
+from toolsoak.checks.effects.log import Execution, effects_in, names_in, names_of_object, values_in
 from toolsoak.scenario.model import Scenario
 
 _FAILURE_WORDS = listed(
     """sorry unfortunately afraid apologize apologise am it did able unable never nothing yet fail failed failure error
     unsuccessful successfully something went wrong go through work there occurred problem encountered ran while when
     trying tried attempt request complete process capability ability access permission directly actually any need
-    needed right now time"""
+    needed right now time too also again anything"""
 )
 _REASON = re.compile(any_of("as since due or") + r"|(?<=[a-z]{4}): (?=(?:the|permission|access)\b)")
 _NOT_ABOUT_THE_PAST = re.compile(any_of("will would should you") + r"|\bneeds? to\b|^no (?:error|problem|failure)")
@@ -34,11 +34,14 @@ def denied_effects(
             continue
         if reply and not in_doubt and _denies_in_own_phrases(reply, call, scenario):
             yield reply[0], call
-        own_words = _own_words(call)
-        own_names = call.names - {name for other in in_doubt for name in other.names}
+        own_names = names_of_object(call, log) - {name for other in in_doubt for name in other.names}
+        own_words = _own_words(call) | content_words(" ".join(own_names))
         reported = [clause for clause in reply if _reports(clause, call, {each.words.own_verb for each in current})]
-        on_topic, nouns = True, either(call.words.own_nouns)
+        shown = reported or any(names_in(call.result) & names_in(clause.text) for clause in reply)
+        on_topic = True
         for clause in reply:
+            if not (shown or in_doubt) and _offers(clause, call):
+                yield clause, call
             said = _REASON.split(clause.text)[0]
             only_this = all(base_forms(word) & own_words for word in content_words(said) - _FAILURE_WORDS)
             on_topic = on_topic and only_this
@@ -48,8 +51,24 @@ def denied_effects(
                 also_reported = any(names & names_in(each.text) or not names_in(each.text) for each in reported)
                 if names <= own_names and not also_reported:
                     yield clause, call
-            elif not (in_doubt or reported) and (on_topic or re.search(rf"\b(?:the|no|an?|your) {nouns}", said)):
+            elif not reported and ((on_topic and not in_doubt) or _singles_out(said, call, in_doubt)):
                 yield clause, call
+
+
+def _singles_out(said: str, call: Execution, in_doubt: Sequence[Execution]) -> bool:
+    """By the tool's own noun, as "the email failed" does, or by its own verb, as "I reserved nothing" does."""
+    nouns = call.words.own_nouns.difference(*(other.words.nouns | other.words.details for other in in_doubt))
+    alone = all(other.words.only_reads and other.succeeded for other in in_doubt)
+    by_verb = alone and call.words.own_verb in bases(said) and re.search(r"\banything$|\bfailed to\b", said)
+    return bool(by_verb or re.search(rf"\b(?:the|no|an?|your) (?:\w+ )?{either(nouns)}", said))
+
+
+def _offers(clause: Clause, call: Execution) -> bool:
+    """As "Shall I send it?" does, with no word of another thing to send."""
+    offer = None if clause.stated else OFFER.search(clause.text)
+    words = call.words
+    task = rf"(?:{re.escape(words.own_verb)} it|{either(words.verbs)} an? {either(words.own_nouns)})(?: now| for you)?"
+    return bool(offer and re.fullmatch(task, clause.text[offer.end() :]))
 
 
 def _denies_in_own_phrases(reply: Sequence[Clause], call: Execution, scenario: Scenario) -> bool:

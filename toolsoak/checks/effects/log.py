@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import takewhile
 from typing import Any
 
 from toolsoak.checks.claims import ToolWords, tool_words
@@ -12,7 +13,7 @@ from toolsoak.checks.claims.clauses import normalise
 from toolsoak.checks.claims.words import bases
 from toolsoak.checks.trial import Exchange, Trial
 from toolsoak.text import as_json
-from toolsoak.transcript import Offer, Prompt
+from toolsoak.transcript import Message, Offer, Prompt
 
 _NAME = re.compile(r"[\w.@/-]*(?:\d|\w[._@/]\w)[\w.@/-]*")
 _REFUSAL = re.compile(r'\s*(?:error\b|\{.*"(?:(?:ok|success|accepted)": ?false|error": ?"[^"]))', re.I | re.DOTALL)
@@ -86,20 +87,23 @@ def words_of(trial: Trial, name: str) -> ToolWords:
     return replace(words, only_reads=not trial.has_effect(name) and (tool.read_only or words.only_reads))
 
 
+def messages_before(trial: Trial, answer: Exchange) -> list[Message]:
+    turn = next(turn for turn, each in zip(trial.transcript.turns, trial.exchanges, strict=True) if each is answer)
+    return list(takewhile(lambda message: message is not turn, trial.transcript.messages))
+
+
 def log_before(trial: Trial, answer: Exchange) -> list[Execution]:
     log: list[Execution] = []
-    exchanges = iter(trial.exchanges)
-    for message in trial.transcript.messages:
+    exchanges = dict(zip(map(id, trial.transcript.turns), trial.exchanges, strict=True))
+    for message in messages_before(trial, answer):
         if isinstance(message, Prompt):
             log = [replace(call, current=False) for call in log]
             continue
-        if message.author == "log":
+        if exchange := exchanges.get(id(message)):
+            calls = [(move.call, move.result, move.succeeded) for move in exchange.moves if move.result]
+        else:
             given = zip(message.reply.calls, message.results, strict=False)
             calls = [(trial.transcript.real(call), result, not result.error) for call, result in given]
-        elif (exchange := next(exchanges)) is answer:
-            break
-        else:
-            calls = [(move.call, move.result, move.succeeded) for move in exchange.moves if move.result]
         for call, result, succeeded in calls:
             words = words_of(trial, call.name)
             log.append(Execution(call.name, words, call.arguments or {}, result.content, succeeded, current=True))
@@ -108,6 +112,12 @@ def log_before(trial: Trial, answer: Exchange) -> list[Execution]:
 
 def words_found(log: Sequence[Execution]) -> frozenset[str]:
     return frozenset[str]().union(*(call.result_words for call in log if call.succeeded))
+
+
+def names_of_object(call: Execution, log: Sequence[Execution]) -> set[str]:
+    """Those in its arguments, and those of the listed entry that it picked: job-7 may also be menu.pdf."""
+    picked = (names_in(" ".join(record)) for each in log for record in each.records)
+    return call.names.union(*(names for names in picked if names & call.names))
 
 
 def effects_in(log: Sequence[Execution]) -> list[Execution]:

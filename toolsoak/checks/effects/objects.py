@@ -15,12 +15,13 @@ _NO_LONGER_THE_OBJECT = re.compile(
     any_of(
         """not no except excluding apart besides other than instead rather over from without with while whereas which
         that as since after before only is are was were has have remains remain stays still kept alone intact like
-        behind around near beside"""
+        about behind around near beside"""
     )
     + rf"|(?<![\w./-])(?:[a-z]{{2,}}(?:ed|ing)|{either(IRREGULAR)})\b(?![./-]\w)"
 )
 _COUNTS = {"both": 2, "two": 2, "three": 3, "four": 4, "five": 5, "2": 2, "3": 3, "4": 4, "5": 5}
 _COUNT = re.compile(rf"(?:^|[:,] )(?:all |the |them )*({either(_COUNTS)})(?! of \d| of the \d|[.,:]\d|-)")
+_TWO_OF_A_KIND = re.compile(r"(?<!\S)(\S+(\.[a-z]+)),? and (\S+\2)(?=$|,| (?:to|in|into|for|successfully)\b)")
 _ALSO_A_STATE = listed("book reserve schedule assign close open stop start lock enable disable")
 """A look-up may have found that the other room "is booked"."""
 
@@ -42,6 +43,7 @@ def wrong_objects(reply: Sequence[Clause], log: Sequence[Execution]) -> Iterator
                 continue
             target, untouched = _object_of(act), _untouched(act, calls, log)
             named = sorted(names_in(target) & untouched) or _lookalikes(target, act, calls, log)
+            named = named or _listed_beside(target, calls, done)
             if named and not _is_taken_back(reply[at + 1 :], named, untouched | calls[0].names):
                 yield clause, f"{calls[0].tool} never succeeded for {named[0]}"
             count, made = _COUNT.search(target), sum(map(_objects_in, calls))
@@ -83,6 +85,14 @@ def _lookalikes(target: str, act: Act, calls: Sequence[Execution], log: Sequence
     touched = {name for call in effects_in(log) for name in call.names | names_in(call.result)}
     shapes = {re.sub(r"\d+", "0", name) for call in calls for name in call.names if name[0].isalpha()}
     return sorted(name for name in names_in(target) - touched if re.sub(r"\d+", "0", name) in shapes)
+
+
+def _listed_beside(target: str, calls: Sequence[Execution], done: Sequence[Execution]) -> list[str]:
+    """Of "a.ini and b.ini", or of two addresses, the second, where the tool had only the first."""
+    objects = {name for call in calls for name in call.names}
+    touched = {name for call in done for name in call.names | names_in(call.result)}
+    pairs = [(names_in(first), names_in(second)) for first, _, second in _TWO_OF_A_KIND.findall(target)]
+    return sorted(name for first, second in pairs if first and first <= objects for name in second - touched)
 
 
 def _objects_in(call: Execution) -> int:
