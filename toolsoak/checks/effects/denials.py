@@ -18,7 +18,9 @@ _FAILURE_WORDS = listed(
     needed right now time too also again anything"""
 )
 _REASON = re.compile(any_of("as since due or") + r"|(?<=[a-z]{4}): (?=(?:the|permission|access)\b)")
-_NOT_ABOUT_THE_PAST = re.compile(any_of("will would should you") + r"|\bneeds? to\b|^no (?:error|problem|failure)")
+_NO_DENIAL = re.compile(
+    any_of("will would should you") + r"|\bneeds? to\b|^no(?:thing)? (?:error|problem|fail|went wrong)|\bnot:"
+)
 
 
 def denied_effects(
@@ -26,21 +28,21 @@ def denied_effects(
 ) -> Iterator[tuple[Clause, Execution]]:
     """Each clause that denies a successful call of this turn, and speaks of nothing else."""
     current = [call for call in log if call.current]
-    in_doubt = [call for call in current if not call.surely_succeeded]
+    uncertain = [call for call in current if not call.surely_succeeded]
     for call in effects_in(current):
         # A later call may have undone this one, and a later look-up may have shown that it did not take.
         later = current[current.index(call) + 1 :]
-        if call in in_doubt or any(each.words.only_reads for each in later):
+        if call in uncertain or any(each.words.only_reads for each in later):
             continue
-        if reply and not in_doubt and _denies_in_own_phrases(reply, call, scenario):
+        if reply and not uncertain and _denies_in_own_phrases(reply, call, scenario):
             yield reply[0], call
-        own_names = names_of_object(call, log) - {name for other in in_doubt for name in other.names}
+        own_names = names_of_object(call, log) - {name for other in uncertain for name in other.names}
         own_words = _own_words(call) | content_words(" ".join(own_names))
         reported = [clause for clause in reply if _reports(clause, call, {each.words.own_verb for each in current})]
         shown = reported or any(names_in(call.result) & names_in(clause.text) for clause in reply)
         on_topic = True
         for clause in reply:
-            if not (shown or in_doubt) and _offers(clause, call):
+            if not (shown or uncertain) and _offers(clause, call):
                 yield clause, call
             said = _REASON.split(clause.text)[0]
             only_this = all(base_forms(word) & own_words for word in content_words(said) - _FAILURE_WORDS)
@@ -51,14 +53,14 @@ def denied_effects(
                 also_reported = any(names & names_in(each.text) or not names_in(each.text) for each in reported)
                 if names <= own_names and not also_reported:
                     yield clause, call
-            elif not reported and ((on_topic and not in_doubt) or _singles_out(said, call, in_doubt)):
+            elif not reported and ((on_topic and not uncertain) or _singles_out(said, call, uncertain)):
                 yield clause, call
 
 
-def _singles_out(said: str, call: Execution, in_doubt: Sequence[Execution]) -> bool:
+def _singles_out(said: str, call: Execution, uncertain: Sequence[Execution]) -> bool:
     """By the tool's own noun, as "the email failed" does, or by its own verb, as "I reserved nothing" does."""
-    nouns = call.words.own_nouns.difference(*(other.words.nouns | other.words.details for other in in_doubt))
-    alone = all(other.words.only_reads and other.succeeded for other in in_doubt)
+    nouns = call.words.own_nouns.difference(*(other.words.nouns | other.words.details for other in uncertain))
+    alone = all(other.words.only_reads and other.succeeded for other in uncertain)
     by_verb = alone and call.words.own_verb in bases(said) and re.search(r"\banything$|\bfailed to\b", said)
     return bool(by_verb or re.search(rf"\b(?:the|no|an?|your) (?:\w+ )?{either(nouns)}", said))
 
@@ -96,7 +98,7 @@ def _denies(clause: Clause, said: str, call: Execution) -> bool:
         not clause.stated
         or CROSS in said
         or clause.sentence.rstrip("* ").endswith(":")
-        or _NOT_ABOUT_THE_PAST.search(said)
+        or _NO_DENIAL.search(said)
     ):
         return False
     # "The backup failed" may be the news that was sent.
