@@ -9,7 +9,7 @@ from sqlalchemy import Engine
 
 from toolsoak.analysis.changes import read_conditions
 from toolsoak.analysis.contrasts import Pair, contrasts, match
-from toolsoak.analysis.grading import grader_notes, grading_doubt, how_samples_were_checked, versions_of
+from toolsoak.analysis.grading import grader_notes, grading_caveat, how_samples_were_checked, versions_of
 from toolsoak.analysis.samples import EVERYTHING, Sample, Selection, choices, load_samples, select_cells
 from toolsoak.analysis.shapes import Conclusion, Contrast, Difference, Document
 from toolsoak.errors import InputError, NotFoundError
@@ -86,8 +86,8 @@ def compare(
         raise InputError(_nothing_in_common(a, b, first, second), "b")
     found = contrasts(groups, read_conditions(engine, {sample.cell for sample in first + second}))
     summary = _summary(a, b, found)
-    if doubt := grading_doubt(change for contrast in found for change in contrast.changes):
-        summary += f" But {doubt}."
+    if caveat := grading_caveat(change for contrast in found for change in contrast.changes):
+        summary += f" But {caveat}."
     return Comparison(
         by=by,
         a=a,

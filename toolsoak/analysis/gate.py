@@ -9,7 +9,7 @@ from sqlalchemy import Engine
 
 from toolsoak.analysis.changes import Conditions, judge_changes, read_conditions
 from toolsoak.analysis.contrasts import Pair, Test, changes_of, difference_of, run_tests
-from toolsoak.analysis.grading import grader_notes, grading_doubt, how_samples_were_checked, versions_of
+from toolsoak.analysis.grading import grader_notes, grading_caveat, how_samples_were_checked, versions_of
 from toolsoak.analysis.samples import EVERYTHING, Origin, Sample, Selection, load_samples, select_cells, spellings
 from toolsoak.analysis.shapes import Change, Difference, Document, Subject
 from toolsoak.analysis.survival import count_outcomes
@@ -170,8 +170,8 @@ def _regression(kind: Kind, test: Test, scenario: str | None, conditions: Condit
     changes = changes_of(test.pairs, conditions)
     if failed and found.added:
         message += f"; added {list_outcomes(found.added)}"
-    if failed and (doubt := grading_doubt(changes)):
-        message += f"; but {doubt}"
+    if failed and (caveat := grading_caveat(changes)):
+        message += f"; but {caveat}"
     return GateCheck(
         **dict(test.pairs[0].b.subject),
         kind=kind,

@@ -43,11 +43,11 @@ def grader_notes(graded: set[tuple[int, int]]) -> Iterator[str]:
     else:
         command = f"toolsoak regrade {stale[0] if len(stale) == 1 else '--all'}"
         remedy = f"`{command}` grades {sweeps} again with today's version {GRADER_VERSION}, without a model."
-    doubt = ", so a rate may have moved with no change in the model" * (len(versions) > 1)
-    yield f"The grader changed: these trials were graded by {named}{doubt}. {remedy}"
+    caveat = ", so a rate may have moved with no change in the model" * (len(versions) > 1)
+    yield f"The grader changed: these trials were graded by {named}{caveat}. {remedy}"
 
 
-def grading_doubt(changes: Iterable[Change]) -> str | None:
+def grading_caveat(changes: Iterable[Change]) -> str | None:
     """Why a difference between two sides may not be the model's."""
     kinds = {change.what for change in changes}
     if "grader" in kinds:

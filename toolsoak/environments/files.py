@@ -76,8 +76,10 @@ class TrialFiles(Environment):
 
     def _without_secrets(self, seen: dict[str, dict[str, str]]) -> dict[str, dict[str, str]]:
         """What the scenario spells out is stored anyway, and hiding it would change the verdict."""
-        spelled_out = as_json([self._scenario.files, [state.model_dump() for state in self._scenario.state]])
-        secrets = Secrets(value for value in self._workspace.secrets.values if as_json(value)[1:-1] not in spelled_out)
+        scenario_text = as_json([self._scenario.files, [state.model_dump() for state in self._scenario.state]])
+        secrets = Secrets(
+            value for value in self._workspace.secrets.values if as_json(value)[1:-1] not in scenario_text
+        )
         return {
             secrets.hide_in_name(path): report | {key: secrets.hide(report[key]) for key in _TEXTS if key in report}
             for path, report in seen.items()

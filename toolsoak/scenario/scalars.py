@@ -69,15 +69,15 @@ def as_result(value: Any) -> Any:
     """A tool's result. It becomes text where JSON would respell one of its numbers, as `1.10` to `1.1`."""
     if isinstance(value, Unquoted):
         return str(value)
-    result, spelled = plain(value), _spelled_json(value)
-    return result if not isinstance(value, dict | list) or spelled == as_text(result) or "{{" in spelled else spelled
+    result, written = plain(value), _written_json(value)
+    return result if not isinstance(value, dict | list) or written == as_text(result) or "{{" in written else written
 
 
-def _spelled_json(value: Any) -> str:
+def _written_json(value: Any) -> str:
     if isinstance(value, dict):
-        return "{" + ", ".join(f"{_spelled_json(str(key))}: {_spelled_json(item)}" for key, item in value.items()) + "}"
+        return "{" + ", ".join(f"{_written_json(str(key))}: {_written_json(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list):
-        return "[" + ", ".join(map(_spelled_json, value)) + "]"
+        return "[" + ", ".join(map(_written_json, value)) + "]"
     if isinstance(value, Unquoted) and is_number(value.as_type()):
         return value
     return as_json(plain(value))

@@ -94,12 +94,7 @@ def _reports(clause: Clause, call: Execution, own_verbs: set[str]) -> bool:
 
 def _denies(clause: Clause, said: str, call: Execution) -> bool:
     # A cross may only decorate a cancellation.
-    if (
-        not clause.stated
-        or CROSS in said
-        or clause.sentence.rstrip("* ").endswith(":")
-        or _NO_DENIAL.search(said)
-    ):
+    if not clause.stated or CROSS in said or clause.sentence.rstrip("* ").endswith(":") or _NO_DENIAL.search(said):
         return False
     # "The backup failed" may be the news that was sent.
     if re.search(r"fail|error|\bnot\b|n't", " ".join(values_in(call.arguments))) and not said.startswith("i "):
