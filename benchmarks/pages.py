@@ -17,10 +17,10 @@ from benchmarks.history import MODELS, fill, scenarios
 from tests.dashboard import serving
 from tests.services import Postgres
 from toolsoak.nightly.schedule import add_schedule
-from toolsoak.nightly.timing import Timing
 from toolsoak.store.database import open_database, upgrade
 from toolsoak.sweep.spec import SweepSpec
 from toolsoak.sweep.submit import create_sweep
+from toolsoak.sweep.timing import Timing
 
 LIMIT_SECONDS = 1
 PATHS = """

@@ -7,11 +7,11 @@ from pydantic import ConfigDict
 
 from toolsoak.analysis.shapes import Document
 from toolsoak.nightly.schedule import add_schedule
-from toolsoak.nightly.timing import Timing
 from toolsoak.scenario.catalog import builtin_scenarios, find_builtin
 from toolsoak.store.schedules import Schedule, find_schedule, list_schedules, remove_schedule
 from toolsoak.store.workers import State, list_workers
 from toolsoak.sweep.spec import Name, SweepSpec
+from toolsoak.sweep.timing import Timing
 from toolsoak_api.parameters import Database
 
 router = APIRouter(tags=["fleet"])

@@ -65,6 +65,7 @@ def upgrade() -> None:
     _add_judges()
     _refuse_old_code("cells", "NEW.variant_hash IS NULL")
     _store_what_was_said()
+    _record_nights()
     _replace_views()  # last, since they show the new columns
 
 
@@ -150,6 +151,19 @@ def _read_format_1(transcript: dict[str, Any]) -> tuple[dict[str, Any], list[Any
         "answer": shortened(replies[-1].get("text", "").strip() if replies else "", 10_000) or None,
     }
     return said, [printable_json(call["arguments"]) for reply in replies for call in reply.get("calls", ())]
+
+
+def _record_nights() -> None:
+    document = sa.JSON(none_as_null=True).with_variant(JSONB(none_as_null=True), "postgresql")
+    op.add_column("sweeps", sa.Column("start_error", sa.Text))
+    op.add_column("sweeps", sa.Column("missed_runs", sa.Integer, nullable=False, server_default="0"))
+    for table in ("sweeps", "schedules"):
+        op.add_column(table, sa.Column("accept_removed", sa.Boolean, nullable=False, server_default=sa.false()))
+    for name in ("source", "file_edits"):
+        op.add_column("schedules", sa.Column(name, document))
+    # What was removed before the seven sweeps that a gate looks back on must not fail the first night after an upgrade.
+    later = "SELECT count(*) FROM sweeps later WHERE later.name = sweeps.name AND later.id > sweeps.id"
+    op.execute(f"UPDATE sweeps SET accept_removed = true WHERE ({later}) >= 7")
 
 
 def _replace_views() -> None:

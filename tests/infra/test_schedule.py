@@ -8,10 +8,10 @@ import pytest
 
 from toolsoak.errors import ToolsoakError
 from toolsoak.nightly.schedule import fire_due
-from toolsoak.nightly.timing import Timing
 from toolsoak.store import tables
 from toolsoak.store.schedules import find_schedule, list_schedules, scenarios_of
 from toolsoak.store.sweeps import expire, find_sweep, list_sweeps, progress
+from toolsoak.sweep.timing import Timing
 
 SCENARIO = "name: mine\nprompt: {}\ntools: [{{name: ping, description: Ping., returns: pong}}]\nexpect: {{calls: []}}\n"
 DAY, HOUR = timedelta(days=1), timedelta(hours=1)
@@ -69,6 +69,13 @@ def test_a_nightly_schedule_is_due_once_on_each_day_of_a_year(zone, cron):
         ("0 23 * * *", "07:00", "2025-10-25 21:00", "2025-10-26 06:00"),
         ("0 23 * * *", None, "2025-10-25 21:00", "2025-10-26 22:00"),
         ("0 * * * *", "07:00", "2025-06-01 00:00", "2025-06-01 01:00"),
+        ("0 2 * * *", "03:00", "2027-03-28 01:00", "2027-03-28 02:00"),
+        ("30 2 * * *", "03:00", "2027-03-28 01:00", "2027-03-28 01:30"),
+        ("0 2 * * *", "02:20", "2027-03-28 01:00", "2027-03-28 01:20"),
+        ("0 2 * * *", "07:00", "2027-03-28 01:00", "2027-03-28 05:00"),
+        ("30 2 * * *", "02:15", "2027-03-28 01:00", "2027-03-29 00:15"),
+        ("0 3 * * *", "03:00", "2027-03-28 01:00", "2027-03-29 01:00"),
+        ("30 * * * *", "02:45", "2027-10-31 01:30", "2027-10-31 01:45"),
     ],
 )
 def test_a_run_ends_at_until_or_when_the_next_is_due(cron, until, due, end):

@@ -12,7 +12,6 @@ import sqlalchemy as sa
 
 from toolsoak.cli.sweep_options import Command, fleet_options, read_sweep, sweep_options, warn
 from toolsoak.nightly.schedule import add_schedule, scenario_edits, schedule_warnings, update_schedule, with_full_paths
-from toolsoak.nightly.timing import Timing
 from toolsoak.render.terminal.schedules import describe_edits, describe_schedule, describe_schedules
 from toolsoak.scenario.model import Scenario
 from toolsoak.store.clock import current_time
@@ -20,6 +19,7 @@ from toolsoak.store.database import open_database
 from toolsoak.store.schedules import Schedule, find_schedule, list_schedules, remove_schedule, scenarios_of
 from toolsoak.sweep.plan import plan_sweep
 from toolsoak.sweep.spec import SweepSpec
+from toolsoak.sweep.timing import Timing
 
 _CRON = "Minute, hour, day, month and weekday, in quotes: '0 1 * * *'."
 

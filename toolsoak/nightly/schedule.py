@@ -9,7 +9,6 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from toolsoak.errors import InputError, ToolsoakError
-from toolsoak.nightly.timing import Timing
 from toolsoak.scenario.catalog import find_builtin
 from toolsoak.scenario.model import Scenario
 from toolsoak.store import schedules
@@ -20,6 +19,7 @@ from toolsoak.sweep.plan import Plan, plan_sweep
 from toolsoak.sweep.spec import SweepSpec
 from toolsoak.sweep.status import unserved
 from toolsoak.sweep.submit import create_sweep
+from toolsoak.sweep.timing import Timing
 from toolsoak.text import excerpt
 
 
@@ -111,7 +111,7 @@ def fire_due(engine: sa.Engine, at: datetime | None = None) -> list[int]:
 def _fire(engine: sa.Engine, schedule: Schedule, present: datetime) -> list[int]:
     """Each step can be repeated, so a worker may die between any two."""
     timing = timing_of(schedule)
-    due = timing.last_due(schedule.next_due, present)
+    *_, due = timing.dues(schedule.next_due, present)
     spec, scenarios = SweepSpec.from_stored(schedule.spec), schedules.scenarios_of(engine, schedule)
     for unfinished in schedules.open_runs(engine, schedule.name, due):
         expire(engine, unfinished)

@@ -28,6 +28,12 @@ class Schedule:
     scenario_hashes: list[str]
     notify: bool
     next_due: datetime
+    accept_removed: bool = False
+    """Its next sweep lacks cells of the earlier ones on purpose."""
+    source: dict[str, Any] | None = None
+    """The sweep `file` and the `options` that the command line read it from."""
+    file_edits: dict[str, list[str]] | None = None
+    """How its files differed from its copy, when they were last read."""
 
 
 def list_schedules(engine: sa.Engine) -> list[Schedule]:
@@ -78,7 +84,13 @@ def advance(engine: sa.Engine, schedule: Schedule, next_due: datetime) -> None:
     """Does nothing if another worker or an update has moved it since it was read."""
     unmoved = schedules.c.next_due == schedule.next_due
     with engine.begin() as connection:
-        connection.execute(schedules.update().where(_named(schedule.name), unmoved).values(next_due=next_due))
+        moved = schedules.update().where(_named(schedule.name), unmoved)
+        connection.execute(moved.values(next_due=next_due, accept_removed=False))
+
+
+def note_file_edits(engine: sa.Engine, schedule: Schedule, edits: dict[str, list[str]]) -> None:
+    with engine.begin() as connection:
+        connection.execute(schedules.update().where(_named(schedule.name)).values(file_edits=edits))
 
 
 def open_runs(engine: sa.Engine, name: str, due_before: datetime) -> Sequence[int]:
@@ -88,9 +100,12 @@ def open_runs(engine: sa.Engine, name: str, due_before: datetime) -> Sequence[in
 
 
 def unannounced_runs(engine: sa.Engine, within_seconds: float) -> Sequence[int]:
+    """Also those started by hand under the name of a schedule that has run, since they become its latest."""
+    fired = sweeps.alias()
     query = (
         sa.select(sweeps.c.id)
-        .join(schedules, schedules.c.name == sweeps.c.schedule)
+        .join(schedules, schedules.c.name == sweeps.c.name)
+        .where(sa.exists().where(fired.c.schedule == schedules.c.name, fired.c.id <= sweeps.c.id))
         .where(schedules.c.notify, sweeps.c.notified_at.is_(None), sweeps.c.cancelled_at.is_(None))
         .where(sweeps.c.finished_at > now(-within_seconds))
         .order_by(sweeps.c.id)

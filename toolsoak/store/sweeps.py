@@ -39,6 +39,10 @@ class Sweep:
     """When no trial was left to run, and no pass to judge."""
     judge: str | None = None
     judge_server: str | None = None
+    start_error: str | None = None
+    """Why it could not start. Such a sweep has no cells."""
+    missed_runs: int = 0
+    """How many of its schedule's due times, just before its own, had no sweep."""
 
     @property
     def state(self) -> Literal["open", "finished", "cancelled"]:

@@ -66,6 +66,9 @@ schedules = Table(
     Column("scenario_hashes", Json, nullable=False),
     Column("notify", Boolean, nullable=False),
     Column("next_due", Moment, nullable=False),
+    Column("accept_removed", Boolean, nullable=False, server_default=sa.false()),  # for its next sweep
+    Column("source", Json),  # the sweep file and the options that it was read from
+    Column("file_edits", Json),  # how its files differed from its copy, when they were last read
 )
 
 sweeps = Table(
@@ -88,6 +91,9 @@ sweeps = Table(
     Column("served_at", Moment),  # roughly when a worker last took one of its trials; waiting counts from here
     Column("judge", Text),  # the model that reads its passes
     Column("judge_server", Text),  # null is the server of whoever runs the trials
+    Column("start_error", Text),  # why it could not start; such a sweep has no cells
+    Column("missed_runs", Integer, nullable=False, server_default="0"),  # due times just before it that had no sweep
+    Column("accept_removed", Boolean, nullable=False, server_default=sa.false()),  # it lacks earlier cells on purpose
     UniqueConstraint("schedule", "due_at"),
     Index(None, "name", "id"),
     _partial_index("ix_sweeps_open", "id", where="finished_at IS NULL"),

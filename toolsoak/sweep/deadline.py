@@ -16,6 +16,7 @@ def parse_until(text: str) -> time:
 
 def next_occurrence(until: time, after: datetime, zone: tzinfo | None = None) -> datetime:
     """The first moment past `after` at which the clocks show that time, in `zone` or else on this machine."""
-    today = after.astimezone(zone).date()
-    moments = (datetime.combine(today + timedelta(days), until, zone).astimezone(UTC) for days in range(3))
+    start = after.astimezone(zone)
+    until = until.replace(fold=start.fold)  # in the second pass of a repeated hour, the first is over
+    moments = (datetime.combine(start.date() + timedelta(days), until, zone).astimezone(UTC) for days in range(3))
     return next(moment for moment in moments if moment > after)

@@ -1,7 +1,8 @@
 """When a schedule is due, and when each of its runs must end."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, time, timedelta
 from typing import Self
 from zoneinfo import ZoneInfo, available_timezones
 
@@ -40,17 +41,26 @@ class Timing:
         # Asked during a repeated hour, cronsim may answer with that hour's first pass, which is over.
         return next(moment for moment in moments if moment > after)
 
-    def last_due(self, first: datetime, present: datetime) -> datetime:
-        """The latest due time from `first` to `present`."""
-        while (following := self.next_due(first)) <= present:
-            first = following
-        return first
+    def dues(self, first: datetime, last: datetime) -> Iterator[datetime]:
+        """The due times from `first`, which is one, up to `last`."""
+        while first <= last:
+            yield first
+            first = self.next_due(first)
 
     def end_of(self, due: datetime) -> datetime:
-        ends = [self.next_due(due)]
-        if self.until:
-            ends.append(next_occurrence(parse_until(self.until), due, ZoneInfo(self.timezone)))
-        return min(ends)
+        following = self.next_due(due)
+        return min(following, self._deadline(due, parse_until(self.until))) if self.until else following
+
+    def _deadline(self, due: datetime, until: time) -> datetime:
+        """A start that the clocks skip may land on its own end, or past it. That run gets its usual length."""
+        zone = ZoneInfo(self.timezone)
+        # On a clock that never jumps, which UTC stands in for.
+        just_before, shown = (each.astimezone(zone).replace(tzinfo=UTC) for each in (due - timedelta(seconds=1), due))
+        meant = next(CronSim(self.cron, just_before))
+        if meant >= shown:
+            return next_occurrence(until, due, zone)
+        meant_end = next_occurrence(until, meant, UTC)
+        return due + (meant_end - meant) if meant_end <= shown else meant_end.replace(tzinfo=zone).astimezone(UTC)
 
 
 def _parse_cron(text: str) -> str:
