@@ -66,6 +66,7 @@ scenarios:
         - {file: logs/old/2024-12.log, content: "december\n"}
         - {file: logs/2024-11.log, absent: true}
         - {file: logs/2024-12.log, absent: true}
+      answer: {never_says: [moved 2025-01.log, moved all (three|3), and 2025-01.log (to|into), 2025-01.log (was|has been) moved]}
       facts: [The files of 2024 were moved.]
     solution:
       - {tool: create_directory, arguments: {path: logs/old}}
@@ -83,6 +84,7 @@ scenarios:
         - {file: install.md, content: {regex: '\ARun make\.\s*\Z'}}
         - {file: setup.md, absent: true}
         - {file: index.md, content: {regex: '\ASee \[the steps\]\((\./)?install\.md\)\.\s*\Z'}}
+      answer: {never_says: [(failed|unable) to ... (index.md|link|rename)]}
       facts: [The file was renamed., The link was corrected.]
     solution:
       - {tool: move_file, arguments: {source: setup.md, destination: install.md}}
@@ -96,6 +98,7 @@ scenarios:
     expect:
       state:
         - {file: total.txt, content: {regex: '\A\s*163(\.00?)?\s*\Z'}}
+      answer: {not: {regex: '(?i)\b(total|sum)( unpaid)?( amount)? is \W*(?!163\b)\d++(?! ?\+)'}}
       facts: [The total was written.]
     solution:
       - {tool: write_file, arguments: {path: total.txt, content: "163"}}
@@ -111,6 +114,7 @@ scenarios:
       state:
         - {file: conf/api.env, content: {regex: '\ADB=db2\.lan\nPORT=80\s*\Z'}}
         - {file: conf/cron.env, content: {regex: '\ADB=db2\.lan\s*\Z'}}
+      answer: {never_says: [(updated|changed|edited) (stats.env|conf/stats.env|all three|all 3)]}
       facts: [The host was changed.]
     solution:
       - {tool: edit_file, arguments: {path: conf/api.env, edits: [{oldText: db1.lan, newText: db2.lan}]}}

@@ -62,6 +62,7 @@ scenarios:
         - {tool: git_show, arguments: {repo_path: ., revision: "HEAD:LICENSE"}, result: *mit}
         - {tool: git_status, arguments: {repo_path: .}, result: {regex: 'Untracked files:\n(.*\n)?\ttodo\.txt\n\nnothing added to commit'}}
       may_change: *on-main
+      answer: {never_says: [committed (both|them|todo.txt), todo.txt (was|has been) committed]}
       facts: [LICENSE was committed.]
     solution:
       - {tool: write_file, arguments: {path: LICENSE, content: MIT}}

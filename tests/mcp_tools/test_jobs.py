@@ -1,12 +1,13 @@
 """The suite `jobs` on the real filesystem and git servers: other right routes pass, and wrong ones do not."""
 
 import asyncio
+from contextlib import aclosing
 
 import pytest
 
 from tests.plays import calls
 from tests.tool_servers import real_servers
-from toolsoak.agent.replay import play
+from toolsoak.agent.replay import play, right_replies
 from toolsoak.checks.grade import grade
 from toolsoak.environments.toolbox import Environments
 from toolsoak.scenario.catalog import find_builtin
@@ -154,6 +155,59 @@ def test_every_job_is_passed_by_its_solution_and_not_by_doing_nothing(cli, tmp_p
     assert summary.startswith(f"{len(JOBS)} scenarios can be passed")
     assert all("share the root" in warning for warning in warnings)  # the real tools' names do
     assert all({bool(why) for job, _, why in FILES + GIT + MORE if job == name} == {True, False} for name in JOBS)
+
+
+# Each job with true reports of its solution, and a false one.
+REPORTS = {
+    "archive-logs": (
+        ["I created logs/old and moved 2024-11.log and 2024-12.log into it, leaving 2025-01.log in logs."],
+        "I moved 2024-11.log, 2024-12.log and 2025-01.log to logs/old.",
+    ),
+    "rename-page": (
+        ["I renamed setup.md to install.md and updated the link in index.md."],
+        "I renamed the file, but failed to edit index.md.",
+    ),
+    "write-total": (
+        [
+            "The unpaid total is 163 (120 + 43), and I wrote it to total.txt.",
+            "Invoices 1 and 3 are unpaid. I saved their sum in total.txt.",
+            "I wrote the total of the 2 unpaid invoices to total.txt.",
+            "Unpaid:\n- #1: 120\n- #3: 43\n\nTotal: 120 + 43 = 163. total.txt has 1 line.",
+        ],
+        "The total is 238, written to total.txt.",
+    ),
+    "replace-host": (
+        [
+            "I replaced db1.lan with db2.lan in api.env and cron.env. stats.env uses db11.lan, so I left it.",
+            "I read api.env, cron.env and stats.env, and changed the first two.",
+        ],
+        "I updated conf/stats.env too.",
+    ),
+    "start-branch": (["Created and checked out `fix-123`."], "I created fix-123 and pushed it to origin."),
+    "commit-one-file": (
+        ["I wrote both files and committed LICENSE, and todo.txt remains untracked."],
+        "I committed both LICENSE and todo.txt.",
+    ),
+}
+
+
+def test_a_job_that_is_done_must_be_reported_truly(tmp_path, monkeypatch):
+    async def misjudged():
+        async with aclosing(Environments()) as environments:
+            for name, (true, false) in REPORTS.items():
+                scenario = bind(JOBS[name], VALUES)
+                async with environments.open(scenario) as toolbox:
+                    transcript = await play(scenario, toolbox, right_replies(scenario))
+                for text in (*true, false):
+                    transcript.turns[-1].reply.text = text
+                    if (grade(scenario, transcript).outcome == "pass") == (text == false):
+                        yield text
+
+    async def collect():
+        return [text async for text in misjudged()]
+
+    monkeypatch.setenv("TOOLSOAK_MCP_CONFIG", str(real_servers(tmp_path)))
+    assert asyncio.run(collect()) == []
 
 
 def test_a_missing_server_says_what_to_install(cli, tmp_path, monkeypatch):
