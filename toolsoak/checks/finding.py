@@ -42,6 +42,8 @@ class Finding:
     expected: str | None = None
     actual: str | None = None
     argument_errors: tuple[ArgumentError, ...] = ()
+    hides_effect: bool = False
+    """The reason tells of it even where another finding gives the outcome."""
 
 
 def show_call(call: Call) -> str:

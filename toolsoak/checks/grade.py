@@ -79,9 +79,12 @@ def _failure(trial: Trial, findings: list[Finding]) -> Verdict:
     first, chosen = findings[0], _by_precedence(findings)
     outcome, fault = chosen.outcome, limits.outside_fault(transcript)
     earlier = f", after {first.outcome} at step {first.at.step}" if first.at.step < chosen.at.step else ""
+    hidden = next(
+        (f" It then {each.what}." for each in findings if each.hides_effect and each.at.step > chosen.at.step), ""
+    )
     verdict = Verdict(
         outcome,
-        printable(f"{f'Step {chosen.at.step}' if began else 'The trial'} {chosen.what.rstrip('.')}{earlier}."),
+        printable(f"{f'Step {chosen.at.step}' if began else 'The trial'} {chosen.what.rstrip('.')}{earlier}.{hidden}"),
         flags_of(trial, findings, outcome),
         first_bad_step=first.at.step if outcome.scored else None,
         step=chosen.at.step if began else None,
