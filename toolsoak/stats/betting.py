@@ -1,0 +1,58 @@
+"""Evidence about a pass rate, as the winnings of bets on each trial.
+
+Where the claim that is bet against is true, no bet is favourable. So the winnings ever multiply by 1/alpha with a
+chance of at most alpha (Ville), whenever one looks and whichever scenario is tried next. Each function averages a few
+bets, since the true rate is not known.
+"""
+
+from collections.abc import Iterable
+from functools import lru_cache
+from math import exp, log, log1p
+
+from toolsoak.stats.distributions import boundary
+
+# For each bet on passing: its weight, and the share of it that a failure leaves.
+_BETS_ON_PASSING = ((0.5, 0.02), (0.3, 0.2), (0.2, 0.55))
+# The bets on failing are best for a rate of good**2, good**6 and good**20: at 95%, for 90%, 74% and 36%.
+_POWERS = (2, 6, 20)
+
+
+@lru_cache(maxsize=65_536)
+def log_evidence_above(passed: int, failed: int, rate: float) -> float:
+    """Against the claim that the true rate is `rate` or less. It falls as `rate` rises."""
+    return log_sum(
+        log(weight) + failed * log(kept) + passed * log(kept + (1 - kept) / rate) for weight, kept in _BETS_ON_PASSING
+    )
+
+
+@lru_cache(maxsize=65_536)
+def log_evidence_below(passed: int, failed: int, good: float) -> float:
+    """Against the claim that the true rate is `good` or more."""
+    bets = (passed * (power - 1) * log(good) + failed * (log1p(-(good**power)) - log1p(-good)) for power in _POWERS)
+    return log_sum(bets) - log(len(_POWERS))
+
+
+def lower_bound(passed: int, failed: int, alpha: float) -> float:
+    """The highest rate that these trials prove."""
+    if not passed:
+        return 0.0
+    return boundary(lambda rate: log_evidence_above(passed, failed, rate) >= -log(alpha), 0.0, 1.0)
+
+
+@lru_cache(maxsize=4096)
+def passes_needed(failed: int, rate: float, alpha: float) -> int:
+    """How many passes, beside that many failures, prove `rate`."""
+    too_few, enough = 0, 1
+    while log_evidence_above(enough, failed, rate) < -log(alpha):
+        too_few, enough = enough, 2 * enough
+    while enough - too_few > 1:
+        middle = (too_few + enough) // 2
+        proven = log_evidence_above(middle, failed, rate) >= -log(alpha)
+        too_few, enough = (too_few, middle) if proven else (middle, enough)
+    return enough
+
+
+def log_sum(logs: Iterable[float]) -> float:
+    terms = list(logs)
+    largest = max(terms)
+    return largest + log(sum(exp(term - largest) for term in terms))
