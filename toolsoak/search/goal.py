@@ -5,6 +5,8 @@ from math import ceil
 
 from pydantic import BaseModel
 
+DEFAULT_RELIABILITY = 0.9
+
 
 @dataclass(frozen=True)
 class Goal:

@@ -75,7 +75,7 @@ class SearchState:
 
 
 def search_of(sweep: Sweep) -> Search | None:
-    return Search.model_validate(sweep.spec["search"]) if sweep.is_search else None
+    return Search.model_validate(sweep.spec["search"]) if "search" in sweep.spec else None
 
 
 def read_search(engine: sa.Engine, sweep_id: int, search: Search) -> SearchState:

@@ -55,7 +55,7 @@ def plan_search(
     listings: Listings | None = None,
 ) -> Plan:
     """The sweep's `decide` is the reliability, so that its reports allow for cells that were stopped by results."""
-    grid = plan_sweep(spec.model_copy(update={"repetitions": 1, "decide": None}), scenarios, targets)
+    grid = plan_sweep(spec.model_copy(update={"repetitions": 2, "decide": None}), scenarios, targets)
     scenarios = list({each.scenario.hash: each.scenario for each in grid.lanes[0].treatments}.values())
     variants = {each.variant.name: each.variant for each in grid.lanes[0].treatments}
     search = Search(
