@@ -8,9 +8,11 @@ from sqlalchemy import Engine
 from toolsoak.analysis.cells import sweep_report
 from toolsoak.analysis.recommend import DEFAULT_RELIABILITY, Recommendation, recommend
 from toolsoak.analysis.samples import EVERYTHING, Selection
+from toolsoak.analysis.search import search_report
 from toolsoak.analysis.shapes import SweepReport
 from toolsoak.errors import InputError
 from toolsoak.store.browse import Result, TrialFilter, list_results, results_by_id
+from toolsoak.store.search_results import search_of
 from toolsoak.store.sweeps import Sweep
 
 
@@ -23,7 +25,10 @@ class SweepFindings:
         return sweep_report(self._engine, self._sweep, self._only)
 
     def recommendation(self, min_reliability: float | None = None, max_memory: int | None = None) -> Recommendation:
-        """For the sweep's --decide rate or the default one, unless a reliability is given."""
+        """For the rate of the sweep's search or --decide, or the default one, unless a reliability is given."""
+        if search_of(self._sweep):
+            selected = self._only.narrows
+            return search_report(self._engine, self._sweep, self.report, min_reliability, max_memory, selected=selected)
         if min_reliability is None:
             min_reliability = self._sweep.decide or DEFAULT_RELIABILITY
         whole = sweep_report(self._engine, self._sweep) if self._only.narrows else None

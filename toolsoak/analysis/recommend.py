@@ -14,19 +14,21 @@ from toolsoak.analysis.shapes import Cell, Document, ModelSummary, Subject, Swee
 from toolsoak.analysis.wording import subject_names
 from toolsoak.errors import InputError
 from toolsoak.outcome import ERRORS, Outcome
+from toolsoak.search.goal import DEFAULT_RELIABILITY as DEFAULT_RELIABILITY
 from toolsoak.stats.distributions import ALPHA, binomial_tail
 from toolsoak.stats.intervals import Interval, exact_bounds
 from toolsoak.stats.sequential import anytime_interval
 from toolsoak.text import excerpt, listed, percent, printable, size
 from toolsoak.variants.variant import BASELINE
 
-DEFAULT_RELIABILITY = 0.9
 _MOST_UNSCORED = 0.2
 """The share of a cell that may be unscored, however low the reliability asked for."""
 _LEAST_SIZE = 100_000
 """Less than this is a number whose unit was left out or not understood."""
 
-Status = Literal["recommended", "qualifies", "too_few_trials", "unmeasured", "unreliable", "too_large", "no_tools"]
+Status = Literal[
+    "recommended", "qualifies", "too_few_trials", "unmeasured", "unreliable", "too_large", "no_tools", "untried"
+]
 _PREFERENCE: list[Status] = ["qualifies", "too_few_trials", "unmeasured", "unreliable", "too_large", "no_tools"]
 
 
@@ -253,10 +255,9 @@ def _smallest_first(candidates: list[Candidate]) -> list[Candidate]:
     return sorted(candidates, key=rank)
 
 
-def _how_to_add_trials(report: SweepReport, repetitions: int | None) -> str:
-    if report.decide is not None:
-        return f"run again with -n {repetitions} and without --decide"
-    return f"`toolsoak resume {report.sweep_id} -n {repetitions}` adds the trials"
+def _use_find(floor: float) -> str:
+    """--decide stops each cell before there is enough evidence to choose among them."""
+    return f"`toolsoak find --reliability {floor:g}` runs just the trials that settle it"
 
 
 def _summary(
@@ -266,7 +267,8 @@ def _summary(
     names = dict(zip(map(id, candidates), subject_names(candidates), strict=True))
     smaller = candidates[: candidates.index(choice)] if choice else candidates
     hopeful = next((each for each in smaller if each.repetitions_needed), None)
-    again = hopeful and _how_to_add_trials(report, hopeful.repetitions_needed)
+    more = hopeful and f"`toolsoak resume {report.sweep_id} -n {hopeful.repetitions_needed}` adds the trials"
+    again = _use_find(floor) if report.decide else more
     if choice:
         text = f"Use {names[id(choice)]}: the smallest that is {goal} (lower bound {percent(choice.lower_bound)})."
         if not (choice.memory_bytes or choice.size_bytes or choice.parameters):
@@ -280,5 +282,6 @@ def _summary(
             f"The smallest on course is {names[id(hopeful)]}: {again}."
         )
     if any(each.status in ("too_few_trials", "unmeasured") for each in candidates):
-        return f"No model was shown to be {goal}. The evidence is too thin to rule them all out, but none is on course."
+        text = f"No model was shown to be {goal}. The evidence is too thin to rule them all out, but none is on course."
+        return f"{text} {_use_find(floor)}." if report.decide else text
     return f"No model is {goal}."

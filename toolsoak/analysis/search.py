@@ -97,8 +97,7 @@ def search_report(
 
 
 def _all_tried(stored: SearchState, asked: Goal, report: SweepReport | None) -> list[Tried]:
-    course = stored.course
-    scenarios = [cell.scenario for cell in next(iter(stored.cells.values()), ())] or stored.search.scenarios
+    course, scenarios = stored.course, stored.search.scenarios
     by_size = sorted(report.models, key=lambda each: each.scored) if report else []
     summaries = {(each.model, each.target, each.variant): each for each in by_size}
     standings = [each for each in (*course.out, course.leader) if each]
@@ -174,7 +173,9 @@ def _summary(found: SearchReport, searched_for: Goal | None) -> str:
     within = f" within {size(found.max_memory)}" if found.max_memory else ""
     goal = f"at least {100 * found.min_reliability:.10g}% reliable {where}{within}"
     if choice := found.choice:
-        text = f"Use {subject_name(choice)}: the smallest that proved {goal} (lower bound {percent(choice.lower_bound)})."
+        text = (
+            f"Use {subject_name(choice)}: the smallest that proved {goal} (lower bound {percent(choice.lower_bound)})."
+        )
         before = found.tried[: found.tried.index(choice)]
         if doubtful := next((each for each in before if each.status in _UNSETTLED), None):
             text += f" {subject_name(doubtful)} was not ruled out: {doubtful.reason}."

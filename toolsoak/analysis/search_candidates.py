@@ -37,9 +37,7 @@ def untried(entrant: Entrant, reason: str) -> Candidate:
     return Candidate(**dict.fromkeys(Candidate.model_fields) | known | {"status": "untried", "reason": reason})
 
 
-def tried(
-    goal: Goal, asked: Goal, standing: Standing, scenarios: Sequence[str], summary: ModelSummary | None
-) -> Tried:
+def tried(goal: Goal, asked: Goal, standing: Standing, scenarios: Sequence[str], summary: ModelSummary | None) -> Tried:
     """`goal` is the search's, and `asked` the reader's: `recommend` may give another reliability or memory."""
     results, bound = standing.results, proven_rate(goal, standing)
     status, reason = _STATUS.get(standing.state, "unmeasured"), _reason(goal, standing, scenarios)
@@ -74,7 +72,7 @@ def _reason(goal: Goal, standing: Standing, scenarios: Sequence[str]) -> str:
         case "too_large" | "no_size":
             return _why_not_in_memory(met and (met.memory_bytes or met.size_bytes), goal.max_memory)
         case "mixed":
-            return "different weights or servers answered under its name; search again on one worker or server"
+            return "its trials met different weights, servers or judges; search again with one of each"
         case "unscored":
             return _why_unscored(standing, scenarios)
         case "capped":
@@ -103,7 +101,9 @@ def _score(standing: Standing, scenarios: Sequence[str]) -> str:
     text = f"passed {results.passed:,}/{results.scored:,}"
     if not worst.failed:
         return text
-    there = "" if worst.passed + worst.failed == results.scored else f", and {worst.passed}/{worst.passed + worst.failed}"
+    there = (
+        "" if worst.passed + worst.failed == results.scored else f", and {worst.passed}/{worst.passed + worst.failed}"
+    )
     commonest = Counter(miss.outcome for miss in worst.misses if miss.scored).most_common(1)[0][0]
     return f"{text}{there} in {name} ({commonest})"
 

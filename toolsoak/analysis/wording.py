@@ -39,6 +39,13 @@ def duration(seconds: float | None) -> str:
     return f"{seconds:.{0 if seconds >= 9.95 else 1 if seconds >= 0.995 else 2}f} s"
 
 
+def roughly(seconds: float) -> str:
+    if seconds < 90:
+        return f"{max(1, round(seconds))} s"
+    hours, minutes = divmod(round(seconds / 60), 60)
+    return f"{hours} h {minutes} min" if hours else f"{minutes} min"
+
+
 def short_digest(digest: str | None) -> str:
     return printable(digest.removeprefix("sha256:")[:12]) if digest else "unknown"
 

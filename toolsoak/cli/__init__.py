@@ -12,6 +12,7 @@ from toolsoak.text import printable, redact
 SECTIONS = {
     "Run": {
         "demo": "Run a real sweep on a machine that has no inference server.",
+        "find": "Search for the smallest model that is reliable enough.",
         "run": "Run a sweep in this process.",
         "submit": "Enqueue a sweep for the workers.",
         "resume": "Run what a sweep is still missing.",

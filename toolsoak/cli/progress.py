@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterable
 from typing import Self
 
+import click
 import sqlalchemy as sa
 from rich.console import Group
 from rich.live import Live
@@ -13,11 +14,15 @@ from rich.text import Text
 
 from toolsoak.analysis.cells import sweep_report
 from toolsoak.analysis.completion import why_incomplete
+from toolsoak.analysis.search import search_report
+from toolsoak.cli.result_options import as_document
 from toolsoak.cli.sweep_options import warn
 from toolsoak.cli.terminal import console
 from toolsoak.errors import ToolsoakError, UnavailableError
-from toolsoak.render.progress import describe_status
+from toolsoak.render.progress import describe_search, describe_status
 from toolsoak.render.terminal.report import print_report
+from toolsoak.render.terminal.search import print_search
+from toolsoak.store.search_results import search_of
 from toolsoak.store.sweeps import Sweep, expire, find_sweep
 from toolsoak.sweep.status import Status, sweep_status, wait_warning
 from toolsoak.text import excerpt
@@ -41,14 +46,19 @@ class ProgressDisplay:
     def __exit__(self, *error: object) -> None:
         self._live.stop()
 
-    def show(self, status: Status, latest: str = "") -> None:
+    def show(self, engine: sa.Engine, status: Status, latest: str = "") -> None:
+        if not self._console.is_interactive and time.monotonic() < self._log_at:
+            return
+        done, left, text = status.progress.total - status.progress.left, status.progress.left, describe_status(status)
+        if search_of(status.sweep):
+            found = search_report(engine, status.sweep)
+            done, left, text = found.trials, found.trials_left or 0, describe_search(found)
         if self._console.is_interactive:
-            counts = status.progress
             row = Table.grid(padding=(0, 2))
-            row.add_row(ProgressBar(counts.total, counts.total - counts.left, width=24), describe_status(status))
+            row.add_row(ProgressBar(done + left, done, width=24), Text(text))
             self._live.update(Group(row, Text(excerpt(latest, self._console.width), "dim")), refresh=True)
-        elif time.monotonic() >= self._log_at:
-            self._console.print(describe_status(status), soft_wrap=True)
+        else:
+            self._console.print(Text(text), soft_wrap=True)
             self._log_at = time.monotonic() + _LOG_SECONDS
 
 
@@ -64,7 +74,7 @@ def wait_for_workers(engine: sa.Engine, sweep: Sweep, already_said: Iterable[str
                     status = sweep_status(engine, sweep)
                     if status.sweep.finished_at:
                         return
-                    display.show(status)
+                    display.show(engine, status)
                     news = [wait_warning(wait.reason) for wait in status.waits if wait.blocked]
                 except UnavailableError as error:
                     news = [f"Still waiting. {error}"]
@@ -81,9 +91,19 @@ def pause_after(started: float) -> float:
     return min(10, max(0.4, 100 * (time.monotonic() - started)))
 
 
-def conclude(engine: sa.Engine, sweep: Sweep, *, stderr: bool = False) -> None:
-    """Print the report, and raise if the sweep did not do its job."""
+def conclude(engine: sa.Engine, sweep: Sweep, *, stderr: bool = False, form: str = "table") -> None:
+    """Print the report, or what a search found, and raise if the sweep did not do its job."""
     sweep = find_sweep(engine, sweep.id)
-    print_report(console(stderr=stderr), sweep_report(engine, sweep))
+    report = sweep_report(engine, sweep)
+    if search_of(sweep):
+        found = search_report(engine, sweep, report)
+        if form == "json":
+            click.echo(as_document(found), nl=False)
+        else:
+            print_search(console(stderr=stderr), found)
+        if found.choice:
+            return
+    else:
+        print_report(console(stderr=stderr), report)
     if problem := why_incomplete(engine, sweep):
         raise ToolsoakError(problem)

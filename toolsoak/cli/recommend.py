@@ -5,25 +5,37 @@ import click
 from toolsoak.analysis.findings import SweepFindings
 from toolsoak.analysis.recommend import DEFAULT_RELIABILITY, parse_size
 from toolsoak.analysis.samples import Selection
+from toolsoak.analysis.search import SearchReport
 from toolsoak.cli.result_options import as_document, format_option, rate, selection_options
 from toolsoak.cli.terminal import console
 from toolsoak.render.terminal.recommendation import print_recommendation
+from toolsoak.render.terminal.search import print_search
 from toolsoak.store.database import open_database
+from toolsoak.store.search_results import search_of
 from toolsoak.store.sweeps import find_sweep
 
 
 @click.command()
 @click.argument("reference", metavar="[SWEEP]", required=False)
-@click.option("--min-reliability", type=rate, default=DEFAULT_RELIABILITY, show_default=True, help="In every scenario.")
+@click.option(
+    "--min-reliability", "--reliability", type=rate, help="In every scenario. Default: 0.9, or a search's own."
+)
 @click.option("--max-memory", metavar="SIZE", help="When loaded, such as 11GB or 24GiB.")
 @selection_options
 @format_option()
-def command(reference: str | None, min_reliability: float, max_memory: str | None, only: Selection, form: str) -> None:
+def command(
+    reference: str | None, min_reliability: float | None, max_memory: str | None, only: Selection, form: str
+) -> None:
     """Name the smallest model of a sweep that is reliable enough, and the variant that it needs."""
     limit = None if max_memory is None else parse_size(max_memory)
     engine = open_database()
-    found = SweepFindings(engine, find_sweep(engine, reference), only).recommendation(min_reliability, limit)
+    sweep = find_sweep(engine, reference)
+    if min_reliability is None and not search_of(sweep):
+        min_reliability = DEFAULT_RELIABILITY
+    found = SweepFindings(engine, sweep, only).recommendation(min_reliability, limit)
     if form == "json":
         click.echo(as_document(found), nl=False)
+    elif isinstance(found, SearchReport):
+        print_search(console(), found)
     else:
         print_recommendation(console(), found)

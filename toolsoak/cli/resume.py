@@ -4,8 +4,9 @@ import click
 
 from toolsoak.cli.progress import conclude, wait_for_workers
 from toolsoak.cli.run import resume_and_report
-from toolsoak.cli.sweep_options import server_options
+from toolsoak.cli.sweep_options import budget_option, server_options
 from toolsoak.store.database import open_database
+from toolsoak.store.search_results import search_of
 from toolsoak.store.sweeps import find_sweep, progress
 from toolsoak.sweep.servers import Placement
 from toolsoak.sweep.start import reopen
@@ -16,10 +17,16 @@ from toolsoak.text import plural
 @click.argument("reference", metavar="[SWEEP]", required=False)
 @click.option("--retry-errors", is_flag=True, help="Also run again the trials that ended as infra_error.")
 @click.option("-n", "--repetitions", type=int, metavar="N", help="Add repetitions, until each cell has N.")
+@budget_option
 @server_options("For a sweep of `run`, where its server is now. Repeatable. Default: where it was.")
 @click.option("--wait", is_flag=True, help="For a sweep of the workers: follow it to its end.")
 def command(
-    reference: str | None, retry_errors: bool, repetitions: int | None, wait: bool, **where: tuple[str, ...]
+    reference: str | None,
+    retry_errors: bool,
+    repetitions: int | None,
+    budget: str | None,
+    wait: bool,
+    **where: tuple[str, ...],
 ) -> None:
     """Run what a sweep is still missing: after Ctrl-C, a crash, `cancel` or --until.
 
@@ -29,9 +36,10 @@ def command(
     engine = open_database()
     sweep = find_sweep(engine, reference)
     placement = Placement.of(sweep, **where)
-    reopen(engine, sweep, retry_errors=retry_errors, repetitions=repetitions)
+    reopen(engine, sweep, retry_errors=retry_errors, repetitions=repetitions, budget=budget)
     left = progress(engine, sweep.id).left
-    click.echo(f"Sweep {sweep.id} has {plural(left, 'trial') if left else 'nothing'} left to run.", err=True)
+    rest = ("its search" if search_of(sweep) else plural(left, "trial")) if left else "nothing"
+    click.echo(f"Sweep {sweep.id} has {rest} left to run.", err=True)
     if sweep.server and not find_sweep(engine, sweep.id).finished_at:
         resume_and_report(engine, sweep, placement)
     elif sweep.server or wait:

@@ -16,8 +16,10 @@ from toolsoak.cli.sweep_options import name_option, read_sweep, server_options, 
 from toolsoak.errors import ToolsoakError, UnavailableError
 from toolsoak.scenario.model import Scenario
 from toolsoak.store.database import open_database
+from toolsoak.store.search_results import search_of
 from toolsoak.store.sweeps import Sweep, progress
 from toolsoak.sweep.judging import Judged
+from toolsoak.sweep.search_plan import Question
 from toolsoak.sweep.servers import Placement
 from toolsoak.sweep.spec import SweepSpec
 from toolsoak.sweep.start import LocalRun
@@ -46,13 +48,17 @@ def run_and_report(
     *servers: str,
     model_map: Sequence[str] = (),
     until: str | None = None,
+    question: Question | None = None,
+    form: str = "table",
 ) -> None:
     async def start() -> None:
         async with LocalRun(open_database(), Placement.read(servers, model_map)) as run:
-            sweep, plan = await run.create(spec, scenarios, warn, until)
-            size = f"{plural(len(plan.spec.models), 'model')}, {plural(plan.trials, 'trial')}"
+            sweep, plan = await run.create(spec, scenarios, warn, until, question)
+            size = (
+                f"{plural(len(plan.spec.models), 'model')}, {'a search' if question else plural(plan.trials, 'trial')}"
+            )
             click.echo(printable(f"Sweep {sweep.id}: {size}, seed {sweep.seed}, on {', '.join(run.urls)}"), err=True)
-            await _follow(run, sweep)
+            await _follow(run, sweep, form)
 
     _until_signal(start())
 
@@ -82,26 +88,28 @@ def _until_signal(work: Coroutine[Any, Any, None]) -> None:
         raise click.Abort from None
 
 
-async def _follow(run: LocalRun, sweep: Sweep) -> None:
+async def _follow(run: LocalRun, sweep: Sweep, form: str = "table") -> None:
     engine = run.engine
     try:
         with ProgressDisplay() as display:
             await run.finish(sweep, _Ticker(engine, sweep, display))
     except asyncio.CancelledError:
-        raise _stopped(engine, sweep, "Interrupted.") from None
+        raise _stopped(engine, sweep, "Interrupted.", form) from None
     except UnavailableError as error:
-        raise _stopped(engine, sweep, f"{str(error).rstrip('.')}.") from None
-    conclude(engine, sweep)
+        raise _stopped(engine, sweep, f"{str(error).rstrip('.')}.", form) from None
+    conclude(engine, sweep, form=form)
 
 
-def _stopped(engine: sa.Engine, sweep: Sweep, cause: str) -> ToolsoakError:
+def _stopped(engine: sa.Engine, sweep: Sweep, cause: str, form: str) -> ToolsoakError:
     done = ""
     with suppress(UnavailableError):
         counts = progress(engine, sweep.id)
         done = f" with {counts.finished:,} of {plural(counts.finished + counts.left, 'trial')} done"
+        if search_of(sweep):
+            done = f" after {plural(counts.finished, 'trial')}"
         if counts.finished:
             with suppress(ToolsoakError):
-                conclude(engine, sweep)
+                conclude(engine, sweep, form=form)
     return ToolsoakError(f"{cause}\nSweep {sweep.id} stopped{done}. `toolsoak resume {sweep.id}` runs the rest.")
 
 
@@ -121,5 +129,5 @@ class _Ticker:
 
     def _refresh(self, latest: str) -> None:
         started = time.monotonic()
-        self._display.show(sweep_status(self._engine, self._sweep, running_here=True), latest)
+        self._display.show(self._engine, sweep_status(self._engine, self._sweep, running_here=True), latest)
         self._due = time.monotonic() + pause_after(started)

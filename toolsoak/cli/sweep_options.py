@@ -72,6 +72,9 @@ _FLEET = [
     click.option("--priority", type=int, metavar="N", help="From -100 to 100; higher goes first. Default: 0."),
 ]
 until_option = click.option("--until", metavar="HH:MM", help="What has not run by this local time expires.")
+budget_option = click.option(
+    "--budget", metavar="TRIALS_OR_TIME", help="The most that a search may spend in all, as 2000 or 8h."
+)
 name_option = click.option("--name", help="A name to find the sweep by. Default: the sweep file's.")
 
 

@@ -56,6 +56,9 @@ class Ollama(HttpServer):
     async def serves(self, model: str) -> bool:
         return _short_name(model) in map(_short_name, await self.models())
 
+    async def listed(self) -> list[Identity]:
+        return [_identity(None, entry, await self._card(entry), None) for entry in await self._installed()]
+
     async def loaded(self) -> list[Identity]:
         version, installed = await self._version(), await self._installed()
         pairs = [(_named(installed, _name(entry)) or entry, entry) for entry in await self._running()]

@@ -65,6 +65,9 @@ class OpenAICompatible(HttpServer):
             return False
         return True
 
+    async def listed(self) -> list[Identity]:
+        return [listed.identity for listed in await self._list()]
+
     async def loaded(self) -> list[Identity]:
         return [listed.identity for listed in await self._list() if listed.in_memory]
 

@@ -55,6 +55,9 @@ class Server(Protocol):
     async def serves(self, model: str) -> bool:
         """Whether it has a chat model of that name, which may be an alias or missing from its listing."""
 
+    async def listed(self) -> list[Identity]:
+        """What it tells of its models without loading one."""
+
     async def loaded(self) -> list[Identity]:
         """The models in memory now, where the server tells."""
 

@@ -1,5 +1,7 @@
 """How far a sweep is, in words, for the terminal and the dashboard."""
 
+from toolsoak.analysis.search import SearchReport
+from toolsoak.analysis.wording import roughly, subject_name
 from toolsoak.store.sweeps import Progress
 from toolsoak.sweep.status import Status
 from toolsoak.text import plural
@@ -12,14 +14,20 @@ def describe_progress(counts: Progress) -> str:
 
 
 def describe_status(status: Status) -> str:
+    if "search" in status.sweep.spec:  # how many trials it takes is not known ahead
+        return f"a search, {plural(status.progress.finished, 'trial')} done"
     text = describe_progress(status.progress)
     if status.progress.left and status.seconds_left is not None:
         text += f", {'at most' if status.sweep.decide else 'about'} {roughly(status.seconds_left)} left"
     return text
 
 
-def roughly(seconds: float) -> str:
-    if seconds < 90:
-        return f"{max(1, round(seconds))} s"
-    hours, minutes = divmod(round(seconds / 60), 60)
-    return f"{hours} h {minutes} min" if hours else f"{minutes} min"
+def describe_search(found: SearchReport) -> str:
+    leader = found.leader
+    out = len(found.tried) - bool(leader or found.choice)
+    text = f"{plural(found.trials, 'trial')} done, {plural(out, 'candidate')} out"
+    if leader is None:
+        return text
+    time = f", about {roughly(found.seconds_left)}" if found.seconds_left else ""
+    rest = f"{found.trials_left:,} more to prove it{time}"
+    return f"{text}. Leader: {subject_name(leader)}, {leader.passed:,}/{leader.scored:,} passed; {rest}"

@@ -48,7 +48,8 @@ class Search(BaseModel, frozen=True):
     goal: Goal
     budget: Budget = Budget()
     scenarios: tuple[str, ...]
-    """Their hashes. Everywhere else in a search, a scenario is an index into this."""
+    """Their names. Everywhere else in a search, a scenario is an index into this."""
+    scenario_hashes: tuple[str, ...] = ()
     entrants: tuple[Entrant, ...]
     variant_hashes: dict[str, str] = {}
     """Of the entrants' variants, by name."""

@@ -56,7 +56,7 @@ class Met(NamedTuple):
     supports_tools: bool | None = None
     thinks: bool = False
     builds: int = 1
-    """How many different weights or kinds of server answered under its name."""
+    """How many different weights, kinds of server or judges its trials met."""
 
 
 class Results(NamedTuple):

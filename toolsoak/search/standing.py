@@ -82,7 +82,9 @@ def _wanted(goal: Goal, every: Sequence[Series], alpha: float) -> tuple[int, ...
 
 def _barred(goal: Goal, candidate: Candidate, results: Results) -> State | None:
     met = results.met
-    if not results.scored and any(miss.outcome is Outcome.UNSUPPORTED for each in results.series for miss in each.misses):
+    if not results.scored and any(
+        miss.outcome is Outcome.UNSUPPORTED for each in results.series for miss in each.misses
+    ):
         has_tools = met.supports_tools if met else None
         # Under another variant, what was refused may be one of its settings.
         return "no_tools" if has_tools is False or (has_tools is None and candidate.variant == BASELINE) else "unscored"

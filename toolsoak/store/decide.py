@@ -1,4 +1,4 @@
-"""Stopping a cell under --decide."""
+"""What follows from a new result: a cell stops under --decide, and a search moves on."""
 
 from itertools import takewhile
 
@@ -6,6 +6,7 @@ import sqlalchemy as sa
 
 from toolsoak.stats.sequential import decide
 from toolsoak.store.clock import now
+from toolsoak.store.steer import IS_SEARCH, steer
 from toolsoak.store.sweeps import QUEUED, withdraw
 from toolsoak.store.tables import cells, counting, sweeps, trials, unjudged
 
@@ -18,7 +19,11 @@ _REPETITIONS = (
     .order_by(trials.c.repetition)
 )
 _UNBROKEN_THROUGH = sa.select(counting.c.unbroken_through).where(counting.c.cell_id == sa.bindparam("cell"))
-_JUDGE = sa.select(sweeps.c.judge).join_from(cells, sweeps).where(cells.c.id == sa.bindparam("cell"))
+_SWEEP = (
+    sa.select(*sweeps.c["id", "judge", "finished_at"], IS_SEARCH.label("is_search"))
+    .join_from(cells, sweeps)
+    .where(cells.c.id == sa.bindparam("cell"))
+)
 
 
 def decide_cell(connection: sa.Connection, cell_id: int, rate: float) -> None:
@@ -26,9 +31,14 @@ def decide_cell(connection: sa.Connection, cell_id: int, rate: float) -> None:
 
     It goes by the unbroken run of repetitions from the first, as far as the sweep's judge has read its passes.
     """
+    sweep = connection.execute(_SWEEP, {"cell": cell_id}).one()
+    if sweep.is_search:
+        if not sweep.finished_at:
+            steer(connection, sweep.id)
+        return
     unbroken = connection.scalar(_UNBROKEN_THROUGH, {"cell": cell_id})
     scored = connection.execute(_REPETITIONS, {"cell": cell_id, "last": unbroken}).all()
-    has_judge = connection.scalar(_JUDGE, {"cell": cell_id}) is not None
+    has_judge = sweep.judge is not None
     final = list(takewhile(lambda row: not (has_judge and row.passed and row.judge is None), scored))
     decision = decide([row.passed for row in final], rate)
     last = decision and final[decision.trials - 1].repetition

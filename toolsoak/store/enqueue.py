@@ -47,7 +47,7 @@ def enqueue(engine: sa.Engine, sweep: dict[str, Any], planned: Sequence[PlannedL
     with engine.begin() as connection:
         insert = sweeps.insert().values(created_at=now(), **sweep).returning(sweeps.c.id)
         sweep_id: int = connection.execute(insert).scalar_one()
-        _insert_cells(connection, sweep_id, sweep["seed"], planned)
+        insert_cells(connection, sweep_id, sweep["seed"], planned)
         _extend(connection, cells.c.sweep_id == sweep_id, repetitions)
     return sweep_id
 
@@ -56,7 +56,7 @@ def add_cells(engine: sa.Engine, sweep_id: int, planned: Sequence[PlannedLane], 
     """Add those that the sweep lacks, with no trials yet. `spec` replaces the stored one."""
     with engine.begin() as connection:
         update = sweeps.update().where(sweeps.c.id == sweep_id).values(spec=spec)
-        _insert_cells(connection, sweep_id, connection.execute(update.returning(sweeps.c.seed)).scalar_one(), planned)
+        insert_cells(connection, sweep_id, connection.execute(update.returning(sweeps.c.seed)).scalar_one(), planned)
 
 
 def add_repetitions(engine: sa.Engine, sweep_id: int, total: int, cell_ids: Collection[int] | None = None) -> int:
@@ -82,7 +82,13 @@ def count_cells(engine: sa.Engine, sweep_id: int) -> int:
         return connection.execute(sa.select(sa.func.count()).where(cells.c.sweep_id == sweep_id)).scalar_one()
 
 
-def _insert_cells(connection: sa.Connection, sweep_id: int, seed: int, planned: Sequence[PlannedLane]) -> None:
+def seed_of(origin: Any, repetition: Any) -> Any:
+    """Of numbers, or of columns."""
+    return 1 + (origin + repetition * _SEED_STRIDE) % _SEED_MODULUS
+
+
+def insert_cells(connection: sa.Connection, sweep_id: int, seed: object, planned: Sequence[PlannedLane]) -> None:
+    """Those that the sweep lacks, with no trials yet."""
     treatments = {_key(each): each for lane in planned for each in lane.treatments}
     save_scenarios(connection, list({each.scenario.hash: each.scenario for each in treatments.values()}.values()))
     save_variants(connection, {each.variant.hash: each.variant for each in treatments.values()}.values())
@@ -109,7 +115,7 @@ def _key(treatment: Treatment) -> tuple[str, str]:
     return treatment.scenario.hash, treatment.variant.hash
 
 
-def _cell_columns(treatment: Treatment, base_seed: int) -> dict[str, Any]:
+def _cell_columns(treatment: Treatment, base_seed: object) -> dict[str, Any]:
     scenario, variant = treatment.scenario, treatment.variant
     offered = [(tool.name, tool.description, tool.parameters) for tool in scenario.tools]
     return {
@@ -130,7 +136,7 @@ def _extend(connection: sa.Connection, which: sa.ColumnElement[bool], total: int
     added = connection.scalar(sa.select(sa.func.sum(total - cells.c.repetitions)).where(run))
     numbers = sa.select(sa.cast(1, sa.BigInteger).label("n")).cte("numbers", recursive=True, nesting=True)
     numbers = numbers.union_all(sa.select(numbers.c.n + 1).where(numbers.c.n < total))
-    seed = 1 + (cells.c.seed_origin + numbers.c.n * _SEED_STRIDE) % _SEED_MODULUS
+    seed = seed_of(cells.c.seed_origin, numbers.c.n)
     rows = (
         sa.select(*cells.c["id", "lane_id", "prefix"], numbers.c.n, seed, sa.literal("queued"))
         .join_from(cells, numbers, numbers.c.n > cells.c.repetitions)

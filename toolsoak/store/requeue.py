@@ -10,6 +10,7 @@ from toolsoak.store.decide import decide_cell
 from toolsoak.store.judging import queue_unjudged
 from toolsoak.store.queue import DEFAULT_TIMES, Claim, QueueTimes
 from toolsoak.store.record import end_attempt, verdict_columns
+from toolsoak.store.steer import IS_SEARCH, steer
 from toolsoak.store.sweeps import RUNNING, close_finished, expire, lock_sweep, of_sweep
 from toolsoak.store.tables import attempts, cells, steps, sweeps, transcripts, trials, wrong_arguments
 from toolsoak.text import plural
@@ -67,7 +68,8 @@ def requeue(engine: sa.Engine, sweep_id: int, *, retry_errors: bool = False, tak
     afresh = {"state": "queued", "failures": 0, "not_before": None}
     with engine.begin() as connection:
         lock_sweep(connection, sweep_id)
-        missing = trials.c.state.in_(["queued", "cancelled", "expired", "unneeded"])
+        is_search = connection.scalar(sa.select(IS_SEARCH).where(sweeps.c.id == sweep_id))
+        missing = trials.c.state.in_(["queued", "cancelled", "expired", *([] if is_search else ["unneeded"])])
         count = connection.execute(trials.update().where(undecided, missing).values(afresh)).rowcount
         if retry_errors:
             errors = sa.and_(undecided, trials.c.outcome.in_([error.value for error in ERRORS]))
@@ -75,6 +77,8 @@ def requeue(engine: sa.Engine, sweep_id: int, *, retry_errors: bool = False, tak
                 connection.execute(table.delete().where(table.c.trial_id.in_(sa.select(trials.c.id).where(errors))))
             blank = dict.fromkeys(_RESULT)
             count += connection.execute(trials.update().where(errors).values(blank | afresh)).rowcount
+        if is_search:
+            count = steer(connection, sweep_id)
         if count + queue_unjudged(connection, sweep_id, retry_errors=retry_errors):
             future_deadline = sa.case((sweeps.c.expires_at > now(), sweeps.c.expires_at))
             reopened = {"finished_at": None, "cancelled_at": None, "served_at": now(), "expires_at": future_deadline}

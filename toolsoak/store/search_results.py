@@ -42,7 +42,7 @@ _MISSES = (
     .order_by(trials.c.repetition)
 )
 _MET = (
-    sa.select(*cells.c["model", "target", "variant"], trials.c.scored, identities)
+    sa.select(*cells.c["model", "target", "variant"], *trials.c["scored", "judge"], identities)
     .select_from(cells.join(trials).join(identities))
     .where(_OF_SWEEP)
     .distinct()
@@ -86,7 +86,7 @@ def read_search(engine: sa.Engine, sweep_id: int, search: Search) -> SearchState
 def read_state(connection: sa.Connection, sweep_id: int, search: Search) -> SearchState:
     # The cells come first, so that a trial which ends meanwhile is never counted without its failure.
     values, place = {"sweep": sweep_id}, {key: index for index, key in enumerate(search.scenarios)}
-    rows = sorted(connection.execute(_CELLS, values), key=lambda row: place[row.scenario_hash])
+    rows = sorted(connection.execute(_CELLS, values), key=lambda row: place[row.scenario])
     by_candidate, misses, met = defaultdict(list), defaultdict(list), defaultdict(list)
     for row in rows:
         by_candidate[Candidate(row.model, row.target, row.variant)].append(row)
@@ -127,7 +127,7 @@ def _met(rows: Sequence[Row]) -> Met | None:
     largest = max(rows, key=lambda row: (row.memory_bytes or 0, row.size_bytes or 0, row.hash))
     told = (
         {getattr(row, name) for row in rows if row.scored} - {None}
-        for name in ("model_digest", "quantization", "backend")
+        for name in ("model_digest", "quantization", "backend", "judge")
     )
     sizes = largest.size_bytes, largest.parameters, largest.memory_bytes
     return Met(*sizes, largest.supports_tools, any(row.thinks for row in rows), max(1, *map(len, told)))

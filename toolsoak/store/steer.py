@@ -1,22 +1,23 @@
 """Keeping a search's queue in step with its results. Whoever records a result does it, in the same transaction."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import sqlalchemy as sa
 
-from toolsoak.scenario.model import Scenario
 from toolsoak.search.goal import Search
 from toolsoak.search.next_trials import next_trials
 from toolsoak.search.results import Candidate
 from toolsoak.store.clock import now
 from toolsoak.store.enqueue import PlannedLane, Treatment, insert_cells, seed_of
 from toolsoak.store.scenarios import load_scenario, save_scenarios
-from toolsoak.store.search_results import Row, read_state
+from toolsoak.store.search_results import Row, SearchState, read_state
 from toolsoak.store.sweeps import QUEUED, withdraw
 from toolsoak.store.tables import cells, sweeps, trials
 from toolsoak.store.variants import load_variant, save_variants
-from toolsoak.variants.variant import Variant, parse_variant
+from toolsoak.variants.variant import parse_variant
+
+IS_SEARCH = sweeps.c.spec["search"].as_string().is_not(None)
 
 _SWEEP = sa.select(*sweeps.c["spec", "seed"]).where(sweeps.c.id == sa.bindparam("sweep"))
 _GROW = cells.update().where(cells.c.id == sa.bindparam("cell")).values(repetitions=sa.bindparam("total"))
@@ -28,15 +29,14 @@ _REVIVE = (
 )
 
 
-def enqueue_search(
-    engine: sa.Engine, sweep: dict[str, Any], scenarios: Sequence[Scenario], variants: Collection[Variant]
-) -> int:
+def enqueue_search(engine: sa.Engine, sweep: dict[str, Any], search: Search, treatments: Sequence[Treatment]) -> int:
     """`sweep` holds the columns of its row. Returns its id."""
+    sweep = sweep | {"spec": sweep["spec"] | {"search": search.model_dump(mode="json")}}
     with engine.begin() as connection:
         insert = sweeps.insert().values(created_at=now(), **sweep).returning(sweeps.c.id)
         sweep_id: int = connection.execute(insert).scalar_one()
-        save_scenarios(connection, scenarios)
-        save_variants(connection, variants)
+        save_scenarios(connection, list({each.scenario.hash: each.scenario for each in treatments}.values()))
+        save_variants(connection, {each.variant.hash: each.variant for each in treatments}.values())
         steer(connection, sweep_id)
     return sweep_id
 
@@ -67,7 +67,7 @@ def steer(connection: sa.Connection, sweep_id: int) -> bool:
         withdraw(connection, sa.and_(trials.c.cell_id.in_([cell.id for cell in own]), QUEUED), "unneeded")
         return leader.results.running > 0
     if not own and state.allowance != 0:
-        _add_cells(connection, sweep_id, seed, search, leader.candidate)
+        _add_cells(connection, sweep_id, seed, state, leader.candidate)
         return steer(connection, sweep_id)
     if gaps := [cell for cell in own if cell.first_unneeded and cell.first_unneeded < cell.issued]:
         connection.execute(_REVIVE, [{"cell": cell.id, "total": cell.issued} for cell in gaps])
@@ -77,10 +77,12 @@ def steer(connection: sa.Connection, sweep_id: int) -> bool:
     return bool(chosen or state.pending)
 
 
-def _add_cells(connection: sa.Connection, sweep_id: int, seed: int, search: Search, candidate: Candidate) -> None:
-    stored = search.variant_hashes.get(candidate.variant)
+def _add_cells(connection: sa.Connection, sweep_id: int, seed: int, state: SearchState, candidate: Candidate) -> None:
+    stored = state.search.variant_hashes.get(candidate.variant)
     variant = load_variant(connection, stored) if stored else parse_variant(candidate.variant)
-    treatments = [Treatment(load_scenario(connection, key), variant) for key in search.scenarios]
+    # `regrade -s` may have given the earlier cells an edited scenario.
+    hashes = [cell.scenario_hash for cell in next(iter(state.cells.values()), ())] or state.search.scenario_hashes
+    treatments = [Treatment(load_scenario(connection, key), variant) for key in hashes]
     # Seeds of its own, since it was picked for how the others did on theirs.
     insert_cells(connection, sweep_id, (seed, *candidate), [PlannedLane(candidate.model, candidate.target, treatments)])
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from toolsoak.errors import InputError
 from toolsoak.inference.names import canonical
 from toolsoak.scenario.model import Scenario
+from toolsoak.search.goal import Search
 from toolsoak.settings import Overrides, missing_on
 from toolsoak.store.enqueue import PlannedLane, Treatment
 from toolsoak.sweep.plan_warnings import plan_warnings, server_warnings
@@ -34,6 +35,8 @@ class Plan:
     """With duplicates merged, and variants under their canonical names."""
     lanes: list[PlannedLane]
     warnings: list[str]
+    search: Search | None = None
+    """With it, only the cells that the search comes to are written."""
 
     @property
     def trials(self) -> int:

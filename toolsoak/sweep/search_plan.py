@@ -13,7 +13,7 @@ from toolsoak.search.standing import fewest_repetitions
 from toolsoak.store.enqueue import PlannedLane
 from toolsoak.sweep.plan import MAX_TRIALS, Plan, Target, plan_sweep
 from toolsoak.sweep.spec import SweepSpec
-from toolsoak.text import excerpt, plural
+from toolsoak.text import excerpt, plural, printable
 from toolsoak.transcript import Identity
 from toolsoak.variants.variant import Variant, parse_variant
 
@@ -39,9 +39,9 @@ def parse_budget(given: str | int | None) -> Budget:
     text = str(given).strip().lower()
     if count := re.fullmatch(_COUNT, text):
         return Budget(trials=int(re.sub("[,_]", "", count[1])))
-    if re.fullmatch(f"(?:{_SPAN}){{1,4}}", text):
-        if seconds := sum(float(number) * _SECONDS[unit[0]] for number, unit in re.findall(_SPAN, text)):
-            return Budget(seconds=seconds)
+    spans = re.findall(_SPAN, text) if re.fullmatch(f"(?:{_SPAN}){{1,4}}", text) else []
+    if seconds := sum(float(number) * _SECONDS[unit[0]] for number, unit in spans):
+        return Budget(seconds=seconds)
     raise InputError(
         f"{excerpt(str(given))!r} is not a budget. Give trials, as 2000, or time, as 8h, 90m or 1h30m.", "budget"
     )
@@ -61,13 +61,24 @@ def plan_search(
     search = Search(
         goal=question.goal,
         budget=question.budget,
-        scenarios=tuple(scenario.hash for scenario in scenarios),
+        scenarios=tuple(printable(scenario.name) for scenario in scenarios),
+        scenario_hashes=tuple(scenario.hash for scenario in scenarios),
         entrants=tuple(entrant for lane in grid.lanes if (entrant := _entrant(lane, listings or {}))),
         variant_hashes={name: variant.hash for name, variant in variants.items()},
         remedies=_remedies(spec, scenarios) if question.remedies else {},
     )
     stored = {"decide": question.goal.reliability, "repetitions": require_provable(search)}
     return replace(grid, spec=grid.spec.model_copy(update=stored), search=search)
+
+
+def with_limits(search: Search, budget: str | None, most_repetitions: int | None) -> Search:
+    """Those that are None stay as they are."""
+    if budget is not None:
+        search = search.model_copy(update={"budget": parse_budget(budget)})
+    if most_repetitions is not None:
+        search = search.model_copy(update={"goal": replace(search.goal, most_repetitions=most_repetitions)})
+    require_provable(search)
+    return search
 
 
 def require_provable(search: Search) -> int:
@@ -81,7 +92,7 @@ def require_provable(search: Search) -> int:
         f"Proving {100 * goal.reliability:.10g}% {'across' if goal.overall else 'in'} {plural(scenarios, 'scenario')} "
         f"takes at least {plural(trials, 'trial')}{f', {repetitions:,} in each' * (scenarios > 1)}, even if none fails"
     )
-    cheaper = f"lower --reliability{' or add --overall' * (scenarios > 1 and not goal.overall)}"
+    cheaper = f"{'add --overall, or ' * (scenarios > 1 and not goal.overall)}lower --reliability"
     if trials > MAX_TRIALS:
         raise InputError(f"{cost}. The limit is {MAX_TRIALS:,}, so {cheaper}.", "reliability")
     if search.budget.trials is not None and search.budget.trials < trials:
@@ -107,6 +118,8 @@ def _changes(variant: Variant) -> int:
 
 def _remedies(spec: SweepSpec, scenarios: Sequence[Scenario]) -> dict[str, frozenset[int]]:
     return {
-        name: frozenset(i for i, each in enumerate(scenarios) if not parse_variant(name).no_effect(each, spec.overrides))
+        name: frozenset(
+            i for i, each in enumerate(scenarios) if not parse_variant(name).no_effect(each, spec.overrides)
+        )
         for name in BUILT_IN
     }

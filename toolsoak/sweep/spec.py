@@ -61,7 +61,8 @@ class SweepSpec(Overrides):
 
     @classmethod
     def from_stored(cls, stored: Mapping[str, Any]) -> Self:
-        keys = {key: value for key, value in stored.items() if key not in ("own_variants", "servers", "model_map")}
+        beside = "own_variants", "servers", "model_map", "search"
+        keys = {key: value for key, value in stored.items() if key not in beside}
         own = {each["name"]: each for each in stored.get("own_variants", ())}
         variants = [own.get(name, name) for name in stored.get("variants", ["baseline"])]
         try:

@@ -13,7 +13,9 @@ from toolsoak.scenario.model import Scenario
 from toolsoak.store.clock import current_time
 from toolsoak.store.enqueue import add_repetitions, count_cells
 from toolsoak.store.requeue import requeue
-from toolsoak.store.sweeps import Sweep
+from toolsoak.store.search_results import search_of
+from toolsoak.store.steer import change_search
+from toolsoak.store.sweeps import Sweep, progress
 from toolsoak.store.tallies import tallies
 from toolsoak.sweep import servers
 from toolsoak.sweep.deadline import next_occurrence, parse_until
@@ -22,6 +24,7 @@ from toolsoak.sweep.judges import judge_on, open_judge
 from toolsoak.sweep.judging import Judged
 from toolsoak.sweep.local import has_work, run_here
 from toolsoak.sweep.plan import Plan, check_size, plan_sweep
+from toolsoak.sweep.search_plan import Listings, Question, plan_search, with_limits
 from toolsoak.sweep.servers import Address, OpenServer, Placement
 from toolsoak.sweep.spec import SweepSpec
 from toolsoak.sweep.submit import checked_broker, wake_workers, write_sweep
@@ -54,10 +57,11 @@ class LocalRun:
         scenarios: Sequence[Scenario],
         warn: Callable[[list[str]], None],
         until: str | None = None,
+        question: Question | None = None,
     ) -> tuple[Sweep, Plan]:
         """Plan the sweep for what the servers have, and write it. With no model named, it takes them all.
 
-        What has not run by `until`, a local time such as 07:00, expires.
+        What has not run by `until`, a local time such as 07:00, expires. With a `question` it is a search.
         """
         expires_at = None if until is None else next_occurrence(parse_until(until), current_time(self.engine))
         addresses, model_map = self._placement.addresses, self._placement.model_map
@@ -65,7 +69,11 @@ class LocalRun:
         opened = [await self._open(address, spec.models) for address in addresses]
         models = servers.choose_models(spec.models, opened)
         here = spec.model_copy(update={"models": models, "on": []})
-        plan = plan_sweep(here, scenarios, [each.target for each in opened])
+        targets = [each.target for each in opened]
+        if question:
+            plan = plan_search(here, scenarios, question, targets, await _listings(opened))
+        else:
+            plan = plan_sweep(here, scenarios, targets)
         ignored = ["`on` applies only under `toolsoak submit`. This sweep runs here."] if spec.on else []
         warn(plan.warnings + servers.model_warnings(plan.spec.models, opened, model_map) + ignored)
         await _require_judge(spec, opened)
@@ -88,11 +96,15 @@ class LocalRun:
                 outages.append(error)
         if outages:
             raise outages[0]
+        if search_of(sweep) and progress(self.engine, sweep.id).left:  # it has moved to a server that had its turn
+            await self.finish(sweep, on_attempt)
 
     async def _finish_on(
         self, address: Address, sweep: Sweep, on_attempt: Callable[[Attempted | Judged], None]
     ) -> None:
         needed = [lane.model for lane in tallies(self.engine, sweep.id) if lane.left and lane.target == address.name]
+        if search := search_of(sweep):
+            needed = [entrant.model for entrant in search.entrants if entrant.target == address.name]
         if has_work(self.engine, sweep, address.name):
             opened = await self._open(address, needed)
             if missing := [model for model in needed if canonical(model) not in opened.models]:
@@ -107,6 +119,16 @@ class LocalRun:
         return await servers.find_models(address.name, self._connected[address.name], models, self._placement.model_map)
 
 
+async def _listings(opened: Sequence[OpenServer]) -> Listings:
+    found = {}
+    for each in opened:
+        listed = {canonical(identity.served_model): identity for identity in await each.server.listed()}
+        found |= {
+            (each.name, name): listed[canonical(own)] for name, own in each.models.items() if canonical(own) in listed
+        }
+    return found
+
+
 async def _require_judge(spec: SweepSpec, opened: Sequence[OpenServer]) -> None:
     """Found missing now, and not after a night of trials."""
     if spec.judge and spec.judge_server:
@@ -118,8 +140,23 @@ async def _require_judge(spec: SweepSpec, opened: Sequence[OpenServer]) -> None:
         await judge_on(opened[0].server, spec.judge)
 
 
-def reopen(engine: sa.Engine, sweep: Sweep, *, retry_errors: bool = False, repetitions: int | None = None) -> None:
-    """Queue what a sweep is missing, with its cells brought up to `repetitions`. Workers are told of theirs."""
+def reopen(
+    engine: sa.Engine,
+    sweep: Sweep,
+    *,
+    retry_errors: bool = False,
+    repetitions: int | None = None,
+    budget: str | None = None,
+) -> None:
+    """Queue what a sweep is missing, with its cells brought up to `repetitions`. Workers are told of theirs.
+
+    To a search, `repetitions` and `budget` are its new limits.
+    """
+    if search := search_of(sweep):
+        change_search(engine, sweep.id, with_limits(search, budget, repetitions))
+        repetitions = None
+    elif budget is not None:
+        raise InputError(f"Sweep {sweep.id} is not a search, so it has no budget. -n adds repetitions.", "budget")
     if repetitions is not None:
         if repetitions < (has := sweep.spec["repetitions"]):
             raise InputError(

@@ -12,6 +12,7 @@ from toolsoak.config import Config
 from toolsoak.errors import UnavailableError
 from toolsoak.scenario.model import Scenario
 from toolsoak.store.enqueue import enqueue
+from toolsoak.store.steer import enqueue_search
 from toolsoak.store.sweeps import Sweep, find_sweep
 from toolsoak.sweep.plan import Plan, plan_sweep
 from toolsoak.sweep.spec import SweepSpec
@@ -49,6 +50,8 @@ def write_sweep(
         "due_at": due_at,
         "expires_at": expires_at,
     }
+    if plan.search:
+        return find_sweep(engine, enqueue_search(engine, row, plan.search, plan.lanes[0].treatments))
     return find_sweep(engine, enqueue(engine, row, plan.lanes, spec.repetitions))
 
 

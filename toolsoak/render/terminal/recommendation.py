@@ -13,14 +13,16 @@ _LABELS = {
     "qualifies": ("in", "green"),
     "too_few_trials": ("unproven", "yellow"),
     "unmeasured": ("unproven", "yellow"),
+    "untried": ("not tried", "dim"),
 }
 
 
-def print_recommendation(screen: Console, found: Recommendation) -> None:
+def print_recommendation(screen: Console, found: Recommendation, *, overall: bool = False) -> None:
     named = zip(subject_names(found.candidates), found.candidates, strict=True)
     header = [f"Sweep {found.sweep_id}, smallest first", "size", "memory", "p50", "tools", "worst", "at least"]
     print_table(screen, header, [row for name, candidate in named for row in _rows(name, candidate)])
-    bound = "its 95% lower bound" + f", corrected for choosing among {found.contenders:,}" * (found.contenders > 1)
+    bound = "the 95% lower bound of the mean" if overall else "its 95% lower bound"
+    bound += f", corrected for choosing among {found.contenders:,}" * (found.contenders > 1)
     print_paragraph(screen, f"worst: passed in the weakest scenario. at least: {bound}.", "dim")
     print_notes(screen, found.notes)
     screen.print()

@@ -9,7 +9,7 @@ from toolsoak.text import plural
 
 
 def print_search(screen: Console, found: SearchReport) -> None:
-    print_recommendation(screen, found)
+    print_recommendation(screen, found, overall=found.overall)
     spent = f"{plural(found.trials, 'trial')} of {plural(found.contenders, 'candidate')}"
     if found.trials:
         print_paragraph(screen, f"{spent}. `toolsoak report {found.sweep_id}` shows them all.", "dim")

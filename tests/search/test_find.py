@@ -1,0 +1,186 @@
+"""`find` from the command line, on a scripted server."""
+
+import json
+import os
+import signal
+from itertools import groupby
+
+import pytest
+
+from tests.scripted_server import Model, delay, fail
+from tests.search.conftest import ladder
+from tests.sweeps import column, passing, rows
+from toolsoak.store.database import open_database
+
+
+def chosen(found):
+    return found["choice"] and (found["choice"]["model"], found["choice"]["variant"])
+
+
+def statuses(found):
+    return {each["model"]: each["status"] for each in found["candidates"]}
+
+
+def test_it_finds_the_smallest_model_and_its_remedy(database_url, found, server, cli):
+    result = found()
+    assert chosen(result) == ("medium", "directive-prompt")
+    assert statuses(result) == {"small": "unreliable", "medium": "recommended", "large": "untried"}
+    assert [model for model, _ in groupby(request.model for request in server.requests)] == ["small", "medium"]
+    assert result["choice"]["lower_bound"] >= 0.7
+    assert result["trials"] < 50
+    assert json.loads(cli("recommend", "--format", "json").stdout) == result
+    exported = json.loads(cli(*result["export_command"].split()[1:]).stdout)
+    assert (exported["model"], exported["system"]) == ("medium", server.requests[-1].system)
+    seeds = column(open_database(), "SELECT seed FROM results")
+    assert len(set(seeds)) == len(seeds) == result["trials"]
+
+
+def test_it_ends_with_the_choice_the_reasons_and_the_export_command(engine, find):
+    text = " ".join(find().stdout.split())
+    assert "Use medium with directive-prompt: the smallest that proved at least 70% reliable in every scenario" in text
+    assert "out: passed 0/" in text
+    assert "(no_call)" in text
+    assert "toolsoak export 1" in text
+
+
+def test_given_variants_go_simplest_first_and_no_others_are_added(engine, found):
+    result = found("--variant", "directive-prompt+temperature=0.3", "--variant", "temperature=0.3", "-m", "medium")
+    assert [each["variant"] for each in result["tried"]] == ["temperature=0.3", "directive-prompt+temperature=0.3"]
+    assert chosen(found("--variant", "baseline")) == ("large", "baseline")
+
+
+def test_a_variant_of_your_own_can_be_the_choice(engine, found, tmp_path):
+    (tmp_path / "v2.yaml").write_text("name: v2\nsystem: Call tools.\n")
+    assert chosen(found("--variant", tmp_path / "v2.yaml", "--variant", "baseline")) == ("medium", "v2")
+
+
+def test_a_model_without_tools_costs_one_trial(engine, found, server):
+    server.models["small"].tools = False
+    assert statuses(found())["small"] == "no_tools"
+    assert column(engine, "SELECT count(*) FROM results WHERE model = 'small'") == [1]
+
+
+def test_with_no_model_in_the_memory_limit_it_names_the_nearest(engine, found, server):
+    result = found("--max-memory", "500MB")
+    assert result["summary"] == "No model fits in 500 MB. The nearest is small: needs 1.0 GB, over the limit of 500 MB."
+    assert (result["verdict"], server.requests, server.loads) == ("none_qualifies", [], [])
+
+
+def test_when_none_qualifies_it_names_the_nearest(engine, found, server):
+    server.script = lambda request: passing(request) if request.model == "medium" and request.seed % 2 else "No."
+    result = found("--reliability", "95%", "--seed", 1)
+    assert (result["verdict"], result["nearest"]["model"]) == ("none_qualifies", "medium")
+    assert "The nearest is medium" in result["summary"]
+
+
+def test_overall_lets_strong_scenarios_carry_a_weak_one(engine, found, server):
+    server.script = lambda request: passing(request) if "ping" in request.tools else "No."
+    options = "-m", "large", "--variant", "baseline", "--min-reliability", 0.3
+    assert found(*options)["choice"] is None
+    assert 0.3 <= found(*options, "--overall")["choice"]["lower_bound"] < 0.5
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--budget", 20], "takes at least 34 trials, 17 in each, even if none fails. The budget is 20."),
+        (["-n", 10], "-n allows 10"),
+        (["--reliability", 1], "under 1"),
+        (["--reliability", 0.9999999], "The limit is 1,000,000"),
+        (["--budget", "soon"], "'soon' is not a budget"),
+        (["--decide", 0.9], "Give --reliability"),
+        (["--on", "gpu"], "but not both"),
+    ],
+)
+def test_what_cannot_work_is_refused_before_any_trial(engine, find, server, options, message):
+    result = find(*options)
+    assert (result.exit_code, server.requests, rows(engine, "SELECT id FROM sweeps")) == (2, [], [])
+    assert message in result.stderr
+
+
+def test_a_spent_budget_says_what_the_rest_costs_and_resume_goes_on(engine, found, cli):
+    result = found("--budget", 35, "--seed", 1)
+    assert (result["state"], result["verdict"], result["trials"]) == ("out_of_budget", "too_few_trials", 35)
+    assert result["leader"]["model"] == "medium"
+    assert "nothing left" in cli("resume").stderr
+    assert "Use medium" in cli(*result["summary"].split("`")[1].split()[1:]).stdout
+    assert column(engine, "SELECT count(*) FROM results") == [35 + result["trials_left"]]
+
+
+def test_a_budget_of_time(engine, found, server, cli):
+    server.script = lambda request: [delay(0.06), passing(request)]
+    result = found("--budget", "0.1s")
+    assert result["state"] == "out_of_budget"
+    assert result["trials"] <= 2
+    server.script = passing
+    assert "Use small" in cli("resume", "--budget", "1h30m").stdout
+
+
+def test_ctrl_c_and_resume_lose_nothing(engine, find, found, server, cli):
+    whole = found("--seed", 1)
+    asked = len(server.requests)
+
+    def interrupting(request):
+        if len(server.requests) == asked + 25:
+            os.kill(os.getpid(), signal.SIGINT)
+            return [delay(0.5), ladder(request)]
+        return ladder(request)
+
+    server.script = interrupting
+    stopped = find("--seed", 1)
+    assert stopped.exit_code == 1
+    assert "The leader is medium" in " ".join(stopped.stdout.split())
+    assert cli("resume").exit_code == 0
+    assert json.loads(cli("recommend", "--format", "json").stdout)["choice"]["lower_bound"] == pytest.approx(
+        whole["choice"]["lower_bound"]
+    )
+
+
+def test_unscored_trials_neither_prove_a_model_nor_count_against_it(engine, found, server):
+    too_long = fail(400, "the input length exceeds the context length")
+    server.script = lambda request: too_long if request.model == "small" and request.seed % 2 else passing(request)
+    result = found("--variant", "baseline", "--seed", 1)
+    assert statuses(result) == {"small": "unmeasured", "medium": "recommended", "large": "untried"}
+    assert "small was not ruled out" in result["summary"]
+
+
+def test_weights_that_change_on_the_way_prove_nothing(engine, found, server, monkeypatch):
+    monkeypatch.setattr("toolsoak.inference.http_server.HttpServer.fresh_seconds", 0)
+
+    def pulled_again(request):
+        if len(server.requests) == 10:
+            server.models["small"] = Model("small", digest="f" * 64)
+        return passing(request)
+
+    server.script = pulled_again
+    assert statuses(found("-m", "small")) == {"small": "unmeasured"}
+
+
+def test_recommend_takes_another_goal_on_a_search(engine, found, cli):
+    found()
+
+    def recommend(*options):
+        return json.loads(cli("recommend", "--format", "json", *options).stdout)
+
+    assert chosen(recommend("--reliability", 0.6)) == ("medium", "directive-prompt")
+    for options in (["--reliability", 0.9], ["--max-memory", "2GB"]):
+        assert recommend(*options)["choice"] is None
+        assert "toolsoak find" in recommend(*options)["summary"]
+    assert recommend("-m", "small")["choice"] is None
+
+
+def test_it_moves_between_several_servers(engine, cli, server, scenarios):
+    both = "--server", f"a={server.url}", "--server", f"b={server.url}"
+    result = cli("find", *both, "-s", scenarios, "--reliability", 0.7, "--variant", "baseline", "--format", "json")
+    tried = [(each["model"], each["target"]) for each in json.loads(result.stdout)["tried"]]
+    assert tried == [("small", "a"), ("small", "b"), ("medium", "a"), ("medium", "b"), ("large", "a")]
+    assert json.loads(result.stdout)["verdict"] == "recommended"
+
+
+def test_recommend_after_decide_points_to_find(engine, cli, server, scenarios):
+    server.script = passing
+    cli("run", "--server", server.url, "-s", scenarios, "--decide", 0.7, "-n", 30)
+    assert (
+        "toolsoak find --reliability 0.7"
+        in json.loads(cli("recommend", "--reliability", 0.7, "--format", "json").stdout)["summary"]
+    )
