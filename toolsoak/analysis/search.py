@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import takewhile
 from typing import Literal
 
 from sqlalchemy import Engine
@@ -176,7 +177,7 @@ def _summary(found: SearchReport, searched_for: Goal | None) -> str:
         text = (
             f"Use {subject_name(choice)}: the smallest that proved {goal} (lower bound {percent(choice.lower_bound)})."
         )
-        before = found.tried[: found.tried.index(choice)]
+        before = takewhile(lambda each: each.status != "recommended", found.tried)
         if doubtful := next((each for each in before if each.status in _UNSETTLED), None):
             text += f" {subject_name(doubtful)} was not ruled out: {doubtful.reason}."
         return text

@@ -30,6 +30,7 @@ from toolsoak.sweep.spec import SweepSpec
 from toolsoak.sweep.submit import checked_broker, wake_workers, write_sweep
 from toolsoak.sweep.trial import Attempted
 from toolsoak.text import plural
+from toolsoak.transcript import Identity
 
 
 class LocalRun:
@@ -120,7 +121,7 @@ class LocalRun:
 
 
 async def _listings(opened: Sequence[OpenServer]) -> Listings:
-    found = {}
+    found: dict[tuple[str | None, str], Identity] = {}
     for each in opened:
         listed = {canonical(identity.served_model): identity for identity in await each.server.listed()}
         found |= {
