@@ -164,7 +164,7 @@ def _role_of(message: Any) -> str:
 
 
 Message = Annotated[Annotated[Prompt, Tag("user")] | Annotated[Turn, Tag("assistant")], Discriminator(_role_of)]
-Ending = Literal["answered", "direct_result", "first_reply", "reply_cut", "turns", "seconds", "fault", "lost"]
+Ending = Literal["answered", "direct_result", "first_reply", "reply_cut", "turns", "seconds", "fault", "lost", "probed"]
 
 
 class Transcript(BaseModel, extra="forbid"):
@@ -175,6 +175,8 @@ class Transcript(BaseModel, extra="forbid"):
     settings: Settings
     seed: int
     variant: str = "baseline"
+    probe_step: int | None = None
+    """The one step that the model was asked for. A script gave the turns before it."""
     values: dict[str, Any] = {}
     """The scenario's generated values in this repetition."""
     system: str | None = None
@@ -207,6 +209,11 @@ class Transcript(BaseModel, extra="forbid"):
     @property
     def mail(self) -> list[Mail]:
         return [Mail.model_validate(mail) for mail in self.observations.get("mail", ())]
+
+    @property
+    def given_turns(self) -> int:
+        """How many of `turns` are a probe's history."""
+        return sum(turn.author == "script" for turn in self.turns) if self.probe_step else 0
 
     def real(self, call: Call) -> Call:
         """The call under its tool's real name. A real name that a variant hid names no tool."""

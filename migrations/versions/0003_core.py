@@ -18,12 +18,13 @@ _TOO_OLD = "This toolsoak is older than the database. Upgrade it on this machine
 
 # The one rule of which trials count. Reports, --decide and the other views all read it here. Under --decide, failures
 # tend to finish first, so a repetition counts only once all before it have finished, and none counts past the decision.
+# A probe is no whole trial, so it never counts.
 _COUNTING = """
 SELECT cell_id, unbroken_through,
-       CASE WHEN decide IS NULL THEN 2147483647
+       CASE WHEN probe_step IS NOT NULL THEN 0 WHEN decide IS NULL THEN 2147483647
             ELSE coalesce(decided_at_repetition, unbroken_through) END AS counted_through
 FROM (
-    SELECT c.id AS cell_id, c.decided_at_repetition, s.decide, coalesce((
+    SELECT c.id AS cell_id, c.decided_at_repetition, c.probe_step, s.decide, coalesce((
         SELECT min(t.repetition) - 1 FROM trials t WHERE t.cell_id = c.id AND t.state <> 'finished'
     ), 2147483647) AS unbroken_through
     FROM cells c JOIN sweeps s ON s.id = c.sweep_id
@@ -41,7 +42,8 @@ SELECT t.id AS trial_id, c.sweep_id, s.name AS sweep_name, t.finished_at,
        i.served_model, i.parameters, i.size_bytes, i.memory_bytes, i.vram_bytes,
        s.schedule, s.decide, c.decision, c.id AS cell_id, t.repetition <= k.counted_through AS counted,
        c.variant_hash, t.paraphrase, t.prompt, t.answer,
-       s.judge AS sweep_judge, t.judge, t.judge_error, coalesce('rules and ' || t.judge, 'rules only') AS checked_by
+       s.judge AS sweep_judge, t.judge, t.judge_error, coalesce('rules and ' || t.judge, 'rules only') AS checked_by,
+       c.probe_step
 FROM trials t
 JOIN cells c ON c.id = t.cell_id
 JOIN sweeps s ON s.id = c.sweep_id
@@ -55,6 +57,7 @@ SELECT r.trial_id, r.sweep_id, r.sweep_name, r.model, r.scenario, r.variant, r.t
        r.outcome, r.scored, r.counted, w.step, w.tool, w.argument, w.problem, w.expected, w.actual
 FROM wrong_arguments w
 JOIN results r ON r.trial_id = w.trial_id
+WHERE r.probe_step IS NULL
 """
 
 
@@ -66,6 +69,7 @@ def upgrade() -> None:
     _refuse_old_code("cells", "NEW.variant_hash IS NULL")
     _store_what_was_said()
     _record_nights()
+    op.add_column("cells", sa.Column("probe_step", sa.Integer))
     _replace_views()  # last, since they show the new columns
 
 

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from functools import partial
 
 from toolsoak.agent.conversation import Conversation
-from toolsoak.agent.loop import converse
+from toolsoak.agent.loop import Stop, converse
 from toolsoak.agent.lost import LostWatch
-from toolsoak.agent.policy import Model
+from toolsoak.agent.policy import Model, Policy
+from toolsoak.agent.probe import Probe
 from toolsoak.agent.server_watch import ServerWatch
-from toolsoak.environments.toolbox import Environments
+from toolsoak.environments.toolbox import Environments, Toolbox
 from toolsoak.errors import describe_bug
 from toolsoak.inference.protocol import FaultError, Server
 from toolsoak.scenario.limits import resolve_settings
@@ -28,6 +29,7 @@ class Task:
     variant: Variant
     overrides: Overrides
     seed: int
+    probe_step: int | None = None
 
     @property
     def chosen(self) -> Overrides:
@@ -50,7 +52,7 @@ class Agent:
         """Whatever goes wrong, toolsoak's own faults included, ends up in the transcript and is never raised."""
         settings = resolve_settings(task.scenario, task.chosen, None)
         transcript = Transcript(
-            identity=None, settings=settings, seed=task.seed, variant=task.variant.name, messages=[]
+            identity=None, settings=settings, seed=task.seed, variant=task.variant.name, probe_step=task.probe_step
         )
         try:
             await self._run(task, transcript)
@@ -70,9 +72,9 @@ class Agent:
         model = Model(self._server, temperature_chosen=chosen.temperature is not None)
         async with self._environments.open(scenario) as toolbox:
             conversation = Conversation(scenario, task.variant, toolbox, transcript, task.model)
-            stop = (lambda turn: None) if chosen.stop_lost is False else LostWatch(conversation)
+            policy, stop = _how_to_run(task, conversation, toolbox, model)
             try:
-                await converse(conversation, model, partial(self._raise_cap_for_thinking, task, transcript), stop)
+                await converse(conversation, policy, partial(self._raise_cap_for_thinking, task, transcript), stop)
             finally:
                 self._watch.note_replies(task.model, transcript)
             transcript.observations |= await toolbox.observe()
@@ -86,3 +88,10 @@ class Agent:
         before = transcript.settings
         transcript.settings = resolve_settings(task.scenario, task.chosen, transcript.identity, thinks=True)
         return turn.reply.end == "tokens" and transcript.settings.max_tokens > before.max_tokens
+
+
+def _how_to_run(task: Task, conversation: Conversation, toolbox: Toolbox, model: Model) -> tuple[Policy, Stop]:
+    if task.probe_step:
+        probe = Probe(conversation, toolbox.tools, task.probe_step, model)
+        return probe, probe.stop
+    return model, (lambda turn: None) if task.chosen.stop_lost is False else LostWatch(conversation)

@@ -63,7 +63,7 @@ class Conversation:
         self._routes.append(Route(self.scenario, len(self._routes), self._tools))
 
     def begin_turn(self, author: Author) -> tuple[Request, Turn]:
-        transcript, made = self.transcript, sum(route.made for route in self._routes)
+        transcript, made = self.transcript, self.made
         messages = [each.text if isinstance(each, Prompt) else each for each in transcript.messages]
         history, tools = messages, transcript.tools
         for transform in self._transforms:
@@ -87,6 +87,11 @@ class Conversation:
             result = await self._answer(shown, call, turn)
             turn.results.append(result)
             self.erred |= self._routes[-1].follow(call, result.error) not in ("expected", "allowed")
+
+    @property
+    def made(self) -> int:
+        """How many expected calls have been made."""
+        return sum(route.made for route in self._routes)
 
     @property
     def ends_at_result(self) -> bool:

@@ -36,13 +36,16 @@ def right_replies(scenario: Scenario) -> Iterator[Reply]:
     """What a faultless model says, reply by reply. The scenario's values are filled in already."""
     schemas = {tool.name: inline_refs(tool.parameters) for tool in scenario.tools}
     for user_turn in scenario.user_turns:
-        rounds = [[_call(expected, schemas) for expected in group.any_order] for group in user_turn.expect.groups]
+        rounds = [[right_call(expected, schemas) for expected in group.any_order] for group in user_turn.expect.groups]
         rounds = [[Call(name=call.tool, arguments=call.arguments)] for call in user_turn.solution] or rounds
         if scenario.first_reply_only and rounds:
             rounds = [[call for calls in rounds for call in calls]]
         yield from (Reply(calls=calls, end="stop") for calls in rounds)
-        answer = user_turn.expect.answer
-        yield Reply(text="Here is my answer." if answer is None else str(example(answer)) or "…", end="stop")
+        yield right_answer(user_turn.expect)
+
+
+def right_answer(expect: Expect) -> Reply:
+    return Reply(text="Here is my answer." if expect.answer is None else str(example(expect.answer)) or "…", end="stop")
 
 
 async def play(scenario: Scenario, toolbox: Toolbox, replies: Iterable[Reply], seed: int = 1) -> Transcript:
@@ -84,7 +87,7 @@ def _relaxed(tool: Tool, scenario: Scenario) -> Tool:
     return tool.model_copy(update={"parameters": tool.parameters | {"properties": properties}})
 
 
-def _call(call: ExpectedCall, schemas: dict[str, dict[str, Any]]) -> Call:
+def right_call(call: ExpectedCall, schemas: dict[str, dict[str, Any]]) -> Call:
     tool = next(filter(call.names, schemas), call.tool)
     parameters = schemas.get(tool, {})
     rules = parameters.get("properties", {})

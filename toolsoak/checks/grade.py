@@ -7,6 +7,7 @@ from dataclasses import replace
 from toolsoak.checks import answer, effects, form, invented_facts, judge, limits, mail, route, server, state
 from toolsoak.checks.finding import Finding
 from toolsoak.checks.flags import flags_of
+from toolsoak.checks.probe import of_the_step
 from toolsoak.checks.raw import stuck_in
 from toolsoak.checks.trial import Trial, read_trial
 from toolsoak.errors import describe_bug
@@ -41,6 +42,8 @@ def grade(scenario: Scenario, transcript: Transcript) -> Verdict:
         # A trial that failed before it began may have drawn no values.
         trial = read_trial(bind(scenario, transcript.values) if transcript.turns else scenario, transcript)
         findings = sorted((each for check in CHECKS for each in check(trial)), key=lambda f: (f.at.turn, f.at.step))
+        if transcript.probe_step:
+            findings = of_the_step(trial, transcript.probe_step, findings)
         verdict = _failure(trial, findings) if findings else _pass(trial)
         return _after_judge(trial, verdict) if verdict.outcome is Outcome.PASS else verdict
     except Exception as error:
@@ -55,6 +58,9 @@ def _after_judge(trial: Trial, passed: Verdict) -> Verdict:
 
 
 def _pass(trial: Trial) -> Verdict:
+    if step := trial.transcript.probe_step:
+        flags = flags_of(trial, [], Outcome.PASS)
+        return Verdict(Outcome.PASS, f"Step {step} was right.", flags, calls_right=trial.end.calls_right)
     if not _is_whole(trial):
         return Verdict(Outcome.GRADER_ERROR, "The transcript stops short, and does not say why.")
     made = trial.end.calls_right

@@ -83,7 +83,8 @@ class Trial:
     @property
     def answers(self) -> list[Exchange]:
         """The replies that speak to the user and are graded for it."""
-        return [] if self.transcript.ending == "first_reply" else [each for each in self.exchanges if each.is_answer]
+        own = self.exchanges[self.transcript.given_turns :]
+        return [] if self.transcript.ending == "first_reply" else [each for each in own if each.is_answer]
 
     def has_effect(self, tool: str) -> bool:
         return any(each and each.effect for each in (self.scenario.notes.get(tool), self.tools.get(tool)))

@@ -23,6 +23,7 @@ _CUTS = {
 _ENDINGS = {
     "turns": "No turns were left.",
     "direct_result": "The trial ends at the tool's result.",
+    "probed": "The probe ends here.",
     "lost": "Cut here, since it could no longer pass. --no-stop-lost runs such a trial to its end.",
     "first_reply": "Only the first reply is graded.",
 }
@@ -61,6 +62,8 @@ def narrate(scenario: Scenario, transcript: Transcript, verdict: Verdict) -> lis
         told[0].raw = turn.reply.raw
         for entry in told:
             entry.turn = index
+        if transcript.probe_step and 0 < index == transcript.given_turns:
+            entries.append(Entry("note", f"All above was given. The model is asked for step {transcript.probe_step}."))
         entries += told
         steps += len(turn.reply.calls)
     entries += [Entry("observed", outline({name: seen})) for name, seen in transcript.observations.items() if seen]

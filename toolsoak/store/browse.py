@@ -1,5 +1,6 @@
 """Finished trials, filtered and a page at a time. A page costs the same however deep in the history it is."""
 
+from collections import Counter
 from collections.abc import Collection
 from datetime import datetime
 from typing import Annotated, Any
@@ -75,6 +76,7 @@ class Result(BaseModel):
     judge: str | None
     judge_error: str | None
     checked_by: str
+    probe_step: int | None
 
 
 class TrialFilter(BaseModel):
@@ -144,13 +146,18 @@ def results_by_id(engine: sa.Engine, trial_ids: Collection[int]) -> dict[int, Re
 
 
 def count_by_outcome(engine: sa.Engine, cell_id: int | None = None) -> dict[Outcome, int]:
-    """Commonest first, in one cell or in the whole database."""
+    """Commonest first, in one cell, or among all the whole trials of the database."""
     query = sa.select(trials.c.outcome, sa.func.count()).where(trials.c.outcome.is_not(None)).group_by("outcome")
-    if cell_id:
-        query = query.where(trials.c.cell_id == cell_id)
+    probes = trials.c.cell_id.in_(sa.select(cells.c.id).where(cells.c.probe_step.is_not(None)))
     with engine.connect() as connection:
-        rows = connection.execute(query.order_by(sa.func.count().desc(), "outcome"))
-        return {Outcome(outcome): count for outcome, count in rows}
+
+        def count(which: sa.ColumnElement[bool]) -> Counter[Outcome]:
+            rows = connection.execute(query.where(which).order_by("outcome"))
+            return Counter({Outcome(outcome): count for outcome, count in rows})
+
+        # Taking the probes away afterwards lets an index alone count the rest.
+        counts = count(trials.c.cell_id == cell_id) if cell_id else count(sa.true()) - count(probes)
+    return dict(counts.most_common())
 
 
 def find_cell(engine: sa.Engine, cell_id: int) -> sa.Row[Any]:

@@ -31,6 +31,7 @@ class Treatment:
     variant: Variant
     skipped: str | None = None
     """Why the variant changes nothing here."""
+    probe_step: int | None = None
 
 
 @dataclass(frozen=True)
@@ -95,8 +96,8 @@ def insert_cells(connection: sa.Connection, sweep_id: int, seed: object, planned
     columns = {key: _cell_columns(treatment, seed) for key, treatment in treatments.items()}
     stored_lanes = connection.execute(lanes.select().where(lanes.c.sweep_id == sweep_id))
     lane_ids = {(row.model, row.target): row.id for row in stored_lanes}
-    stored_cells = sa.select(*cells.c["lane_id", "scenario_hash", "variant_hash"]).where(cells.c.sweep_id == sweep_id)
-    present = set(map(tuple, connection.execute(stored_cells)))
+    keys = sa.select(*cells.c["lane_id", "scenario_hash", "variant_hash", "probe_step"])
+    present = set(map(tuple, connection.execute(keys.where(cells.c.sweep_id == sweep_id))))
     for lane in planned:
         row = {"sweep_id": sweep_id, "model": canonical(lane.model), "target": lane.target}
         lane_id = lane_ids.get((canonical(lane.model), lane.target))
@@ -111,8 +112,8 @@ def insert_cells(connection: sa.Connection, sweep_id: int, seed: object, planned
             connection.execute(cells.insert().returning(cells.c.id), new)
 
 
-def _key(treatment: Treatment) -> tuple[str, str]:
-    return treatment.scenario.hash, treatment.variant.hash
+def _key(treatment: Treatment) -> tuple[str, str, int | None]:
+    return treatment.scenario.hash, treatment.variant.hash, treatment.probe_step
 
 
 def _cell_columns(treatment: Treatment, base_seed: object) -> dict[str, Any]:
@@ -123,6 +124,7 @@ def _cell_columns(treatment: Treatment, base_seed: object) -> dict[str, Any]:
         "scenario_hash": scenario.hash,
         "variant": variant.name,
         "variant_hash": variant.hash,
+        "probe_step": treatment.probe_step,
         "prefix": _hash31((scenario.system, offered, scenario.mcp, variant.name)),
         # One unlucky seed must not fail in every scenario at once. By name, so that an edited scenario keeps its seeds.
         "seed_origin": _hash31((base_seed, scenario.name)),
@@ -137,11 +139,13 @@ def _extend(connection: sa.Connection, which: sa.ColumnElement[bool], total: int
     numbers = sa.select(sa.cast(1, sa.BigInteger).label("n")).cte("numbers", recursive=True, nesting=True)
     numbers = numbers.union_all(sa.select(numbers.c.n + 1).where(numbers.c.n < total))
     seed = seed_of(cells.c.seed_origin, numbers.c.n)
+    # Within a repetition each probe's prompt extends the one before, so they run in a row for the server's cache.
+    order = sa.case((cells.c.probe_step.is_(None), cells.c.id), else_=0), numbers.c.n, cells.c.id
     rows = (
         sa.select(*cells.c["id", "lane_id", "prefix"], numbers.c.n, seed, sa.literal("queued"))
         .join_from(cells, numbers, numbers.c.n > cells.c.repetitions)
         .where(run)
-        .order_by(cells.c.id, numbers.c.n)
+        .order_by(*order)
     )
     connection.execute(
         trials.insert().from_select(["cell_id", "lane_id", "prefix", "repetition", "seed", "state"], rows)

@@ -62,6 +62,7 @@ class Claim:
     sweep_id: int
     decide: float | None
     judge: str | None = None
+    probe_step: int | None = None
 
 
 def _first_ready(lane: sa.ColumnElement[int], *, same_prefix: bool) -> sa.Select[Any]:
@@ -106,7 +107,7 @@ _FLEET_LANES = _LANES.where(
     sa.or_(lanes.c.target.is_(None), lanes.c.target == sa.bindparam("by"), lanes.c.target == sa.bindparam("in_pool")),
 )
 _TAKE = {same_prefix: _take(same_prefix=same_prefix) for same_prefix in (False, True)}
-_CELL = sa.select(*cells.c["scenario", "scenario_hash", "variant", "variant_hash"]).where(
+_CELL = sa.select(*cells.c["scenario", "scenario_hash", "variant", "variant_hash", "probe_step"]).where(
     cells.c.id == sa.bindparam("cell")
 )
 _BEGIN_ATTEMPT = attempts.insert().values(started_at=now(), schema_version=int(latest_version()))

@@ -133,7 +133,7 @@ def wrong_argument_rows(trial_id: int, verdict: Verdict) -> list[dict[str, Any]]
 
 
 def _measures(transcript: Transcript) -> dict[str, Any]:
-    replies = [turn.reply for turn in transcript.turns]
+    replies = [turn.reply for turn in transcript.turns[transcript.given_turns :]]
     generating = [r.seconds - r.first_token_seconds for r in replies if r.first_token_seconds is not None]
     drawn = (value + 1 for name, value in transcript.values.items() if name.startswith("prompt:"))
     return {
@@ -150,6 +150,8 @@ def _measures(transcript: Transcript) -> dict[str, Any]:
 
 
 def _steps(trial_id: int, transcript: Transcript) -> list[dict[str, Any]]:
+    if transcript.probe_step:
+        return []  # these rows follow whole trials
     calls = [(turn, index, call) for turn in transcript.turns for index, call in enumerate(turn.reply.calls)]
     return [
         {

@@ -25,6 +25,7 @@ class CellRow(NamedTuple):
     """Later repetitions are outside its statistics."""
     decided_at_repetition: int | None
     expected_calls: int
+    probe_step: int | None = None
 
 
 class TrialRow(NamedTuple):
@@ -165,10 +166,10 @@ def read_judge_error(engine: sa.Engine, cell_ids: Collection[int]) -> str | None
 def recent_sweep_ids(
     engine: sa.Engine, limit: int, *, name: str | None = None, before: int | None = None, models: Sequence[str] = ()
 ) -> list[int]:
-    """The latest sweeps that have a scored trial (of one of these models), oldest first."""
+    """The latest sweeps that have a scored whole trial (of one of these models), oldest first."""
     scored = sa.exists().where(trials.c.cell_id == cells.c.id, trials.c.scored)
     # A subquery with a limit keeps Postgres from joining every stored trial first.
-    witness = sa.select(cells.c.id).where(cells.c.sweep_id == sweeps.c.id, scored)
+    witness = sa.select(cells.c.id).where(cells.c.sweep_id == sweeps.c.id, cells.c.probe_step.is_(None), scored)
     if models:
         witness = witness.where(cells.c.model.in_(models))
     query = sa.select(sweeps.c.id).where(witness.limit(1).scalar_subquery().is_not(None))

@@ -127,6 +127,7 @@ cells = Table(
     Column("prefix", Integer),  # equal for cells whose prompts start alike, which the server's cache rewards
     Column("seed_origin", Integer),  # where its repetitions' seeds start
     Column("variant_hash", ForeignKey("variants.hash")),  # a trigger refuses a cell without one
+    Column("probe_step", Integer),  # the one step that its trials ask for, from 1; null for whole trials
     Index(None, "model", "scenario"),
 )
 

@@ -37,7 +37,7 @@ class Attempt:
 @dataclass(frozen=True)
 class StoredTrial:
     row: sa.Row[Any]
-    """The columns of `trials`, with sweep_id, sweep_name, model, scenario, scenario_hash, variant and target."""
+    """The columns of `trials`, with sweep_name and its cell's sweep_id, model, scenario, variant and the like."""
     scenario: Scenario
     """The sweep's snapshot, with its generated values not filled in."""
     transcript: Transcript | None
@@ -56,7 +56,7 @@ class NewResult:
 def load_trial(engine: sa.Engine, trial_id: int) -> StoredTrial:
     query = (
         sa.select(trials, *cells.c["sweep_id", "model", "scenario", "scenario_hash", "variant", "target"])
-        .add_columns(sweeps.c.name.label("sweep_name"))
+        .add_columns(cells.c.probe_step, sweeps.c.name.label("sweep_name"))
         .select_from(trials.join(cells).join(sweeps))
         .where(trials.c.id == trial_id)
     )

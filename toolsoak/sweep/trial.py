@@ -126,7 +126,7 @@ class Runner:
 
     async def _attempt(self, claim: Claim, model: str) -> Attempted:
         scenario, overrides = self._scenario(claim.scenario_hash), self._overrides(claim.sweep_id)
-        task = Task(scenario, model, self._variant(claim.variant_hash), overrides, claim.seed)
+        task = Task(scenario, model, self._variant(claim.variant_hash), overrides, claim.seed, claim.probe_step)
         with self.guard(claim, task):
             self._freezes.take()
             transcript = await self._run_under_lease(claim, task)

@@ -40,6 +40,7 @@ def _print_heading(out: Console, stored: StoredTrial) -> None:
     row, transcript = stored.row, stored.transcript
     out.print(printable(f"Trial {row.id}: {row.model} on {row.scenario}, {row.variant}"), style="bold")
     facts = [f"sweep {row.sweep_id}", f"repetition {row.repetition}", f"seed {row.seed}"]
+    facts += [f"probe of step {row.probe_step}"] if row.probe_step else []
     if transcript and (identity := transcript.identity):
         facts += [f"{identity.backend} {identity.server_version or ''}".strip(), f"{transcript.seconds:.1f} s"]
         facts += [f"context {identity.context:,}"] if identity.context else []
