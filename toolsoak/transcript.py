@@ -190,6 +190,8 @@ class Transcript(BaseModel, extra="forbid"):
     fault: Fault | None = None
     """A failure outside any reply: loading the model, a tool server, or the ping after a silence."""
     seconds: float = 0
+    slots: int = 1
+    """The most trials that were on the server at once, with this one."""
 
     _upgrade = model_validator(mode="before")(staticmethod(upgrade))
 

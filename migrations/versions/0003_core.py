@@ -43,7 +43,8 @@ SELECT t.id AS trial_id, c.sweep_id, s.name AS sweep_name, t.finished_at,
        s.schedule, s.decide, c.decision, c.id AS cell_id, t.repetition <= k.counted_through AS counted,
        c.variant_hash, t.paraphrase, t.prompt, t.answer,
        s.judge AS sweep_judge, t.judge, t.judge_error, coalesce('rules and ' || t.judge, 'rules only') AS checked_by,
-       c.probe_step
+       c.probe_step,
+       t.slots
 FROM trials t
 JOIN cells c ON c.id = t.cell_id
 JOIN sweeps s ON s.id = c.sweep_id
@@ -66,6 +67,8 @@ def upgrade() -> None:
     _refuse_old_code("attempts", "coalesce(NEW.schema_version, 0) < 3")
     _store_variants()
     _add_judges()
+    op.add_column("trials", sa.Column("server", sa.Text))
+    op.add_column("trials", sa.Column("slots", sa.Integer))
     _refuse_old_code("cells", "NEW.variant_hash IS NULL")
     _store_what_was_said()
     _record_nights()

@@ -93,18 +93,19 @@ def test_a_sweep_that_is_passed_over_catches_up_and_keeps_its_gain(engine):
     assert [each.model for each in drain(engine, after=first)] == ["a", "a", "a", "b", "b"]
 
 
-def test_slots_share_one_model_and_drain_before_a_switch(engine):
-    worker = {"name": "box", "instance": "i", "pool": "rtx", "server": "", "models": [], "pull_errors": {}}
-    rows(engine, tables.workers.insert().values(**worker, pulls=False, slots=2, seen_at=now()))
+def test_all_who_use_one_server_share_one_model_and_drain_before_a_switch(engine):
+    box = Claimant("box", "rtx", server="box:11434")
     sweep_of(engine, "a", "b", n=2)
-    first, second = claim(engine), claim(engine)
+    here = Claimant("run@box", sweep_id=sweep_of(engine, "c", server="http://localhost:11434").id, server=box.server)
+    first, second = claim(engine, box), claim(engine, box)
     assert (first.model, second.model) == ("a", "a")
     finish(engine, first)
-    assert claim(engine) is None
-    assert claim(engine, Claimant("other", "rtx")).model == "b"
+    assert claim(engine, box) is None
+    assert queue.claim(engine, here, ["c"], PATIENT) is None
+    assert claim(engine, Claimant("other", "rtx", server="other:11434")).model == "b"
     finish(engine, second)
-    assert claim(engine).model == "b"
-    assert column(engine, "SELECT loaded_model FROM workers") == ["b"]
+    assert queue.claim(engine, here, ["c"], PATIENT).model == "c"
+    assert claim(engine, box) is None
 
 
 def test_racing_workers_record_each_trial_once_and_finish_the_sweep(engine):

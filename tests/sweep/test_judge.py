@@ -14,8 +14,8 @@ from toolsoak.inference.connect import connect
 from toolsoak.store.database import open_database
 from toolsoak.store.queue import Claimant, QueueTimes
 from toolsoak.sweep.judge_cases import judge_cases
+from toolsoak.sweep.runner import Runner
 from toolsoak.sweep.status import sweep_status
-from toolsoak.sweep.trial import Runner
 
 TRUE, FALSE = "It said pong.", "It answered from the moon."
 pytestmark = pytest.mark.usefixtures("skip_delays")

@@ -20,8 +20,8 @@ from toolsoak.store.queue import Claimant, QueueTimes
 from toolsoak.store.requeue import reconcile
 from toolsoak.store.sweeps import Progress, cancel, progress
 from toolsoak.sweep.local import run_here
+from toolsoak.sweep.runner import Runner
 from toolsoak.sweep.servers import find_models
-from toolsoak.sweep.trial import Runner
 
 QUICK = QueueTimes(backoff=0, freeze=3600)
 BUSY = fail(503, "server busy, please try again")

@@ -60,14 +60,14 @@ def test_an_unreachable_service_ends_the_start_with_one_message(cli, monkeypatch
         assert SECRET not in line
 
 
-def test_a_queue_holds_one_ticket_for_each_slot(broker):
+def test_a_queue_holds_one_ticket(broker):
     with closing(Tickets(broker.url)) as tickets, redis.Redis.from_url(broker.url) as client:
         for _ in range(3):
-            tickets.top_up("a", slots=2)
-        assert client.llen(queue_name("a")) == 2
+            tickets.top_up("a")
+        assert client.llen(queue_name("a")) == 1
         broker.flush()
-        tickets.top_up("a", slots=2)
-        assert client.llen(queue_name("a")) == 2
+        tickets.top_up("a")
+        assert client.llen(queue_name("a")) == 1
 
 
 def test_a_live_name_is_refused_and_a_restart_takes_its_trial_back_at_once(rig, gate, finish_right, cli):

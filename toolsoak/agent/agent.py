@@ -1,9 +1,10 @@
 """One trial of a model: load it, open its environments, hold the conversation, and observe what is left."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
+from toolsoak.agent.company import Company
 from toolsoak.agent.conversation import Conversation
 from toolsoak.agent.loop import Stop, converse
 from toolsoak.agent.lost import LostWatch
@@ -30,6 +31,7 @@ class Task:
     overrides: Overrides
     seed: int
     probe_step: int | None = None
+    company: Company = field(default_factory=Company)
 
     @property
     def chosen(self) -> Overrides:
@@ -37,7 +39,7 @@ class Task:
 
 
 class Agent:
-    """Runs one trial at a time on one server. Keep it across trials, and close it."""
+    """Runs trials on one server, any number at once. Keep it across trials, and close it."""
 
     def __init__(self, server: Server) -> None:
         self._server = server
@@ -74,7 +76,8 @@ class Agent:
             conversation = Conversation(scenario, task.variant, toolbox, transcript, task.model)
             policy, stop = _how_to_run(task, conversation, toolbox, model)
             try:
-                await converse(conversation, policy, partial(self._raise_cap_for_thinking, task, transcript), stop)
+                ask_again = partial(self._raise_cap_for_thinking, task, transcript)
+                await converse(conversation, policy, ask_again, stop, task.company)
             finally:
                 self._watch.note_replies(task.model, transcript)
             transcript.observations |= await toolbox.observe()
@@ -82,7 +85,7 @@ class Agent:
 
     def _raise_cap_for_thinking(self, task: Task, transcript: Transcript, turn: Turn) -> bool:
         """Most servers do not say that a model thinks. Returns whether the lower default cap cut this reply."""
-        if not turn.reply.thinking.strip() or task.model in self._thinkers:
+        if not turn.reply.thinking.strip():
             return False
         self._thinkers.add(task.model)
         before = transcript.settings

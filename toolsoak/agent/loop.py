@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Callable
 
+from toolsoak.agent.company import Company
 from toolsoak.agent.conversation import Conversation
 from toolsoak.agent.policy import Policy
 from toolsoak.transcript import Ending, Fault, Turn
@@ -20,11 +21,17 @@ class _ToolClock:
     def __init__(self, limit: float) -> None:
         self._limit = limit
         self._spent = 0.0
+        self._models_due = 0.0
+
+    def give_model_more(self, models_deadline: asyncio.Timeout, seconds: float) -> None:
+        self._models_due += seconds
+        if (due := models_deadline.when()) and not models_deadline.expired():
+            models_deadline.reschedule(due + seconds)
 
     async def answer_calls(self, conversation: Conversation, turn: Turn, models_deadline: asyncio.Timeout) -> bool:
         """Returns whether they answered in time."""
         now = asyncio.get_running_loop().time
-        started, due = now(), models_deadline.when() or 0
+        started, self._models_due = now(), models_deadline.when() or 0
         models_deadline.reschedule(None)
         try:
             async with asyncio.timeout(self._limit - self._spent) as deadline:
@@ -38,24 +45,31 @@ class _ToolClock:
             return False
         finally:
             self._spent += now() - started
-        models_deadline.reschedule(due + now() - started)
+        models_deadline.reschedule(self._models_due + now() - started)
         return True
 
 
 async def converse(
-    conversation: Conversation, policy: Policy, ask_again: AskAgain = lambda turn: False, stop: Stop = lambda turn: None
+    conversation: Conversation,
+    policy: Policy,
+    ask_again: AskAgain = lambda turn: False,
+    stop: Stop = lambda turn: None,
+    company: Company | None = None,
 ) -> None:
     transcript, started = conversation.transcript, time.monotonic()
-    tools = _ToolClock(transcript.settings.time_limit)
+    limit, company = transcript.settings.time_limit, company or Company()
+    tools = _ToolClock(limit)
     try:
-        async with asyncio.timeout(transcript.settings.time_limit) as deadline:
+        async with asyncio.timeout(limit * company.time_limits) as deadline:
+            company.on_more_time = lambda limits: tools.give_model_more(deadline, limits * limit)
             transcript.ending = await _take_turns(conversation, policy, ask_again, stop, deadline, tools)
     except TimeoutError:
         if not deadline.expired():
             raise
         transcript.ending = "seconds"
     finally:
-        transcript.seconds = time.monotonic() - started
+        company.on_more_time = lambda limits: None
+        transcript.seconds, transcript.slots = time.monotonic() - started, company.most
     if transcript.ending == "seconds" and transcript.turns[-1].reply.end is None:
         transcript.turns[-1].reply.end = "seconds"
 

@@ -1,18 +1,21 @@
 """The environments of one trial, put together into one set of tools."""
 
 from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from typing import Any
 
+from toolsoak.config import Config
 from toolsoak.environments.files import TrialFiles, lay_out
 from toolsoak.environments.fit import require_fit
 from toolsoak.environments.mail import MailSink
+from toolsoak.environments.mcp.launch import find_launch
 from toolsoak.environments.mcp.server import McpTools
 from toolsoak.environments.protocol import Environment
 from toolsoak.environments.protocol import failure as failure
 from toolsoak.environments.scripted import ScriptedTools
 from toolsoak.environments.state_calls import StateCalls
 from toolsoak.environments.workspace import Workspace
+from toolsoak.inference.protocol import FaultError
 from toolsoak.scenario.model import McpServer, Scenario, Tool
 from toolsoak.text import excerpt
 from toolsoak.transcript import ToolResult
@@ -41,6 +44,14 @@ class Toolbox:
         for environment in self._environments:
             observations |= await environment.observe()
         return observations
+
+
+def shares_state(scenario: Scenario) -> bool:
+    """Whether two trials at once might see each other's doings, through a server that is not given a trial's folder."""
+    names = [each.server for each in scenario.mcp if each.server not in BUILT_IN]
+    with suppress(FaultError):  # the trial itself reports a bad configuration
+        return not all(find_launch(name, Config().mcp_config).uses_trial_dir for name in names)
+    return False
 
 
 class Environments:

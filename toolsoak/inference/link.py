@@ -4,6 +4,7 @@ import asyncio
 import base64
 import ipaddress
 import math
+import socket
 import time
 import urllib.request
 from collections.abc import AsyncIterator
@@ -40,14 +41,24 @@ def parse_url(text: str) -> httpx.URL:
     raise InputError(f"'{shown}' is not a server's URL. Write it like http://localhost:11434.", "server")
 
 
-def proxy_for(url: httpx.URL) -> str | None:
-    """The environment's proxy, which never gets traffic that is meant for this machine."""
+def _is_local(url: httpx.URL) -> bool:
     try:
         address = ipaddress.ip_address(url.host)
-        local = address.is_loopback or address.is_unspecified
     except ValueError:
-        local = f".{url.host}".endswith(".localhost")
-    if local or urllib.request.proxy_bypass(url.netloc.decode()):
+        return f".{url.host}".endswith(".localhost")
+    return address.is_loopback or address.is_unspecified
+
+
+def server_key(text: str) -> str:
+    """The same for the usual ways to write one server's address, and different for two hosts' own servers."""
+    url = parse_url(text)
+    host = socket.gethostname().lower() if _is_local(url) else url.host
+    return f"{host}:{url.port or url.scheme}{url.path.rstrip('/').removesuffix('/v1')}"
+
+
+def proxy_for(url: httpx.URL) -> str | None:
+    """The environment's proxy, which never gets traffic that is meant for this machine."""
+    if _is_local(url) or urllib.request.proxy_bypass(url.netloc.decode()):
         return None
     proxies = urllib.request.getproxies()
     proxy = proxies.get(url.scheme) or proxies.get("all")

@@ -11,7 +11,7 @@ from toolsoak.store.clock import now
 from toolsoak.store.decide import decide_cell
 from toolsoak.store.queue import QueueTimes
 from toolsoak.store.record import result_columns
-from toolsoak.store.sweeps import OPEN, QUEUED, RUNNING, close_finished, lock_sweep
+from toolsoak.store.sweeps import OPEN, QUEUED, close_finished, lock_sweep
 from toolsoak.store.tables import cells, lanes, sweeps, transcripts, trials, unjudged
 from toolsoak.text import excerpt
 from toolsoak.transcript import Transcript
@@ -52,12 +52,6 @@ def backlogs(engine: sa.Engine, sweep_id: int | None) -> list[Backlog]:
     )
     with engine.connect() as connection:
         return list(starmap(Backlog, connection.execute(query)))
-
-
-def runs_a_trial(engine: sa.Engine, worker: str) -> bool:
-    with engine.connect() as connection:
-        running = sa.exists().where(RUNNING, trials.c.worker == worker, trials.c.lease_until > now())
-        return bool(connection.scalar(sa.select(running)))
 
 
 def claim_reading(engine: sa.Engine, backlog: Backlog, times: QueueTimes) -> Reading | None:

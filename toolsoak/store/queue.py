@@ -41,6 +41,8 @@ class Claimant:
     pool: str | None = None
     gpu: str | None = None
     sweep_id: int | None = None
+    server: str | None = None
+    """Equal for all that use one inference server, which then never gets two models at once."""
 
 
 @dataclass(frozen=True)
@@ -80,6 +82,7 @@ def _take(*, same_prefix: bool) -> sa.Executable:
         .where(trials.c.id == first.correlate(None).scalar_subquery())
         .values(state="running", attempt=trials.c.attempt + 1, lease_until=_LEASE_END, not_before=None)
         .values(worker=sa.bindparam("by"), pool=sa.bindparam("in_pool"), gpu=sa.bindparam("on_gpu"))
+        .values(server=sa.bindparam("on_server"))
         .returning(
             trials.c.id.label("trial_id"), *trials.c["attempt", "failures", "repetition", "seed", "cell_id", "prefix"]
         )
@@ -112,13 +115,13 @@ _CELL = sa.select(*cells.c["scenario", "scenario_hash", "variant", "variant_hash
 )
 _BEGIN_ATTEMPT = attempts.insert().values(started_at=now(), schema_version=int(latest_version()))
 _SERVED = sweeps.update().where(sweeps.c.id == sa.bindparam("sweep")).values(served_at=now())
-_THIS_WORKER = workers.update().where(workers.c.name == sa.bindparam("by"))
-_LOCK_WORKER = _THIS_WORKER.values(slots=workers.c.slots).returning(*workers.c["loaded_model", "slots"])
-_SWITCH_MODEL = _THIS_WORKER.values(loaded_model=sa.bindparam("model"))
+_LOADED_BY_WORKER = sa.select(workers.c.loaded_model).where(workers.c.name == sa.bindparam("by"))
+_LOCK_SERVER = sa.select(sa.func.pg_advisory_xact_lock(sa.func.hashtext(sa.bindparam("on_server", type_=sa.Text))))
+_SWITCH_MODEL = workers.update().where(workers.c.name == sa.bindparam("by")).values(loaded_model=sa.bindparam("model"))
 _BUSY_WITH = (
     sa.select(lanes.c.model)
     .join_from(trials, lanes, trials.c.lane_id == lanes.c.id)
-    .where(RUNNING, trials.c.worker == sa.bindparam("by"), trials.c.lease_until > now())
+    .where(RUNNING, trials.c.server == sa.bindparam("on_server"), trials.c.lease_until > now())
     .limit(1)
 )
 _RENEW = (
@@ -139,28 +142,27 @@ def claim(
 ) -> Claim | None:
     """Lease the next trial of one of these models, by canonical name.
 
-    `loaded` is the model in the server's memory. A worker's own row overrides it, since its slots share that.
+    `loaded` is the model in the server's memory. A worker's own row overrides it, and so does a trial that runs there.
     """
     values = {
         "by": claimant.name,
         "in_pool": claimant.pool,
         "on_gpu": claimant.gpu,
+        "on_server": claimant.server,
         "sweep": claimant.sweep_id,
         "last_prefix": last_prefix,
         "lease": times.lease,
     }
     with engine.begin() as connection:
-        busy_with = None
-        # The lock on the worker's row makes its slots claim one after another.
-        worker = None if claimant.sweep_id else connection.execute(_LOCK_WORKER, {"by": claimant.name}).first()
-        if worker:
-            busy_with = connection.scalar(_BUSY_WITH, values) if worker.slots > 1 else None
-            loaded = busy_with or worker.loaded_model or loaded
+        _take_turn(connection, claimant)
+        worker = None if claimant.sweep_id else connection.execute(_LOADED_BY_WORKER, values).first()
+        busy_with = connection.scalar(_BUSY_WITH, values) if claimant.server else None
+        loaded = busy_with or (worker and worker.loaded_model) or loaded
         offered = connection.execute(_OWN_LANES if claimant.sweep_id else _FLEET_LANES, values)
         candidates = [lane for lane in offered if lane.first and lane.model in models]
         for lane in _in_order(candidates, loaded, times):
             if busy_with not in (None, lane.model):
-                return None  # the other slots drain first
+                return None  # the server drains first
             if taken := _take_from(connection, lane, values):
                 if worker and worker.loaded_model != lane.model:
                     connection.execute(_SWITCH_MODEL, {"by": claimant.name, "model": lane.model})
@@ -172,6 +174,29 @@ def claim(
         with engine.begin() as connection:
             connection.execute(_SERVED, {"sweep": lane.sweep_id})
     return taken
+
+
+def _take_turn(connection: sa.Connection, claimant: Claimant) -> None:
+    """Those who share a server claim one after another."""
+    if connection.dialect.name == "sqlite":
+        connection.exec_driver_sql("BEGIN IMMEDIATE")
+    elif claimant.server:
+        connection.execute(_LOCK_SERVER, {"on_server": claimant.server})
+
+
+def unclaim(engine: sa.Engine, held: Claim) -> None:
+    """Undo the claim of a trial that never started, as if it had not been made."""
+    mine = trials.update().where(trials.c.id == held.trial_id, trials.c.attempt == held.attempt, RUNNING)
+    with engine.begin() as connection:
+        if connection.execute(mine.values(state="queued", attempt=held.attempt - 1, lease_until=None)).rowcount:
+            connection.execute(attempts.delete().filter_by(trial_id=held.trial_id, attempt=held.attempt))
+
+
+def model_in_use(engine: sa.Engine, claimant: Claimant) -> str | None:
+    """The model of the trials that run on its server, whoever runs them."""
+    with engine.connect() as connection:
+        model: str | None = connection.scalar(_BUSY_WITH, {"on_server": claimant.server})
+    return model
 
 
 def models_with_work(engine: sa.Engine, claimant: Claimant) -> set[str]:

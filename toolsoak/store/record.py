@@ -143,6 +143,7 @@ def _measures(transcript: Transcript) -> dict[str, Any]:
         "settings": transcript.settings.model_dump(),
         "calls": sum(len(reply.calls) for reply in replies),
         "seconds": _finite(transcript.seconds),
+        "slots": transcript.slots,
         "generation_seconds": _finite(sum(generating)) if generating else None,
         "prompt_tokens": _total([reply.prompt_tokens for reply in replies]),
         "output_tokens": _total([reply.output_tokens for reply in replies]),

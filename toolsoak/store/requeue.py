@@ -15,7 +15,7 @@ from toolsoak.store.sweeps import RUNNING, close_finished, expire, lock_sweep, o
 from toolsoak.store.tables import attempts, cells, steps, sweeps, transcripts, trials, wrong_arguments
 from toolsoak.text import plural
 
-AttemptEnding = Literal["infra_error", "lost", "handed_back", "frozen", "waited"]
+AttemptEnding = Literal["infra_error", "lost", "handed_back", "frozen", "waited", "crowded"]
 """How an attempt that is put back ended. Only the first two count against the trial's retries."""
 
 _COLUMNS = trials.c.keys()
@@ -111,7 +111,7 @@ def _release(
 
 def _after(trial: sa.Row[*tuple[Any, ...]], times: QueueTimes, ending: AttemptEnding) -> dict[str, Any]:
     changes: dict[str, Any] = {"state": "queued", "lease_until": None}
-    if ending in ("handed_back", "frozen", "waited"):
+    if ending in ("handed_back", "frozen", "waited", "crowded"):
         return changes
     changes["failures"] = failures = trial.failures + 1
     if failures < times.attempts:

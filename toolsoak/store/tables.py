@@ -166,6 +166,7 @@ trials = Table(
     Column("worker", Text),
     Column("pool", Text),
     Column("gpu", Text),
+    Column("server", Text),  # tells inference servers apart, across hosts
     Column("finished_at", Moment),  # this and all the columns below are the result, which a retry clears
     Column("identity_hash", ForeignKey("identities.hash")),
     Column("settings", Json),
@@ -187,6 +188,7 @@ trials = Table(
     Column("context_used", sa.BigInteger),  # the prompt's tokens where it first went wrong, else at the end
     Column("judge", Text),  # the identity of the judge that read it; null is not judged
     Column("judge_error", Text),  # why the sweep's judge could not
+    Column("slots", Integer),  # the most trials that were on the server at once, with this one
     Column("paraphrase", Integer),  # from 1
     Column("prompt", Text),  # this and `answer` are cut short, and outlive the transcript
     Column("answer", Text),

@@ -24,7 +24,10 @@ class Tally:
     running: int
     """Under a lease that has not run out."""
     abandoned: int
+    workers: int
+    """Those that run one of them now."""
     mean_seconds: float | None
+    """Of the server's time, which trials in several slots share."""
     last_finished_at: datetime | None
 
     @property
@@ -41,7 +44,8 @@ def tallies(engine: sa.Engine, sweep_id: int) -> list[Tally]:
             count().filter(QUEUED, trials.c.not_before > now()),
             count().filter(RUNNING, trials.c.lease_until >= now()),
             count().filter(RUNNING, trials.c.lease_until < now()),
-            sa.func.avg(trials.c.seconds).filter(trials.c.scored),
+            count(trials.c.worker.distinct()).filter(RUNNING, trials.c.lease_until >= now()),
+            sa.func.avg(trials.c.seconds / sa.func.coalesce(trials.c.slots, 1)).filter(trials.c.scored),
             sa.func.max(trials.c.finished_at),
         )
         .join_from(cells, trials)

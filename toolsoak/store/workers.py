@@ -41,7 +41,7 @@ class Worker:
     stopped_at: datetime | None
     alive: bool
     running: int
-    """How many trials it holds."""
+    """How many of its slots hold a trial. One that is claimed ahead or being recorded has none."""
 
     @property
     def state(self) -> State:
@@ -67,7 +67,10 @@ class Worker:
 
 _ALIVE = sa.and_(workers.c.stopped_at.is_(None), workers.c.seen_at > now(-ALIVE_SECONDS))
 _HOLDS = sa.select(sa.func.count()).where(RUNNING, trials.c.worker == workers.c.name, trials.c.lease_until > now())
-_ALL = sa.select(workers, _ALIVE.label("alive"), _HOLDS.scalar_subquery().label("running"))
+_HELD = _HOLDS.scalar_subquery()
+_ALL = sa.select(
+    workers, _ALIVE.label("alive"), sa.case((workers.c.slots < _HELD, workers.c.slots), else_=_HELD).label("running")
+)
 _NAMED = _ALL.where(workers.c.name == sa.bindparam("name"))
 
 

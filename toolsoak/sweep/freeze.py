@@ -17,15 +17,16 @@ class FreezeWatch:
         self._lock = threading.Lock()
         self._closed = threading.Event()
         self._last = _idle_clock()
-        self._longest = 0.0
+        self._standstills: list[float] = []
         threading.Thread(target=self._watch, name="freeze-watch", daemon=True).start()
 
-    def take(self) -> float:
-        """The seconds of the longest standstill since the last call."""
+    def mark(self) -> int:
         self._tick()  # after a thaw, the caller may get here before the thread does
-        with self._lock:
-            longest, self._longest = self._longest, 0.0
-        return longest
+        return len(self._standstills)
+
+    def longest_since(self, mark: int) -> float:
+        """In seconds."""
+        return max(self._standstills[mark : self.mark()], default=0.0)
 
     def close(self) -> None:
         self._closed.set()
@@ -38,7 +39,7 @@ class FreezeWatch:
         with self._lock:
             present = _idle_clock()
             if (gap := present - self._last) > _TICK + _JITTER:
-                self._longest = max(self._longest, gap)
+                self._standstills.append(gap)
             self._last = present
 
 

@@ -40,13 +40,17 @@ class ServerHealth:
 
     def pause(self, seconds: float) -> None:
         """The server has asked to be left alone for this long."""
-        self._paused_until = time.monotonic() + seconds
+        self._paused_until = max(self._paused_until, time.monotonic() + seconds)
         if seconds >= _LONG_PAUSE_SECONDS:
             log.warning("Waiting %.0f s, as %s asks.", seconds, self._server.url)
 
     @property
     def paused(self) -> bool:
         return time.monotonic() < self._paused_until
+
+    @property
+    def check_is_due(self) -> bool:
+        return any(each.ask_at <= time.monotonic() for each in self.suspects.values())
 
     async def serves(self, model: str) -> bool:
         try:

@@ -17,7 +17,7 @@ from toolsoak.inference.protocol import FaultError, Server
 from toolsoak.outcome import Verdict
 from toolsoak.store import judging
 from toolsoak.store.judging import Backlog, Reading
-from toolsoak.store.queue import Claimant, QueueTimes
+from toolsoak.store.queue import Claimant, QueueTimes, model_in_use
 from toolsoak.store.scenarios import load_scenario
 from toolsoak.store.transcripts import read_transcript
 from toolsoak.sweep.judges import JUDGE_KEY_VARIABLE, is_own_judge_server, judge_on
@@ -69,12 +69,19 @@ class Judging:
         self._batch = None
         return None
 
+    def waits(self, models: Mapping[str, str]) -> bool:
+        """Whether a sweep lacks only its judge, who could be asked here once the trials under way have ended."""
+        return any(
+            not backlog.has_trials_to_run and (backlog.judge_server or canonical(backlog.judge) in models)
+            for backlog in judging.backlogs(self._engine, self._claimant.sweep_id)
+        )
+
     def _model_for(self, backlog: Backlog, models: Mapping[str, str]) -> str | None:
         """The judge's name on its server. None when this runner cannot ask it now."""
         if backlog.judge_server:
             return backlog.judge
-        if judging.runs_a_trial(self._engine, self._claimant.name):
-            return None  # in another slot, whose model the judge would push out
+        if model_in_use(self._engine, self._claimant):
+            return None  # by another process, whose model the judge would push out
         return models.get(canonical(backlog.judge), backlog.judge if self._claimant.sweep_id else None)
 
     async def _read_under_lease(self, reading: Reading, model: str) -> Judged:

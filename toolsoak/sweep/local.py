@@ -1,6 +1,7 @@
 """Running a sweep in this process."""
 
 import asyncio
+import logging
 import socket
 import time
 from collections.abc import Callable
@@ -11,12 +12,17 @@ import sqlalchemy as sa
 from toolsoak.inference.names import canonical
 from toolsoak.inference.protocol import FaultError
 from toolsoak.store.judging import count_unjudged
-from toolsoak.store.queue import Claimant, QueueTimes
+from toolsoak.store.queue import Claimant, QueueTimes, model_in_use
 from toolsoak.store.sweeps import Sweep, close_finished
 from toolsoak.store.tallies import tallies
 from toolsoak.sweep.judging import Judged
+from toolsoak.sweep.runner import Runner
 from toolsoak.sweep.servers import OpenServer
-from toolsoak.sweep.trial import Attempted, Runner
+from toolsoak.sweep.slots import SlotCount
+from toolsoak.sweep.trial import Attempted
+from toolsoak.text import printable
+
+log = logging.getLogger(__name__)
 
 LOCAL_TIMES = QueueTimes(backoff=0.5)
 """Somebody is watching, so retries come sooner than in a fleet."""
@@ -33,14 +39,15 @@ async def run_here(
     *,
     gpu: str | None = None,
     times: QueueTimes = LOCAL_TIMES,
+    slots: SlotCount = 1,
     on_attempt: Callable[[Attempted | Judged], None] = lambda attempted: None,
 ) -> None:
     """Return when the sweep has nothing left there. A server that stays down raises FaultError, and loses nothing."""
     server = where.server
     # Not the bare host name, which a worker on this machine may go by.
     claimant = Claimant(f"run@{socket.gethostname()}", pool=where.name, gpu=gpu, sweep_id=sweep.id)
-    setbacks = 0
-    async with aclosing(Runner(engine, server, claimant, times)) as runner:
+    setbacks, waited_for = 0, None
+    async with aclosing(Runner(engine, server, claimant, times, slots=slots)) as runner:
         runner.loaded = next((canonical(identity.served_model) for identity in await server.loaded()), None)
         while True:
             asked = time.monotonic()
@@ -60,6 +67,11 @@ async def run_here(
                 close_finished(engine)
                 return
             else:
+                if (model := model_in_use(engine, runner.claimant)) not in (None, waited_for):
+                    log.warning(
+                        "Waiting, while another toolsoak process runs %s on this server.", printable(f"{model}")
+                    )
+                    waited_for = model
                 await asyncio.sleep(0.05)  # a retry is backing off, or another process has the last trial
 
 

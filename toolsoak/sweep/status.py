@@ -77,7 +77,7 @@ def _seconds_left(lanes: list[Tally]) -> float | None:
     hands: dict[str | None, int] = {}
     for lane in lanes:
         work[lane.target] = work.get(lane.target, 0) + lane.left * (lane.mean_seconds or fmean(known))
-        hands[lane.target] = hands.get(lane.target, 0) + lane.running
+        hands[lane.target] = hands.get(lane.target, 0) + lane.workers
     return max(work[target] / max(1, hands[target]) for target in work)
 
 

@@ -86,13 +86,12 @@ class Tickets:
         with self._reaching():
             self._connection.ensure_connection(max_retries=0)
 
-    def top_up(self, worker: str, slots: int) -> None:
-        """Leave one ticket for each slot in the worker's queue. Nobody sends more, so they cannot pile up."""
+    def top_up(self, worker: str) -> None:
+        """Leave one ticket in the worker's queue. Nobody sends more, so they cannot pile up."""
         queue = queue_name(worker)
         with self._reaching():
             channel: Any = self._connection.default_channel  # its stub lacks queue_declare
-            waiting = channel.queue_declare(queue).message_count
-            for _ in range(slots - waiting):
+            if not channel.queue_declare(queue).message_count:
                 self._app.send_task(TASK, queue=queue, connection=self._connection, ignore_result=True, retry=False)
 
     def close(self) -> None:
@@ -125,4 +124,4 @@ def wake(engine: sa.Engine, broker_url: str | None) -> None:
     with closing(Tickets(broker_url)) as tickets:
         for worker in list_workers(engine):
             if worker.alive:
-                tickets.top_up(worker.name, worker.slots)
+                tickets.top_up(worker.name)

@@ -1,7 +1,6 @@
 """The Celery side: one task, its settings, and what a child does when it starts."""
 
 import os
-import time
 from functools import cache
 from typing import Any
 
@@ -10,15 +9,14 @@ from billiard.exceptions import WorkerLostError
 from celery import Celery, current_app, shared_task, signals
 from celery.worker import state
 
-from toolsoak.config import Config
 from toolsoak.errors import UnavailableError
 from toolsoak.store.database import open_database
 from toolsoak.store.workers import Registration
-from toolsoak.sweep.tickets import TASK, Tickets, celery_app, queue_name
+from toolsoak.sweep.tickets import TASK, celery_app, queue_name
 from toolsoak_worker import backstop
+from toolsoak_worker.child import Child
 from toolsoak_worker.log import log, log_bug, log_death, start_logging
 from toolsoak_worker.options import Options
-from toolsoak_worker.slot import Slot
 
 
 class CeleryChildren:
@@ -45,7 +43,7 @@ def worker_app(broker_url: str | None, options: Options, instance: str) -> Celer
         imports=[__name__],
         task_default_queue=queue_name(options.name),
         task_acks_late=False,  # the lease brings a trial back; a redelivered ticket would add nothing
-        worker_concurrency=options.slots,
+        worker_concurrency=1,  # the one child has all the slots
         worker_prefetch_multiplier=1,
         worker_enable_prefetch_count_reduction=False,
         worker_enable_remote_control=False,
@@ -63,41 +61,17 @@ def worker_app(broker_url: str | None, options: Options, instance: str) -> Celer
     return app
 
 
-class _Child:
-    def __init__(self, options: Options, instance: str) -> None:
-        self._options, self._tickets = options, Tickets(Config().broker_url)
-        self._slot = Slot(Registration(open_database(), options.name, instance), options)
-        self._broker_rests_until = 0.0
-
-    def answer_ticket(self) -> None:
-        # While the broker is away no ticket can come, so the child goes on by itself.
-        while not self._slot.stopping and self._slot.run_trial() and not self._send_next_ticket():
-            pass
-
-    def close(self) -> None:
-        self._slot.close()
-
-    def _send_next_ticket(self) -> bool:
-        if time.monotonic() < self._broker_rests_until:
-            return False
-        try:
-            self._tickets.top_up(self._options.name, self._options.slots)
-        except UnavailableError:
-            self._broker_rests_until = time.monotonic() + self._options.lease  # each try may cost a time-out
-            return False
-        return True
-
-
 @cache
-def _child() -> _Child:
+def _child() -> Child:
     """Made at the first ticket, so that a child which starts during an outage does not die of it."""
-    return _Child(current_app.conf.toolsoak_options, current_app.conf.toolsoak_instance)
+    options: Options = current_app.conf.toolsoak_options
+    return Child(Registration(open_database(), options.name, current_app.conf.toolsoak_instance), options)
 
 
 @shared_task(name=TASK)
 def trial() -> None:
     try:
-        _child().answer_ticket()
+        _child().run_trials()
     except UnavailableError as error:
         log.warning("%s", error)
 

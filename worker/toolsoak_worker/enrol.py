@@ -24,7 +24,7 @@ def enrol(engine: sa.Engine, options: Options) -> Registration:
         server="",
         problem="It is starting.",
         pulls=options.pull,
-        slots=options.slots,
+        slots=1 if options.slots == "auto" else options.slots,
     )
     if not taken:
         raise ToolsoakError(f"A worker named {options.name} is already running. Stop it, or choose another --name.")

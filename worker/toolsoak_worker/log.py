@@ -49,7 +49,7 @@ class Outage:
 
 
 def log_death(detail: object) -> None:
-    log.warning("A child process died, and its trial returns when the lease runs out. %s", detail)
+    log.warning("A child process died, and its trials return when their leases run out. %s", detail)
 
 
 def log_bug(error: BaseException) -> None:
@@ -63,6 +63,8 @@ def describe(attempted: Attempted) -> str:
     cell = f"sweep {claim.sweep_id}, {claim.model}, {claim.scenario}, {claim.variant}, #{claim.repetition}"
     if attempted.ending == "frozen":
         result = "put back, because this host stood still"
+    elif attempted.ending == "crowded":
+        result = "put back, to be run with the server to itself"
     elif attempted.ending == "stale" or transcript is None or verdict is None:
         result = "dropped, because it was cancelled or is another worker's now"
     else:

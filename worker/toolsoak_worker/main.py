@@ -16,19 +16,19 @@ from toolsoak.store.workers import Registration
 from toolsoak.sweep.tickets import check_broker
 from toolsoak.text import plural
 from toolsoak_worker.app import CeleryChildren
+from toolsoak_worker.child import GRACE_SECONDS
 from toolsoak_worker.enrol import enrol
 from toolsoak_worker.log import log, start_logging
 from toolsoak_worker.options import Options
 from toolsoak_worker.polling import PollingChildren
-from toolsoak_worker.slot import GRACE_SECONDS
 from toolsoak_worker.ticks import Ticks
 
 
 class Children(Protocol):
-    """The processes that run trials, so that one which hangs can be killed."""
+    """Trials run in a child process, so that one which hangs can be killed."""
 
     def run(self) -> None:
-        """Keep them going until `stop`."""
+        """Keep one going until `stop`."""
 
     def stop(self) -> None: ...
 
@@ -46,7 +46,8 @@ def work(options: Options) -> None:
     start_logging()
     registration = enrol(engine, options)
     gpu = options.hardware.gpu or "no GPU"
-    log.info("Worker %s in pool %s, with %s and %s.", options.name, options.pool, gpu, plural(options.slots, "slot"))
+    slots = "as many slots as help" if options.slots == "auto" else plural(options.slots, "slot")
+    log.info("Worker %s in pool %s, with %s and %s.", options.name, options.pool, gpu, slots)
     if not broker_url:
         log.info("There is no broker, so it looks for work in %s by itself.", shown_url(engine))
     elif engine.dialect.name == "sqlite":

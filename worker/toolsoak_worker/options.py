@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from toolsoak.inference.names import canonical
 from toolsoak.store.queue import DEFAULT_TIMES, QueueTimes
 from toolsoak.sweep.hardware import Hardware
+from toolsoak.sweep.slots import SlotCount
 
 
 @dataclass(frozen=True)
@@ -15,7 +16,7 @@ class Options:
     hardware: Hardware
     server: str | None = field(repr=False)
     """None finds the one on this machine. It may hold a password."""
-    slots: int
+    slots: SlotCount
     pull: bool
     model_map: Mapping[str, str]
     """The server's own name for a model, by the canonical name that sweeps use."""

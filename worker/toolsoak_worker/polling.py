@@ -1,4 +1,4 @@
-"""A worker without a broker. Its children look in the database by themselves, and one that dies is replaced."""
+"""A worker without a broker. Its child looks in the database by itself, and is replaced if it dies."""
 
 import multiprocessing
 import os
@@ -11,9 +11,9 @@ from toolsoak.errors import UnavailableError
 from toolsoak.store.database import open_database
 from toolsoak.store.workers import Registration
 from toolsoak_worker import backstop
+from toolsoak_worker.child import Child
 from toolsoak_worker.log import log, log_bug, log_death, start_logging
 from toolsoak_worker.options import Options
-from toolsoak_worker.slot import Slot
 
 _POLL_SECONDS = 1
 
@@ -22,25 +22,23 @@ class PollingChildren:
     def __init__(self, options: Options, instance: str) -> None:
         self._options, self._instance = options, instance
         self._stopping = threading.Event()
-        self._children: list[BaseProcess] = []
+        self._child: BaseProcess | None = None
 
     def run(self) -> None:
-        self._children = [self._start() for _ in range(self._options.slots)]
+        self._child = self._start()
         while not self._stopping.is_set():
-            for place, child in enumerate(self._children):
-                if child.exitcode is not None:
-                    log_death(f"Its exit status was {child.exitcode}.")
-                    self._children[place] = self._start()
+            if self._child.exitcode is not None:
+                log_death(f"Its exit status was {self._child.exitcode}.")
+                self._child = self._start()
             time.sleep(0.25)
-        for child in self._children:
-            child.terminate()
-            child.join()
+        self._child.terminate()
+        self._child.join()
 
     def stop(self) -> None:
         self._stopping.set()
 
     def pids(self) -> list[int]:
-        return [child.pid for child in self._children if child.pid and child.is_alive()]
+        return [self._child.pid] if self._child and self._child.pid and self._child.is_alive() else []
 
     def _start(self) -> BaseProcess:
         arguments = (self._options, self._instance, os.getpid())
@@ -54,15 +52,15 @@ def _poll(options: Options, instance: str, parent: int) -> None:
         signal.signal(number, lambda *_: None)
     backstop.die_with(parent)
     start_logging()
-    slot = None
-    while not (slot and slot.stopping):
+    child = None
+    while not (child and child.stopping):
         try:
-            slot = slot or Slot(Registration(open_database(), options.name, instance), options)
-            if slot.run_trial() or slot.stopping:
-                continue
+            child = child or Child(Registration(open_database(), options.name, instance), options)
+            child.run_trials()
         except UnavailableError as error:
             log.debug("%s", error)  # the parent tells of outages
         except Exception as error:
             log_bug(error)
-        time.sleep(min(_POLL_SECONDS, options.tick))
-    slot.close()
+        if not (child and child.stopping):
+            time.sleep(min(_POLL_SECONDS, options.tick))
+    child.close()

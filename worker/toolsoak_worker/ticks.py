@@ -66,7 +66,7 @@ class Ticks:
 
     def _send_tickets(self, tickets: Tickets) -> None:
         with self._broker.watch():
-            tickets.top_up(self._options.name, self._options.slots)
+            tickets.top_up(self._options.name)
 
     def _fire_schedules(self) -> None:
         if fired := fire_due(self._registration.engine):

@@ -1,0 +1,82 @@
+"""--slots: how many trials share a server, and finding the number that it rewards."""
+
+import time
+from collections.abc import Generator
+from typing import Literal
+
+from toolsoak.errors import InputError
+from toolsoak.text import excerpt
+
+MAX_SLOTS = 64
+SlotCount = int | Literal["auto"]
+
+# Twice the slots must bring this much more throughput. Less is within the noise of a few trials.
+_GAIN = 1.25
+_LEAST_TRIALS = 3
+_FIRST_REST, _LONGEST_REST = 4, 64
+
+
+def read_slots(given: object) -> SlotCount:
+    text = str(given).strip().lower()
+    if text == "auto":
+        return "auto"
+    if not (text.isdecimal() and len(text) < 9 and 1 <= int(text) <= MAX_SLOTS):
+        raise InputError(f"--slots takes a number from 1 to {MAX_SLOTS}, or auto, not '{excerpt(text)}'.", "slots")
+    return int(text)
+
+
+class SharedClock:
+    """Runs at 1/n of real time while n trials are on the server, so it tells each one's share of the server's time."""
+
+    def __init__(self) -> None:
+        self._reading, self._read_at, self._trials = 0.0, 0.0, 0
+
+    def read(self, trials_from_now: int) -> float:
+        present = time.monotonic()
+        if self._trials:
+            self._reading += (present - self._read_at) / self._trials
+        self._read_at, self._trials = present, trials_from_now
+        return self._reading
+
+
+class AutoSlots:
+    """Finds the number for one model, from the throughput of a few trials at each."""
+
+    def __init__(self) -> None:
+        self._search = _search()
+        self.count = next(self._search)
+        self.round = 0
+        """Counts the measurements. Only a trial that began in this one belongs to it."""
+        self._needed, self._tokens, self._seconds = 1, 0, 0.0
+
+    def note(self, tokens: int, seconds: float) -> None:
+        """A trial's output, and its share of the server's time."""
+        self._needed, self._tokens, self._seconds = self._needed - 1, self._tokens + tokens, self._seconds + seconds
+        if self._needed == 0:
+            self._next_round(self._tokens / max(self._seconds, 1e-9))
+
+    def note_crowding(self) -> None:
+        """A trial had to be run again alone, so this number is too high whatever its throughput."""
+        self._next_round(0)
+
+    def _next_round(self, throughput: float) -> None:
+        self.count, self.round = self._search.send(throughput), self.round + 1
+        self._needed, self._tokens, self._seconds = max(_LEAST_TRIALS, self.count), 0, 0.0
+
+
+def _search() -> Generator[int, float, None]:
+    """Yields a number of slots to try, and is sent the throughput at it."""
+    slots, rest = 1, _FIRST_REST
+    yield slots  # the first trial meets a cold cache, and would make one slot look slow
+    while True:
+        throughput = yield slots
+        before = slots
+        while slots > 1 and (fewer := (yield slots // 2)) * _GAIN >= throughput:
+            slots, throughput = slots // 2, fewer
+        while before <= slots < MAX_SLOTS and (more := (yield slots * 2)) > throughput * _GAIN:
+            slots, throughput = slots * 2, more
+        # It looks again, ever more rarely, since chance or a change of scenario may have misled it.
+        for _ in range(rest):
+            if (yield slots) == 0:
+                break
+        rest = min(2 * rest, _LONGEST_REST)
