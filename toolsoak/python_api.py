@@ -16,6 +16,7 @@ from toolsoak.store.database import open_database
 from toolsoak.store.sweeps import find_sweep
 from toolsoak.store.transcripts import load_trial
 from toolsoak.sweep.check import unpassable
+from toolsoak.sweep.failed_start import preparing
 from toolsoak.sweep.files import load_sweep
 from toolsoak.sweep.plan import MAX_TRIALS, plan_sweep
 from toolsoak.sweep.servers import Placement
@@ -46,7 +47,8 @@ async def run_sweep_async(
     **options: Any,
 ) -> SweepReport:
     """`run_sweep` for code that already has an event loop, as a notebook does."""
-    spec, scenarios = load_sweep(file, options)
+    with preparing(file, options, database_url):
+        spec, scenarios = load_sweep(file, options)
     placement = Placement.read([server] if isinstance(server, str) else _pairs(server), _pairs(model_map))
     engine = open_database(database_url)
     _warn(await asyncio.to_thread(unpassable, scenarios))
@@ -60,11 +62,12 @@ def submit_sweep(
     file: str | Path | None = None, *, wait: bool = False, database_url: str | None = None, **options: Any
 ) -> int:
     """Do as `toolsoak submit` does, and return the sweep's id: at once, or with `wait` when the workers are done."""
-    spec, scenarios = load_sweep(file, options)
-    plan, engine = plan_sweep(spec, scenarios), open_database(database_url)
-    with ThreadPoolExecutor(1) as thread:  # a notebook's own event loop may be running in this one
-        _warn(thread.submit(unpassable, scenarios).result() + plan.warnings + unserved(engine, plan.spec))
-    sweep = submit(engine, spec, scenarios)
+    with preparing(file, options, database_url):
+        spec, scenarios = load_sweep(file, options)
+        plan, engine = plan_sweep(spec, scenarios), open_database(database_url)
+        with ThreadPoolExecutor(1) as thread:  # a notebook's own event loop may be running in this one
+            _warn(thread.submit(unpassable, scenarios).result() + plan.warnings + unserved(engine, plan.spec))
+        sweep = submit(engine, spec, scenarios)
     while wait and not find_sweep(engine, sweep.id).finished_at:
         time.sleep(0.5)
     return sweep.id

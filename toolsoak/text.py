@@ -4,6 +4,7 @@ import json
 import math
 import re
 from collections.abc import Iterable
+from datetime import UTC, datetime
 
 from rich import filesize
 
@@ -57,6 +58,10 @@ def plural(count: int, noun: str) -> str:
 def listed(items: Iterable[str], most: int = 3) -> str:
     every = list(items)
     return ", ".join(every) if len(every) <= most + 1 else f"{', '.join(every[:most])} and {len(every) - most} more"
+
+
+def moment(when: datetime) -> str:
+    return f"{when.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
 
 
 def percent(rate: float | None) -> str:

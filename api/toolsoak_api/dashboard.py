@@ -5,10 +5,13 @@ from urllib.parse import urlencode
 
 from fastapi import APIRouter, Query, Request, Response
 
+from toolsoak.analysis.absences import missed_runs
 from toolsoak.analysis.cells import sweep_report
 from toolsoak.analysis.findings import SweepFindings
+from toolsoak.analysis.night import watched_night
 from toolsoak.analysis.review import review_trial
 from toolsoak.analysis.samples import Selection
+from toolsoak.nightly.source import known_edits
 from toolsoak.outcome import Outcome
 from toolsoak.render.formats.html import sweep_page
 from toolsoak.render.trial import narrate
@@ -60,7 +63,8 @@ def show_sweep(
     # The status comes first, so that a page which stops refreshing has every result.
     status = sweep_status(engine, sweep)
     shown = sweep_page(SweepFindings(engine, sweep), floor=min_reliability, page=number, most_cells=MAX_CELLS)
-    return page(request, "live_sweep.html", status=status, live=bool(status.progress.left), **shown)
+    night = watched_night(engine, status.sweep)
+    return page(request, "live_sweep.html", status=status, night=night, live=bool(status.progress.left), **shown)
 
 
 @router.get("/cells/{cell}")
@@ -105,10 +109,10 @@ def show_trial(request: Request, engine: Database, trial: PathId) -> Response:
 def show_history(
     request: Request, engine: Database, only: Only, name: Label | None = None, limit: SweepCount = 30
 ) -> Response:
-    names = sweep_names(engine, 100)
+    scheduled = [schedule.name for schedule in list_schedules(engine)]
+    names = list(dict.fromkeys([*sweep_names(engine, 100), *scheduled]))
     if name is None:
         # The sweeps of one name are comparable, which sweeps of all kinds are not. A schedule's come first.
-        scheduled = {schedule.name for schedule in list_schedules(engine)}
         name = "" if only.models or only.scenarios else max(names, key=scheduled.__contains__, default="")
     found = get_history(engine, only, name, limit)
     cells = read_cells(engine, recent_sweep_ids(engine, 1, name=printable(name) or None))
@@ -119,7 +123,14 @@ def show_history(
     }
     charts = timeline(found.series[:MAX_SERIES])
     return page(
-        request, "history.html", charts=charts, total=len(found.series), notes=found.notes, choices=choices, limit=limit
+        request,
+        "history.html",
+        charts=charts,
+        total=len(found.series),
+        notes=found.notes,
+        night=found.latest,
+        choices=choices,
+        limit=limit,
     )
 
 
@@ -127,4 +138,15 @@ def show_history(
 def show_fleet(request: Request, engine: Database) -> Response:
     statuses = [sweep_status(engine, each) for each in list_sweeps(engine, limit=MAX_OPEN_SWEEPS, open_only=True)]
     workers, schedules = list_workers(engine), list_schedules(engine)
-    return page(request, "fleet.html", workers=workers, statuses=statuses, schedules=schedules, live=True)
+    edits = {schedule.name: known_edits(engine, schedule) for schedule in schedules}
+    missed = {schedule.name: list(missed_runs(engine, schedule.name)) for schedule in schedules}
+    return page(
+        request,
+        "fleet.html",
+        edits=edits,
+        missed=missed,
+        workers=workers,
+        statuses=statuses,
+        schedules=schedules,
+        live=True,
+    )

@@ -1,17 +1,18 @@
 """/healthz, and /metrics in Prometheus's text format."""
 
 from collections.abc import Iterable, Iterator
+from typing import get_args
 
 from fastapi import APIRouter
 from fastapi.responses import PlainTextResponse
 from sqlalchemy import Engine
 
-from toolsoak.analysis.history import history
+from toolsoak.analysis.gate_result import State
+from toolsoak.analysis.watch import Watched, watched
 from toolsoak.errors import UnavailableError
 from toolsoak.outcome import Outcome
 from toolsoak.store.browse import count_by_outcome
 from toolsoak.store.clock import current_time
-from toolsoak.store.schedules import list_schedules
 from toolsoak.store.sweeps import list_sweeps, progress_of
 from toolsoak.store.workers import list_workers
 from toolsoak.text import printable
@@ -36,7 +37,8 @@ def get_health(engine: Database) -> dict[str, str]:
 @router.get("/metrics", response_class=PlainTextResponse)
 def get_metrics(engine: Database) -> PlainTextResponse:
     """Gauges for Prometheus."""
-    lines = [*_queue(engine), *_workers(engine), *_reliability(engine)]
+    every = watched(engine)
+    lines = [*_queue(engine), *_workers(engine), *_nights(every), *_reliability(every)]
     return PlainTextResponse("\n".join(lines) + "\n", media_type="text/plain; version=0.0.4")
 
 
@@ -61,11 +63,23 @@ def _workers(engine: Engine) -> Iterator[str]:
         yield from _gauge(name, meaning, zip(labels, map(int, values), strict=True))
 
 
-def _reliability(engine: Engine) -> Iterator[str]:
+def _nights(every: list[Watched]) -> Iterator[str]:
+    states: list[_Sample] = []
+    starts: list[_Sample] = []
+    for each in every:
+        labels: dict[str, str | None] = {"name": each.name, "scheduled": str(each.scheduled).lower()}
+        states += [(labels | {"state": state}, int(state in each.night.states)) for state in get_args(State)]
+        if each.night.created_at:
+            starts.append((labels, each.night.created_at.timestamp()))
+    yield from _gauge("night", "1 for each state that the gate gives the latest sweep of this name.", states)
+    yield from _gauge("night_start_time_seconds", "When that sweep started.", starts)
+
+
+def _reliability(every: list[Watched]) -> Iterator[str]:
     latest = [
-        ({"schedule": schedule.name, "model": series.model, "variant": series.variant, "target": series.target}, point)
-        for schedule in list_schedules(engine)
-        for series in history(engine, name=schedule.name, limit=1).series
+        ({"schedule": each.name, "model": series.model, "variant": series.variant, "target": series.target}, point)
+        for each in every
+        for series in each.rates
         for point in [max(series.points, key=lambda point: point.scored)]
     ]
     for name, meaning, field in (

@@ -11,12 +11,14 @@ from jinja2 import Environment
 from toolsoak.render.formats import FORMATS
 from toolsoak.render.pages import environment
 from toolsoak.render.progress import describe_progress, describe_status
+from toolsoak.render.terminal.schedules import describe_outdated
 
 
 @cache
 def _templates() -> Environment:
     templates = environment(Path(__file__).parent / "templates")
     templates.globals.update(describe_progress=describe_progress, describe_status=describe_status, formats=FORMATS)
+    templates.globals.update(describe_outdated=describe_outdated)
     return templates
 
 

@@ -32,6 +32,8 @@ class SweepSummary(Document):
     expires_at: datetime | None
     finished_at: datetime | None
     progress: Progress
+    start_error: str | None
+    """Why it could not start."""
 
     @classmethod
     def of(cls, sweep: Sweep, progress: Progress, **more: Any) -> Self:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from toolsoak.analysis.history import Point, Series
+from toolsoak.analysis.history import Gap, Point, Series
 from toolsoak.render.geometry import Axis
 
 
@@ -11,6 +11,7 @@ from toolsoak.render.geometry import Axis
 class Chart:
     series: Series
     points: list[tuple[float, Point]]
+    gaps: list[tuple[float, Gap]]
     start: datetime
     end: datetime
 
@@ -24,12 +25,19 @@ class Chart:
 
 def timeline(histories: list[Series]) -> list[Chart]:
     """The best latest score first. Sweeps are evenly spaced, whatever the time between them."""
-    dates = dict(sorted((point.sweep_id, point.created_at) for series in histories for point in series.points))
+    entries: list[Point | Gap] = [
+        each for series in histories for side in (series.points, series.gaps) for each in side
+    ]
+    dates = dict(sorted((each.sweep_id, each.created_at) for each in entries))
     axis = Axis(0, len(dates) - 1)
     places = {sweep_id: axis.at(index) for index, sweep_id in enumerate(dates)}
     return [
         Chart(
-            series, [(places[each.sweep_id], each) for each in series.points], min(dates.values()), max(dates.values())
+            series,
+            [(places[each.sweep_id], each) for each in series.points],
+            [(places[each.sweep_id], each) for each in series.gaps],
+            min(dates.values()),
+            max(dates.values()),
         )
         for series in sorted(histories, key=lambda series: -series.points[-1].rate)
     ]

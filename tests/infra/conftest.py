@@ -1,3 +1,7 @@
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
 import pytest
 
 from tests.scripted_server import Model, ScriptedServer, call, think
@@ -34,3 +38,20 @@ def engine(database_url):
     engine = open_database(database_url)
     yield engine
     engine.dispose()
+
+
+class Receiver(BaseHTTPRequestHandler):
+    def do_POST(self):
+        self.server.posts.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+        self.send_response_only(self.server.status)
+        self.end_headers()
+
+
+@pytest.fixture
+def hook(monkeypatch):
+    with ThreadingHTTPServer(("127.0.0.1", 0), Receiver) as hook:
+        hook.posts, hook.status = [], 200
+        threading.Thread(target=hook.serve_forever, args=(0.02,), daemon=True).start()
+        monkeypatch.setenv("TOOLSOAK_WEBHOOK_URL", f"http://127.0.0.1:{hook.server_port}/hooks/s3cret")
+        yield hook
+        hook.shutdown()

@@ -1,17 +1,21 @@
 import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 import pytest
+from fastapi.testclient import TestClient
 
 from toolsoak.errors import ToolsoakError
 from toolsoak.nightly.schedule import fire_due
+from toolsoak.scenario.model import Scenario
 from toolsoak.store import tables
-from toolsoak.store.schedules import find_schedule, list_schedules, scenarios_of
+from toolsoak.store.schedules import find_schedule, list_schedules, replace_schedule, scenarios_of
 from toolsoak.store.sweeps import expire, find_sweep, list_sweeps, progress
 from toolsoak.sweep.timing import Timing
+from toolsoak_api.app import create_app
 
 SCENARIO = "name: mine\nprompt: {}\ntools: [{{name: ping, description: Ping., returns: pong}}]\nexpect: {{calls: []}}\n"
 DAY, HOUR = timedelta(days=1), timedelta(hours=1)
@@ -201,3 +205,42 @@ def test_bad_input_is_refused_before_anything_is_written(cli, engine, options, m
     result = cli("schedule", "add", "nightly", "--cron", "0 1 * * *", "-m", "good", *options)
     assert (result.exit_code, message in result.stderr) == (2, True), result.output
     assert list_schedules(engine) == []
+
+
+@pytest.fixture
+def from_files(cli, engine, tmp_path):
+    (tmp_path / "mine.yaml").write_text(SCENARIO.format("Hello"))
+    (tmp_path / "sweep.yaml").write_text("models: [good]\nscenarios: [mine.yaml, greeting]\nrepetitions: 3\n")
+    cli("schedule", "add", "nightly", tmp_path / "sweep.yaml", "--cron", "@daily", "--temperature", 0.2)
+    with TestClient(create_app(engine), base_url="http://localhost") as client:
+        yield lambda: client.get("/fleet").text
+
+
+def test_edited_files_are_flagged_until_an_update_reads_them(cli, engine, from_files, tmp_path):
+    assert "is out of date" not in cli("schedule", "list").stdout + from_files()
+    (tmp_path / "mine.yaml").write_text(SCENARIO.format("Good evening"))
+    (tmp_path / "sweep.yaml").write_text("models: [good, bad]\nscenarios: [mine.yaml, greeting]\ntemperature: 1\n")
+    fire_due(engine, find_schedule(engine, "nightly").next_due)
+    for shown in (from_files(), cli("schedule", "list").stdout):
+        assert "nightly is out of date. Edited: mine. Settings: models, repetitions." in shown
+    cli("schedule", "update", "nightly")
+    spec = find_schedule(engine, "nightly").spec
+    assert (spec["models"], spec["repetitions"], spec["temperature"]) == (["good", "bad"], 10, 0.2)
+    assert "is out of date" not in from_files() + cli("schedule", "list").stdout
+
+
+@only_sqlite
+def test_an_older_built_in_scenario_is_flagged_even_where_the_files_are_absent(cli, engine, from_files, tmp_path):
+    schedule = find_schedule(engine, "nightly")
+    mine, greeting = scenarios_of(engine, schedule)
+    older = Scenario(name="greeting", prompt=greeting.prompt, expect={"calls": []})
+    replace_schedule(engine, replace(schedule, scenario_hashes=[mine.hash, older.hash]), [older])
+    (tmp_path / "sweep.yaml").unlink()
+    listed = cli("schedule", "list").stdout
+    assert "could not be checked here" in listed
+    assert all("out of date. Edited: greeting." in shown for shown in (listed, from_files()))
+
+    assert cli("schedule", "update", "nightly").exit_code == 2
+    assert "keeps its copy" in cli("schedule", "update", "nightly", "--no-notify").stderr
+    muted = find_schedule(engine, "nightly")
+    assert (muted.notify, muted.scenario_hashes, muted.spec) == (False, [mine.hash, older.hash], schedule.spec)

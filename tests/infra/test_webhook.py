@@ -1,10 +1,7 @@
-import json
 import logging
-import threading
 import traceback
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
@@ -18,23 +15,6 @@ from toolsoak.store.schedules import find_schedule
 from toolsoak.store.sweeps import cancel, expire
 
 only_sqlite = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
-
-
-class Receiver(BaseHTTPRequestHandler):
-    def do_POST(self):
-        self.server.posts.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-        self.send_response_only(self.server.status)
-        self.end_headers()
-
-
-@pytest.fixture
-def hook(monkeypatch):
-    with ThreadingHTTPServer(("127.0.0.1", 0), Receiver) as hook:
-        hook.posts, hook.status = [], 200
-        threading.Thread(target=hook.serve_forever, args=(0.02,), daemon=True).start()
-        monkeypatch.setenv("TOOLSOAK_WEBHOOK_URL", f"http://127.0.0.1:{hook.server_port}/hooks/s3cret")
-        yield hook
-        hook.shutdown()
 
 
 @pytest.fixture

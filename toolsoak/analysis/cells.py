@@ -8,6 +8,7 @@ from typing import Any
 
 from sqlalchemy import Engine
 
+from toolsoak.analysis.absences import describe_failed_start
 from toolsoak.analysis.contrasts import contrasts, match
 from toolsoak.analysis.grading import checked_by
 from toolsoak.analysis.notes import notes_on
@@ -60,7 +61,7 @@ def sweep_report(engine: Engine, sweep: Sweep, only: Selection = EVERYTHING) -> 
         judges=sorted({identity for sample in samples for identity in sample.judge.identities}),
         notes=[],
     )
-    report.notes = notes_on(engine, report)
+    report.notes = [describe_failed_start(sweep)] if sweep.start_error else notes_on(engine, report)
     return report
 
 

@@ -1,29 +1,29 @@
-"""Whether a sweep is good enough: scored, over a floor, and no worse than before."""
+"""Whether a sweep is good enough: on time, whole, scored, over a floor, and no worse than before."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from typing import Literal
+from datetime import timedelta
 
-from pydantic import Field
 from sqlalchemy import Engine
 
+from toolsoak.analysis.absences import missing_cells, problems_of, stalls
+from toolsoak.analysis.cell_checks import floor_checks, missing_checks, scored_checks
 from toolsoak.analysis.changes import Conditions, judge_changes, read_conditions
 from toolsoak.analysis.contrasts import Pair, Test, changes_of, difference_of, run_tests
+from toolsoak.analysis.gate_result import GateCheck, GateResult, Kind, Problem, State
 from toolsoak.analysis.grading import grader_notes, grading_caveat, how_samples_were_checked, versions_of
-from toolsoak.analysis.samples import EVERYTHING, Origin, Sample, Selection, load_samples, select_cells, spellings
-from toolsoak.analysis.shapes import Change, Difference, Document, Subject
-from toolsoak.analysis.survival import count_outcomes
+from toolsoak.analysis.samples import EVERYTHING, Origin, Sample, Selection, load_samples, spellings
 from toolsoak.analysis.wording import describe_p, list_outcomes, points
 from toolsoak.errors import InputError
+from toolsoak.outcome import ERRORS
 from toolsoak.stats.differences import p_worse, smallest_drop
 from toolsoak.store.results import read_cells, read_reasons, recent_sweep_ids
 from toolsoak.store.sweeps import Sweep, find_sweep
-from toolsoak.text import listed, percent, plural, printable
+from toolsoak.text import listed, moment, plural, printable
 
 DEFAULT_HISTORY = 7
 DEFAULT_MIN_SCORED = 0.8
 
-Kind = Literal["scored", "floor", "baseline", "history"]
 _WAYS: list[Callable[[Sample], object]] = [
     lambda sample: sample.cell.variant_hash,
     lambda sample: sample.grader_versions,
@@ -31,34 +31,6 @@ _WAYS: list[Callable[[Sample], object]] = [
     lambda sample: sample.judge.identities,
 ]
 """What a rate depends on, besides the model and its server, and what is never pooled."""
-
-
-class GateCheck(Subject):
-    kind: Kind
-    scenario: str | None
-    """Null for a model across its scenarios."""
-    failed: bool
-    message: str
-    difference: Difference | None = None
-    """The sweep (b) against the baseline or its history (a). The p-values are one-sided."""
-    smallest_drop: float | None = None
-    """The least that the rate would have had to fall to fail this check. Null if no fall would have."""
-    changes: list[Change] = Field(default_factory=list)
-    example_trial: int | None = None
-    example_reason: str | None = None
-
-
-class GateResult(Document):
-    sweep_id: int
-    sweep_name: str | None
-    passed: bool
-    summary: str
-    floor: float | None
-    min_scored: float
-    baseline_sweep_id: int | None
-    history_sweep_ids: list[int]
-    checks: list[GateCheck]
-    notes: list[str]
 
 
 def gate(
@@ -69,14 +41,18 @@ def gate(
     baseline: Sweep | None = None,
     history: int | None = None,
     min_scored: float = DEFAULT_MIN_SCORED,
+    max_age: timedelta | None = None,
     only: Selection = EVERYTHING,
 ) -> GateResult:
     """`history` is a number of earlier sweeps. Given nothing else to hold the sweep to, it is the last seven."""
     if baseline and baseline.id == sweep.id:
         raise InputError(f"Sweep {sweep.id} cannot be its own baseline. Name an earlier one by its id.", "baseline")
+    lacking = missing_cells(engine, sweep, baseline, history)
     if history is None:
         history = DEFAULT_HISTORY if floor is None and baseline is None else 0
-    samples = load_samples(engine, sweep, select_cells(engine, sweep, only))
+    cells = [] if sweep.start_error else only.of(engine, [*read_cells(engine, [sweep.id]), *lacking])
+    lacking = [cell for cell in cells if cell.sweep_id != sweep.id]
+    samples = load_samples(engine, sweep, [cell for cell in cells if cell.sweep_id == sweep.id])
     models = list({spelling for sample in samples for spelling in spellings(sample.model)})
     earlier = recent_sweep_ids(engine, history, name=sweep.schedule or sweep.name, before=sweep.id, models=models)
 
@@ -93,24 +69,74 @@ def gate(
     pairs = [pair for groups in references.values() for group in groups for pair in group]
     conditions = read_conditions(engine, {sample.cell for pair in pairs for sample in (*pair.a, pair.b)})
 
-    checks = [*_scored(samples, min_scored), *_floor(samples, floor), *regressions(references, conditions)]
+    checks = [
+        *scored_checks(samples, min_scored, sweep.state == "open"),
+        *missing_checks(lacking, samples),
+        *floor_checks(samples, floor),
+        *regressions(references, conditions),
+    ]
     reasons = read_reasons(engine, {check.example_trial for check in checks if check.example_trial})
     for check in checks:
         check.example_reason = reasons.get(check.example_trial or 0)
-    failed = sum(check.failed for check in checks)
-    outcome = f"failed {failed:,} of" if failed else "passed all"
+    problems = [*problems_of(engine, sweep, max_age)]
+    if any(check.may_yet_pass for check in checks):
+        problems += stalls(engine, sweep)
+    states = _states(checks, problems)
+    notes = [*_notes(sweep, samples, references), *_unlike_notes(samples, past)]
     return GateResult(
         sweep_id=sweep.id,
         sweep_name=sweep.name,
-        passed=bool(checks) and not failed,
-        summary=f"Sweep {sweep.id} {outcome} {plural(len(checks), 'check')}." if checks else "No cell was run.",
+        created_at=sweep.created_at,
+        passed=states == ["good"],
+        states=states,
+        summary=_summary(sweep, checks, states),
         floor=floor,
         min_scored=min_scored,
         baseline_sweep_id=baseline.id if baseline else None,
         history_sweep_ids=earlier,
+        problems=problems,
         checks=checks,
-        notes=[*_notes(samples, references), *_unlike_notes(samples, past), how_samples_were_checked(samples)],
+        next_steps=[*_next_steps(sweep, samples, checks)],
+        notes=[*notes, how_samples_were_checked(samples)] if samples else notes,
     )
+
+
+def _states(checks: list[GateCheck], problems: list[Problem]) -> list[State]:
+    kinds = {each.kind for each in problems} | {each.kind for each in checks if each.failed and not each.may_yet_pass}
+    applies: dict[State, object] = {
+        "missed": kinds & {"missed_runs", "too_old"},
+        "broken": kinds & {"failed_start", "stalled", "scored", "missing"} or not checks,
+        "worse": kinds & {"floor", "baseline", "history"},
+        "running": "stalled" not in kinds and any(check.may_yet_pass for check in checks),
+    }
+    return [state for state, holds in applies.items() if holds] or ["good"]
+
+
+def _summary(sweep: Sweep, checks: list[GateCheck], states: list[State]) -> str:
+    failed, total = sum(check.failed for check in checks), plural(len(checks), "check")
+    if sweep.start_error:
+        return f"Sweep {sweep.id} failed to start on {moment(sweep.created_at)}."
+    if not checks:
+        outcome = "ran no cell"
+    elif failed:
+        outcome = f"failed {failed:,} of {total}"
+    else:
+        outcome = "is out of date" if "missed" in states else f"passed all {total}"
+    unfinished = ", and is not finished" if sweep.state == "open" else ""
+    return f"Sweep {sweep.id} {outcome}. It started on {moment(sweep.created_at)}{unfinished}."
+
+
+def _next_steps(sweep: Sweep, samples: list[Sample], checks: list[GateCheck]) -> Iterator[str]:
+    kinds = {check.kind for check in checks if check.failed and not check.may_yet_pass}
+    errors = any(trial.outcome in ERRORS for sample in samples for trial in sample.trials)
+    errors = errors or any(sample.unjudged for sample in samples)
+    if "scored" in kinds and (errors or any(sample.not_run for sample in samples)):
+        yield f"Once the cause is mended, `toolsoak resume {sweep.id}{' --retry-errors' * errors}` runs the rest."
+    if "missing" in kinds:
+        yield (
+            "Run the whole sweep again or, if those cells were removed on purpose, "
+            f"`toolsoak gate {sweep.id} --accept-removed`."
+        )
 
 
 def _cell_key(sample: Sample) -> tuple[str, str, str | None, str]:
@@ -185,54 +211,9 @@ def _regression(kind: Kind, test: Test, scenario: str | None, conditions: Condit
     )
 
 
-def _scored(samples: list[Sample], min_scored: float) -> Iterator[GateCheck]:
-    by_cell = defaultdict(list)
-    for sample in samples:
-        by_cell[sample.cell.id].append(sample)
-    for parts in by_cell.values():
-        trials = [trial for part in parts for trial in part.trials]
-        unscored = [trial for trial in trials if not trial.scored]
-        first, unjudged = parts[0], sum(part.unjudged for part in parts)
-        scored = len(trials) - len(unscored) - unjudged
-        planned = len(trials) + first.not_run + first.pending
-        causes = [
-            *count_outcomes(unscored).items(),
-            ("not judged", unjudged),
-            ("not run", first.not_run),
-            ("still to come", first.pending),
-        ]
-        why = ", ".join(f"{count:,} {cause}" for cause, count in causes if count)
-        failed = not scored or scored / planned < min_scored
-        yield GateCheck(
-            **dict(first.subject),
-            kind="scored",
-            scenario=first.cell.scenario,
-            failed=failed,
-            message=f"{scored:,} of {plural(planned, 'trial')} scored{f': {why}' if why else ''}",
-            example_trial=unscored[0].id if failed and unscored else None,
-        )
-
-
-def _floor(samples: list[Sample], floor: float | None) -> Iterator[GateCheck]:
-    for sample in samples:
-        if floor is None or not sample.scored:
-            continue
-        rate, failures = sample.passed / len(sample.scored), [trial for trial in sample.scored if not trial.passed]
-        outcomes = count_outcomes(failures)
-        side = (
-            f"under the floor of {100 * floor:g}%: {list_outcomes(outcomes)}" if rate < floor else "not under the floor"
-        )
-        yield GateCheck(
-            **dict(sample.subject),
-            kind="floor",
-            scenario=sample.cell.scenario,
-            failed=rate < floor,
-            message=f"{sample.passed:,}/{len(sample.scored):,} passed ({percent(rate)}), {side}",
-            example_trial=next(t.id for t in failures if t.outcome == next(iter(outcomes))) if rate < floor else None,
-        )
-
-
-def _notes(samples: list[Sample], references: dict[Kind, list[list[Pair]]]) -> Iterator[str]:
+def _notes(sweep: Sweep, samples: list[Sample], references: dict[Kind, list[list[Pair]]]) -> Iterator[str]:
+    if sweep.missed_runs:
+        yield f"The schedule missed {plural(sweep.missed_runs, 'run')} before this one: no worker was up."
     for kind, groups in references.items():
         tested = {pair.b.cell.id for group in groups for pair in group}
         if new := [sample for sample in samples if sample.scored and sample.cell.id not in tested]:

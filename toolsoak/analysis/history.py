@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from statistics import fmean
 
+from pydantic import Field
 from sqlalchemy import Engine
 
 from toolsoak.analysis.changes import (
@@ -17,18 +18,20 @@ from toolsoak.analysis.changes import (
     variant_changes,
 )
 from toolsoak.analysis.grading import checked_by, checked_note, grader_notes
+from toolsoak.analysis.night import Night, latest_night
 from toolsoak.analysis.samples import EVERYTHING, Judge, Origin, Selection, spellings
 from toolsoak.analysis.shapes import Change, Document
+from toolsoak.errors import InputError
 from toolsoak.inference.names import canonical
 from toolsoak.stats.distributions import ALPHA
 from toolsoak.stats.intervals import fixed_suite_score
 from toolsoak.stats.sequential import anytime_interval
 from toolsoak.store.results import CellRow, PassCount, read_cells, read_identities, read_pass_counts, recent_sweep_ids
-from toolsoak.store.sweeps import Sweep, find_sweep
+from toolsoak.store.sweeps import Sweep, find_sweep, list_sweeps
 
 
 @dataclass
-class _Night:
+class _Tally:
     """One series in one sweep."""
 
     sweep: Sweep
@@ -75,21 +78,46 @@ class Point(Document):
     """Since the series' previous sweep."""
 
 
+class Gap(Document):
+    """A sweep that gave the series no rate."""
+
+    sweep_id: int
+    created_at: datetime
+    reason: str
+
+
 class Series(Document):
     model: str
     variant: str
     target: str | None
     points: list[Point]
     """Oldest first."""
+    gaps: list[Gap] = Field(default_factory=list)
+    """Since its first point, oldest first."""
+
+    @property
+    def current(self) -> Point | None:
+        """None if it has had a sweep without a rate since its last one."""
+        return None if self.gaps and self.gaps[-1].sweep_id > self.points[-1].sweep_id else self.points[-1]
 
 
 class History(Document):
     series: list[Series]
     notes: list[str]
+    latest: Night | None = None
+    """For one name or schedule, how its latest sweep stands."""
 
 
 def history(engine: Engine, *, name: str | None = None, only: Selection = EVERYTHING, limit: int = 30) -> History:
     """Over the latest `limit` sweeps (of this name or schedule). Select one scenario to follow single cells."""
+    found = rates_over_time(engine, name, only, limit)
+    found.latest = latest_night(engine, name) if name else None
+    _add_gaps(engine, found.series, name, only, limit)
+    return found
+
+
+def rates_over_time(engine: Engine, name: str | None, only: Selection, limit: int) -> History:
+    """Of the sweeps that have a scored trial."""
     patterns = any(mark in model for model in only.models for mark in "*?[")
     models = [] if patterns else [spelling for model in only.models for spelling in spellings(model)]
     sweeps = {each: find_sweep(engine, each) for each in recent_sweep_ids(engine, limit, name=name, models=models)}
@@ -100,11 +128,11 @@ def history(engine: Engine, *, name: str | None = None, only: Selection = EVERYT
     identities = read_identities(engine, {count.identity_hash for count in pass_counts})
     origins = {key: Origin.of(identity) for key, identity in identities.items()}
 
-    found: dict[tuple[str, str, str | None], dict[int, _Night]] = defaultdict(dict)
+    found: dict[tuple[str, str, str | None], dict[int, _Tally]] = defaultdict(dict)
     for count in sorted(pass_counts, key=lambda count: count.cell_id):
         cell = cells[count.cell_id]
         night = found[canonical(cell.model), cell.variant, cell.target].setdefault(
-            cell.sweep_id, _Night(sweeps[cell.sweep_id])
+            cell.sweep_id, _Tally(sweeps[cell.sweep_id])
         )
         night.add(origins.get(count.identity_hash) or Origin(), cell, count)
     conditions = read_conditions(engine, cells.values(), settings=False)
@@ -120,9 +148,33 @@ def history(engine: Engine, *, name: str | None = None, only: Selection = EVERYT
     )
 
 
-def _points(nights: dict[int, _Night], conditions: Conditions) -> list[Point]:
+def _add_gaps(engine: Engine, every: list[Series], name: str | None, only: Selection, limit: int) -> None:
+    """Among sweeps of all names, only one that was meant to measure a series leaves a gap in it."""
+    sweeps = list_sweeps(engine, limit=limit, name=name)[::-1]
+    rated = [{point.sweep_id for point in series.points} for series in every]
+    unrated = [sweep.id for sweep in sweeps if any(sweep.id not in ids for ids in rated)]
+    try:
+        cells = only.of(engine, read_cells(engine, unrated))
+    except InputError:  # none of them has what was selected
+        cells = []
+    planned = {(cell.sweep_id, canonical(cell.model), cell.variant, cell.target) for cell in cells if not cell.skipped}
+    for series, ids in zip(every, rated, strict=True):
+        for sweep in sweeps:
+            if sweep.id in ids or sweep.id < series.points[0].sweep_id:
+                continue
+            if sweep.start_error:
+                reason, meant = "could not start", series.model in map(canonical, sweep.spec["models"])
+            elif (sweep.id, series.model, series.variant, series.target) in planned:
+                reason, meant = "nothing scored" if sweep.finished_at else "nothing scored yet", True
+            else:
+                reason, meant = "not in this sweep", False
+            if name or meant:
+                series.gaps.append(Gap(sweep_id=sweep.id, created_at=sweep.created_at, reason=reason))
+
+
+def _points(nights: dict[int, _Tally], conditions: Conditions) -> list[Point]:
     points = []
-    earlier: _Night | None = None
+    earlier: _Tally | None = None
     for _, night in sorted(nights.items()):
         shared = _changes(earlier, night, conditions) if earlier else []
         for origin, counts in night.counts.items():
@@ -135,7 +187,7 @@ def _points(nights: dict[int, _Night], conditions: Conditions) -> list[Point]:
     return points
 
 
-def _changes(a: _Night, b: _Night, conditions: Conditions) -> list[Change]:
+def _changes(a: _Tally, b: _Tally, conditions: Conditions) -> list[Change]:
     before, after = ({cell.scenario: cell.scenario_hash for cell in night.cells} for night in (a, b))
     return [
         *grader_changes(sorted(a.grader_versions), sorted(b.grader_versions)),

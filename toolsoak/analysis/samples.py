@@ -161,7 +161,7 @@ def choices(names: Iterable[str]) -> str:
 
 
 def select_cells(engine: Engine, sweep: Sweep, only: Selection = EVERYTHING) -> list[CellRow]:
-    return only.of(engine, read_cells(engine, [sweep.id]))
+    return [] if sweep.start_error else only.of(engine, read_cells(engine, [sweep.id]))
 
 
 def load_samples(engine: Engine, sweep: Sweep, cells: Collection[CellRow]) -> list[Sample]:

@@ -1,17 +1,30 @@
 """toolsoak gate"""
 
+import re
+from datetime import timedelta
 from pathlib import Path
 
 import click
 
 from toolsoak.analysis.gate import DEFAULT_HISTORY, DEFAULT_MIN_SCORED, gate
+from toolsoak.analysis.night import sweep_to_gate
 from toolsoak.analysis.samples import Selection
 from toolsoak.cli.result_options import as_document, format_option, rate, selection_options, write
 from toolsoak.cli.terminal import console
 from toolsoak.render.junit import to_junit
 from toolsoak.render.terminal.gate import print_gate
 from toolsoak.store.database import open_database
+from toolsoak.store.nights import accept_removed
 from toolsoak.store.sweeps import find_sweep
+
+_UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
+_AMOUNT = r"([0-9]{1,6}(?:\.[0-9]+)?) ?([smhdw]) ?"
+
+
+def age(text: str) -> timedelta:
+    if not re.fullmatch(f"(?:{_AMOUNT}){{1,4}}", given := text.strip().lower()):
+        raise click.BadParameter(f"{text!r} is not a length of time. Write it like 26h, 90m or 1d2h.")
+    return timedelta(seconds=sum(float(amount) * _UNITS[unit] for amount, unit in re.findall(_AMOUNT, given)))
 
 
 @click.command()
@@ -32,6 +45,13 @@ from toolsoak.store.sweeps import find_sweep
     show_default=True,
     help="Fail a cell with a smaller share of its trials scored.",
 )
+@click.option("--max-age", type=age, help="Fail a sweep that started longer ago than this, such as 26h.")
+@click.option(
+    "--accept-removed",
+    "accept",
+    is_flag=True,
+    help="The cells that it lacks were removed on purpose: expect them no more.",
+)
 @selection_options
 @format_option("junit")
 @click.option("--junit", type=click.Path(dir_okay=False, path_type=Path), help="Also write JUnit XML to this file.")
@@ -41,14 +61,20 @@ def command(
     baseline: str | None,
     history: int | None,
     min_scored: float,
+    max_age: timedelta | None,
+    accept: bool,
     only: Selection,
     form: str,
     junit: Path | None,
 ) -> None:
-    """Exit with status 1 when a sweep is under a floor, has got worse, or has too little scored."""
+    """Exit with status 1 when a sweep is out of date, did not run in full, is under a floor, or has got worse."""
     engine = open_database()
-    sweep, earlier = find_sweep(engine, reference), None if baseline is None else find_sweep(engine, baseline)
-    result = gate(engine, sweep, floor=floor, baseline=earlier, history=history, min_scored=min_scored, only=only)
+    sweep, earlier = sweep_to_gate(engine, reference), None if baseline is None else find_sweep(engine, baseline)
+    if accept:
+        accept_removed(engine, sweep)
+    result = gate(
+        engine, sweep, floor=floor, baseline=earlier, history=history, min_scored=min_scored, max_age=max_age, only=only
+    )
     if form == "table":
         print_gate(console(), result)
     else:

@@ -18,6 +18,7 @@ from toolsoak.scenario.model import Scenario
 from toolsoak.store.database import open_database
 from toolsoak.store.search_results import search_of
 from toolsoak.store.sweeps import Sweep, progress
+from toolsoak.sweep.failed_start import preparing
 from toolsoak.sweep.judging import Judged
 from toolsoak.sweep.search_plan import Question
 from toolsoak.sweep.servers import Placement
@@ -39,7 +40,9 @@ def command(servers: tuple[str, ...], model_map: tuple[str, ...], until: str | N
     SWEEP_FILE is a YAML file of these options, or the name of a built-in one. With no -m it takes every chat
     model that the server has. Ctrl-C loses nothing: `toolsoak resume` goes on.
     """
-    run_and_report(*read_sweep(**options), *servers, model_map=model_map, until=until)
+    with preparing(options["sweep_file"], options):
+        spec, scenarios = read_sweep(**options)
+    run_and_report(spec, scenarios, *servers, model_map=model_map, until=until)
 
 
 def run_and_report(

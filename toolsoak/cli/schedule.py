@@ -1,24 +1,24 @@
 """toolsoak schedule"""
 
 import json
-from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict
 from datetime import datetime
-from pathlib import Path
 from typing import Any
 
 import click
 import sqlalchemy as sa
 
-from toolsoak.cli.sweep_options import Command, fleet_options, read_sweep, sweep_options, warn
-from toolsoak.nightly.schedule import add_schedule, scenario_edits, schedule_warnings, update_schedule, with_full_paths
+from toolsoak.cli.sweep_options import Command, fleet_options, sweep_options, warn
+from toolsoak.errors import InputError
+from toolsoak.nightly.schedule import add_schedule, read_again, removal_warnings, schedule_warnings, update_schedule
+from toolsoak.nightly.source import Reading, check_files, edits_to, read_source
 from toolsoak.render.terminal.schedules import describe_edits, describe_schedule, describe_schedules
-from toolsoak.scenario.model import Scenario
 from toolsoak.store.clock import current_time
 from toolsoak.store.database import open_database
-from toolsoak.store.schedules import Schedule, find_schedule, list_schedules, remove_schedule, scenarios_of
+from toolsoak.store.schedules import Schedule, find_schedule, list_schedules, remove_schedule
+from toolsoak.sweep.check import unpassable
 from toolsoak.sweep.plan import plan_sweep
-from toolsoak.sweep.spec import SweepSpec
 from toolsoak.sweep.timing import Timing
 
 _CRON = "Minute, hour, day, month and weekday, in quotes: '0 1 * * *'."
@@ -43,25 +43,43 @@ def _schedule_options(function: Command) -> Command:
 @click.argument("name")
 @click.option("--cron", required=True, metavar="EXPR", help=_CRON)
 @_schedule_options
-def add(name: str, cron: str, timezone: str | None, until: str | None, notify: bool | None, **options: Any) -> None:
+def add(
+    name: str,
+    cron: str,
+    timezone: str | None,
+    until: str | None,
+    notify: bool | None,
+    sweep_file: str | None,
+    **options: Any,
+) -> None:
     """Add a recurring sweep, with a copy of its scenarios as they are now."""
     timing = Timing.parse(cron, timezone, None if until == "none" else until)
-    spec, scenarios = _read(None, **options)
+    new = read_source(sweep_file, options)
     engine = open_database()
-    schedule = add_schedule(engine, name, timing, spec, scenarios, notify=notify is not False)
-    _confirm(engine, schedule, spec, scenarios)
+    schedule = add_schedule(
+        engine, name, timing, new.spec, new.scenarios, notify=notify is not False, source=new.source
+    )
+    _confirm(engine, schedule, new)
 
 
 @command.command()
 @click.argument("name")
 @click.option("--cron", metavar="EXPR", help=_CRON)
 @_schedule_options
+@click.option("--accept-removed", is_flag=True, help="The cells that it no longer has were removed on purpose.")
 def update(
-    name: str, cron: str | None, timezone: str | None, until: str | None, notify: bool | None, **options: Any
+    name: str,
+    cron: str | None,
+    timezone: str | None,
+    until: str | None,
+    notify: bool | None,
+    accept_removed: bool,
+    sweep_file: str | None,
+    **options: Any,
 ) -> None:
-    """Read a schedule's scenarios again, and change what the options name.
+    """Read a schedule's sweep file and scenarios again, and change what the options name.
 
-    A SWEEP_FILE replaces all of the sweep's settings.
+    Options that were given earlier still hold. A SWEEP_FILE replaces them, and all of the sweep's settings.
     """
     engine = open_database()
     old = find_schedule(engine, name)
@@ -70,23 +88,29 @@ def update(
         old.timezone if timezone is None else timezone,
         {None: old.until, "none": None}.get(until, until),
     )
-    spec, scenarios = _read(old.spec, **options)
-    schedule = update_schedule(engine, old, timing, spec, scenarios, notify=old.notify if notify is None else notify)
-    for line in describe_edits(scenario_edits(scenarios_of(engine, old), scenarios)):
-        click.echo(line)
-    _confirm(engine, schedule, spec, scenarios)
+    has_other_aim = accept_removed or any(each is not None for each in (cron, timezone, until, notify))
+    new, warnings = read_again(engine, old, sweep_file, options, optional=has_other_aim)
+    notify = old.notify if notify is None else notify
+    schedule = update_schedule(engine, old, timing, new, notify=notify, accept_removed=accept_removed)
+    with suppress(InputError):  # the old one cannot be read, which is what the update has mended
+        for line in describe_edits(edits_to(engine, old, new)):
+            click.echo(line)
+        warnings += removal_warnings(engine, old, schedule)
+    _confirm(engine, schedule, new)
+    warn(warnings)
 
 
 @command.command("list")
 @click.option("--format", "form", type=click.Choice(["table", "json"]), default="table", show_default=True)
 def list_(form: str) -> None:
-    """List the schedules, and when each is next due."""
+    """List the schedules, when each is next due, and whether its copy of the sweep is out of date."""
     engine = open_database()
-    schedules = list_schedules(engine)
+    checked = [(schedule, *check_files(engine, schedule)) for schedule in list_schedules(engine)]
     if form == "json":
-        click.echo(json.dumps([*map(asdict, schedules)], indent=2, default=datetime.isoformat))
+        rows = [asdict(schedule) | {"out_of_date": edits, "unchecked": why} for schedule, edits, why in checked]
+        click.echo(json.dumps(rows, indent=2, default=datetime.isoformat))
     else:
-        click.echo(describe_schedules(schedules, current_time(engine)))
+        click.echo(describe_schedules(checked, current_time(engine)))
 
 
 @command.command()
@@ -97,14 +121,7 @@ def remove(name: str) -> None:
     click.echo(f"Removed the schedule {name}.")
 
 
-def _read(kept: dict[str, Any] | None, sweep_file: str | None, **options: Any) -> tuple[SweepSpec, list[Scenario]]:
-    earlier = SweepSpec.from_stored(kept) if kept and not sweep_file else None
-    spec, scenarios = read_sweep(sweep_file, earlier, **options)
-    base = Path(sweep_file).expanduser().parent if sweep_file and not options["scenarios"] else Path()
-    return with_full_paths(spec, base), scenarios
-
-
-def _confirm(engine: sa.Engine, schedule: Schedule, spec: SweepSpec, scenarios: Sequence[Scenario]) -> None:
-    plan = plan_sweep(spec, scenarios)
+def _confirm(engine: sa.Engine, schedule: Schedule, reading: Reading) -> None:
+    plan = plan_sweep(reading.spec, reading.scenarios)
     click.echo(describe_schedule(schedule, current_time(engine), plan.trials))
-    warn(schedule_warnings(engine, plan))
+    warn(unpassable(reading.scenarios) + schedule_warnings(engine, plan))

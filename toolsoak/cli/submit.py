@@ -9,6 +9,7 @@ from toolsoak.cli.sweep_options import fleet_options, name_option, read_sweep, s
 from toolsoak.store.clock import current_time
 from toolsoak.store.database import open_database
 from toolsoak.sweep.deadline import next_occurrence, parse_until
+from toolsoak.sweep.failed_start import preparing
 from toolsoak.sweep.plan import plan_sweep
 from toolsoak.sweep.status import unserved
 from toolsoak.sweep.submit import submit
@@ -25,13 +26,14 @@ def command(until: str | None, wait: bool, **options: Any) -> None:
 
     SWEEP_FILE is a YAML file of these options, or the name of a built-in one.
     """
-    spec, scenarios = read_sweep(**options)
-    plan = plan_sweep(spec, scenarios)
-    deadline = None if until is None else parse_until(until)
-    engine = open_database()
-    warnings = plan.warnings + unserved(engine, plan.spec)
-    expires_at = next_occurrence(deadline, current_time(engine)) if deadline else None
-    sweep = submit(engine, spec, scenarios, expires_at=expires_at)
+    with preparing(options["sweep_file"], options):
+        spec, scenarios = read_sweep(**options)
+        plan = plan_sweep(spec, scenarios)
+        deadline = None if until is None else parse_until(until)
+        engine = open_database()
+        warnings = plan.warnings + unserved(engine, plan.spec)
+        expires_at = next_occurrence(deadline, current_time(engine)) if deadline else None
+        sweep = submit(engine, spec, scenarios, expires_at=expires_at)
     click.echo(sweep.id)
     warn(warnings)
     if wait:

@@ -104,11 +104,9 @@ def server_options(what_a_server_is: str) -> Callable[[Command], Command]:
     return lambda command: _decorated(command, options)
 
 
-def read_sweep(
-    sweep_file: str | None = None, earlier: SweepSpec | None = None, **options: Any
-) -> tuple[SweepSpec, list[Scenario]]:
+def read_sweep(sweep_file: str | None = None, **options: Any) -> tuple[SweepSpec, list[Scenario]]:
     """From the values that those options gave the command."""
-    spec, scenarios = load_sweep(sweep_file, options, earlier)
+    spec, scenarios = load_sweep(sweep_file, options)
     warn(unpassable(scenarios))
     return spec, scenarios
 

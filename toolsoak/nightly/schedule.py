@@ -1,20 +1,23 @@
 """Recurring sweeps. Every worker fires them, and the database lets only one sweep exist for each due time."""
 
-from collections.abc import Sequence
+import shlex
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import datetime
-from pathlib import Path
+from typing import Any
 
 import sqlalchemy as sa
 
 from toolsoak.errors import InputError, ToolsoakError
-from toolsoak.scenario.catalog import find_builtin
+from toolsoak.inference.names import canonical
+from toolsoak.nightly.source import Reading, check_files, copy_of, given_options, read_source
 from toolsoak.scenario.model import Scenario
 from toolsoak.store import schedules
 from toolsoak.store.clock import current_time
+from toolsoak.store.failed_start import save_failed_start
 from toolsoak.store.schedules import Schedule
-from toolsoak.store.sweeps import expire
+from toolsoak.store.sweeps import expire, list_sweeps
 from toolsoak.sweep.plan import Plan, plan_sweep
 from toolsoak.sweep.spec import SweepSpec
 from toolsoak.sweep.status import unserved
@@ -28,47 +31,64 @@ def timing_of(schedule: Schedule) -> Timing:
 
 
 def add_schedule(
-    engine: sa.Engine, name: str, timing: Timing, spec: SweepSpec, scenarios: Sequence[Scenario], *, notify: bool = True
+    engine: sa.Engine,
+    name: str,
+    timing: Timing,
+    spec: SweepSpec,
+    scenarios: Sequence[Scenario],
+    *,
+    notify: bool = True,
+    source: dict[str, Any] | None = None,
 ) -> Schedule:
     if not (0 < len(name) <= 200 and name.isprintable()):
         raise InputError("A schedule's name has 1 to 200 printable characters.", "name")
-    schedule = _planned(name, timing, spec, scenarios, notify, timing.next_due(current_time(engine)))
+    schedule = _planned(name, timing, Reading(spec, scenarios, source), notify, timing.next_due(current_time(engine)))
     schedules.insert_schedule(engine, schedule, scenarios)
     return schedule
 
 
+def read_again(
+    engine: sa.Engine, old: Schedule, file: str | None, options: Mapping[str, Any], *, optional: bool
+) -> tuple[Reading, list[str]]:
+    """With warnings. An update that changes nothing of the sweep does without files that cannot be read."""
+    try:
+        return read_source(file, options, old), []
+    except InputError as error:
+        if file or given_options(options) or not optional:
+            raise
+        return copy_of(engine, old), [f"The schedule keeps its copy of the sweep. {error}"]
+
+
 def update_schedule(
-    engine: sa.Engine, old: Schedule, timing: Timing, spec: SweepSpec, scenarios: Sequence[Scenario], *, notify: bool
+    engine: sa.Engine, old: Schedule, timing: Timing, new: Reading, *, notify: bool, accept_removed: bool = False
 ) -> Schedule:
     """A run that is due and not yet fired stays due, unless the times change."""
     same_times = (timing.cron, timing.timezone) == (old.cron, old.timezone)
     next_due = old.next_due if same_times else timing.next_due(current_time(engine))
-    schedule = _planned(old.name, timing, spec, scenarios, notify, next_due)
-    schedules.replace_schedule(engine, schedule, scenarios)
+    schedule = _planned(old.name, timing, new, notify, next_due)
+    schedule = replace(schedule, accept_removed=accept_removed or old.accept_removed)
+    if not new.fresh:
+        schedule = replace(schedule, file_edits=old.file_edits)
+    schedules.replace_schedule(engine, schedule, new.scenarios)
     return schedule
 
 
-def with_full_paths(spec: SweepSpec, base: Path) -> SweepSpec:
-    """Its scenarios' paths are kept in full, so that an update finds them from any folder."""
+def removal_warnings(engine: sa.Engine, old: Schedule, new: Schedule) -> list[str]:
+    def axes(schedule: Schedule) -> set[tuple[str, str | None]]:
+        spec = schedule.spec
+        return {
+            *(("scenario", scenario.name) for scenario in schedules.scenarios_of(engine, schedule)),
+            *(("model", canonical(model)) for model in spec["models"]),
+            *(("variant", variant) for variant in spec["variants"]),
+            *(("target", target) for target in spec["on"] or [None]),
+        }
 
-    def in_full(reference: str) -> str:
-        try:
-            find_builtin([reference])
-        except InputError:
-            return str((base / Path(reference).expanduser()).absolute())
-        return reference
-
-    return spec.model_copy(update={"scenarios": [in_full(each) for each in spec.scenarios]})
-
-
-def scenario_edits(old: Sequence[Scenario], new: Sequence[Scenario]) -> dict[str, list[str]]:
-    """The names of the scenarios that an update edited, added and dropped."""
-    before, after = ({scenario.name: scenario.hash for scenario in side} for side in (old, new))
-    return {
-        "edited": sorted(name for name in before.keys() & after if before[name] != after[name]),
-        "added": sorted(after.keys() - before),
-        "dropped": sorted(before.keys() - after),
-    }
+    if new.accept_removed or axes(old) <= axes(new) or not list_sweeps(engine, limit=1, name=old.name):
+        return []
+    return [
+        "Its next sweep will lack cells that earlier ones had, and fail the gate. "
+        f"If that is meant: `toolsoak schedule update {shlex.quote(old.name)} --accept-removed`."
+    ]
 
 
 def schedule_warnings(engine: sa.Engine, plan: Plan) -> list[str]:
@@ -78,16 +98,15 @@ def schedule_warnings(engine: sa.Engine, plan: Plan) -> list[str]:
     return warnings
 
 
-def _planned(
-    name: str, timing: Timing, spec: SweepSpec, scenarios: Sequence[Scenario], notify: bool, next_due: datetime
-) -> Schedule:
+def _planned(name: str, timing: Timing, reading: Reading, notify: bool, next_due: datetime) -> Schedule:
     """Refuses now whatever would otherwise fail in the night."""
-    document = plan_sweep(spec, scenarios).spec.to_stored()
+    document = plan_sweep(reading.spec, reading.scenarios).spec.to_stored()
     return Schedule(
         name=name,
         **asdict(timing),
         spec=document | {"name": name},
-        scenario_hashes=[scenario.hash for scenario in scenarios],
+        scenario_hashes=[scenario.hash for scenario in reading.scenarios],
+        source=reading.source,
         notify=notify,
         next_due=next_due,
     )
@@ -103,6 +122,8 @@ def fire_due(engine: sa.Engine, at: datetime | None = None) -> list[int]:
             fired += _fire(engine, schedule, present) if schedule.next_due <= present else []
         except (InputError, ValueError, LookupError) as error:  # written by another version; the others must still run
             broken.append(f"Cannot start the schedule '{schedule.name}': {excerpt(str(error), 300)}")
+            with suppress(sa.exc.IntegrityError):  # it is on record already
+                save_failed_start(engine, schedule.spec, broken[-1], schedule.name, schedule.next_due)
     if broken and not fired:
         raise ToolsoakError(f"{' '.join(broken)} Mend it with `toolsoak schedule update`.")
     return fired
@@ -111,14 +132,25 @@ def fire_due(engine: sa.Engine, at: datetime | None = None) -> list[int]:
 def _fire(engine: sa.Engine, schedule: Schedule, present: datetime) -> list[int]:
     """Each step can be repeated, so a worker may die between any two."""
     timing = timing_of(schedule)
-    *_, due = timing.dues(schedule.next_due, present)
+    *missed, due = timing.dues(schedule.next_due, present)
     spec, scenarios = SweepSpec.from_stored(schedule.spec), schedules.scenarios_of(engine, schedule)
     for unfinished in schedules.open_runs(engine, schedule.name, due):
         expire(engine, unfinished)
     fired = []
     with suppress(sa.exc.IntegrityError):  # another worker was first
         # If its end has passed already, it expires untouched, and so a missed night is on record.
-        sweep = create_sweep(engine, spec, scenarios, schedule=schedule.name, due_at=due, expires_at=timing.end_of(due))
+        sweep = create_sweep(
+            engine,
+            spec,
+            scenarios,
+            schedule=schedule.name,
+            due_at=due,
+            expires_at=timing.end_of(due),
+            missed_runs=len(missed),
+            accept_removed=schedule.accept_removed,
+        )
         fired.append(sweep.id)
     schedules.advance(engine, schedule, timing.next_due(due))
+    if fired:
+        check_files(engine, schedule)  # for the fleet's page, which reads no file
     return fired

@@ -13,8 +13,9 @@ import httpx
 import sqlalchemy as sa
 
 from toolsoak.analysis.cells import sweep_report
-from toolsoak.analysis.gate import GateCheck, gate
-from toolsoak.analysis.wording import describe_changes, span, subject_name, subject_names
+from toolsoak.analysis.gate import gate
+from toolsoak.analysis.night import gravest_failures, night_of
+from toolsoak.analysis.wording import span, subject_names
 from toolsoak.config import Config
 from toolsoak.errors import ToolsoakError
 from toolsoak.store.schedules import announcing, unannounced_runs
@@ -54,39 +55,37 @@ def notify_finished(engine: sa.Engine, retry_seconds: float = 300) -> None:
 
 def summary(engine: sa.Engine, sweep: Sweep) -> dict[str, Any]:
     counts, models, verdict = progress(engine, sweep.id), sweep_report(engine, sweep).models, gate(engine, sweep)
-    # A drop matters more than a cell that was not scored.
-    failures = sorted((check for check in verdict.checks if check.failed), key=lambda check: check.kind == "scored")
+    night = night_of(verdict)
     not_run = f", {counts.expired:,} not run in time" if counts.expired else ""
     rates = [
         f"{name}: {percent(model.rate)} {span(model.low, model.high)}"
         for name, model in zip(subject_names(models), models, strict=True)
     ]
     lines = [
-        f"toolsoak {sweep.schedule}: {verdict.summary} {plural(counts.finished, 'trial')} finished{not_run}.",
-        *_first([_describe(check) for check in failures]),
+        f"toolsoak {sweep.name}: {night.headline}. {night.summary} "
+        f"{plural(counts.finished, 'trial')} finished{not_run}.",
+        *night.reasons,
         *_first(rates),
         *verdict.notes,
     ]
-    text = "\n".join(excerpt(line, 300) for line in lines)
+    text = "\n".join(excerpt(line, 400) for line in lines)
     return {
         "text": html.escape(text, quote=False),  # Slack reads <...> as a mention or a link
         "content": text[:_LONGEST_TEXT],
         "allowed_mentions": {"parse": []},
         "sweep_id": sweep.id,
-        "schedule": sweep.schedule,
+        "schedule": sweep.name,
+        "created_at": sweep.created_at.isoformat(),
         "due_at": sweep.due_at and sweep.due_at.isoformat(),
         "passed": verdict.passed,
+        "states": verdict.states,
+        "problems": [problem.model_dump() for problem in verdict.problems],
+        "missed_runs": sweep.missed_runs,
         "notes": verdict.notes,
         "trials": asdict(counts),
         "models": [model.model_dump(mode="json", include=_MODEL_FIELDS) for model in models],
-        "failures": [check.model_dump(mode="json") for check in failures[:100]],
+        "failures": [check.model_dump(mode="json") for check in gravest_failures(verdict)[:100]],
     }
-
-
-def _describe(check: GateCheck) -> str:
-    where = f"in {check.scenario}" if check.scenario else "across scenarios"
-    changes = f"; changed: {', '.join(describe_changes(check.changes))}" if check.changes else ""
-    return f"FAILED {subject_name(check)} {where}: {check.message}{changes}"
 
 
 def _first(lines: list[str]) -> list[str]:

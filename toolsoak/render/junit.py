@@ -3,14 +3,20 @@
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from toolsoak.analysis.gate import GateCheck, GateResult
+from toolsoak.analysis.gate_result import GateCheck, GateResult
 from toolsoak.analysis.wording import describe_changes, describe_smallest_drop, subject_names
 from toolsoak.text import printable
 
 
 def to_junit(result: GateResult) -> str:
     """ASCII only, so that it reads the same however it is saved."""
-    root = Element("testsuites", _counts(result.checks), name=f"toolsoak sweep {result.sweep_id}")
+    problems = len(result.problems)
+    root = Element("testsuites", _counts(result.checks, problems), name=f"toolsoak sweep {result.sweep_id}")
+    if problems:
+        suite = SubElement(root, "testsuite", _counts([], problems), name="the sweep")
+        for problem in result.problems:
+            case = SubElement(suite, "testcase", classname="the sweep", name=problem.kind)
+            SubElement(case, "failure", message=printable(problem.message), type=problem.kind).text = result.summary
     by_subject: dict[str, list[GateCheck]] = {}
     for name, check in zip(subject_names(result.checks), result.checks, strict=True):
         by_subject.setdefault(name, []).append(check)
@@ -30,8 +36,9 @@ def to_junit(result: GateResult) -> str:
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="us-ascii").decode()}\n'
 
 
-def _counts(checks: Sequence[GateCheck]) -> dict[str, str]:
-    return {"tests": str(len(checks)), "failures": str(sum(check.failed for check in checks)), "errors": "0"}
+def _counts(checks: Sequence[GateCheck], problems: int = 0) -> dict[str, str]:
+    failures = sum(check.failed for check in checks) + problems
+    return {"tests": str(len(checks) + problems), "failures": str(failures), "errors": "0"}
 
 
 def _details(check: GateCheck) -> str:

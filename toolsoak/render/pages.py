@@ -3,7 +3,6 @@
 import base64
 import hashlib
 import re
-from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
 
@@ -13,7 +12,7 @@ from markupsafe import Markup
 from toolsoak.analysis import wording
 from toolsoak.outcome import Family, Outcome
 from toolsoak.render import geometry
-from toolsoak.text import as_json, excerpt, listed, percent, plural, printable, size
+from toolsoak.text import as_json, excerpt, listed, moment, percent, plural, printable, size
 
 _TEMPLATES = Path(__file__).parent / "templates"
 
@@ -63,10 +62,6 @@ def content_policy() -> str:
         f"default-src 'none'; style-src '{_digest(_stylesheet())}'; script-src '{_digest(_script())}'; "
         "img-src data:; connect-src 'self'; form-action 'self'; base-uri 'none'"
     )
-
-
-def moment(when: datetime) -> str:
-    return f"{when.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
 
 
 def _parameters(count: float) -> str:

@@ -113,12 +113,19 @@ def find_sweep(engine: sa.Engine, reference: str | int | None = None) -> Sweep:
 
 
 def list_sweeps(
-    engine: sa.Engine, *, limit: int | None = 20, before: int | None = None, open_only: bool = False
+    engine: sa.Engine,
+    *,
+    limit: int | None = 20,
+    before: int | None = None,
+    open_only: bool = False,
+    name: str | None = None,
 ) -> list[Sweep]:
     """Newest first. `before` is an id, for paging."""
     query = _NEWEST_FIRST.limit(limit)
     if before is not None:
         query = query.where(sweeps.c.id < before)
+    if name is not None:
+        query = query.where(sweeps.c.name == name)
     if open_only:
         query = query.where(OPEN)
     with engine.connect() as connection:

@@ -153,20 +153,23 @@ async def find_models(name: str | None, server: Server, wanted: Sequence[str], m
     return OpenServer(name, server, models, list(listed))
 
 
-def choose_models(wanted: Sequence[str], servers: Sequence[OpenServer]) -> list[str]:
-    """The sweep's models, of which each is on at least one server."""
+def choose_models(wanted: Sequence[str], servers: Sequence[OpenServer]) -> tuple[list[str], list[str]]:
+    """The sweep's models, and those of them that no server has. At least one must be able to run."""
     found = [(key, own) for each in servers for key, own in each.models.items()]
     if not found and not wanted:
         raise UnavailableError(f"{_subject(servers)} no chat model. Install one, or try `toolsoak demo`.")
-    chosen = []
+    chosen, absent = [], []
     for model in wanted or ["*"]:
         if any(key == canonical(model) for key, _ in found):
             chosen.append(model)
         elif fitting := [(key, own) for key, own in found if _fits(model, key, own)]:
             chosen += [own if canonical(own) == key else key for key, own in fitting]
         else:
-            raise no_such_model(model, servers)
-    return chosen
+            chosen.append(model)
+            absent.append(model)
+    if absent == chosen:
+        raise no_such_model(absent[0], servers)
+    return chosen, absent
 
 
 def _fits(pattern: str, *names: str) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack
+from dataclasses import replace
 from typing import Self
 
 import sqlalchemy as sa
@@ -12,6 +13,7 @@ from toolsoak.inference.protocol import Server
 from toolsoak.scenario.model import Scenario
 from toolsoak.store.clock import current_time
 from toolsoak.store.enqueue import add_repetitions, count_cells
+from toolsoak.store.failed_start import fail_model
 from toolsoak.store.requeue import requeue
 from toolsoak.store.search_results import search_of
 from toolsoak.store.steer import change_search
@@ -19,6 +21,7 @@ from toolsoak.store.sweeps import Sweep, progress
 from toolsoak.store.tallies import tallies
 from toolsoak.sweep import servers
 from toolsoak.sweep.deadline import next_occurrence, parse_until
+from toolsoak.sweep.failed_start import starting
 from toolsoak.sweep.hardware import gpu_behind
 from toolsoak.sweep.judges import judge_on, open_judge
 from toolsoak.sweep.judging import Judged
@@ -67,20 +70,20 @@ class LocalRun:
         expires_at = None if until is None else next_occurrence(parse_until(until), current_time(self.engine))
         addresses, model_map = self._placement.addresses, self._placement.model_map
         warn(servers.key_warnings(addresses))
-        opened = [await self._open(address, spec.models) for address in addresses]
-        models = servers.choose_models(spec.models, opened)
-        here = spec.model_copy(update={"models": models, "on": []})
-        targets = [each.target for each in opened]
-        if question:
-            plan = plan_search(here, scenarios, question, targets, await _listings(opened))
-        else:
-            plan = plan_sweep(here, scenarios, targets)
+        with starting(self.engine, spec):
+            opened = [await self._open(address, spec.models) for address in addresses]
+            plan, absent = await _plan(spec, scenarios, opened, question)
+            await _require_judge(spec, opened)
         ignored = ["`on` applies only under `toolsoak submit`. This sweep runs here."] if spec.on else []
-        warn(plan.warnings + servers.model_warnings(plan.spec.models, opened, model_map) + ignored)
-        await _require_judge(spec, opened)
-        reached = Placement([Address(each.name, each.server.url) for each in opened], model_map)
-        stored = reached.to_stored()
-        return write_sweep(self.engine, plan, server=self.urls[0], for_resume=stored, expires_at=expires_at), plan
+        present = [model for model in plan.spec.models if model not in absent]
+        warn(plan.warnings + servers.model_warnings(present, opened, model_map) + ignored)
+        stored = Placement([Address(each.name, each.server.url) for each in opened], model_map).to_stored()
+        sweep = write_sweep(self.engine, plan, server=self.urls[0], for_resume=stored, expires_at=expires_at)
+        for model in absent:
+            cause = str(servers.no_such_model(model, opened))
+            warn([f"{cause} Its cells fail, and the others run."])
+            fail_model(self.engine, sweep.id, model, cause)
+        return sweep, plan
 
     async def finish(
         self, sweep: Sweep, on_attempt: Callable[[Attempted | Judged], None] = lambda attempted: None
@@ -108,8 +111,11 @@ class LocalRun:
             needed = [entrant.model for entrant in search.entrants if entrant.target == address.name]
         if has_work(self.engine, sweep, address.name):
             opened = await self._open(address, needed)
-            if missing := [model for model in needed if canonical(model) not in opened.models]:
+            missing = [model for model in needed if canonical(model) not in opened.models]
+            if missing and (search or missing == needed):
                 raise servers.no_such_model(missing[0], [opened])
+            for model in missing:
+                fail_model(self.engine, sweep.id, model, str(servers.no_such_model(model, [opened])), address.name)
             await run_here(self.engine, opened, sweep, gpu=gpu_behind(opened.server.url), on_attempt=on_attempt)
 
     async def _open(self, address: Address, models: Sequence[str]) -> OpenServer:
@@ -118,6 +124,20 @@ class LocalRun:
             self._closing.push_async_callback(server.aclose)
             self._connected[address.name] = server
         return await servers.find_models(address.name, self._connected[address.name], models, self._placement.model_map)
+
+
+async def _plan(
+    spec: SweepSpec, scenarios: Sequence[Scenario], opened: Sequence[OpenServer], question: Question | None
+) -> tuple[Plan, list[str]]:
+    """With the models that no server has. They get cells too, but a search has no answer without them."""
+    models, absent = servers.choose_models(spec.models, opened)
+    here = spec.model_copy(update={"models": models, "on": []})
+    targets = [replace(each.target, models=[*each.models, *map(canonical, absent)]) for each in opened]
+    if not question:
+        return plan_sweep(here, scenarios, targets), absent
+    if absent:
+        raise servers.no_such_model(absent[0], opened)
+    return plan_search(here, scenarios, question, targets, await _listings(opened)), []
 
 
 async def _listings(opened: Sequence[OpenServer]) -> Listings:
@@ -153,6 +173,8 @@ def reopen(
 
     To a search, `repetitions` and `budget` are its new limits.
     """
+    if sweep.start_error:
+        raise InputError(f"Sweep {sweep.id} could not start, so there is nothing to resume. Start it again.", "sweep")
     if search := search_of(sweep):
         change_search(engine, sweep.id, with_limits(search, budget, repetitions))
         repetitions = None

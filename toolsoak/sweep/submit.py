@@ -31,6 +31,8 @@ def write_sweep(
     schedule: str | None = None,
     due_at: datetime | None = None,
     expires_at: datetime | None = None,
+    missed_runs: int = 0,
+    accept_removed: bool = False,
 ) -> Sweep:
     """Write the whole sweep or nothing. With `server` it belongs to `run`, and workers leave it alone.
 
@@ -49,6 +51,8 @@ def write_sweep(
         "schedule": schedule,
         "due_at": due_at,
         "expires_at": expires_at,
+        "missed_runs": missed_runs,
+        "accept_removed": accept_removed,
     }
     if plan.search:
         return find_sweep(engine, enqueue_search(engine, row, plan.search, plan.lanes[0].treatments))

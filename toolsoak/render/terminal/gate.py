@@ -5,7 +5,7 @@ from collections import defaultdict
 from rich.console import Console
 from rich.text import Text
 
-from toolsoak.analysis.gate import GateCheck, GateResult
+from toolsoak.analysis.gate_result import GateCheck, GateResult
 from toolsoak.analysis.wording import describe_changes, describe_p, describe_smallest_drop, points, subject_names
 from toolsoak.render.terminal.layout import Row, print_notes, print_paragraph, print_table
 from toolsoak.text import excerpt, listed, plural
@@ -41,6 +41,10 @@ def print_gate(screen: Console, result: GateResult) -> None:
             print_paragraph(screen, example, "dim", indent=2)
     print_notes(screen, result.notes)
     screen.print()
+    for problem in result.problems:
+        print_paragraph(screen, f"FAILED {problem.message}", "bold red")
+    for step in result.next_steps:
+        print_paragraph(screen, step)
     print_paragraph(screen, result.summary, "bold green" if result.passed else "bold red")
 
 

@@ -1,19 +1,35 @@
 """Schedules, in the terminal."""
 
+import shlex
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from toolsoak.store.schedules import Schedule
-from toolsoak.text import listed, plural, printable
+from toolsoak.text import excerpt, listed, plural, printable
+
+_Edits = Mapping[str, Sequence[str]]
 
 
-def describe_schedules(schedules: Sequence[Schedule], present: datetime) -> str:
-    described = [describe_schedule(schedule, present) for schedule in schedules]
+def describe_schedules(checked: Sequence[tuple[Schedule, _Edits, str | None]], present: datetime) -> str:
+    """Each with what an update would change, and why its files could not be read."""
+    described = []
+    for schedule, edits, unread in checked:
+        lines = [describe_schedule(schedule, present)]
+        if edits:
+            lines.append(f"  {describe_outdated(schedule.name, edits)}")
+        if unread:
+            lines.append(f"  Its files could not be checked here. {excerpt(unread, 300)}")
+        described.append("\n".join(lines))
     return "\n\n".join(described) or "There is no schedule. Add one with `toolsoak schedule add`."
 
 
-def describe_edits(edits: Mapping[str, Sequence[str]]) -> list[str]:
+def describe_outdated(name: str, edits: _Edits) -> str:
+    command = f"toolsoak schedule update {shlex.quote(name)}"
+    return printable(f"{name} is out of date. {'. '.join(describe_edits(edits))}. `{command}` takes that up.")
+
+
+def describe_edits(edits: _Edits) -> list[str]:
     return [printable(f"{verb.capitalize()}: {listed(names, 10)}") for verb, names in edits.items() if names]
 
 

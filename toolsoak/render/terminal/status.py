@@ -1,5 +1,6 @@
 """Sweeps' progress, and why anything waits."""
 
+from toolsoak.analysis.absences import describe_failed_start
 from toolsoak.render.progress import describe_status
 from toolsoak.sweep.status import Status
 from toolsoak.text import plural, printable
@@ -20,7 +21,10 @@ def _describe(status: Status) -> str:
     if sweep.expires_at and not sweep.finished_at:
         facts.append(f"until {sweep.expires_at.astimezone():%a %H:%M}")
     name = f" ({sweep.name})" if sweep.name else ""
-    lines = [f"Sweep {sweep.id}{name}: {', '.join(facts)}", f"  {describe_status(status)}"]
+    lines = [
+        f"Sweep {sweep.id}{name}: {', '.join(facts)}",
+        f"  {describe_failed_start(sweep) if sweep.start_error else describe_status(status)}",
+    ]
     for wait in status.waits:
         which = "".join(f" {word} {what}" for word, what in (("of", wait.model), ("on", wait.target)) if what)
         lines.append(f"  {plural(wait.trials, 'trial')}{which}: {wait.reason}")

@@ -1,0 +1,236 @@
+"""No false green: the gate, the webhook, /metrics and the pages tell one story of a night."""
+
+import json
+import re
+from datetime import UTC, datetime, timedelta
+from html import unescape
+from xml.etree import ElementTree
+
+import pytest
+from fastapi.testclient import TestClient
+
+from tests.scripted_server import Model, ScriptedServer
+from toolsoak.errors import ToolsoakError
+from toolsoak.nightly.schedule import fire_due
+from toolsoak.nightly.webhook import notify_finished, summary
+from toolsoak.store import tables
+from toolsoak.store.schedules import find_schedule
+from toolsoak.store.sweeps import expire, find_sweep, list_sweeps
+from toolsoak_api.app import create_app
+
+DAY = timedelta(days=1)
+only_sqlite = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+
+
+class Nightly:
+    """A schedule of three scenarios, and all that a user can look at in the morning."""
+
+    def __init__(self, cli, engine, server, hook, client, file):
+        self.cli, self.engine, self.server, self.hook, self.client, self.file = cli, engine, server, hook, client, file
+
+    def fire(self, at=None):
+        return fire_due(self.engine, at or find_schedule(self.engine, "nightly").next_due)[-1]
+
+    def scheduled(self, at=None):
+        sweep = self.fire(at)
+        self.change("sweeps", server=self.server.url)  # so that `resume` runs it here, in place of a worker
+        self.cli("resume", sweep)
+        notify_finished(self.engine)
+
+    def run(self, *options, server=None):
+        return self.cli("run", self.file, "--server", server or self.server.url, *options)
+
+    def change(self, table, **values):
+        with self.engine.begin() as connection:
+            connection.execute(getattr(tables, table).update().values(values))
+
+    def expect(self, states, *words, rates, posted=True):
+        """Everywhere the same states, date and words. `rates` are the models that have a current rate."""
+        sweep = find_sweep(self.engine, "nightly")
+        gate = self.cli("gate", "nightly", "--format", "json")
+        assert (gate.exit_code, json.loads(gate.stdout)["states"]) == (int(states != ["good"]), states)
+        junit = ElementTree.fromstring(self.cli("gate", "nightly", "--format", "junit").stdout)
+        assert (junit.get("failures") == "0") == (states == ["good"])
+
+        notify_finished(self.engine)
+        post = self.hook.posts[-1] if posted else summary(self.engine, sweep)
+        assert (post["sweep_id"], post["passed"], post["states"]) == (sweep.id, states == ["good"], states)
+
+        metrics = self.client.get("/metrics").text
+        assert re.findall(r'toolsoak_night\{name="nightly".*state="(\w+)"\} 1', metrics) == states
+        assert re.search(rf'start_time_seconds\{{name="nightly".*\}} {sweep.created_at.timestamp()}', metrics)
+        assert re.findall(r'toolsoak_reliability\{schedule="nightly",model="(\w+)"', metrics) == rates
+
+        pages = [self.client.get(path).text for path in ("/history", f"/sweeps/{sweep.id}")]
+        assert all(f'data-states="{" ".join(states)}"' in page for page in pages)
+        texts = [self.cli("gate", "nightly").stdout, post["content"], *(re.sub("<.*?>", "", each) for each in pages)]
+        for text in texts:
+            plain = " ".join(unescape(text).replace("`", "").split())
+            assert [each for each in (f"{sweep.created_at:%Y-%m-%d %H:%M} UTC", *words) if each not in plain] == []
+
+
+@pytest.fixture
+def nightly(cli, engine, server, hook, tmp_path):
+    file = tmp_path / "nightly.yaml"
+    file.write_text("models: [good]\nscenarios: [greeting, list-services, service-details]\nrepetitions: 2\n")
+    assert cli("schedule", "add", "nightly", file, "--cron", "0 1 * * *", "--tz", "UTC").exit_code == 0
+    with TestClient(create_app(engine), base_url="http://localhost") as client:
+        nightly = Nightly(cli, engine, server, hook, client, file)
+        nightly.scheduled()
+        yield nightly
+
+
+@pytest.fixture
+def stopped_server():
+    with ScriptedServer("Hello.", ["good"]) as server:
+        pass
+    return server.url
+
+
+def test_a_run_that_cannot_start_is_red(nightly, stopped_server, cli):
+    nightly.expect(["good"], "passed all", rates=["good"])
+    assert nightly.run(server=stopped_server).exit_code == 1
+    nightly.expect(["broken"], "could not start", stopped_server, rates=[])
+    assert "no rate: could not start" in nightly.client.get("/history").text
+    assert "could not start" in nightly.client.get("/sweeps").text
+    for command in (["report"], ["report", "--format", "html"], ["report", "--format", "markdown"], ["status"]):
+        assert "could not start" in " ".join(cli(*command).stdout.split())
+    for command in (["resume"], ["gate", "--accept-removed"]):
+        assert "could not start" in cli(*command).stderr
+    assert cli("gate", "-m", "good", "--floor", 0).exit_code == 1
+    nightly.run()
+    nightly.expect(["good"], rates=["good"])
+
+
+@only_sqlite
+def test_a_broken_file_is_a_failed_start_but_a_typo_leaves_no_trace(nightly, cli):
+    assert "Did you mean good?" in cli("run", "--server", nightly.server.url, "-m", "goood").stderr
+    assert cli("run", "--server", nightly.server.url, "-s", "greting", "--name", "new").exit_code == 2
+    assert len(list_sweeps(nightly.engine)) == 1
+    nightly.file.write_text("models: [good]\nscenarios: [gone.yaml]\n")
+    assert nightly.run().exit_code == 2
+    nightly.expect(["broken"], "There is no file", rates=[])
+    assert cli("submit", nightly.file).exit_code == 2
+    assert len(list_sweeps(nightly.engine)) == 3
+
+
+def test_a_missing_model_fails_its_own_cells_and_the_others_run(nightly, cli):
+    result = nightly.run("-m", "good", "-m", "later")
+    assert result.exit_code == 1
+    assert "has no chat model 'later'" in result.stderr
+    nightly.expect(["broken"], "FAILED later", "no chat model 'later'", "resume 2 --retry-errors", rates=["good"])
+    assert "has no chat model" in cli("resume", "--retry-errors").stderr
+    nightly.server.models["later"] = Model("later")
+    assert cli("resume", "--retry-errors").exit_code == 0
+    assert cli("gate", "nightly").exit_code == 0
+
+
+def test_missed_runs_are_red_and_named(nightly, cli):
+    first = find_schedule(nightly.engine, "nightly").next_due - 3 * DAY
+    nightly.change("sweeps", due_at=first - DAY)
+    nightly.change("schedules", next_due=first)
+    dues = f"{first:%Y-%m-%d} 01:00 UTC, {first + DAY:%Y-%m-%d} 01:00 UTC"
+    if datetime.now(UTC) - (first + DAY) < timedelta(minutes=6):
+        pytest.skip("The second run has only just fallen due.")
+    nightly.expect(["missed"], f"missed 2 runs, due at {dues}", rates=[], posted=False)
+    assert "has missed 2 runs" in nightly.client.get("/fleet").text
+
+    nightly.scheduled(datetime.now(UTC))  # a worker is back
+    nightly.expect(["good"], rates=["good"])
+    assert "missed 1 run before this one" in nightly.hook.posts[-1]["text"]
+
+
+@only_sqlite
+def test_a_schedule_that_never_ran_is_red_once_it_is_overdue(nightly, cli):
+    cli("schedule", "add", "other", "--cron", "@daily", "-m", "good")
+    assert cli("gate", "other").exit_code == 2
+    nightly.change("schedules", next_due=datetime.now(UTC) - timedelta(minutes=1))
+    assert cli("gate", "nightly").exit_code == 0
+    nightly.change("schedules", next_due=datetime.now(UTC) - DAY)
+    assert cli("gate", "other").exit_code == 1
+    assert 'toolsoak_night{name="other",scheduled="true",state="missed"} 1' in nightly.client.get("/metrics").text
+    assert "has never run" in nightly.client.get("/history?name=other").text
+
+
+@only_sqlite
+def test_max_age(nightly, cli):
+    nightly.change("sweeps", created_at=datetime.now(UTC) - timedelta(hours=27))
+    assert [cli("gate", "--max-age", age).exit_code for age in ("26h", "1d4h", "1.5d", "26", "-1h")] == [1, 0, 0, 2, 2]
+    assert "It is 27 h old, and --max-age is 26 h" in cli("gate", "--max-age", "26h").stdout
+
+
+def test_a_rerun_of_one_scenario_is_red_until_the_removal_is_accepted(nightly, cli):
+    nightly.run("-s", "greeting")
+    nightly.expect(["broken"], "list-services, service-details", "sweep 1 had it", "--accept-removed", rates=[])
+    for options, status in [(["--floor", 0.5], 1), (["--baseline", 1], 1), (["-s", "greeting"], 0)]:
+        assert cli("gate", "nightly", *options).exit_code == status
+    assert cli("gate", "nightly", "--accept-removed").exit_code == 0
+    nightly.expect(["good"], rates=["good"], posted=False)
+    nightly.run("-s", "greeting")
+    assert [cli("gate", *options).exit_code for options in ([], ["--baseline", 1])] == [0, 0]
+    nightly.run("-s", "list-services")
+    assert cli("gate").exit_code == 1
+
+
+@only_sqlite
+def test_no_number_of_partial_runs_turns_green(nightly, cli):
+    for _ in range(8):
+        nightly.run("-s", "greeting", "-n", 1)
+    assert cli("gate").exit_code == 1
+
+
+@only_sqlite
+def test_a_removal_from_the_schedule_is_accepted_ahead_and_only_once(nightly, cli):
+    assert "--accept-removed" in cli("schedule", "update", "nightly", "-s", "greeting", "-s", "list-services").stderr
+    assert "fail the gate" not in cli("schedule", "update", "nightly", "--accept-removed").stderr
+    nightly.scheduled()
+    nightly.expect(["good"], rates=["good"])
+    cli("schedule", "update", "nightly", "-s", "greeting")
+    nightly.scheduled()
+    nightly.expect(["broken"], "sweep 2 had it", rates=[])
+
+
+def test_a_night_with_nothing_scored_has_no_rate(nightly, cli):
+    nightly.scheduled()
+    expire(nightly.engine, nightly.fire())
+    nightly.expect(["broken"], "0 of 2 trials scored", "toolsoak resume 3", rates=[])
+    assert "no rate: nothing scored" in nightly.client.get("/history").text
+    (series,) = json.loads(cli("report", "nightly", "--history", 7, "--format", "json").stdout)["series"]
+    assert [[each["sweep_id"] for each in series[part]] for part in ("points", "gaps")] == [[1, 2], [3]]
+    assert "nothing scored" in cli("report", "nightly", "--history", 7).stdout
+
+
+@only_sqlite
+def test_a_worse_night(nightly):
+    nightly.run("-n", 5)
+    nightly.server.script = "No idea."
+    nightly.run("-n", 5)
+    nightly.expect(["worse"], "FAILED good", rates=["good"])
+
+
+@only_sqlite
+def test_a_night_under_way_is_broken_only_if_it_cannot_finish(nightly, cli):
+    def states():
+        return json.loads(cli("gate", "--format", "json").stdout)["states"]
+
+    def seems_to_run():
+        nightly.change("sweeps", server=nightly.server.url, created_at=datetime.now(UTC) + DAY)
+
+    nightly.fire()
+    nightly.expect(["broken"], "no worker has started yet", rates=[], posted=False)
+    seems_to_run()
+    assert states() == ["running"]
+    nightly.fire()  # which ends the one before
+    seems_to_run()
+    assert states() == ["broken"]
+
+
+@only_sqlite
+def test_a_schedule_that_cannot_start_is_posted_once(nightly):
+    spec = find_schedule(nightly.engine, "nightly").spec
+    nightly.change("schedules", spec=spec | {"from_the_future": 1})
+    for _ in range(2):
+        with pytest.raises(ToolsoakError, match="Cannot start the schedule"):
+            nightly.fire()
+    nightly.expect(["broken"], "another version", "schedule update", rates=[])
+    assert len(nightly.hook.posts) == 2
