@@ -1,0 +1,1 @@
+"""Logged conversations, turned into an agent file and scenarios."""

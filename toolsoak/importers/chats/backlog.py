@@ -1,0 +1,81 @@
+"""The turns that wait to be written. They wait on disk, so that memory does not grow with the log."""
+
+import json
+import sqlite3
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from pydantic import TypeAdapter
+
+from toolsoak.importers.chats.conversation import Conversation
+from toolsoak.importers.chats.folder import digest
+
+_CONVERSATION = TypeAdapter(Conversation)
+_TABLES = """
+CREATE TABLE conversations (id INTEGER PRIMARY KEY, source TEXT, agent TEXT, system TEXT, document TEXT);
+CREATE TABLE turns (key TEXT PRIMARY KEY, conversation INTEGER, position INTEGER, finished INTEGER, length INTEGER,
+                    done INTEGER DEFAULT 0);
+CREATE INDEX by_conversation ON turns (conversation, position);
+CREATE INDEX by_agent ON conversations (agent, system);
+"""
+_KEEP_THE_LONGER = """
+INSERT INTO turns (key, conversation, position, finished, length) VALUES (?, ?, ?, ?, ?)
+ON CONFLICT (key) DO UPDATE SET conversation = excluded.conversation, finished = excluded.finished,
+                                length = excluded.length
+WHERE NOT done AND (excluded.finished, excluded.length) > (finished, length)
+"""
+
+
+@dataclass(frozen=True)
+class Waiting:
+    key: str
+    source: str
+    agent: str
+    conversation: Conversation
+    position: int
+
+
+class Backlog:
+    def __init__(self) -> None:
+        self._database = sqlite3.connect("", check_same_thread=False)  # a temporary file with no name
+        self._database.executescript(_TABLES)
+        self._database.create_function("digest", 2, digest, deterministic=True)
+        self.duplicates = 0
+
+    def close(self) -> None:
+        self._database.close()
+
+    def add(self, conversation: Conversation, agent: str, positions: list[int], source: str) -> None:
+        """A turn is the same as another if all that leads up to it is. The longer conversation knows more of it."""
+        run = self._database.execute
+        number = run("INSERT INTO conversations (source) VALUES (?)", [json.dumps(source)]).lastrowid
+        length = sum(1 + len(turn.replies) + sum(c.result is not None for c in turn.calls) for turn in conversation.turns)
+        so_far, taken = digest(agent, conversation.system), 0
+        for position, turn in enumerate(conversation.turns):
+            key = digest(so_far, turn.prompt.casefold().split())
+            if position in positions:
+                self.duplicates += bool(run("SELECT 1 FROM turns WHERE key = ?", [key]).fetchone())
+                taken += run(_KEEP_THE_LONGER, [key, number, position, turn.answer is not None, length]).rowcount
+            so_far = digest(key, [reply.text for reply in turn.replies], [(c.tool, c.arguments, c.result) for c in turn.calls])
+        if taken:
+            row = [agent, digest(conversation.system), json.dumps(_CONVERSATION.dump_python(conversation)), number]
+            run("UPDATE conversations SET agent = ?, system = ?, document = ? WHERE id = ?", row)
+        else:
+            run("DELETE FROM conversations WHERE id = ?", [number])
+
+    def waiting(self, finished_only: bool, shuffled_by: int | None = None) -> Iterator[Waiting]:
+        """Each counts as done once the next is asked for."""
+        run = self._database.execute
+        run("DELETE FROM conversations WHERE id NOT IN (SELECT conversation FROM turns WHERE NOT done)")
+        order = "conversation, position" if shuffled_by is None else "digest(:seed, key)"
+        query = f"SELECT key, conversation, position FROM turns WHERE NOT done AND finished >= :only ORDER BY {order}"
+        for key, number, position in run(query, {"only": finished_only, "seed": shuffled_by}):
+            source, agent, text = run("SELECT source, agent, document FROM conversations WHERE id = ?", [number]).fetchone()
+            yield Waiting(key, json.loads(source), agent, _CONVERSATION.validate_python(json.loads(text)), position)
+            run("UPDATE turns SET done = 1 WHERE key = ?", [key])
+
+    def typical(self, agent: str) -> Conversation:
+        """One that has the agent's most common system prompt."""
+        common = "SELECT min(id) FROM conversations WHERE agent = ? GROUP BY system ORDER BY count(*) DESC, 1 LIMIT 1"
+        (text,) = self._database.execute(f"SELECT document FROM conversations WHERE id = ({common})", [agent]).fetchone()
+        return _CONVERSATION.validate_python(json.loads(text))

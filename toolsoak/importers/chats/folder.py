@@ -1,0 +1,84 @@
+"""The folder that an import writes to. Its files are the user's to edit, so none is replaced unasked."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from toolsoak.errors import ToolsoakError
+from toolsoak.importers.chats.conversation import Unreadable
+from toolsoak.importers.chats.documents import AgentFile, agent_text
+from toolsoak.scenario.tree import MAX_BYTES
+
+DIGEST_LENGTH = 10
+_MARK = "Imported with tools {} and system prompt {}. Keep this line: later imports find the file by it."
+
+
+def digest(*parts: Any) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:DIGEST_LENGTH]
+
+
+class Folder:
+    def __init__(self, path: Path, overwrite: bool) -> None:
+        self.path, self._overwrite = path, overwrite
+        self._agents: dict[str, AgentFile] = {}
+        with self._writing():
+            self._scenarios = {file.stem[-DIGEST_LENGTH:]: file.name for file in path.glob("*-*.yaml")}
+
+    def keeps(self, key: str) -> bool:
+        """Whether that turn has a file already, which is to stay."""
+        return key in self._scenarios and not self._overwrite
+
+    def write_scenario(self, key: str, name: str, text: bytes) -> Path:
+        path = self._write(f"{name}.yaml", text)
+        if (old := self._scenarios.pop(key, path.name)) != path.name:
+            with self._writing():
+                (self.path / old).unlink(missing_ok=True)
+        return path
+
+    def agent(self, key: str, system: str, tools: list[dict[str, Any]], settings: dict[str, float]) -> AgentFile:
+        """The agent file for the tools with that key, which is written if need be."""
+        if key not in self._agents:
+            with self._writing():
+                suffix = next(each for each in ("", f"-{key}") if each or self._may_use(key))
+                name, system_name = f"agent{suffix}.yaml", f"system{suffix}.md"
+                kept = None if self._overwrite else self._system_digest(name, key)
+            if not kept:
+                text = agent_text(_MARK.format(key, digest(system)), system_name if system else None, tools, settings)
+                if len(prompt := system.encode(errors="replace")) > MAX_BYTES:
+                    raise Unreadable(f"its system prompt is over the limit of {MAX_BYTES:,} bytes")
+                if system:
+                    self._write(system_name, prompt)
+                self._write(name, text)
+            self._agents[key] = AgentFile(name, kept or digest(system), tools)
+        return self._agents[key]
+
+    def _may_use(self, key: str) -> bool:
+        """Whether the plain names are free, or taken by this very agent."""
+        taken = any((self.path / name).exists() for name in ("agent.yaml", "system.md", f"agent-{key}.yaml"))
+        return not taken or bool(self._system_digest("agent.yaml", key))
+
+    def _system_digest(self, name: str, key: str) -> str | None:
+        path = self.path / name
+        found = path.is_file() and re.search(rf"tools {key} and system prompt (\w+)", path.read_text("utf-8", "replace"))
+        return found[1] if found else None
+
+    def _write(self, name: str, text: bytes) -> Path:
+        """In one step, so that a run beside the import never reads half a file."""
+        path, draft = self.path / name, self.path / f".{name}.part"
+        with self._writing():
+            if not self._overwrite and path.exists() and path.read_bytes() != text:
+                raise Unreadable(f"{path} exists with other content. --overwrite replaces it")
+            self.path.mkdir(parents=True, exist_ok=True)
+            draft.write_bytes(text)
+            return draft.replace(path)
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise ToolsoakError(f"Cannot write to {self.path}: {error.strerror}.") from None

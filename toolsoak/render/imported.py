@@ -1,0 +1,34 @@
+"""What an import of conversations wrote and guessed."""
+
+from pathlib import Path
+from shlex import quote
+
+from toolsoak.importers.chats.importer import Summary
+from toolsoak.text import listed, plural, printable
+
+
+def describe_import(summary: Summary, out: Path) -> list[str]:
+    wrote = f"Wrote {plural(summary.scenarios, 'scenario')} from {plural(summary.conversations, 'conversation')} to {out}"
+    lines = [f"{wrote}, for {listed(summary.agents)}." if summary.scenarios else f"{wrote}."]
+    if summary.duplicates:
+        lines.append(f"Left out {plural(summary.duplicates, 'repeated turn')}.")
+    if summary.kept:
+        lines.append(f"Kept {plural(summary.kept, 'file')} that it had written before. --overwrite replaces them.")
+    if summary.scenarios:
+        lines += ["", *_guesses(summary), ""]
+        lines.append("Warning: these files hold the log's personal data and any secrets in it. Read before you share.")
+        folder = quote(str(out) if out.is_absolute() else f"./{out}")
+        lines.append(f"Next: toolsoak check {folder}, then toolsoak run -s {folder}")
+    return list(map(printable, lines))
+
+
+def _guesses(summary: Summary) -> list[str]:
+    lines = ["A log holds the old model's mistakes too, so check these guesses, and those at the top of each file:"]
+    for wanted, kind, fix in ((True, "Writes, expected", "--reads"), (False, "Look-ups, always allowed", "--writes")):
+        if names := [name for name, is_write in summary.is_write.items() if is_write is wanted]:
+            lines.append(f"- {kind} ({fix} TOOL corrects it): {', '.join(names)}")
+    if summary.guessed_schemas:
+        lines.append("- The log offers no tools, so their parameters come from its calls. --tools gives the real ones.")
+    if summary.failed_writes:
+        lines.append(f"- A write failed in {plural(summary.failed_writes, 'scenario')}. Read those first.")
+    return lines
