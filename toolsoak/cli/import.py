@@ -1,30 +1,38 @@
 """toolsoak import"""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 import click
 
 from toolsoak.errors import InputError
 from toolsoak.importers.bfcl.sets import import_sets
+from toolsoak.importers.chats.importer import Importer
+from toolsoak.render.imported import describe_import
+from toolsoak.scenario.tool_sets import read_tool_set
 from toolsoak.text import plural, printable
 
-
-@click.group("import")
-def command() -> None:
-    """Turn another benchmark's cases into scenarios."""
-
-
-@command.command()
-@click.argument("files", nargs=-1, required=True, metavar="FILE...", type=click.Path(path_type=Path))
-@click.option(
+_files = click.argument("files", nargs=-1, required=True, metavar="FILE...", type=click.Path(path_type=Path))
+_out = click.option(
     "--out",
     required=True,
     metavar="DIR",
     type=click.Path(file_okay=False, path_type=Path),
     help="The folder for the scenario files. Several imports can share one.",
 )
+_seed = click.option("--seed", default=0, show_default=True, help="The same seed draws the same sample.")
+
+
+@click.group("import")
+def command() -> None:
+    """Turn logged conversations, or another benchmark's cases, into scenarios."""
+
+
+@command.command()
+@_files
+@_out
 @click.option("--sample", type=click.IntRange(min=1), metavar="N", help="Import only N cases, drawn from all FILEs.")
-@click.option("--seed", default=0, show_default=True, help="The same seed draws the same sample.")
+@_seed
 def bfcl(files: tuple[Path, ...], out: Path, sample: int | None, seed: int) -> None:
     """Import single-turn Python sets of BFCL v4, live sets included.
 
@@ -37,3 +45,42 @@ def bfcl(files: tuple[Path, ...], out: Path, sample: int | None, seed: int) -> N
         raise InputError("No case could be imported.")
     skipped = f", and skipped {len(imported.skipped):,}" if imported.skipped else ""
     click.echo(printable(f"Wrote {plural(len(imported.written), 'scenario')} to {out}{skipped}."))
+
+
+@command.command()
+@_files
+@_out
+@click.option("--sample", type=click.IntRange(min=1), metavar="N", help="Write only N scenarios, drawn from all FILEs.")
+@_seed
+@click.option("--writes", multiple=True, metavar="TOOL", help="A tool that changes something. Repeatable.")
+@click.option("--reads", multiple=True, metavar="TOOL", help="A tool that only looks something up. Repeatable.")
+@click.option("--tools", metavar="FILE", type=click.Path(path_type=Path), help="A tool set, for a log that has none.")
+@click.option("--overwrite", is_flag=True, help="Replace the files of an earlier import, with your edits to them.")
+def chats(
+    files: tuple[Path, ...],
+    out: Path,
+    sample: int | None,
+    seed: int,
+    writes: tuple[str, ...],
+    reads: tuple[str, ...],
+    tools: Path | None,
+    overwrite: bool,
+) -> None:
+    """Import logged conversations, as an agent file and a scenario for each user turn that matters.
+
+    FILE is JSON or JSON Lines, with {messages, tools} in OpenAI's or Ollama's form, or an export of Open WebUI's.
+    """
+    with Importer(out, overwrite, writes, reads, read_tool_set(tools) if tools else ()) as importer:
+        for file in files:
+            _list_problems(importer.add_file(file))
+        importer.check_tool_names()
+        _list_problems(importer.write(sample=sample, seed=seed).problems)
+        summary = importer.summary()
+    if not summary.scenarios and not summary.kept:
+        raise InputError("No scenario could be made. That takes a user's turn in which a tool is called.")
+    click.echo("\n".join(describe_import(summary, out)))
+
+
+def _list_problems(problems: Iterable[str]) -> None:
+    for problem in problems:
+        click.echo(printable(problem), err=True)

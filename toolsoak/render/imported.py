@@ -8,7 +8,9 @@ from toolsoak.text import listed, plural, printable
 
 
 def describe_import(summary: Summary, out: Path) -> list[str]:
-    wrote = f"Wrote {plural(summary.scenarios, 'scenario')} from {plural(summary.conversations, 'conversation')} to {out}"
+    wrote = (
+        f"Wrote {plural(summary.scenarios, 'scenario')} from {plural(summary.conversations, 'conversation')} to {out}"
+    )
     lines = [f"{wrote}, for {listed(summary.agents)}." if summary.scenarios else f"{wrote}."]
     if summary.duplicates:
         lines.append(f"Left out {plural(summary.duplicates, 'repeated turn')}.")
@@ -30,5 +32,6 @@ def _guesses(summary: Summary) -> list[str]:
     if summary.guessed_schemas:
         lines.append("- The log offers no tools, so their parameters come from its calls. --tools gives the real ones.")
     if summary.failed_writes:
-        lines.append(f"- A write failed in {plural(summary.failed_writes, 'scenario')}. Read those first.")
+        count = plural(summary.failed_writes, "scenario")
+        lines.append(f"- A write failed in {count}, tagged failed-write. Read those first.")
     return lines

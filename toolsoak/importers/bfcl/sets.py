@@ -1,7 +1,6 @@
 """BFCL's files in, scenario files out."""
 
 import hashlib
-import io
 import json
 import re
 from collections.abc import Sequence
@@ -9,13 +8,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML
-from ruamel.yaml.representer import SafeRepresenter
-
 from toolsoak.errors import InputError, ToolsoakError
 from toolsoak.importers.bfcl.answers import Unconvertible
 from toolsoak.importers.bfcl.cases import convert, needs_answer, set_of
-from toolsoak.scenario.scalars import Unquoted
+from toolsoak.importers.yaml_text import as_yaml
 from toolsoak.scenario.tree import Place, read_bytes
 from toolsoak.text import excerpt
 
@@ -101,25 +97,9 @@ def _read_lines(path: Path) -> dict[str, dict[str, Any]]:
     return entries
 
 
-class _Representer(SafeRepresenter):
-    def ignore_aliases(self, data: Any) -> bool:
-        return True
-
-    def represent_text(self, text: str) -> Any:
-        """Quote whatever a scenario's reader could take for a number or a yes-or-no word, and lines that YAML folds."""
-        quoted = isinstance(Unquoted.wrap(text), Unquoted) or not text.isprintable()
-        return self.represent_scalar("tag:yaml.org,2002:str", text, style='"' if quoted else None)
-
-
-_Representer.add_representer(str, _Representer.represent_text)
-
-
 def _write(document: dict[str, Any], out: Path) -> Path:
-    yaml, stream = YAML(typ="safe", pure=True), io.BytesIO()
-    yaml.Representer, yaml.width, yaml.sort_base_mapping_type_on_output = _Representer, 1_000_000, False  # type: ignore[assignment]
-    yaml.dump(document, stream)
     path: Path = out / f"{document['name']}.yaml"
-    content = _HEADER.encode() + stream.getvalue()
+    content = _HEADER.encode() + as_yaml(document)
     try:
         if path.exists() and path.read_bytes() != content:
             raise Unconvertible(f"{path} exists with other content, and was left as it is")

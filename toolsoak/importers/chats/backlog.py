@@ -49,14 +49,16 @@ class Backlog:
         """A turn is the same as another if all that leads up to it is. The longer conversation knows more of it."""
         run = self._database.execute
         number = run("INSERT INTO conversations (source) VALUES (?)", [json.dumps(source)]).lastrowid
-        length = sum(1 + len(turn.replies) + sum(c.result is not None for c in turn.calls) for turn in conversation.turns)
-        so_far, taken = digest(agent, conversation.system), 0
-        for position, turn in enumerate(conversation.turns):
+        turns, so_far, taken = conversation.turns, digest(agent, conversation.system), 0
+        length = sum(1 + len(turn.replies) + sum(call.result is not None for call in turn.calls) for turn in turns)
+        for position, turn in enumerate(turns):
             key = digest(so_far, turn.prompt.casefold().split())
             if position in positions:
+                deciding = turn if turn.calls else turns[position + 1]  # a question matters if a write follows
                 self.duplicates += bool(run("SELECT 1 FROM turns WHERE key = ?", [key]).fetchone())
-                taken += run(_KEEP_THE_LONGER, [key, number, position, turn.answer is not None, length]).rowcount
-            so_far = digest(key, [reply.text for reply in turn.replies], [(c.tool, c.arguments, c.result) for c in turn.calls])
+                taken += run(_KEEP_THE_LONGER, [key, number, position, deciding.answer is not None, length]).rowcount
+            calls = [(call.tool, call.arguments, call.result) for call in turn.calls]
+            so_far = digest(key, [reply.text for reply in turn.replies], calls)
         if taken:
             row = [agent, digest(conversation.system), json.dumps(_CONVERSATION.dump_python(conversation)), number]
             run("UPDATE conversations SET agent = ?, system = ?, document = ? WHERE id = ?", row)
@@ -70,12 +72,16 @@ class Backlog:
         order = "conversation, position" if shuffled_by is None else "digest(:seed, key)"
         query = f"SELECT key, conversation, position FROM turns WHERE NOT done AND finished >= :only ORDER BY {order}"
         for key, number, position in run(query, {"only": finished_only, "seed": shuffled_by}):
-            source, agent, text = run("SELECT source, agent, document FROM conversations WHERE id = ?", [number]).fetchone()
+            source, agent, text = run(
+                "SELECT source, agent, document FROM conversations WHERE id = ?", [number]
+            ).fetchone()
             yield Waiting(key, json.loads(source), agent, _CONVERSATION.validate_python(json.loads(text)), position)
             run("UPDATE turns SET done = 1 WHERE key = ?", [key])
 
     def typical(self, agent: str) -> Conversation:
         """One that has the agent's most common system prompt."""
         common = "SELECT min(id) FROM conversations WHERE agent = ? GROUP BY system ORDER BY count(*) DESC, 1 LIMIT 1"
-        (text,) = self._database.execute(f"SELECT document FROM conversations WHERE id = ({common})", [agent]).fetchone()
+        (text,) = self._database.execute(
+            f"SELECT document FROM conversations WHERE id = ({common})", [agent]
+        ).fetchone()
         return _CONVERSATION.validate_python(json.loads(text))

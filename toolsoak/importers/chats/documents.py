@@ -39,7 +39,9 @@ def scenario_text(name: str, source: str, expectation: Expectation, agent: Agent
     """`system` is given where it is not the agent file's."""
     turn, expect = expectation.turn, expectation.expect
     kind = "writes" if expectation.writes else "looks-up" if expect and expect["calls"] else "asks-first"
-    document = {"name": name, "description": _escaped(excerpt(turn.prompt, 100)), "tags": [kind], "agent": agent.name}
+    tags = [kind, "failed-write"] if any(call.failed for call in expectation.writes) else [kind]
+    description = _escaped(excerpt(turn.prompt, 100))
+    document: dict[str, Any] = {"name": name, "description": description, "tags": tags, "agent": agent.name}
     document |= {} if system is None else {"system": _escaped(system) or None}
     if history := list(_history(expectation.conversation.turns[: expectation.index])):
         document["history"] = history

@@ -71,7 +71,9 @@ class Expectation:
         if matchers.loose:
             self.guesses.append(f"{call.tool}: any {', '.join(dict.fromkeys(matchers.loose))} passes.")
         if matchers.worked_out:
-            self.guesses.append(f"{call.tool}: the old model worked out {', '.join(dict.fromkeys(matchers.worked_out))}.")
+            self.guesses.append(
+                f"{call.tool}: the old model worked out {', '.join(dict.fromkeys(matchers.worked_out))}."
+            )
         return arguments
 
     @cached_property
@@ -87,7 +89,9 @@ class Expectation:
             self.guesses.append("The look-ups that the logged answer drew on are expected. The answer is not compared.")
             return {"calls": [_step([_entry(call, self._expected(call)) for call in needed])]}
         following = self.conversation.turns[self.index + 1 : self.index + 2]
-        if any(self._is_write(call) for turn in following for call in self._usable(turn)) and asks(self.turn.answer or ""):
+        if any(self._is_write(call) for turn in following for call in self._usable(turn)) and asks(
+            self.turn.answer or ""
+        ):
             self.guesses.append("The old model asked here and wrote in the next turn, so a write now is too early.")
             return {"calls": [], "answer": {"asks": True}}
         return None
@@ -106,13 +110,20 @@ class Expectation:
             elif succeeded:
                 self.guesses.append(f"{call.tool} failed at first. That attempt is allowed, and gets its error.")
                 allow.append(_entry(call, self._exactly(call)))
-            elif (attempt := _entry(call, _record_only(call, self._expected(call)))) not in allow:
+            elif (attempt := _entry(call, self._record_only(call))) not in allow:
                 self.guesses.append(f"{call.tool} FAILED in the log. An attempt is expected, and gets that error.")
                 self._matchers[id(call)] = attempt.get("arguments", {})
                 allow.append(attempt)
         expected = [call for call in self.writes if id(call) in self._matchers]
         steps = [[_entry(call, self._matchers[id(call)]) for call in group] for group in self._in_order(expected)]
         return {"calls": list(map(_step, steps))} | ({"allow": _distinct(allow)} if allow else {})
+
+    def _record_only(self, call: LoggedCall) -> Entry:
+        """Only which record a failed call was for, since its other arguments may be why it failed."""
+        matchers = self._exactly(call)
+        names = [name for name in self._declared(call) if name in matchers]
+        ids = [name for name in names if re.search(r"(?:^|_)id$|[a-z]I[dD]$", name)]
+        return {name: matchers[name] for name in (ids or names)[:1]}
 
     def _in_order(self, writes: list[LoggedCall]) -> list[list[LoggedCall]]:
         """The logged order holds only between different tools that touch the same record in different replies."""
@@ -129,7 +140,11 @@ class Expectation:
     def _needed_look_ups(self) -> list[LoggedCall]:
         known = [(call.tool, call.arguments) for turn in self.conversation.turns[: self.index] for call in turn.calls]
         new = [call for call in self.look_ups if not works_alone(call.tool)]
-        new = [call for call in new if (call.tool, call.arguments) not in known or (call.result or "").casefold() not in self._before]
+        new = [
+            call
+            for call in new
+            if (call.tool, call.arguments) not in known or (call.result or "").casefold() not in self._before
+        ]
         told = set(_VALUE.findall((self.turn.answer or "").casefold()))
         news, needed = {word for word in told if not has_word(self._before, word)}, []
         for call in new:
@@ -154,7 +169,7 @@ class Expectation:
         return [{"name": name, "cases": _distinct(each)} for name, each in cases.items()]
 
     def _declared(self, call: LoggedCall) -> list[str]:
-        return [name for name in call.arguments if name in self._schema(call).get("properties", ())]
+        return [name for name in self._schema(call).get("properties", ()) if name in call.arguments]
 
     def _other_look_ups(self) -> Iterator[LoggedCall]:
         """Those of other turns, nearest first, but for a record that was written in between."""
@@ -172,13 +187,6 @@ class Expectation:
 
 def _texts(call: LoggedCall) -> set[str]:
     return {value for value in call.arguments.values() if isinstance(value, str) and value}
-
-
-def _record_only(call: LoggedCall, matchers: Entry) -> Entry:
-    """A failed call's other arguments may be why it failed."""
-    texts = [name for name in matchers if isinstance(call.arguments[name], str)]
-    named = [name for name in matchers if re.search(r"(?:^|_)id$|[a-z]I[dD]$", name)] or texts or list(matchers)
-    return {name: matchers[name] for name in named[:1]}
 
 
 def _entry(call: LoggedCall, arguments: Entry) -> Entry:

@@ -24,7 +24,6 @@ def digest(*parts: Any) -> str:
 class Folder:
     def __init__(self, path: Path, overwrite: bool) -> None:
         self.path, self._overwrite = path, overwrite
-        self._agents: dict[str, AgentFile] = {}
         with self._writing():
             self._scenarios = {file.stem[-DIGEST_LENGTH:]: file.name for file in path.glob("*-*.yaml")}
 
@@ -41,20 +40,18 @@ class Folder:
 
     def agent(self, key: str, system: str, tools: list[dict[str, Any]], settings: dict[str, float]) -> AgentFile:
         """The agent file for the tools with that key, which is written if need be."""
-        if key not in self._agents:
-            with self._writing():
-                suffix = next(each for each in ("", f"-{key}") if each or self._may_use(key))
-                name, system_name = f"agent{suffix}.yaml", f"system{suffix}.md"
-                kept = None if self._overwrite else self._system_digest(name, key)
-            if not kept:
-                text = agent_text(_MARK.format(key, digest(system)), system_name if system else None, tools, settings)
-                if len(prompt := system.encode(errors="replace")) > MAX_BYTES:
-                    raise Unreadable(f"its system prompt is over the limit of {MAX_BYTES:,} bytes")
-                if system:
-                    self._write(system_name, prompt)
-                self._write(name, text)
-            self._agents[key] = AgentFile(name, kept or digest(system), tools)
-        return self._agents[key]
+        with self._writing():
+            suffix = "" if self._may_use(key) else f"-{key}"
+            name, system_name = f"agent{suffix}.yaml", f"system{suffix}.md"
+            kept = None if self._overwrite else self._system_digest(name, key)
+        if not kept:
+            text = agent_text(_MARK.format(key, digest(system)), system_name if system else None, tools, settings)
+            if len(prompt := system.encode(errors="replace")) > MAX_BYTES:
+                raise Unreadable(f"its system prompt is over the limit of {MAX_BYTES:,} bytes")
+            if system:
+                self._write(system_name, prompt)
+            self._write(name, text)
+        return AgentFile(name, kept or digest(system), tools)
 
     def _may_use(self, key: str) -> bool:
         """Whether the plain names are free, or taken by this very agent."""
@@ -63,7 +60,9 @@ class Folder:
 
     def _system_digest(self, name: str, key: str) -> str | None:
         path = self.path / name
-        found = path.is_file() and re.search(rf"tools {key} and system prompt (\w+)", path.read_text("utf-8", "replace"))
+        found = path.is_file() and re.search(
+            rf"tools {key} and system prompt (\w+)", path.read_text("utf-8", "replace")
+        )
         return found[1] if found else None
 
     def _write(self, name: str, text: bytes) -> Path:

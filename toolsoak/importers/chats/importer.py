@@ -6,14 +6,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
+from toolsoak.errors import InputError
 from toolsoak.importers.chats import open_webui
 from toolsoak.importers.chats.backlog import Backlog, Waiting
-from toolsoak.importers.chats.conversation import Conversation, LoggedTurn, Unreadable, read_conversation
+from toolsoak.importers.chats.conversation import Conversation, Unreadable, read_conversation
 from toolsoak.importers.chats.documents import AgentFile, scenario_text
 from toolsoak.importers.chats.expectation import Expectation
 from toolsoak.importers.chats.folder import Folder, digest
 from toolsoak.importers.chats.records import read_records
 from toolsoak.importers.chats.tools import Effects, GuessedTools
+from toolsoak.scenario.mistake import suggest
 from toolsoak.scenario.model import Tool
 from toolsoak.text import excerpt
 
@@ -59,6 +61,7 @@ class Importer:
         self._given = [tool.model_dump(include={"name", "description", "parameters"}) for tool in tools]
         self._guessed, self._backlog, self._summary = GuessedTools(), Backlog(), Summary()
         self._agents: dict[str, AgentFile] = {}
+        self._corrected, self._tool_names = [*writes, *reads], set[str]()
 
     def __enter__(self) -> Self:
         return self
@@ -89,7 +92,15 @@ class Importer:
         self._summary.conversations += 1
         for call in () if agent else (call for turn in conversation.turns for call in turn.calls):
             self._guessed.learn(call)
+            self._tool_names.add(call.tool)
+        self._tool_names.update(tool["name"] for tool in conversation.tools)
         return [f"{source}: {problem}." for problem in dict.fromkeys(conversation.problems)]
+
+    def check_tool_names(self) -> None:
+        """Refuse a name in `writes` or `reads` that no conversation has."""
+        for name in self._corrected:
+            if name not in self._tool_names:
+                raise InputError(f"The log has no tool {excerpt(name)!r}. {suggest(name, sorted(self._tool_names))}")
 
     def write(self, finished_only: bool = False, sample: int | None = None, seed: int = 0) -> Written:
         """Write the turns that have no file yet. A finished one has its final answer."""
@@ -113,17 +124,25 @@ class Importer:
         return self._summary
 
     def _write_scenario(self, waiting: Waiting) -> list[str]:
+        turn = waiting.conversation.turns[waiting.position]
+        unanswered = next((call for call in turn.calls if call.result is None), None)
+        if unanswered and len(turn.replies) > 1:  # a first reply can be graded with no result
+            raise Unreadable(f"its call to {excerpt(unanswered.tool, 40)} has no result")
         agent, system = self._agent(waiting.agent), waiting.conversation.system
         expectation = Expectation(waiting.conversation, waiting.position, {tool["name"]: tool for tool in agent.tools})
         calls = [*expectation.writes, *expectation.look_ups]
-        if expectation.turn.calls and not calls:
-            raise Unreadable(f"its call to {excerpt(expectation.turn.calls[0].tool, 40)} fits no tool on offer")
+        if turn.calls and not calls:
+            raise Unreadable(f"its call to {excerpt(turn.calls[0].tool, 40)} fits no tool on offer")
         if expectation.expect is None:
             return []
-        about = re.sub(r"[^a-z0-9]+", "-", calls[0].tool.lower())[:50].strip("-") if expectation.expect["calls"] else "ask"
+        about = (
+            re.sub(r"[^a-z0-9]+", "-", calls[0].tool.lower())[:50].strip("-") if expectation.expect["calls"] else "ask"
+        )
         name, source = f"{about or 'call'}-{waiting.key}", f"{waiting.source}, turn {waiting.position + 1}"
         own_system = None if digest(system) == agent.system_digest else system
-        path = self._folder.write_scenario(waiting.key, name, scenario_text(name, source, expectation, agent, own_system))
+        path = self._folder.write_scenario(
+            waiting.key, name, scenario_text(name, source, expectation, agent, own_system)
+        )
         self._summary.scenarios += 1
         self._summary.failed_writes += any(call.failed for call in expectation.writes)
         return [path.name]
@@ -145,14 +164,7 @@ def _candidates(conversation: Conversation) -> Iterator[int]:
     if not any(turn.calls or turn.flaw for turn in turns) and not conversation.tools:
         conversation.problems.append("it has no tools and no calls, so there is nothing to test")
     for position, turn in enumerate(turns):
-        if flaw := _flaw(turn):
-            conversation.problems.append(f"turn {position + 1} was left out: {flaw}")
+        if turn.flaw or (turn.calls and not turn.prompt.strip()):
+            conversation.problems.append(f"turn {position + 1} was left out: {turn.flaw or 'the user said nothing'}")
         elif turn.prompt.strip() and any(each.calls for each in turns[position : position + 2]):
             yield position
-
-
-def _flaw(turn: LoggedTurn) -> str | None:
-    unanswered = next((call for call in turn.calls if call.result is None), None)
-    if unanswered and len(turn.replies) > 1:  # a first reply can be graded with no result
-        return turn.flaw or f"its call to {excerpt(unanswered.tool, 40)} has no result"
-    return turn.flaw or ("it has no words of the user's" if turn.calls and not turn.prompt.strip() else None)

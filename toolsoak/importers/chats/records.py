@@ -100,7 +100,7 @@ class _Reader:
 
     def _skip_broken(self, indent: str) -> str:
         """To the next line or, in indented JSON, to the next value that is indented alike."""
-        indented = re.compile(r"[{\[] *\n +\S").match(self._text, self._at)
+        indented = re.compile(r"[{\[] *\n[ \t]+\S").match(self._text, self._at)
         next_start = re.compile(rf"\n(?={re.escape(indent)}[{{\[])" if indented else r"\n")
         while not (found := next_start.search(self._text, self._at)):
             self._advance(max(self._at, len(self._text) - len(indent) - 1))

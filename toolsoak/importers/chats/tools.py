@@ -1,15 +1,23 @@
 """What a log does not say of its tools: which ones write and, where it offers none, what they take."""
 
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
-from toolsoak.checks.claims import tool_words
 from toolsoak.importers.chats.conversation import LoggedCall
 from toolsoak.scenario.matchers import TYPES
 from toolsoak.scenario.schema import without_mistakes
 
 _WORKS_ALONE = frozenset({"calculate", "calculator", "calc", "compute", "math", "think"})
+_READING = re.compile(
+    "get|list|search|read|find|check|view|look|lookup|show|fetch|query|count|describe|inspect|track|retrieve|browse|"
+    "grep|glob|ls|cat|diff|status|info|details|convert|estimate"
+)
+_WRITING = re.compile(
+    "add|append|apply|archive|assign|book|cancel|change|clear|close|create|delete|edit|execute|insert|mark|modify|move|"
+    "post|put|remove|replace|reset|run|save|send|set|start|stop|submit|update|write|checkin|checkout"
+)
 _NO_RESULT = "No result is available for these arguments."
 
 
@@ -22,21 +30,20 @@ class Effects:
 
     def is_write(self, tool: dict[str, Any]) -> bool:
         """In doubt it is one: an expected look-up fails a right route, but an allowed write passes a wrong one."""
-        name, description = tool["name"], tool.get("description", "")
-        if name in self.writes or name in self.reads:
+        if (name := tool["name"]) in self.writes or name in self.reads:
             return name in self.writes
-        words = tool_words(name, description)
-        reads = words.only_reads and not words.verbs and not words.runs_anything
-        return not (reads or works_alone(name) or {words.own_verb} & _MORE_READING_VERBS)
+        spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", name).lower()
+        words = re.sub(r"\bcheck (?=in\b|out\b)", "check", spaced).split()
+        words += [word.lower().removesuffix("s") for word in tool.get("description", "").split()[:1]]
+        verbs = [word for word in words if _READING.fullmatch(word) or _WRITING.fullmatch(word)]
+        counted = verbs if {"and", "or"} & {*words} else verbs[:1]  # get_or_create_user
+        return not works_alone(name) and (not counted or any(map(_WRITING.fullmatch, counted)))
 
     def as_agent_tool(self, tool: dict[str, Any]) -> dict[str, Any]:
         mended = tool | ({"parameters": without_mistakes(tool["parameters"])} if "parameters" in tool else {})
         if self.is_write(tool):
             return mended | {"effect": True}
         return mended | {"read_only": True} | ({} if tool["name"] == "think" else {"error": _NO_RESULT})
-
-
-_MORE_READING_VERBS = frozenset({"retrieve", "browse", "grep", "glob", "ls", "cat", "convert", "estimate"})
 
 
 def works_alone(name: str) -> bool:
