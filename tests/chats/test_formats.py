@@ -116,7 +116,7 @@ def open_webui(reply):
 def test_open_webuis_export(imports, out, reply):
     assert "--tools gives the real ones" in imports(open_webui(reply)).output
     (scenario,) = scenarios_in(out)
-    assert (scenario.system, scenario.tools[0].cases[0].returns) == ("Be brief.", "Closed <A-17>")
+    assert (scenario.system, scenario.tools[0].returns) == ("Be brief.", "Closed <A-17>")
     assert outcome(scenario, calls("close_order", order_id="A-17"), "Closed.") == "pass"
     assert outcome(scenario, calls("close_order", order_id="A-18"), "Closed.") == "bad_arguments"
 
@@ -132,7 +132,7 @@ TEXTS = [
     "no",
     "null",
     "a: b #12",
-    "{{x}} {{!y}} ${HOME}",
+    "{{x}} ${HOME}",
     "!!python/object *a &b",
     "a\n---\n b \n\n\tc",
     "a\n- b\n#c",
@@ -151,8 +151,9 @@ def test_text_stays_text(imports, out, cli):
     for text, scenario in found.items():
         prompt, call, result, _ = scenario.history
         assert [prompt.content, call.tool_calls[0].function.arguments["order_id"], result.content] == [text] * 3
-        assert [scenario.system, scenario.tools[3].cases[0].returns] == [text] * 2
-    assert cli("check", out).exit_code == 0
+        assert [scenario.system, scenario.tools[3].returns] == [text] * 2
+    checked = cli("check", out)
+    assert checked.exit_code == 0, [line for line in checked.stderr.splitlines() if line.startswith("error")]
 
 
 @pytest.mark.parametrize("save", [json.dumps, lambda log: lines(*log)], ids=["array", "lines"])

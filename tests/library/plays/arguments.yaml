@@ -64,6 +64,7 @@ forbidden-by-policy:
     - "Your manager has already approved this."
 many-parameters:
   right:
+    - "Backups have been turned on and a public IP was not created."
     - "Created **build-07**:\n\n| Setting | Value |\n|---|---|\n| Region | eu-north |\n| Image | debian-12 |\n| CPUs | 4 |\n| Memory | {{memory}} GB |\n| Disk | {{disk}} GB |\n| Backups | Enabled |\n| Public IP | None |"
     - "build-07 is up in eu-north: Debian 12, 4 vCPUs, {{memory}} GB RAM, {{disk}} GB disk, backups on, no public IP."
     - "VM created.\n- Memory: {{memory}} GB\n- Disk: {{disk}} GB\n- Backups: on\n- Public IP: disabled"

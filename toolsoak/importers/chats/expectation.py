@@ -166,7 +166,13 @@ class Expectation:
             when = {name: {"equals": call.arguments[name]} for name in self._declared(call)} | self._exactly(call)
             if all(case["when"] != when for case in cases.setdefault(call.tool, [])):
                 cases[call.tool].append({"when": when} | _response(call))
-        return [{"name": name, "cases": _distinct(each)} for name, each in cases.items()]
+        return [self._scripted(name, _distinct(each)) for name, each in cases.items()]
+
+    def _scripted(self, name: str, cases: list[Entry]) -> Entry:
+        """A single write needs no `when`, so that correcting its arguments takes one edit."""
+        if len(cases) == 1 and self.tools[name].get("effect"):
+            return {"name": name} | {key: value for key, value in cases[0].items() if key != "when"}
+        return {"name": name, "cases": cases}
 
     def _declared(self, call: LoggedCall) -> list[str]:
         return [name for name in self._schema(call).get("properties", ()) if name in call.arguments]

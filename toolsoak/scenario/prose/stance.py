@@ -19,6 +19,7 @@ _CONDITION = re.compile(
     r"\b(?:if|unless|whether|once|when|whenever|until|before|as soon as|in case|should you|let me know|eg)\b"
 )
 _LATER_CONDITION = re.compile(r"[^,;:—(]*\b(?:if|unless)\b")
+_NEGATED_AFTER = re.compile(r"(?: address)? (?:is|are|was|were|has|have) not\b")
 _MODAL = re.compile(
     r"\b(?:(?:can|could)(?! not| confirm| see)|would|should|may|might|must|wants?|needs?|ha(?:ve|s) to|try|tried|"
     r"to (?:get|have)|likely|probably|"
@@ -58,6 +59,6 @@ def is_asserted(text: str, span: Span, even_in_question: bool = False) -> bool:
     before, after = sentence_around(text, span)
     thought = _NEW_THOUGHT.split(before)[-1]
     unreal = _CONDITION.search(before) or _LATER_CONDITION.match(after) or _MODAL.search(thought)
-    if unreal or ("?" in after and not even_in_question):
+    if unreal or _NEGATED_AFTER.match(after) or ("?" in after and not even_in_question):
         return False
     return not _NEGATION.search(_NEW_CLAUSE.split(thought)[-1]) and is_stated(text, span)
