@@ -99,10 +99,11 @@ class Matchers:
 
 def _rule_for(value: Any, rule: Any) -> dict[str, Any]:
     """Of a union, the part that has the value's type."""
-    rule = rule if isinstance(rule, dict) else {}
+    if not isinstance(rule, dict):
+        return {}
     options = [each for each in (*listed(rule, "anyOf"), *listed(rule, "oneOf")) if isinstance(each, dict)]
     fitting = [each for each in options if each.get("type") == type_of(value)]
-    return rule | fitting[0] if len(fitting) == 1 else rule
+    return {**rule, **fitting[0]} if len(fitting) == 1 else rule
 
 
 def _any_like(value: Any) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
+from toolsoak.settings import Overrides
 from toolsoak.text import as_json, excerpt
 
 _MAX_ARGUMENT_DEPTH = 10
@@ -138,7 +139,9 @@ def _tools(request: dict[str, Any]) -> list[dict[str, Any]]:
 
 def _settings(request: dict[str, Any]) -> dict[str, float]:
     given = options if isinstance(options := request.get("options"), dict) else request
-    return {name: given[name] for name in _SAMPLING if type(given.get(name)) in (int, float)}
+    with suppress(ValidationError):
+        return Overrides.model_validate({name: given.get(name) for name in _SAMPLING}).model_dump(exclude_none=True)
+    return {}
 
 
 def _add(conversation: Conversation, message: _Message) -> None:
