@@ -13,6 +13,7 @@ from toolsoak.analysis.review import review_trial
 from toolsoak.analysis.samples import Selection
 from toolsoak.nightly.source import known_edits
 from toolsoak.outcome import Outcome
+from toolsoak.render.arrangement import all_cells
 from toolsoak.render.formats.html import sweep_page
 from toolsoak.render.trial import narrate
 from toolsoak.store.browse import Id, Label, TrialFilter, count_by_outcome, find_cell, list_results, sweep_names
@@ -72,7 +73,7 @@ def show_cell(request: Request, engine: Database, cell: PathId) -> Response:
     row = find_cell(engine, cell)
     sweep = find_sweep(engine, row.sweep_id)
     report = sweep_report(engine, sweep, Selection([row.model], [row.scenario], [row.variant]))
-    parts = [part for part in report.cells if part.cell_id == cell]
+    parts = [part for part in all_cells(report) if part.cell_id == cell]
     counts = count_by_outcome(engine, cell)
     groups = [
         (outcome, counts[outcome], list_results(engine, which, MAX_TRIALS_PER_OUTCOME))

@@ -1,5 +1,6 @@
 """A sweep's report: its cells, each model across its scenarios, and what each variant did."""
 
+import sys
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -11,8 +12,9 @@ from sqlalchemy import Engine
 from toolsoak.analysis.absences import describe_failed_start
 from toolsoak.analysis.contrasts import contrasts, match
 from toolsoak.analysis.grading import checked_by
-from toolsoak.analysis.notes import notes_on
+from toolsoak.analysis.notes import notes_on, notes_on_probes
 from toolsoak.analysis.paraphrases import is_flaky, paraphrases_of
+from toolsoak.analysis.probes import probe_curves
 from toolsoak.analysis.samples import EVERYTHING, Sample, Selection, load_samples, select_cells
 from toolsoak.analysis.shapes import Cell, ModelSummary, Skipped, SweepReport
 from toolsoak.analysis.survival import count_outcomes, survival_of
@@ -32,6 +34,8 @@ _RETRIED = ("infra_error", "lost", "frozen", "finished")
 
 def sweep_report(engine: Engine, sweep: Sweep, only: Selection = EVERYTHING) -> SweepReport:
     rows = select_cells(engine, sweep, only)
+    if sweep.probes:  # nothing else counts them
+        rows = [row._replace(counted_through=sys.maxsize) for row in rows]
     samples = load_samples(engine, sweep, rows)
     skipped = [
         Skipped(model=row.model, scenario=row.scenario, variant=row.variant, target=row.target, reason=row.skipped)
@@ -42,6 +46,9 @@ def sweep_report(engine: Engine, sweep: Sweep, only: Selection = EVERYTHING) -> 
     snapshots = read_snapshots(engine, {row.scenario_hash for row in rows})
     repeated = read_repeated_attempts(engine, [row.id for row in rows])
     cells = [_cell(sample, interval, snapshots[sample.cell.scenario_hash], repeated) for sample in samples]
+    judges, probes = [sample.judge for sample in samples], []
+    if sweep.probes:
+        probes, samples, cells = probe_curves(samples, cells), [], []
     planned = len({row.scenario for row in rows})
     models = [_summary(samples, cells, indexes, planned) for indexes in _suites(samples, skipped)]
     baseline = [sample for sample in samples if sample.cell.variant == BASELINE]
@@ -56,12 +63,14 @@ def sweep_report(engine: Engine, sweep: Sweep, only: Selection = EVERYTHING) -> 
         # A scenario with nothing scored earns no rank, or passing only the easy ones would win.
         models=sorted(models, key=lambda model: 1 if model.rate is None else -model.rate * model.scenarios),
         variant_effects=contrasts(match(baseline, others, lambda sample: (sample.cell.model, sample.cell.target))),
+        probes=probes,
         skipped=skipped,
-        checked_by=checked_by(sample.judge for sample in samples),
-        judges=sorted({identity for sample in samples for identity in sample.judge.identities}),
+        checked_by=checked_by(judges),
+        judges=sorted({identity for judge in judges for identity in judge.identities}),
         notes=[],
     )
-    report.notes = [describe_failed_start(sweep)] if sweep.start_error else notes_on(engine, report)
+    notes = notes_on_probes if sweep.probes else notes_on
+    report.notes = [describe_failed_start(sweep)] if sweep.start_error else notes(engine, report)
     return report
 
 
@@ -96,7 +105,8 @@ def _cell(
         scenario_hash=sample.cell.scenario_hash,
         decision=None if sample.decide is None else side_of(passed, scored, sample.decide),
         example_trial=next((trial.id for trial in sample.trials if trial.outcome == shown), None),
-        survival=survival_of(sample, interval),
+        survival=None if sample.cell.probe_step else survival_of(sample, interval),
+        probe_step=sample.cell.probe_step,
     )
 
 

@@ -10,11 +10,18 @@ from sqlalchemy import Engine
 from toolsoak.analysis.changes import read_conditions
 from toolsoak.analysis.contrasts import Pair, contrasts, match
 from toolsoak.analysis.grading import grader_notes, grading_caveat, how_samples_were_checked, versions_of
-from toolsoak.analysis.samples import EVERYTHING, Sample, Selection, choices, load_samples, select_cells
+from toolsoak.analysis.samples import (
+    EVERYTHING,
+    Sample,
+    Selection,
+    choices,
+    load_samples,
+    require_whole_trials,
+    select_cells,
+)
 from toolsoak.analysis.shapes import Conclusion, Contrast, Difference, Document
 from toolsoak.errors import InputError, NotFoundError
 from toolsoak.inference.names import canonical
-from toolsoak.store.results import read_cells
 from toolsoak.store.sweeps import find_sweep
 from toolsoak.text import excerpt, listed, plural, printable
 from toolsoak.variants.presets import preset_name
@@ -105,7 +112,8 @@ def _sides(
     if by == "sweep":
         return by, _of_sweep(engine, a, only), _of_sweep(engine, b, only)
     sweep = find_sweep(engine, reference)
-    cells = read_cells(engine, [sweep.id])
+    require_whole_trials(sweep)
+    cells = select_cells(engine, sweep)
     every = load_samples(engine, sweep, cells)
     for axis in [by] if by else _SIDES:
         if _SIDES[axis](every, a) and _SIDES[axis](every, b):
@@ -136,6 +144,7 @@ def _is_sweep(engine: Engine, reference: str) -> bool:
 
 def _of_sweep(engine: Engine, reference: str, only: Selection) -> list[Sample]:
     sweep = find_sweep(engine, reference)
+    require_whole_trials(sweep)
     return load_samples(engine, sweep, select_cells(engine, sweep, only))
 
 

@@ -7,7 +7,7 @@ from sqlalchemy import Engine
 
 from toolsoak.analysis.cells import sweep_report
 from toolsoak.analysis.recommend import DEFAULT_RELIABILITY, Recommendation, recommend
-from toolsoak.analysis.samples import EVERYTHING, Selection
+from toolsoak.analysis.samples import EVERYTHING, Selection, require_whole_trials
 from toolsoak.analysis.search import search_report
 from toolsoak.analysis.shapes import SweepReport
 from toolsoak.errors import InputError
@@ -20,6 +20,10 @@ class SweepFindings:
     def __init__(self, engine: Engine, sweep: Sweep, only: Selection = EVERYTHING) -> None:
         self._engine, self._sweep, self._only = engine, sweep, only
 
+    @property
+    def probed(self) -> bool:
+        return self._sweep.probes
+
     @cached_property
     def report(self) -> SweepReport:
         return sweep_report(self._engine, self._sweep, self._only)
@@ -29,6 +33,7 @@ class SweepFindings:
         if search_of(self._sweep):
             selected = self._only.narrows
             return search_report(self._engine, self._sweep, self.report, min_reliability, max_memory, selected=selected)
+        require_whole_trials(self._sweep)
         if min_reliability is None:
             min_reliability = self._sweep.decide or DEFAULT_RELIABILITY
         whole = sweep_report(self._engine, self._sweep) if self._only.narrows else None

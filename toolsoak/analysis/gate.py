@@ -12,7 +12,15 @@ from toolsoak.analysis.changes import Conditions, judge_changes, read_conditions
 from toolsoak.analysis.contrasts import Pair, Test, changes_of, difference_of, run_tests
 from toolsoak.analysis.gate_result import GateCheck, GateResult, Kind, Problem, State
 from toolsoak.analysis.grading import grader_notes, grading_caveat, how_samples_were_checked, versions_of
-from toolsoak.analysis.samples import EVERYTHING, Origin, Sample, Selection, load_samples, spellings
+from toolsoak.analysis.samples import (
+    EVERYTHING,
+    Origin,
+    Sample,
+    Selection,
+    load_samples,
+    require_whole_trials,
+    spellings,
+)
 from toolsoak.analysis.wording import describe_p, list_outcomes, points
 from toolsoak.errors import InputError
 from toolsoak.outcome import ERRORS
@@ -45,6 +53,7 @@ def gate(
     only: Selection = EVERYTHING,
 ) -> GateResult:
     """`history` is a number of earlier sweeps. Given nothing else to hold the sweep to, it is the last seven."""
+    require_whole_trials(sweep, baseline)
     if baseline and baseline.id == sweep.id:
         raise InputError(f"Sweep {sweep.id} cannot be its own baseline. Name an earlier one by its id.", "baseline")
     lacking = missing_cells(engine, sweep, baseline, history)

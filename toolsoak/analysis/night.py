@@ -61,7 +61,7 @@ def night_of(result: GateResult) -> Night:
 def watched_night(engine: Engine, sweep: Sweep) -> Night | None:
     """For a sweep that somebody may come back to: one that could not start, or has a name and is no search."""
     is_watched = sweep.start_error or (sweep.name and not search_of(sweep))
-    return night_of(gate(engine, sweep)) if is_watched else None
+    return night_of(gate(engine, sweep)) if is_watched and not sweep.probes else None
 
 
 def latest_night(engine: Engine, name: str) -> Night | None:

@@ -32,6 +32,23 @@ def notes_on(engine: Engine, report: SweepReport) -> list[str]:
     ]
 
 
+def notes_on_probes(engine: Engine, report: SweepReport) -> list[str]:
+    steps = report.model_copy(update={"cells": [step for curve in report.probes for step in curve.steps]})
+    return [
+        "These are single steps after a right history. They do not say how often the whole job gets done, and no "
+        "score, gate or recommendation counts them.",
+        *_missing(steps),
+        *_unscored(engine, steps),
+        *_unjudged(engine, steps),
+        *_repeated(steps),
+        *_split(steps),
+        *_skipped(report),
+        *_identical(engine, steps),
+        *_unseen(engine, steps),
+        *how_checked(steps),
+    ]
+
+
 def how_checked(report: SweepReport) -> Iterator[str]:
     yield from grader_notes({(report.sweep_id, version) for cell in report.cells for version in cell.grader_versions})
     if names := dict.fromkeys(cell.scenario for cell in report.cells if cell.calls_only):

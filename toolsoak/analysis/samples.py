@@ -161,7 +161,18 @@ def choices(names: Iterable[str]) -> str:
 
 
 def select_cells(engine: Engine, sweep: Sweep, only: Selection = EVERYTHING) -> list[CellRow]:
-    return [] if sweep.start_error else only.of(engine, read_cells(engine, [sweep.id]))
+    """Those of whole trials, or of a sweep of --probe."""
+    return [] if sweep.start_error else only.of(engine, read_cells(engine, [sweep.id], probes=sweep.probes))
+
+
+def require_whole_trials(*sweeps: Sweep | None) -> None:
+    for sweep in sweeps:
+        if sweep and sweep.probes:
+            raise InputError(
+                f"Sweep {sweep.id} probed single steps, which do not say how often a whole job gets done. "
+                f"`toolsoak report {sweep.id}` shows them. Name another sweep, or run it without --probe.",
+                "sweep",
+            )
 
 
 def load_samples(engine: Engine, sweep: Sweep, cells: Collection[CellRow]) -> list[Sample]:

@@ -131,6 +131,19 @@ class Cell(Measured):
     """Those that have a scored trial. Empty for a scenario with one prompt."""
     flaky: bool
     """One and the same wording of the prompt both passed and failed."""
+    probe_step: int | None
+    """The one step that its trials asked for. Null for whole trials."""
+
+
+class ProbeCurve(Subject):
+    """Each step of one scenario alone, after the right history."""
+
+    scenario: str
+    expected_calls: int
+    steps: list[Cell]
+    """The step after the last call is the final answer."""
+    weakest_step: int | None
+    """The first with the lowest rate. Null when nothing failed."""
 
 
 class ModelSummary(Measured):
@@ -220,6 +233,8 @@ class SweepReport(Document):
     """Most reliable first."""
     variant_effects: list[Contrast]
     """Each variant (b) against the baseline (a)."""
+    probes: list[ProbeCurve] = []
+    """A sweep of --probe has these, and no `cells` or `models`."""
     skipped: list[Skipped]
     checked_by: str
     """What checked the answers: `rules only`, or the rules and a judge."""

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Protocol
 
-from toolsoak.analysis.shapes import Cell, Change, Difference, ModelSummary, Subject, Survival
+from toolsoak.analysis.shapes import Cell, Change, Difference, ModelSummary, ProbeCurve, Subject, Survival
 from toolsoak.outcome import Outcome
 from toolsoak.text import listed, percent, plural, printable, whole_percent
 from toolsoak.variants.variant import BASELINE
@@ -106,8 +106,20 @@ def describe_pattern(cell: Cell) -> str:
     return "flaky" if cell.flaky and cell.paraphrases else ""
 
 
-def step_name(survival: Survival, step: int) -> str:
-    return f"call {step}" if step <= survival.expected_calls else "the final answer"
+def step_name(chain: Survival | ProbeCurve, step: int) -> str:
+    return f"call {step}" if step <= chain.expected_calls else "the final answer"
+
+
+def describe_probes(curve: ProbeCurve) -> str:
+    passed, scored = sum(step.passed for step in curve.steps), sum(step.scored for step in curve.steps)
+    if not scored:
+        return "No probe was scored."
+    right = f"{passed:,} of {plural(scored, 'probe')} right."
+    for step in curve.steps:
+        if step.probe_step and step.probe_step == curve.weakest_step:
+            where = step_name(curve, step.probe_step)
+            return f"{right} Weakest at {where}, with {step.passed:,} of {step.scored:,} ({step.commonest_failure})."
+    return right
 
 
 def describe_break(survival: Survival) -> str:

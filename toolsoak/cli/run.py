@@ -12,7 +12,15 @@ import click
 import sqlalchemy as sa
 
 from toolsoak.cli.progress import ProgressDisplay, conclude, pause_after
-from toolsoak.cli.sweep_options import name_option, read_sweep, server_options, sweep_options, until_option, warn
+from toolsoak.cli.sweep_options import (
+    name_option,
+    probe_option,
+    read_sweep,
+    server_options,
+    sweep_options,
+    until_option,
+    warn,
+)
 from toolsoak.errors import ToolsoakError, UnavailableError
 from toolsoak.scenario.model import Scenario
 from toolsoak.store.database import open_database
@@ -32,6 +40,7 @@ from toolsoak.text import plural, printable
 @click.command()
 @sweep_options
 @name_option
+@probe_option
 @until_option
 @server_options("An inference server. Repeatable: each then runs the sweep. Default: the one on this machine.")
 def command(servers: tuple[str, ...], model_map: tuple[str, ...], until: str | None, **options: Any) -> None:

@@ -5,7 +5,15 @@ from typing import Any
 import click
 
 from toolsoak.cli.progress import conclude, wait_for_workers
-from toolsoak.cli.sweep_options import fleet_options, name_option, read_sweep, sweep_options, until_option, warn
+from toolsoak.cli.sweep_options import (
+    fleet_options,
+    name_option,
+    probe_option,
+    read_sweep,
+    sweep_options,
+    until_option,
+    warn,
+)
 from toolsoak.store.clock import current_time
 from toolsoak.store.database import open_database
 from toolsoak.sweep.deadline import next_occurrence, parse_until
@@ -19,6 +27,7 @@ from toolsoak.sweep.submit import submit
 @sweep_options
 @name_option
 @fleet_options
+@probe_option
 @until_option
 @click.option("--wait", is_flag=True, help="Follow the sweep to its end, and print its report on stderr.")
 def command(until: str | None, wait: bool, **options: Any) -> None:

@@ -75,6 +75,9 @@ until_option = click.option("--until", metavar="HH:MM", help="What has not run b
 budget_option = click.option(
     "--budget", metavar="TRIALS_OR_TIME", help="The most that a search may spend in all, as 2000 or 8h."
 )
+probe_option = click.option(
+    "--probe/--no-probe", default=None, help="Test each step of a chain alone, given the right history up to it."
+)
 name_option = click.option("--name", help="A name to find the sweep by. Default: the sweep file's.")
 
 

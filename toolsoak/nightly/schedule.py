@@ -100,6 +100,8 @@ def schedule_warnings(engine: sa.Engine, plan: Plan) -> list[str]:
 
 def _planned(name: str, timing: Timing, reading: Reading, notify: bool, next_due: datetime) -> Schedule:
     """Refuses now whatever would otherwise fail in the night."""
+    if reading.spec.probe:
+        raise InputError("A schedule is judged by whole trials, so it cannot probe. Use `submit --probe`.", "probe")
     document = plan_sweep(reading.spec, reading.scenarios).spec.to_stored()
     return Schedule(
         name=name,

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from toolsoak.analysis.recommend import Candidate
-from toolsoak.analysis.shapes import Cell, ModelSummary, Subject, SweepReport
+from toolsoak.analysis.shapes import Cell, ModelSummary, ProbeCurve, Subject, SweepReport
 from toolsoak.analysis.wording import ranked_names, subject_names
 from toolsoak.render.geometry import Axis, apart
 
@@ -43,6 +43,18 @@ def heat_rows(report: SweepReport) -> list[HeatRow]:
     for skipped in report.skipped:
         row(skipped.scenario, skipped.variant, skipped.target).skipped[skipped.model] = skipped.reason
     return [each for rows in by_scenario.values() for each in rows.values()]
+
+
+def all_cells(report: SweepReport) -> list[Cell]:
+    """Those of whole trials, or in a sweep of --probe those of its steps."""
+    return [*report.cells, *(step for curve in report.probes for step in curve.steps)]
+
+
+def probes_by_scenario(report: SweepReport) -> dict[str, list[tuple[str, ProbeCurve]]]:
+    found = defaultdict(list)
+    for name, curve in zip(subject_names(report.probes), report.probes, strict=True):
+        found[curve.scenario].append((name, curve))
+    return found
 
 
 def curves(rows: list[HeatRow], models: list[str]) -> dict[str, list[tuple[str, Cell]]]:

@@ -34,6 +34,7 @@ def last_seen_cells(engine: sa.Engine, name: str, first: int, before: int) -> Se
         .join_from(cells, sweeps)
         .where(sweeps.c.name == name, sweeps.c.id >= first, sweeps.c.id < before, cells.c.skipped.is_(None))
         .where(sweeps.c.spec["search"].as_string().is_(None))  # a search makes up cells as it goes
+        .where(cells.c.probe_step.is_(None))
         .group_by(*keys)
     )
     with engine.connect() as connection:

@@ -62,13 +62,17 @@ class PassCount(NamedTuple):
     passed: int
 
 
-def read_cells(engine: sa.Engine, sweep_ids: Collection[int], models: Collection[str] = ()) -> list[CellRow]:
-    """Of all models, unless some are named."""
+def read_cells(
+    engine: sa.Engine, sweep_ids: Collection[int], models: Collection[str] = (), *, probes: bool = False
+) -> list[CellRow]:
+    """Of all models, unless some are named. They are those of whole trials, or else those of probes."""
     columns = {column.name: column for table in (scenarios, counting, cells) for column in table.c}
     query = sa.select(*(columns[name] for name in CellRow._fields)).join_from(cells, scenarios)
     query = (
         query.join(counting, counting.c.cell_id == cells.c.id)
-        .where(cells.c.sweep_id.in_(sweep_ids))
+        .where(
+            cells.c.sweep_id.in_(sweep_ids), cells.c.probe_step.is_not(None) if probes else cells.c.probe_step.is_(None)
+        )
         .order_by(cells.c.id)
     )
     if models:

@@ -17,6 +17,7 @@ from toolsoak.text import excerpt, printable
 QUEUED = trials.c.state == sa.literal_column("'queued'")
 RUNNING = trials.c.state == sa.literal_column("'running'")
 OPEN = sweeps.c.finished_at.is_(None)
+OF_WHOLE_TRIALS = sweeps.c.spec["probe"].as_boolean().is_not(True)
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,11 @@ class Sweep:
     """Why it could not start. Such a sweep has no cells."""
     missed_runs: int = 0
     """How many of its schedule's due times, just before its own, had no sweep."""
+
+    @property
+    def probes(self) -> bool:
+        """Its trials are single steps, and none is a whole trial."""
+        return bool(self.spec.get("probe"))
 
     @property
     def state(self) -> Literal["open", "finished", "cancelled"]:
@@ -120,12 +126,12 @@ def list_sweeps(
     open_only: bool = False,
     name: str | None = None,
 ) -> list[Sweep]:
-    """Newest first. `before` is an id, for paging."""
+    """Newest first. `before` is an id, for paging. Those of one `name` are a series, in which probes have no part."""
     query = _NEWEST_FIRST.limit(limit)
     if before is not None:
         query = query.where(sweeps.c.id < before)
     if name is not None:
-        query = query.where(sweeps.c.name == name)
+        query = query.where(sweeps.c.name == name, OF_WHOLE_TRIALS)
     if open_only:
         query = query.where(OPEN)
     with engine.connect() as connection:

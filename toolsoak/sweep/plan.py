@@ -9,6 +9,7 @@ from toolsoak.scenario.model import Scenario
 from toolsoak.search.goal import Search
 from toolsoak.settings import Overrides, missing_on
 from toolsoak.store.enqueue import PlannedLane, Treatment
+from toolsoak.sweep.plan_probes import probed_scenarios, step_by_step
 from toolsoak.sweep.plan_warnings import plan_warnings, server_warnings
 from toolsoak.sweep.spec import SweepSpec
 from toolsoak.text import excerpt
@@ -55,16 +56,19 @@ def plan_sweep(spec: SweepSpec, scenarios: Sequence[Scenario], targets: Sequence
     targets = targets or [Target(name) for name in spec.on] or [Target(None)]
     scenarios, overrides = _distinct_scenarios(scenarios), spec.overrides
     _check_axes(spec, len(scenarios), len(targets))
+    scenarios, left_out = probed_scenarios(spec, scenarios) if spec.probe else (scenarios, [])
     treatments = [
         Treatment(scenario, variant, variant.no_effect(scenario, overrides))
         for scenario in scenarios
         for _, variant in variants
     ]
-    lanes, warnings = [], plan_warnings(spec, treatments)
+    lanes, warnings = [], left_out + plan_warnings(spec, treatments)
     for target in targets:
         here = [_on_backend(each, target.backend, overrides) for each in treatments] if target.backend else treatments
         served = [model for name, model in models.items() if target.models is None or name in target.models]
-        lanes += [PlannedLane(model, target.name, here) for model in served]
+        cells = step_by_step(here) if spec.probe else here
+        check_size(len(cells) * len(served) * len(targets), spec.repetitions)
+        lanes += [PlannedLane(model, target.name, cells) for model in served]
         warnings += server_warnings(target.name, target.backend, treatments, here)
     plan = Plan(spec, lanes, warnings)
     if not plan.trials:

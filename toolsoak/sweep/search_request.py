@@ -36,6 +36,8 @@ def load_search(
     if options.get("decide") is not None:
         raise InputError("`find` decides by itself when to stop. Give --reliability instead of --decide.", "decide")
     spec, scenarios = load_sweep(sweep_file, options)
+    if spec.probe:
+        raise InputError("`find` judges whole trials, so it cannot probe. Use `run --probe`.", "probe")
     if reliability is None:
         reliability = spec.decide or DEFAULT_RELIABILITY
     goal = Goal(reliability, overall, max_memory, spec.repetitions if options.get("repetitions") else None)

@@ -5,6 +5,7 @@ import io
 
 from toolsoak.analysis.findings import SweepFindings
 from toolsoak.outcome import Outcome
+from toolsoak.render.arrangement import all_cells
 from toolsoak.render.spreadsheet import inert
 
 # Scripts may read these by position, so a new one goes last. An outcome that is not named here comes after them all.
@@ -17,6 +18,7 @@ _COLUMNS = (
     *("unneeded_call", "bad_arguments", "crossed_arguments", "malformed_call", "leaked_call", "schema_echo"),
     *("no_call", "incomplete", "gave_up", "empty_reply", "wrong_answer", "unsupported", "context_overflow"),
     *("infra_error", "checked_by", "calls_only", "retries", "waits", "rate_with_sound_server", "unjudged"),
+    "probe_step",
 )
 
 
@@ -26,7 +28,7 @@ def render(findings: SweepFindings) -> list[str]:
     columns = list(dict.fromkeys([*_COLUMNS, *Outcome]))
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(columns)
-    for cell in report.cells:
+    for cell in all_cells(report):
         values = dict(report) | dict(cell) | {str(outcome): cell.outcomes.get(outcome, 0) for outcome in Outcome}
         writer.writerow(inert(values[column]) for column in columns)
     return [text.getvalue()]

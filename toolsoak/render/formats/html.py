@@ -18,14 +18,15 @@ def sweep_page(
     findings: SweepFindings, *, floor: float | None = None, page: int = 1, most_cells: int | None = None
 ) -> dict[str, Any]:
     """What sweep.html shows. With `most_cells`, the heat map and its curves come a page of rows at a time."""
-    report, recommendation = findings.report, findings.recommendation(floor)
+    report, recommendation = findings.report, None if findings.probed else findings.recommendation(floor)
+    cells = arrangement.all_cells(report)
     columns, rows = arrangement.heat_columns(report), arrangement.heat_rows(report)
     per_page = max(1, most_cells // max(1, len(columns)) if most_cells else len(rows))
     pages = max(1, math.ceil(len(rows) / per_page))
     if page > pages:
         raise NotFoundError(f"This sweep's last page is {pages}.", "page")
     shown = rows[(page - 1) * per_page : page * per_page]
-    standings = arrangement.standings(report, recommendation.candidates)
+    standings = arrangement.standings(report, recommendation.candidates if recommendation else [])
     examples = [each.weakest.example_trial for each in standings if each.weakest and each.weakest.example_trial]
     return {
         "report": report,
@@ -36,9 +37,13 @@ def sweep_page(
         "rows": shown,
         "page": page,
         "pages": pages,
-        "scenarios": len({row.scenario for row in rows}),
+        "models": len({*columns, *(cell.model for cell in cells)}),
+        "scenarios": len({each.scenario for each in rows} | {cell.scenario for cell in cells}),
+        "trials": sum(cell.trials for cell in cells),
+        "probed": findings.probed,
+        "probes": arrangement.probes_by_scenario(report),
         "has_variants": any(row.variant != "baseline" for row in rows),
         "sizes": arrangement.size_chart(standings),
         "curves": arrangement.curves(shown, columns),
-        "outcomes": {outcome for cell in report.cells for outcome in cell.outcomes},
+        "outcomes": {outcome for cell in cells for outcome in cell.outcomes},
     }

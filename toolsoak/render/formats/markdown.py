@@ -2,12 +2,21 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import starmap
 
 from toolsoak.analysis import wording as say
 from toolsoak.analysis.findings import SweepFindings
-from toolsoak.analysis.shapes import Cell, SweepReport
+from toolsoak.analysis.shapes import Cell, ProbeCurve, SweepReport
 from toolsoak.outcome import Outcome
-from toolsoak.render.arrangement import HeatRow, curves, heat_columns, heat_rows, standings
+from toolsoak.render.arrangement import (
+    HeatRow,
+    all_cells,
+    curves,
+    heat_columns,
+    heat_rows,
+    probes_by_scenario,
+    standings,
+)
 from toolsoak.text import percent, printable
 
 # Markup, and what GitHub turns into links, mentions, emoji and maths. An underscore inside a word is none of these.
@@ -25,10 +34,13 @@ def render(findings: SweepFindings) -> list[str]:
         for name, cell in named
         if cell.survival
     ]
-    seen = [outcome for outcome in Outcome if any(outcome in cell.outcomes for cell in report.cells)]
+    seen = [outcome for outcome in Outcome if any(outcome in cell.outcomes for cell in all_cells(report))]
     sections = {
-        "Models": _models(report),
-        "Cells": _table(["Scenario", *models], ([_row_name(row), *_tiles(row, models)] for row in rows)),
+        "Models": "" if findings.probed else _models(report),
+        "Each step alone": "\n\n".join(starmap(_probes, probes_by_scenario(report).items())),
+        "Cells": ""
+        if findings.probed
+        else _table(["Scenario", *models], ([_row_name(row), *_tiles(row, models)] for row in rows)),
         "Where chains break": _bullets(chains),
         "What each variant did": _effects(report),
         "Notes": _bullets(report.notes),
@@ -66,6 +78,15 @@ def _tile(cell: Cell) -> str:
     counts = {"unscored": cell.unscored, "not judged": cell.unjudged, "to go": cell.pending, "not run": cell.not_run}
     extras = [f"{count} {what}" for what, count in counts.items() if count]
     return ", ".join(filter(None, [rate, cell.commonest_failure, say.describe_pattern(cell), *extras]))
+
+
+def _probes(scenario: str, named: list[tuple[str, ProbeCurve]]) -> str:
+    """Steps down, and each model under each variant across."""
+    columns = [{step.probe_step or 0: _tile(step) for step in curve.steps} for _, curve in named]
+    steps = sorted({step for column in columns for step in column})
+    rows = ([say.step_name(named[0][1], step), *(column.get(step, "") for column in columns)] for step in steps)
+    summaries = _bullets(f"{name}: {say.describe_probes(curve)}" for name, curve in named)
+    return f"{_table([scenario, *(name for name, _ in named)], rows)}\n\n{summaries}"
 
 
 def _effects(report: SweepReport) -> str:

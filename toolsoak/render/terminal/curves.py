@@ -2,33 +2,42 @@
 
 from collections import defaultdict
 from itertools import groupby
+from typing import NamedTuple, TypeVar
 
 from rich.console import Console
 from rich.text import Text
 
-from toolsoak.analysis.shapes import Cell, Survival, SurvivalStep
+from toolsoak.analysis.shapes import Cell, Survival
 from toolsoak.analysis.wording import describe_break, list_outcomes, span, step_name, subject_names
 from toolsoak.render.terminal.layout import Row, print_lines, print_paragraph, print_table, rate_style, sparkline
 from toolsoak.text import percent
 
 _CHAIN = 4
 """Fewer calls than this make no curve worth drawing."""
-_FEW = 4
+FEW = 4
 """Up to this many curves are drawn in full."""
 _HEIGHT = 4
 _SPARK = 21
+T = TypeVar("T")
+
+
+class Bar(NamedTuple):
+    step: int
+    rate: float | None
+    high: float | None
 
 
 def print_survival(console: Console, cells: list[Cell], every_cell: bool) -> None:
     named = zip(subject_names(cells), cells, strict=True)
     curves = [(name, c.scenario, c.survival) for name, c in named if c.survival and c.survival.expected_calls >= _CHAIN]
-    if len(curves) <= _FEW or every_cell:
+    if len(curves) <= FEW or every_cell:
         for name, scenario, survival in curves:
             console.print()
             print_paragraph(console, f"Still right after each call: {name} in {scenario}", "bold underline")
             print_paragraph(console, describe_break(survival))
             if survival.break_step is not None:
-                _print_chart(console, survival)
+                bars = [Bar(step.step, step.rate, step.high) for step in survival.steps]
+                print_chart(console, _thinned(bars, _bars_across(console)), survival.expected_calls)
                 _print_steps(console, survival)
         return
     by_subject: dict[str, list[Row]] = defaultdict(list)
@@ -41,7 +50,7 @@ def print_survival(console: Console, cells: list[Cell], every_cell: bool) -> Non
     )
 
 
-def _thinned(steps: list[SurvivalStep], most: int) -> list[SurvivalStep]:
+def _thinned(steps: list[T], most: int) -> list[T]:
     """Every n-th step, counted back from the last."""
     return steps[::-1][:: -(-len(steps) // most)][::-1]
 
@@ -63,19 +72,24 @@ def _context(survival: Survival) -> str:
     return "/".join(f"{tokens:,}" for tokens in known or () if tokens)
 
 
-def _print_chart(console: Console, survival: Survival) -> None:
-    steps = _thinned(survival.steps, max(1, (console.width - 10) // 3))
-    lines = []
-    for level in reversed(range(_HEIGHT)):
-        label = f"{100 * (level + 1) // _HEIGHT}%"
-        lines.append(Text.assemble((f"{label:>6} ┤", "dim"), *(_bar(step, level) for step in steps)))
-    numbers = "".join(f"{step.step:>2} " if step.step <= survival.expected_calls else "end" for step in steps)
-    lines.append(Text(f"  call  {numbers}", "dim"))
+def _bars_across(console: Console) -> int:
+    return max(1, (console.width - 10) // 3)
+
+
+def print_chart(console: Console, bars: list[Bar], expected_calls: int) -> None:
+    """Bars that do not fit the width go into further charts."""
+    lines, across = [], _bars_across(console)
+    for shown in (bars[start : start + across] for start in range(0, len(bars), across)):
+        for level in reversed(range(_HEIGHT)):
+            label = f"{100 * (level + 1) // _HEIGHT}%"
+            lines.append(Text.assemble((f"{label:>6} ┤", "dim"), *(_bar(bar, level) for bar in shown)))
+        numbers = "".join(f"{bar.step:>2} " if bar.step <= expected_calls else "end" for bar in shown)
+        lines.append(Text(f"  call  {numbers}", "dim"))
     print_lines(console, lines)
 
 
-def _bar(step: SurvivalStep, level: int) -> tuple[str, str]:
-    """Solid up to the share that is still right, then shaded up to the top of its interval."""
+def _bar(step: Bar, level: int) -> tuple[str, str]:
+    """Solid up to the rate, then shaded up to the top of its interval."""
     eighths = min(8, round(8 * ((step.rate or 0) * _HEIGHT - level)))
     if eighths > 0:
         return " ▁▂▃▄▅▆▇█"[eighths] * 2 + " ", rate_style(step.rate)

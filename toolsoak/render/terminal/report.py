@@ -8,9 +8,11 @@ from rich.text import Text
 from toolsoak.analysis.shapes import Cell, ModelSummary, SweepReport
 from toolsoak.analysis.wording import describe_origin, describe_pattern, duration, ranked_names, span, subject_name
 from toolsoak.outcome import Outcome
+from toolsoak.render.arrangement import all_cells
 from toolsoak.render.terminal.contrasts import print_contrasts
 from toolsoak.render.terminal.curves import print_survival
 from toolsoak.render.terminal.layout import Row, print_notes, print_paragraph, print_table, rate_style
+from toolsoak.render.terminal.probes import print_probes
 from toolsoak.text import percent, plural
 
 _LONG = 60
@@ -25,6 +27,7 @@ def print_report(console: Console, report: SweepReport, *, every_cell: bool = Fa
     if len(report.cells) > _LONG:
         _print_overview(console, report)
     print_survival(console, report.cells, every_cell)
+    print_probes(console, report, every_cell)
     if report.variant_effects:
         print_contrasts(console, "Variants against baseline", report.variant_effects, brief=brief)
     if any(model.scored for model in report.models):
@@ -33,10 +36,11 @@ def print_report(console: Console, report: SweepReport, *, every_cell: bool = Fa
 
 
 def _title(report: SweepReport) -> str:
+    cells = all_cells(report)
     counts = [
-        plural(len({cell.model for cell in report.cells}), "model"),
-        plural(len({cell.scenario for cell in report.cells}), "scenario"),
-        plural(sum(cell.trials for cell in report.cells), "trial"),
+        plural(len({cell.model for cell in cells}), "model"),
+        plural(len({cell.scenario for cell in cells}), "scenario"),
+        plural(sum(cell.trials for cell in cells), "probe" if report.probes else "trial"),
     ]
     name = f" ({report.sweep_name})" if report.sweep_name else ""
     return f"Sweep {report.sweep_id}{name}, {report.created_at.astimezone():%Y-%m-%d %H:%M}: {', '.join(counts)}"
@@ -126,12 +130,13 @@ def _print_models(console: Console, models: list[ModelSummary]) -> None:
 
 def _next_step(report: SweepReport) -> list[str]:
     failures: dict[Outcome, list[Cell]] = defaultdict(list)
-    for cell in report.cells:
+    cells = all_cells(report)
+    for cell in cells:
         if cell.commonest_failure:
             failures[cell.commonest_failure].append(cell)
     if not failures:
         return []
-    outcome = max(failures, key=lambda each: sum(cell.outcomes.get(each, 0) for cell in report.cells))
+    outcome = max(failures, key=lambda each: sum(cell.outcomes.get(each, 0) for cell in cells))
     example = f"`toolsoak show {failures[outcome][0].example_trial}` shows one."
     remedy = "" if report.variant_effects else f" {outcome.remedy}"  # what was measured beats a guess
     return [f"The commonest failure is {outcome}. {outcome.meaning}{remedy} {example}"]
