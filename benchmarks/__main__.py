@@ -4,7 +4,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import beside_inspect, fleet
+from benchmarks import beside_inspect, fleet, search
 from benchmarks.limits import cut_off
 from benchmarks.real_tools import real_tools
 
@@ -13,6 +13,7 @@ MEASURES = {
     for measure in (
         *(beside_inspect.cost, beside_inspect.busy, beside_inspect.switches, cut_off, real_tools),
         *(fleet.worker, fleet.scaling, fleet.submit, fleet.stored),
+        *(search.find_cost, search.find_errors, search.find_drops),
     )
 }
 

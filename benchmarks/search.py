@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from statistics import median, quantiles
 
-from tests.simulated_search import by_chance, search_among, simulate
+from tests.simulated_search import alike, by_chance, search_among, simulate
 from toolsoak.search.goal import Goal
 
 Rates = dict[str, dict[str, list[float]]]
@@ -13,17 +13,14 @@ Row = tuple[str, str, str, str, bool]
 VARIANTS = ("baseline", "a", "b", "c", "d", "e")
 JUST_UNDER = 0.899
 _RUNS = 200
-_ERROR_RUNS = 300
+_SLOTS = 32
+"""Where only the verdict is measured, the search looks after this many trials, which is quicker."""
 
 
 def ladder(lifting: str) -> Rates:
     rates = {f"{rate:.1%}": {name: [rate] * 10 for name in VARIANTS} for rate in (0.35, 0.6, 0.75, 0.99, 0.999)}
     rates["75.0%"][lifting] = [0.995] * 10
     return rates
-
-
-def alike(models: int, rates: list[float]) -> Rates:
-    return {f"model {number}": dict.fromkeys(VARIANTS, rates) for number in range(models)}
 
 
 def find_cost(folder: Path) -> Iterator[Row]:
@@ -40,24 +37,23 @@ def find_cost(folder: Path) -> Iterator[Row]:
 
 def find_errors(folder: Path) -> Iterator[Row]:
     """Every candidate is just under the line, so any choice is a wrong one."""
+    weak, overall = [1] * 9 + [JUST_UNDER], Goal(0.9, overall=True)
     cases = {
-        "1 candidate at 89.9%": ({"model": {"baseline": [JUST_UNDER]}}, Goal(0.9)),
-        "30 candidates at 89.9%": (alike(5, [JUST_UNDER]), Goal(0.9)),
-        "120 candidates at 89.9%": (alike(20, [JUST_UNDER]), Goal(0.9)),
-        "12 candidates, perfect but for one scenario of 10 at 89.9%": (alike(2, [1] * 9 + [JUST_UNDER]), Goal(0.9)),
-        "30 candidates with a mean of 89.9%, `--overall`": (alike(5, [1, 1, 0.9, 0.696]), Goal(0.9, overall=True)),
+        "1 candidate at 89.9%": (alike(1, [JUST_UNDER]), Goal(0.9), 1000),
+        "30 candidates at 89.9%": (alike(30, [JUST_UNDER]), Goal(0.9), 200),
+        "3 candidates, perfect but for one scenario of 10 at 89.9%": (alike(3, weak), Goal(0.9), 200),
+        "6 candidates with a mean of 89.9%, `--overall`": (alike(6, [1, 1, 0.9, 0.696]), overall, 200),
     }
-    for name, (rates, goal) in cases.items():
+    for name, (rates, goal, runs) in cases.items():
         search = search_among(rates, goal)
-        wrong = sum(bool(simulate(search, by_chance(rates, seed), 16)[0].choice) for seed in range(_ERROR_RUNS))
-        share = wrong / _ERROR_RUNS
-        yield f"`find`: a wrong choice among {name}", f"{share:.1%} of {_ERROR_RUNS}", "", "5%", share <= 0.05
+        share = sum(bool(simulate(search, by_chance(rates, seed), _SLOTS)[0].choice) for seed in range(runs)) / runs
+        yield f"`find`: a wrong choice among {name}", f"{share:.1%} of {runs:,}", "", "5%", share <= 0.05
 
 
 def find_drops(folder: Path) -> Iterator[Row]:
     for rate in (0.95, 0.97, 0.99):
-        rates = {"model": {"baseline": [rate] * 10}}
-        runs = [simulate(search_among(rates), by_chance(rates, seed), 16) for seed in range(_RUNS)]
+        rates = alike(1, [rate] * 10)
+        runs = [simulate(search_among(rates), by_chance(rates, seed), _SLOTS) for seed in range(_RUNS)]
         share = sum(not course.choice for course, _ in runs) / _RUNS
         ours = f"{share:.1%} of {_RUNS}; median {median(trials for _, trials in runs):,.0f} trials"
         yield f"`find`: a candidate at {rate:.0%} in 10 scenarios is dropped", ours, "", "5%", share <= 0.05

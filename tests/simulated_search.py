@@ -20,6 +20,10 @@ def search_among(rates, goal=Goal(0.9), **more):  # noqa: B008
     return Search(goal=goal, scenarios=tuple(map(str, range(scenarios))), entrants=entrants, **more)
 
 
+def alike(candidates, rates):
+    return {f"m{number}": {"baseline": rates} for number in range(candidates)}
+
+
 def by_chance(rates, seed):
     draw = random.Random(seed).random
     return lambda who, scenario: Outcome.PASS if draw() < rates[who.model][who.variant][scenario] else Outcome.NO_CALL

@@ -6,13 +6,26 @@ from typing import TYPE_CHECKING
 from toolsoak.errors import InputError, ToolsoakError, UnavailableError
 
 if TYPE_CHECKING:
-    from toolsoak.python_api import read_report, read_transcript, read_trials, run_sweep, run_sweep_async, submit_sweep
+    from toolsoak.python_api import (
+        find_model,
+        find_model_async,
+        read_report,
+        read_search,
+        read_transcript,
+        read_trials,
+        run_sweep,
+        run_sweep_async,
+        submit_sweep,
+    )
 
 __all__ = [
     "InputError",
     "ToolsoakError",
     "UnavailableError",
+    "find_model",
+    "find_model_async",
     "read_report",
+    "read_search",
     "read_transcript",
     "read_trials",
     "run_sweep",

@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from toolsoak.analysis.cells import sweep_report
+from toolsoak.analysis.recommend import parse_size
+from toolsoak.analysis.search import SearchReport, search_report
 from toolsoak.analysis.shapes import SweepReport
 from toolsoak.errors import InputError
 from toolsoak.store.browse import Result, TrialFilter, list_results
@@ -19,6 +21,7 @@ from toolsoak.sweep.check import unpassable
 from toolsoak.sweep.failed_start import preparing
 from toolsoak.sweep.files import load_sweep
 from toolsoak.sweep.plan import MAX_TRIALS, plan_sweep
+from toolsoak.sweep.search_request import load_search, submit_search
 from toolsoak.sweep.servers import Placement
 from toolsoak.sweep.start import LocalRun
 from toolsoak.sweep.status import unserved
@@ -49,7 +52,7 @@ async def run_sweep_async(
     """`run_sweep` for code that already has an event loop, as a notebook does."""
     with preparing(file, options, database_url):
         spec, scenarios = load_sweep(file, options)
-    placement = Placement.read([server] if isinstance(server, str) else _pairs(server), _pairs(model_map))
+    placement = _placement(server, model_map)
     engine = open_database(database_url)
     _warn(await asyncio.to_thread(unpassable, scenarios))
     async with LocalRun(engine, placement) as run:
@@ -73,6 +76,48 @@ def submit_sweep(
     return sweep.id
 
 
+def find_model(file: str | Path | None = None, **options: Any) -> SearchReport:
+    """Do as `toolsoak find` does, and return what it found. `options` are those of `find_model_async`."""
+    return asyncio.run(find_model_async(file, **options))
+
+
+async def find_model_async(
+    file: str | Path | None = None,
+    *,
+    reliability: float | None = None,
+    overall: bool = False,
+    max_memory: str | int | None = None,
+    budget: str | int | None = None,
+    server: str | Mapping[str, str] | None = None,
+    model_map: Mapping[str, str] | None = None,
+    database_url: str | None = None,
+    **options: Any,
+) -> SearchReport:
+    """`find_model` for code that already has an event loop."""
+    if not isinstance(reliability, int | float | None):
+        raise InputError(f"`reliability` is a number such as 0.9, not a {type(reliability).__name__}.", "reliability")
+    limit, here = None if max_memory is None else parse_size(str(max_memory)), bool(server or model_map)
+    spec, scenarios, question = load_search(
+        file, here=here, reliability=reliability, overall=overall, max_memory=limit, budget=budget, **options
+    )
+    engine = open_database(database_url)
+    _warn(await asyncio.to_thread(unpassable, scenarios))
+    if spec.on:
+        sweep, obstacles = submit_search(engine, spec, scenarios, question)
+        _warn(obstacles)
+        while not find_sweep(engine, sweep.id).finished_at:
+            await asyncio.sleep(0.5)
+    else:
+        async with LocalRun(engine, _placement(server, model_map)) as run:
+            sweep, _ = await run.create(spec, scenarios, _warn, question=question)
+            await run.finish(sweep)
+    return read_search(sweep.id, database_url=database_url)
+
+
+def _placement(server: str | Mapping[str, str] | None, model_map: Mapping[str, str] | None) -> Placement:
+    return Placement.read([server] if isinstance(server, str) else _pairs(server), _pairs(model_map))
+
+
 def _pairs(names: Mapping[str, str] | None) -> list[str]:
     if not isinstance(names, Mapping | None):
         raise InputError(f"`server` is a URL or a dict, and `model_map` a dict, not a {type(names).__name__}.")
@@ -88,6 +133,13 @@ def read_report(sweep: int | str | None = None, *, database_url: str | None = No
     """The report of the sweep with that id or name, or of the latest."""
     engine = open_database(database_url)
     return sweep_report(engine, find_sweep(engine, sweep))
+
+
+def read_search(sweep: int | str | None = None, *, database_url: str | None = None) -> SearchReport:
+    """What a sweep of `find` has found so far."""
+    engine = open_database(database_url)
+    found = find_sweep(engine, sweep)
+    return search_report(engine, found, sweep_report(engine, found))
 
 
 def read_trials(sweep: int | str | None = None, *, database_url: str | None = None) -> list[Result]:

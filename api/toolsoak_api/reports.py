@@ -9,7 +9,8 @@ from toolsoak.analysis.cells import sweep_report
 from toolsoak.analysis.compare import Axis, Comparison, compare
 from toolsoak.analysis.findings import SweepFindings
 from toolsoak.analysis.history import History, history
-from toolsoak.analysis.recommend import DEFAULT_RELIABILITY, Recommendation, parse_size
+from toolsoak.analysis.recommend import Recommendation, parse_size
+from toolsoak.analysis.search import SearchReport, default_reliability, search_report
 from toolsoak.analysis.shapes import SweepReport
 from toolsoak.render.formats import FORMATS, render_as
 from toolsoak.store.browse import Label
@@ -45,12 +46,21 @@ def get_recommendation(
     engine: Database,
     sweep: NamedSweep,
     only: Only,
-    min_reliability: Reliability = DEFAULT_RELIABILITY,
+    min_reliability: Reliability = None,
     max_memory: Annotated[Label | None, Query(description="Such as 11GB.")] = None,
 ) -> Recommendation:
-    """The smallest model that is reliable enough, and why each other one is out."""
+    """The smallest model that is reliable enough, and why each other one is out.
+
+    `min_reliability` defaults to 0.9, or to a search's own.
+    """
     limit = parse_size(max_memory) if max_memory else None
-    return SweepFindings(engine, sweep, only).recommendation(min_reliability or DEFAULT_RELIABILITY, limit)
+    return SweepFindings(engine, sweep, only).recommendation(min_reliability or default_reliability(sweep), limit)
+
+
+@router.get("/sweeps/{sweep}/search")
+def get_search(engine: Database, sweep: NamedSweep) -> SearchReport:
+    """How far a sweep of `find` is: the object that `find --format json` prints."""
+    return search_report(engine, sweep, sweep_report(engine, sweep))
 
 
 @router.get("/history")

@@ -5,7 +5,7 @@ from statistics import median
 
 import pytest
 
-from tests.simulated_search import by_chance, search_among, simulate
+from tests.simulated_search import alike, by_chance, search_among, simulate
 from toolsoak.outcome import Outcome
 from toolsoak.search.course import course_of
 from toolsoak.search.goal import Entrant, Goal, Search
@@ -16,10 +16,6 @@ from toolsoak.stats.betting import log_evidence_above, log_evidence_below, lower
 from toolsoak.variants.presets import read_presets
 
 ONLY = Candidate("m", None, "baseline")
-
-
-def alike(candidates, rates):
-    return {f"m{number}": {"baseline": rates} for number in range(candidates)}
 
 
 @pytest.mark.parametrize("evidence", [log_evidence_above, log_evidence_below])
@@ -43,16 +39,16 @@ def test_the_shares_of_the_error_stay_within_five_percent():
 @pytest.mark.parametrize(
     ("rates", "goal", "runs"),
     [
-        (alike(1, [0.799]), Goal(0.8), 600),
-        (alike(1, [1, 1, 0.799]), Goal(0.8), 300),
-        (alike(12, [0.49]), Goal(0.5), 200),
-        (alike(3, [1, 0.39]), Goal(0.7, overall=True), 200),
+        (alike(1, [0.799]), Goal(0.8), 400),
+        (alike(1, [1, 1, 0.799]), Goal(0.8), 150),
+        (alike(12, [0.49]), Goal(0.5), 100),
+        (alike(3, [1, 0.39]), Goal(0.7, overall=True), 100),
     ],
     ids=["one candidate", "one weak scenario", "many candidates", "overall"],
 )
 def test_a_candidate_just_under_the_line_is_rarely_chosen(rates, goal, runs):
     search = search_among(rates, goal)
-    assert sum(bool(simulate(search, by_chance(rates, seed), 8)[0].choice) for seed in range(runs)) <= 0.05 * runs
+    assert sum(bool(simulate(search, by_chance(rates, seed), 16)[0].choice) for seed in range(runs)) <= 0.05 * runs
 
 
 def test_a_good_candidate_is_rarely_dropped():

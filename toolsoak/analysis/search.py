@@ -14,7 +14,7 @@ from toolsoak.analysis.shapes import SweepReport
 from toolsoak.analysis.wording import roughly, subject_name
 from toolsoak.errors import InputError, NotFoundError
 from toolsoak.search.course import Course
-from toolsoak.search.goal import Budget, Goal
+from toolsoak.search.goal import DEFAULT_RELIABILITY, Budget, Goal
 from toolsoak.store.search_results import SearchState, read_search, search_of
 from toolsoak.store.sweeps import Sweep
 from toolsoak.store.tallies import tallies
@@ -41,6 +41,12 @@ class SearchReport(Recommendation):
     tried: list[Tried]
     """Every model and variant so far, in the search's order."""
     export_command: str | None
+
+
+def default_reliability(sweep: Sweep) -> float:
+    """What `recommend` asks of that sweep."""
+    search = search_of(sweep)
+    return search.goal.reliability if search else DEFAULT_RELIABILITY
 
 
 def search_report(

@@ -3,15 +3,14 @@
 import click
 
 from toolsoak.analysis.findings import SweepFindings
-from toolsoak.analysis.recommend import DEFAULT_RELIABILITY, parse_size
+from toolsoak.analysis.recommend import parse_size
 from toolsoak.analysis.samples import Selection
-from toolsoak.analysis.search import SearchReport
+from toolsoak.analysis.search import SearchReport, default_reliability
 from toolsoak.cli.result_options import as_document, format_option, rate, selection_options
 from toolsoak.cli.terminal import console
 from toolsoak.render.terminal.recommendation import print_recommendation
 from toolsoak.render.terminal.search import print_search
 from toolsoak.store.database import open_database
-from toolsoak.store.search_results import search_of
 from toolsoak.store.sweeps import find_sweep
 
 
@@ -30,8 +29,8 @@ def command(
     limit = None if max_memory is None else parse_size(max_memory)
     engine = open_database()
     sweep = find_sweep(engine, reference)
-    if min_reliability is None and not search_of(sweep):
-        min_reliability = DEFAULT_RELIABILITY
+    if min_reliability is None:
+        min_reliability = default_reliability(sweep)
     found = SweepFindings(engine, sweep, only).recommendation(min_reliability, limit)
     if form == "json":
         click.echo(as_document(found), nl=False)

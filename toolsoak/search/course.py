@@ -7,7 +7,7 @@ from math import inf
 from toolsoak.search.goal import Entrant, Search
 from toolsoak.search.remedies import next_remedy
 from toolsoak.search.results import Candidate, Met, Results, Series
-from toolsoak.search.standing import Standing, assess
+from toolsoak.search.standing import Standing, assess, took_a_large_share
 
 Stored = Mapping[Candidate, Results]
 
@@ -52,7 +52,7 @@ def course_of(search: Search, stored: Stored) -> Course:
                 return Course(entrants, out, standing)
             tried.append(standing)
             out.append(standing)
-            promising += standing.promising
+            promising += took_a_large_share(search.goal, standing)
     return Course(entrants, out, None)
 
 

@@ -22,8 +22,12 @@ def next_trials(goal: Goal, course: Course, most: int | None = None) -> list[int
     issued = [series.issued for series in leader.results.series]
     risks = _risks(goal, course, leader)
 
-    def turn(scenario: int) -> tuple[float, float]:
-        return issued[scenario] if goal.overall else (issued[scenario] + 1) / risks[scenario], -risks[scenario]
+    warm_up = goal.warm_up(len(issued))
+
+    def turn(scenario: int) -> tuple[bool, float, float]:
+        """A large share of the error is not spent before the whole warm-up has earned it."""
+        count, risk = issued[scenario], risks[scenario]
+        return leader.promising and count >= warm_up, count if goal.overall else (count + 1) / risk, -risk
 
     chosen: list[int] = []
     while len(chosen) < room and (short := [i for i, count in enumerate(leader.wanted) if issued[i] < count]):
@@ -54,7 +58,7 @@ def _room(goal: Goal, course: Course, leader: Standing) -> int:
 def _risks(goal: Goal, course: Course, leader: Standing) -> list[float]:
     """A guess at the leader's failure rate in each scenario: from the candidates just before it, then its own."""
     guesses = [0.0] * len(leader.results.series)
-    for standing in [each for each in course.out if each.results.scored][-6:]:
+    for standing in course.out[-6:]:
         guesses = [
             (guess + len(series.misses) / series.finished) / 2 if series.finished else guess
             for guess, series in zip(guesses, standing.results.series, strict=True)

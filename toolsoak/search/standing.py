@@ -25,7 +25,7 @@ class Standing(NamedTuple):
     alpha: float
     """Its share of the 5%: the most that its proof may be wrong."""
     promising: bool
-    """It began its proof with the larger share that a good warm-up earns."""
+    """Its warm-up is good so far, which earns a larger share."""
     wanted: tuple[int, ...]
     """For each scenario, the repetitions that prove it if all those still to come pass."""
 
@@ -41,12 +41,10 @@ def share_of_error(earlier: int, earlier_promising: int, *, promising: bool) -> 
 def assess(goal: Goal, candidate: Candidate, results: Results, earlier: int, earlier_promising: int) -> Standing:
     """The warm-up sets its share of the error, and so is no part of its proof."""
     every, warm_up = results.series, goal.warm_up(len(results.series))
-    allowed = round((1 - goal.reliability) * warm_up * len(every), 6)
-    on_course = sum(series.missed(0, warm_up) for series in every) <= allowed
-    alpha = share_of_error(earlier, earlier_promising, promising=on_course)
+    promising = _starts_well(goal, [series.missed(0, warm_up) for series in every], warm_up)
+    alpha = share_of_error(earlier, earlier_promising, promising=promising)
     wanted = _wanted(goal, every, alpha)
     state = _barred(goal, candidate, results) or _by_evidence(goal, every, wanted)
-    promising = on_course and any(series.finished > warm_up for series in every)
     return Standing(candidate, results, state, alpha, promising, wanted)
 
 
@@ -67,6 +65,18 @@ def proven_rate(goal: Goal, standing: Standing) -> float:
     return min(lower_bound(trials - missed, missed, standing.alpha) for trials, missed in counts)
 
 
+def took_a_large_share(goal: Goal, standing: Standing) -> bool:
+    """A share is spent with the first trial of the proof, whether or not the warm-up was ever finished."""
+    every = standing.results.series
+    return standing.promising and any(series.finished > goal.warm_up(len(every)) for series in every)
+
+
+def _starts_well(goal: Goal, missed: Sequence[int], warm_up: int) -> bool:
+    """No more failures than a candidate at the line has on average."""
+    each = (1 - goal.reliability) * warm_up
+    return sum(missed) <= round(each * len(missed), 6) and (goal.overall or max(missed) <= ceil(round(each, 6)))
+
+
 def _wanted(goal: Goal, every: Sequence[Series], alpha: float) -> tuple[int, ...]:
     """A trial that was not scored counts as a failure here, since it may be just one that would have failed."""
     warm_up = goal.warm_up(len(every))
@@ -82,9 +92,8 @@ def _wanted(goal: Goal, every: Sequence[Series], alpha: float) -> tuple[int, ...
 
 def _barred(goal: Goal, candidate: Candidate, results: Results) -> State | None:
     met = results.met
-    if not results.scored and any(
-        miss.outcome is Outcome.UNSUPPORTED for each in results.series for miss in each.misses
-    ):
+    outcomes = (miss.outcome for series in results.series for miss in series.misses)
+    if Outcome.UNSUPPORTED in outcomes and not results.scored:
         has_tools = met.supports_tools if met else None
         # Under another variant, what was refused may be one of its settings.
         return "no_tools" if has_tools is False or (has_tools is None and candidate.variant == BASELINE) else "unscored"
@@ -98,10 +107,8 @@ def _barred(goal: Goal, candidate: Candidate, results: Results) -> State | None:
 def _by_evidence(goal: Goal, every: Sequence[Series], wanted: Sequence[int]) -> State:
     if all(series.final >= count for series, count in zip(every, wanted, strict=True)):
         return "proven"
-    if _hopeless(goal, [(series.passed, series.failed) for series in every]):
-        return "dropped"
     if _hopeless(goal, [(series.passed, len(series.misses)) for series in every]):
-        return "unscored"
+        return "dropped" if _hopeless(goal, [(series.passed, series.failed) for series in every]) else "unscored"
     return "capped" if goal.most_repetitions and max(wanted) > goal.most_repetitions else "open"
 
 
