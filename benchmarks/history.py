@@ -12,7 +12,7 @@ from datetime import UTC, datetime, timedelta
 
 import sqlalchemy as sa
 
-from toolsoak.checks.grade import GRADER_VERSION
+from toolsoak.outcome import GRADER_VERSION
 from toolsoak.scenario.model import Scenario
 from toolsoak.settings import Settings
 from toolsoak.store import tables

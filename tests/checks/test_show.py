@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from tests.scripted_server import ScriptedServer, call
 from tests.trials import PING, in_turn
-from toolsoak.checks.grade import GRADER_VERSION
+from toolsoak.outcome import GRADER_VERSION
 from toolsoak.store.database import open_database
 from toolsoak.store.tables import trials
 

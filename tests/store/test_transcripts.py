@@ -3,9 +3,8 @@ import math
 import pytest
 
 from tests.sweeps import column, finish, passed_transcript, rows, sweep_of
-from toolsoak.checks.grade import GRADER_VERSION
 from toolsoak.errors import NotFoundError
-from toolsoak.outcome import Outcome, Verdict
+from toolsoak.outcome import GRADER_VERSION, Outcome, Verdict
 from toolsoak.store import tables
 from toolsoak.store.clock import now
 from toolsoak.store.database import open_database

@@ -2,7 +2,8 @@
 
 from functools import reduce
 
-from toolsoak.environments.toolbox import Toolbox, failure
+from toolsoak.environments.protocol import failure
+from toolsoak.environments.toolbox import Toolbox
 from toolsoak.inference.protocol import Request
 from toolsoak.route import Route
 from toolsoak.scenario.history import given_messages

@@ -11,7 +11,6 @@ from toolsoak.checks.probe import of_the_step
 from toolsoak.checks.raw import stuck_in
 from toolsoak.checks.trial import Trial, read_trial
 from toolsoak.errors import describe_bug
-from toolsoak.outcome import GRADER_VERSION as GRADER_VERSION
 from toolsoak.outcome import Outcome, Verdict
 from toolsoak.scenario.model import Scenario
 from toolsoak.scenario.values import bind

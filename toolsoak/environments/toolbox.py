@@ -10,8 +10,7 @@ from toolsoak.environments.fit import require_fit
 from toolsoak.environments.mail import MailSink
 from toolsoak.environments.mcp.launch import find_launch
 from toolsoak.environments.mcp.server import McpTools
-from toolsoak.environments.protocol import Environment
-from toolsoak.environments.protocol import failure as failure
+from toolsoak.environments.protocol import Environment, failure
 from toolsoak.environments.scripted import ScriptedTools
 from toolsoak.environments.state_calls import StateCalls
 from toolsoak.environments.workspace import Workspace

@@ -22,8 +22,7 @@ from toolsoak.scenario.fixtures import Files
 from toolsoak.scenario.generators import Values
 from toolsoak.scenario.history import History
 from toolsoak.scenario.mistake import Mistake
-from toolsoak.scenario.part import SNAPSHOT, Matcher, Name, Phrase
-from toolsoak.scenario.part import Part as Part
+from toolsoak.scenario.part import SNAPSHOT, Matcher, Name, Part, Phrase
 from toolsoak.scenario.scalars import as_result
 from toolsoak.scenario.schema import check_parameters, read_parameters
 from toolsoak.scenario.state import PlainCall, State

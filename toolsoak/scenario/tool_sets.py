@@ -8,7 +8,8 @@ from pydantic import Field
 from toolsoak.package_data import SCENARIOS
 from toolsoak.scenario.files import validate
 from toolsoak.scenario.mistake import suggest
-from toolsoak.scenario.model import Part, Tool
+from toolsoak.scenario.model import Tool
+from toolsoak.scenario.part import Part
 from toolsoak.scenario.tool_exports import exported_tools, refuse_openapi
 from toolsoak.scenario.tree import Items, Mapping, Place, read_trees
 
