@@ -97,14 +97,14 @@ def test_the_launchd_script_starts_a_worker_that_gets_sigterm(database_url, redi
     programs.mkdir(parents=True)
     (home / "Library/Logs").mkdir(parents=True)
     (programs / "toolsoak").symlink_to(shutil.which("toolsoak", path=Path(sys.executable).parent))
-    (programs / "caffeinate").write_text('#!/bin/sh\necho "caffeinate $*"')
+    (programs / "caffeinate").write_text('#!/bin/sh\necho "caffeinate $* $PATH"')
     (programs / "caffeinate").chmod(0o755)
     settings = (
         f'TOOLSOAK_DATABASE_URL={database_url}\nTOOLSOAK_BROKER_URL={redis_url}\nWORKER_OPTIONS="--server {server.url}"'
     )
     (home / ".toolsoak/worker.env").write_text(settings)
     job = plistlib.loads((ROOT / "worker/toolsoak.worker.plist").read_bytes())
-    environment = {"HOME": str(home), "PATH": f"{programs}:/usr/bin:/bin"}
+    environment = {"HOME": str(home), "PATH": "/usr/bin:/bin:/usr/sbin:/sbin"}  # all that launchd gives
     daemon = Daemon(job["ProgramArguments"], tmp_path / "log", lambda: True, env=environment)
     try:
         eventually(lambda: "/api/tags" in server.paths)
@@ -112,4 +112,6 @@ def test_the_launchd_script_starts_a_worker_that_gets_sigterm(database_url, redi
         assert daemon.process.wait(120) == 0
     finally:
         daemon.stop()
-    assert f"caffeinate -s -w {daemon.process.pid}" in (home / "Library/Logs/toolsoak-worker.log").read_text()
+    log = (home / "Library/Logs/toolsoak-worker.log").read_text()
+    assert f"caffeinate -s -w {daemon.process.pid}" in log
+    assert ":/opt/homebrew/bin:" in log

@@ -52,6 +52,32 @@ def test_only_visible_cards_count(program, monkeypatch, visible, mebibytes):
     assert (hardware.pool, hardware.memory_bytes) == (("rtx", mebibytes * MIB) if mebibytes else ("cpu", None))
 
 
+MIG_LISTING = """GPU 0: NVIDIA GeForce RTX 4090 (UUID: GPU-8f1c2a77-03be-5d19-a6c4-7e20b95d31f0)
+GPU 1: NVIDIA A100-SXM4-40GB (UUID: GPU-5d5b)
+  MIG 1c.3g.20gb  Device  0: (UUID: MIG-c6d4f1ef-42e4)
+  MIG 1g.5gb+me   Device  1: (UUID: MIG-cba663e8-9bed)
+  MIG 2g.10gb     Device  2: (UUID: MIG-GPU-5d5b/3/0)"""
+
+
+@pytest.mark.parametrize(
+    ("visible", "hardware"),
+    [
+        ("MIG-c6d4f1ef-42e4", Hardware("nvidia", "NVIDIA A100-SXM4-40GB MIG 1c.3g.20gb", 20 * 2**30)),
+        ("MIG-cba6", Hardware("nvidia", "NVIDIA A100-SXM4-40GB MIG 1g.5gb+me", 5 * 2**30)),
+        ("MIG-GPU-5d5b/3/0", Hardware("nvidia", "NVIDIA A100-SXM4-40GB MIG 2g.10gb", 10 * 2**30)),
+        ("0,MIG-gone", Hardware("rtx", "NVIDIA GeForce RTX 4090", 24564 * MIB)),
+        ("MIG-gone", Hardware("cpu")),
+    ],
+)
+def test_a_mig_slice_counts_with_its_own_memory(program, tmp_path, monkeypatch, visible, hardware):
+    program("cards", RTX_4090, "1, GPU-5d5b, NVIDIA A100-SXM4-40GB, [Insufficient Permissions]")
+    program("listing", MIG_LISTING)
+    program("nvidia-smi")
+    (tmp_path / "nvidia-smi").write_text('#!/bin/sh\nif [ "$1" = -L ]; then listing; else cards; fi')
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", visible)
+    assert detect() == hardware
+
+
 def test_a_broken_driver_or_no_program_means_cpu(program):
     assert detect() == Hardware("cpu")
     program("nvidia-smi", "Failed to initialize NVML: Driver/library version mismatch", status=18)

@@ -2,6 +2,7 @@
 
 import csv
 import os
+import re
 import shutil
 import subprocess
 from collections import Counter
@@ -9,6 +10,8 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 _MEBIBYTE = 2**20
+_LISTED_CARD = re.compile(r"GPU \d+: (?P<name>.+) \(UUID: ")
+_LISTED_SLICE = re.compile(r"\s+MIG (?P<profile>\S*?(?P<gigabytes>\d+)gb\S*)\s+Device.*\(UUID: (?P<uuid>MIG-[^)]+)\)")
 
 
 @dataclass(frozen=True)
@@ -22,7 +25,8 @@ class Hardware:
 
 @dataclass(frozen=True)
 class _Card:
-    index: str
+    index: str | None
+    """A MIG slice is named only by its UUID."""
     uuid: str
     name: str
     mebibytes: str
@@ -57,6 +61,8 @@ def _visible(cards: list[_Card]) -> list[_Card]:
     choice = os.environ.get("CUDA_VISIBLE_DEVICES")
     if choice is None:
         return cards
+    if "MIG-" in choice:
+        cards = [*cards, *_mig_slices()]
     visible = []
     for entry in map(str.strip, choice.split(",")):
         named = [card for card in cards if entry == card.index or (entry and card.uuid.startswith(entry))]
@@ -64,6 +70,18 @@ def _visible(cards: list[_Card]) -> list[_Card]:
             break  # as in CUDA, an entry such as -1 hides itself and all that follow
         visible += named
     return visible
+
+
+def _mig_slices() -> list[_Card]:
+    """Only this listing has them, each under its card. A profile such as 3g.20gb gives the memory, rounded."""
+    slices, card_name = [], ""
+    for line in _ask("nvidia-smi", "-L"):
+        if card := _LISTED_CARD.match(line):
+            card_name = card["name"]
+        elif part := _LISTED_SLICE.match(line):
+            mebibytes = int(part["gigabytes"]) * 1024
+            slices.append(_Card(None, part["uuid"], f"{card_name} MIG {part['profile']}", str(mebibytes)))
+    return slices
 
 
 def _apple() -> Hardware | None:
