@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from toolsoak.cli.streams import guarded_output, leave_ascii_locale
 from toolsoak.errors import ToolsoakError
 from toolsoak.text import printable, redact
 
@@ -61,6 +62,11 @@ class _LazyGroup(click.Group):
         for title, commands in SECTIONS.items():
             with formatter.section(title):
                 formatter.write_dl([(name.ljust(9), summary) for name, summary in commands.items()])
+
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        leave_ascii_locale()
+        with guarded_output():
+            return super().main(*arguments, **options)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

@@ -2,6 +2,7 @@
 
 import functools
 import json
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from io import StringIO
@@ -16,6 +17,7 @@ from toolsoak.analysis.samples import Selection
 from toolsoak.cli.terminal import console
 from toolsoak.errors import ToolsoakError
 from toolsoak.variants.files import variant_name
+from toolsoak.whole_file import write_whole
 
 _Command = Callable[..., None]
 
@@ -55,13 +57,18 @@ def as_document(data: BaseModel) -> str:
 
 def write(path: Path | None, chunks: Iterable[str]) -> None:
     """As UTF-8, to the file or else to standard output."""
+    encoded = (chunk.encode(errors="backslashreplace") for chunk in chunks)
+    if path is None or str(path) == "-":
+        sys.stdout.flush()
+        sys.stdout.buffer.writelines(encoded)
+        sys.stdout.flush()
+        return
     try:
-        with click.open_file(path or "-", "wb") as file:
-            file.writelines(chunk.encode() for chunk in chunks)
+        write_whole(path, encoded)
     except BrokenPipeError:
         raise  # click ends quietly on it
     except OSError as error:
-        raise ToolsoakError(f"Cannot write {path or 'the output'}: {error.strerror}.") from error
+        raise ToolsoakError(f"Cannot write {path}: {error.strerror}.") from error
 
 
 @contextmanager

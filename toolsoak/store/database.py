@@ -1,9 +1,10 @@
 """Opening the database: its URL, its schema's version, and its outages."""
 
+import os
 import sqlite3
 import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -131,7 +132,7 @@ def _explain_outage(context: ExceptionContext) -> UnavailableError | None:
         return None
     if isinstance(error, sqlite3.Error):
         outage = getattr(error, "sqlite_errorname", "").removeprefix("SQLITE_").startswith(_SQLITE_OUTAGES)
-        fix = "Check that file and its disk, or set TOOLSOAK_DATABASE_URL to another."
+        fix = f"{_disk_advice(Path(shown_url(context.engine)))}, or set TOOLSOAK_DATABASE_URL to another file."
     else:
         state = getattr(error, "sqlstate", None) or ""
         outage = context.is_disconnect or context.connection is None or state.startswith(_POSTGRES_OUTAGES)
@@ -140,6 +141,20 @@ def _explain_outage(context: ExceptionContext) -> UnavailableError | None:
         return None
     cause = excerpt(redact(str(error).partition("\n")[0]), 300).rstrip(".")
     return UnavailableError(f"Cannot use the database at {shown_url(context.engine)}: {cause}. {fix}")
+
+
+def _disk_advice(file: Path) -> str:
+    """SQLite says only "disk I/O error" or "unable to open". Even to read, it writes files beside the database."""
+    with suppress(OSError):
+        disk = os.statvfs(file.parent)
+        if disk.f_flag & os.ST_RDONLY:
+            return "Its disk is read-only, and SQLite writes even to read. Copy the file to a writable disk"
+        if disk.f_bavail * disk.f_frsize < 2**20 or (disk.f_files and not disk.f_favail):
+            return "Its disk is full. Make room there"
+    for path in (file.parent, file):
+        if os.path.exists(path) and not os.access(path, os.W_OK):  # noqa: PTH110 (Path.exists can raise)
+            return f"This user may not write to {path}. Change its permissions"
+    return "Check that file and its disk"
 
 
 def _known_version(engine: sa.Engine) -> str | None:

@@ -56,6 +56,7 @@ def _on_postgres(engine: sa.Engine, query: str) -> Iterator[Rows]:
         connection.autocommit, connection.read_only = False, True
         try:
             connection.execute("SET LOCAL statement_timeout = 0")
+            connection.execute("SET LOCAL idle_in_transaction_session_timeout = 0")  # the reader may be a pager
             # A cursor takes exactly one SELECT, so the query cannot end the read-only transaction.
             with connection.cursor("query") as cursor:
                 cursor.itersize = 2_000

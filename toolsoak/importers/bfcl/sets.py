@@ -14,6 +14,7 @@ from toolsoak.importers.bfcl.cases import convert, needs_answer, set_of
 from toolsoak.importers.yaml_text import as_yaml
 from toolsoak.scenario.tree import Place, read_bytes
 from toolsoak.text import excerpt
+from toolsoak.whole_file import write_whole
 
 MAX_BYTES = 20_000_000
 SETS = (
@@ -104,7 +105,7 @@ def _write(document: dict[str, Any], out: Path) -> Path:
         if path.exists() and path.read_bytes() != content:
             raise Unconvertible(f"{path} exists with other content, and was left as it is")
         out.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content)
+        write_whole(path, [content])
     except OSError as error:
         raise ToolsoakError(f"Cannot write {path}: {error.strerror}.") from None
     return path

@@ -12,6 +12,7 @@ from toolsoak.errors import ToolsoakError
 from toolsoak.importers.chats.conversation import Unreadable
 from toolsoak.importers.chats.documents import AgentFile, agent_text
 from toolsoak.scenario.tree import MAX_BYTES
+from toolsoak.whole_file import write_whole
 
 DIGEST_LENGTH = 10
 _MARK = "Imported with tools {} and system prompt {}. Keep this line: later imports find the file by it."
@@ -66,14 +67,13 @@ class Folder:
         return found[1] if found else None
 
     def _write(self, name: str, text: bytes) -> Path:
-        """In one step, so that a run beside the import never reads half a file."""
-        path, draft = self.path / name, self.path / f".{name}.part"
+        path = self.path / name
         with self._writing():
             if not self._overwrite and path.exists() and path.read_bytes() != text:
                 raise Unreadable(f"{path} exists with other content. --overwrite replaces it")
             self.path.mkdir(parents=True, exist_ok=True)
-            draft.write_bytes(text)
-            return draft.replace(path)
+            write_whole(path, [text])
+        return path
 
     @contextmanager
     def _writing(self) -> Iterator[None]:

@@ -1,0 +1,44 @@
+"""Writing a file whole or not at all."""
+
+import errno
+import os
+import secrets
+import shutil
+from collections.abc import Iterable
+from pathlib import Path
+
+
+def write_whole(path: Path, chunks: Iterable[bytes]) -> None:
+    """A failure, or a reader meanwhile, finds the old content. Links and permissions stay as they are."""
+    if path.exists() and not _can_be_replaced(path):
+        with path.open("wb") as file:
+            file.writelines(chunks)
+        return
+    target = Path(os.path.realpath(path))
+    draft = target.with_name(f".toolsoak-{secrets.token_hex(4)}.part")
+    try:
+        with draft.open("xb") as file:
+            if target.exists():
+                shutil.copymode(target, draft)
+            file.writelines(chunks)
+            file.flush()
+            os.fsync(file.fileno())  # some file systems say only now that they are full
+        _move(draft, target)
+    finally:
+        if draft.exists():
+            draft.unlink()
+
+
+def _can_be_replaced(path: Path) -> bool:
+    """Not a pipe, a device, a protected file, or one in a folder where we cannot make another."""
+    is_stream = not path.is_file() or str(path).startswith(("/dev/std", "/dev/fd/", "/proc/"))
+    return not is_stream and os.access(path, os.W_OK) and os.access(path.resolve().parent, os.W_OK)
+
+
+def _move(draft: Path, target: Path) -> None:
+    try:
+        draft.replace(target)
+    except OSError as error:
+        if error.errno != errno.EBUSY:
+            raise
+        shutil.copyfile(draft, target)  # a single file that is mounted into a container
