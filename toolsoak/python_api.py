@@ -23,10 +23,14 @@ from toolsoak.sweep.files import load_sweep
 from toolsoak.sweep.plan import MAX_TRIALS, plan_sweep
 from toolsoak.sweep.search_request import load_search, submit_search
 from toolsoak.sweep.servers import Placement
+from toolsoak.sweep.slots import SlotCount
 from toolsoak.sweep.start import LocalRun
 from toolsoak.sweep.status import unserved
 from toolsoak.sweep.submit import submit
 from toolsoak.transcript import Transcript
+
+Slots = SlotCount | Mapping[str, SlotCount]
+"""For every server, or by the server's name."""
 
 
 def run_sweep(
@@ -34,11 +38,14 @@ def run_sweep(
     *,
     server: str | Mapping[str, str] | None = None,
     model_map: Mapping[str, str] | None = None,
+    slots: Slots | None = None,
     database_url: str | None = None,
     **options: Any,
 ) -> SweepReport:
     """Do as `toolsoak run` does, and return the report. `options` are the keys of a sweep file, and beat the file."""
-    return asyncio.run(run_sweep_async(file, server=server, model_map=model_map, database_url=database_url, **options))
+    return asyncio.run(
+        run_sweep_async(file, server=server, model_map=model_map, slots=slots, database_url=database_url, **options)
+    )
 
 
 async def run_sweep_async(
@@ -46,13 +53,14 @@ async def run_sweep_async(
     *,
     server: str | Mapping[str, str] | None = None,
     model_map: Mapping[str, str] | None = None,
+    slots: Slots | None = None,
     database_url: str | None = None,
     **options: Any,
 ) -> SweepReport:
     """`run_sweep` for code that already has an event loop, as a notebook does."""
     with preparing(file, options, database_url):
         spec, scenarios = load_sweep(file, options)
-    placement = _placement(server, model_map)
+    placement = _placement(server, model_map, slots)
     engine = open_database(database_url)
     _warn(await asyncio.to_thread(unpassable, scenarios))
     async with LocalRun(engine, placement) as run:
@@ -90,6 +98,7 @@ async def find_model_async(
     budget: str | int | None = None,
     server: str | Mapping[str, str] | None = None,
     model_map: Mapping[str, str] | None = None,
+    slots: Slots | None = None,
     database_url: str | None = None,
     **options: Any,
 ) -> SearchReport:
@@ -98,7 +107,14 @@ async def find_model_async(
         raise InputError(f"`reliability` is a number such as 0.9, not a {type(reliability).__name__}.", "reliability")
     limit, here = None if max_memory is None else parse_size(str(max_memory)), bool(server or model_map)
     spec, scenarios, question = load_search(
-        file, here=here, reliability=reliability, overall=overall, max_memory=limit, budget=budget, **options
+        file,
+        here=here,
+        has_slots=slots is not None,
+        reliability=reliability,
+        overall=overall,
+        max_memory=limit,
+        budget=budget,
+        **options,
     )
     engine = open_database(database_url)
     _warn(await asyncio.to_thread(unpassable, scenarios))
@@ -108,17 +124,20 @@ async def find_model_async(
         while not find_sweep(engine, sweep.id).finished_at:
             await asyncio.sleep(0.5)
     else:
-        async with LocalRun(engine, _placement(server, model_map)) as run:
+        async with LocalRun(engine, _placement(server, model_map, slots)) as run:
             sweep, _ = await run.create(spec, scenarios, _warn, question=question)
             await run.finish(sweep)
     return read_search(sweep.id, database_url=database_url)
 
 
-def _placement(server: str | Mapping[str, str] | None, model_map: Mapping[str, str] | None) -> Placement:
-    return Placement.read([server] if isinstance(server, str) else _pairs(server), _pairs(model_map))
+def _placement(
+    server: str | Mapping[str, str] | None, model_map: Mapping[str, str] | None, slots: Slots | None
+) -> Placement:
+    counts = _pairs(slots) if isinstance(slots, Mapping | None) else [str(slots)]
+    return Placement.read([server] if isinstance(server, str) else _pairs(server), _pairs(model_map), counts)
 
 
-def _pairs(names: Mapping[str, str] | None) -> list[str]:
+def _pairs(names: Mapping[str, object] | None) -> list[str]:
     if not isinstance(names, Mapping | None):
         raise InputError(f"`server` is a URL or a dict, and `model_map` a dict, not a {type(names).__name__}.")
     return [f"{name}={value}" for name, value in (names or {}).items()]

@@ -36,6 +36,7 @@ from toolsoak.sweep.search_request import load_search, submit_search
 def command(
     servers: tuple[str, ...],
     model_map: tuple[str, ...],
+    slots: tuple[str, ...],
     max_memory: str | None,
     until: str | None,
     form: str,
@@ -48,10 +49,14 @@ def command(
     Ctrl-C loses nothing: `toolsoak resume` goes on.
     """
     limit = None if max_memory is None else parse_size(max_memory)
-    spec, scenarios, question = load_search(here=bool(servers or model_map), max_memory=limit, **options)
+    spec, scenarios, question = load_search(
+        here=bool(servers or model_map), has_slots=bool(slots), max_memory=limit, **options
+    )
     warn(unpassable(scenarios))
     if not spec.on:
-        return run_and_report(spec, scenarios, *servers, model_map=model_map, until=until, question=question, form=form)
+        return run_and_report(
+            spec, scenarios, *servers, model_map=model_map, slots=slots, until=until, question=question, form=form
+        )
     engine = open_database()
     sweep, warnings = submit_search(engine, spec, scenarios, question, until)
     click.echo(f"Sweep {sweep.id}: the workers search, and go on if you leave.", err=True)

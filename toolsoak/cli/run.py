@@ -43,7 +43,9 @@ from toolsoak.text import plural, printable
 @probe_option
 @until_option
 @server_options("An inference server. Repeatable: each then runs the sweep. Default: the one on this machine.")
-def command(servers: tuple[str, ...], model_map: tuple[str, ...], until: str | None, **options: Any) -> None:
+def command(
+    servers: tuple[str, ...], model_map: tuple[str, ...], slots: tuple[str, ...], until: str | None, **options: Any
+) -> None:
     """Run a sweep in this process, and print its report.
 
     SWEEP_FILE is a YAML file of these options, or the name of a built-in one. With no -m it takes every chat
@@ -51,7 +53,7 @@ def command(servers: tuple[str, ...], model_map: tuple[str, ...], until: str | N
     """
     with preparing(options["sweep_file"], options):
         spec, scenarios = read_sweep(**options)
-    run_and_report(spec, scenarios, *servers, model_map=model_map, until=until)
+    run_and_report(spec, scenarios, *servers, model_map=model_map, slots=slots, until=until)
 
 
 def run_and_report(
@@ -59,12 +61,13 @@ def run_and_report(
     scenarios: Sequence[Scenario],
     *servers: str,
     model_map: Sequence[str] = (),
+    slots: Sequence[str] = (),
     until: str | None = None,
     question: Question | None = None,
     form: str = "table",
 ) -> None:
     async def start() -> None:
-        async with LocalRun(open_database(), Placement.read(servers, model_map)) as run:
+        async with LocalRun(open_database(), Placement.read(servers, model_map, slots)) as run:
             sweep, plan = await run.create(spec, scenarios, warn, until, question)
             size = (
                 f"{plural(len(plan.spec.models), 'model')}, {'a search' if question else plural(plan.trials, 'trial')}"

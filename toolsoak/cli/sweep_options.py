@@ -10,6 +10,7 @@ from toolsoak.scenario.model import Scenario
 from toolsoak.settings import TYPES, Overrides, dashed
 from toolsoak.sweep.check import unpassable
 from toolsoak.sweep.files import load_sweep
+from toolsoak.sweep.slots import SLOTS_HELP
 from toolsoak.sweep.spec import SweepSpec
 from toolsoak.text import printable, redact
 
@@ -102,6 +103,12 @@ def server_options(what_a_server_is: str) -> Callable[[Command], Command]:
             multiple=True,
             metavar="NAME=SERVER_NAME",
             help="Run the model NAME as SERVER_NAME on a server that has that. Repeatable.",
+        ),
+        click.option(
+            "--slots",
+            multiple=True,
+            metavar="[NAME=]N|auto",
+            help=f"{SLOTS_HELP} With NAME=, on that server only. Repeatable. Default: 1, or what the sweep had.",
         ),
     ]
     return lambda command: _decorated(command, options)

@@ -8,9 +8,8 @@ import click
 from toolsoak.store.queue import DEFAULT_TIMES
 from toolsoak.sweep.hardware import detect
 from toolsoak.sweep.servers import read_model_map
+from toolsoak.sweep.slots import SLOTS_HELP, read_slots
 from toolsoak.text import excerpt
-
-MAX_SLOTS = 64
 
 
 def _name(context: click.Context, parameter: click.Parameter, value: str | None) -> str | None:
@@ -39,14 +38,7 @@ def _lease(context: click.Context, parameter: click.Parameter, seconds: float) -
     "--pool", callback=_name, metavar="POOL", help="What --on picks it by.  [default: rtx, nvidia, m-series or cpu]"
 )
 @click.option("--server", metavar="URL", help="The inference server.  [default: the one on this machine]")
-@click.option(
-    "--slots",
-    type=click.IntRange(1, MAX_SLOTS),
-    default=1,
-    show_default=True,
-    metavar="N",
-    help="Trials at once, for a server that batches.",
-)
+@click.option("--slots", default="1", show_default=True, metavar="N|auto", help=SLOTS_HELP)
 @click.option("--pull", is_flag=True, help="Fetch, through Ollama, the missing models that sweeps ask for.")
 @click.option(
     "--map",
@@ -69,7 +61,7 @@ def command(
     name: str | None,
     pool: str | None,
     server: str | None,
-    slots: int,
+    slots: str,
     pull: bool,
     model_map: dict[str, str],
     lease: float,
@@ -84,4 +76,4 @@ def command(
 
     hardware = detect()
     name = name or socket.gethostname().partition(".")[0]
-    work(Options(name, pool or hardware.pool, hardware, server or None, slots, pull, model_map, lease))
+    work(Options(name, pool or hardware.pool, hardware, server or None, read_slots(slots), pull, model_map, lease))

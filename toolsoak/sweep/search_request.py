@@ -28,6 +28,7 @@ def load_search(
     overall: bool,
     max_memory: int | None,
     budget: str | int | None,
+    has_slots: bool = False,
     **options: Any,
 ) -> tuple[SweepSpec, list[Scenario], Question]:
     """`here` is true when a server was named. A file's `repetitions` are those of its grid, and so are no cap."""
@@ -36,6 +37,8 @@ def load_search(
     if options.get("decide") is not None:
         raise InputError("`find` decides by itself when to stop. Give --reliability instead of --decide.", "decide")
     spec, scenarios = load_sweep(sweep_file, options)
+    if has_slots and spec.on and not here:
+        raise InputError("Workers have their own slots. Leave out --slots, and give it to `toolsoak worker`.", "slots")
     if spec.probe:
         raise InputError("`find` judges whole trials, so it cannot probe. Use `run --probe`.", "probe")
     if reliability is None:

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from fnmatch import fnmatchcase
 from typing import Any, Self
 
@@ -15,12 +15,14 @@ from toolsoak.inference.protocol import Server
 from toolsoak.scenario.mistake import closest
 from toolsoak.store.sweeps import Sweep
 from toolsoak.sweep.plan import Target
+from toolsoak.sweep.slots import SlotCount, read_slots
 from toolsoak.text import excerpt
 
 ModelMap = Mapping[str, Sequence[str]]
 """By a sweep's name for a model, the names that servers may have for it."""
 
 _NAMED = re.compile(r"(\w[\w.@:+-]{0,99})=(.+)", re.DOTALL)
+_EVERY_SERVER = ""
 
 
 @dataclass(frozen=True)
@@ -51,17 +53,22 @@ class Placement:
 
     addresses: list[Address]
     model_map: ModelMap
+    slots: Mapping[str, SlotCount] = field(default_factory=dict)
+    """By the server's name."""
 
     @classmethod
-    def read(cls, servers: Sequence[str] = (), model_map: Iterable[str] = ()) -> Self:
-        """From the values of --server and --map."""
-        return cls(_read_addresses(servers) or [Address(None, None)], read_model_map(model_map))
+    def read(cls, servers: Sequence[str] = (), model_map: Iterable[str] = (), slots: Sequence[str] = ()) -> Self:
+        """From the values of --server, --map and --slots."""
+        addresses = _read_addresses(servers) or [Address(None, None)]
+        return cls(addresses, read_model_map(model_map), _read_slots(slots, addresses))
 
     @classmethod
-    def of(cls, sweep: Sweep, servers: Sequence[str] = (), model_map: Iterable[str] = ()) -> Self:
-        """The one that it started with, changed by the values of --server and --map."""
-        if not sweep.server and (servers or model_map):
-            option = "--server" if servers else "--map"
+    def of(
+        cls, sweep: Sweep, servers: Sequence[str] = (), model_map: Iterable[str] = (), slots: Sequence[str] = ()
+    ) -> Self:
+        """The one that it started with, changed by the values of --server, --map and --slots."""
+        if not sweep.server and (servers or model_map or slots):
+            option = "--server" if servers else "--map" if model_map else "--slots"
             raise InputError(
                 f"Sweep {sweep.id} belongs to the workers, which have their own servers. Leave out {option}."
             )
@@ -77,12 +84,18 @@ class Placement:
         names = dict(sweep.spec.get("model_map", {}))
         for model, others in read_model_map(model_map).items():
             names[model] = [*others, *names.get(model, ())]
-        return cls([Address(*each) for each in urls.items()], names)
+        addresses = [Address(*each) for each in urls.items()]
+        counts = _read_slots(slots, addresses)
+        return cls(addresses, names, counts if _EVERY_SERVER in counts else sweep.spec.get("slots", {}) | counts)
+
+    def slots_on(self, address: Address) -> SlotCount:
+        return self.slots.get(address.name or _EVERY_SERVER) or self.slots.get(_EVERY_SERVER, 1)
 
     def to_stored(self) -> dict[str, Any]:
         """For the sweep's stored spec. One server with no name has a column of its own."""
         named = [asdict(address) for address in self.addresses if address.name]
-        return {key: value for key, value in {"servers": named, "model_map": self.model_map}.items() if value}
+        parts = {"servers": named, "model_map": self.model_map, "slots": self.slots}
+        return {key: value for key, value in parts.items() if value}
 
 
 def _read_addresses(given: Sequence[str]) -> list[Address]:
@@ -101,6 +114,19 @@ def _read_addresses(given: Sequence[str]) -> list[Address]:
                 f"Two servers go by '{address.name}'. Give each its own name: --server NAME=URL.", "server"
             )
     return addresses
+
+
+def _read_slots(given: Sequence[str], addresses: Sequence[Address]) -> dict[str, SlotCount]:
+    """From `N` or `NAME=N`, where N may be `auto`."""
+    names = [address.name for address in addresses if address.name]
+    counts: dict[str, SlotCount] = {}
+    for text in given:
+        name, _, count = map(str.strip, text.rpartition("="))
+        if name and name not in names:
+            fix = f"The servers are {', '.join(names)}" if names else "Give the number alone"
+            raise InputError(f"--slots names '{excerpt(name)}', and no server goes by that. {fix}.", "slots")
+        counts[name] = read_slots(count)
+    return counts
 
 
 def read_model_map(pairs: Iterable[str]) -> dict[str, list[str]]:

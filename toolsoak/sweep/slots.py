@@ -9,6 +9,7 @@ from toolsoak.text import excerpt
 
 MAX_SLOTS = 64
 SlotCount = int | Literal["auto"]
+SLOTS_HELP = f"Trials at once, up to {MAX_SLOTS}, for a server that batches; auto takes as many as make it faster."
 
 # Twice the slots must bring this much more throughput. Less is within the noise of a few trials.
 _GAIN = 1.25

@@ -62,7 +62,7 @@ class SweepSpec(Overrides):
 
     @classmethod
     def from_stored(cls, stored: Mapping[str, Any]) -> Self:
-        beside = "own_variants", "servers", "model_map", "search"
+        beside = "own_variants", "servers", "model_map", "slots", "search"
         keys = {key: value for key, value in stored.items() if key not in beside}
         own = {each["name"]: each for each in stored.get("own_variants", ())}
         variants = [own.get(name, name) for name in stored.get("variants", ["baseline"])]

@@ -77,8 +77,10 @@ class LocalRun:
         ignored = ["`on` applies only under `toolsoak submit`. This sweep runs here."] if spec.on else []
         present = [model for model in plan.spec.models if model not in absent]
         warn(plan.warnings + servers.model_warnings(present, opened, model_map) + ignored)
-        stored = Placement([Address(each.name, each.server.url) for each in opened], model_map).to_stored()
-        sweep = write_sweep(self.engine, plan, server=self.urls[0], for_resume=stored, expires_at=expires_at)
+        stored = replace(self._placement, addresses=[Address(each.name, each.server.url) for each in opened])
+        sweep = write_sweep(
+            self.engine, plan, server=self.urls[0], for_resume=stored.to_stored(), expires_at=expires_at
+        )
         for model in absent:
             cause = str(servers.no_such_model(model, opened))
             warn([f"{cause} Its cells fail, and the others run."])
@@ -116,7 +118,8 @@ class LocalRun:
                 raise servers.no_such_model(missing[0], [opened])
             for model in missing:
                 fail_model(self.engine, sweep.id, model, str(servers.no_such_model(model, [opened])), address.name)
-            await run_here(self.engine, opened, sweep, gpu=gpu_behind(opened.server.url), on_attempt=on_attempt)
+            gpu, slots = gpu_behind(opened.server.url), self._placement.slots_on(address)
+            await run_here(self.engine, opened, sweep, gpu=gpu, slots=slots, on_attempt=on_attempt)
 
     async def _open(self, address: Address, models: Sequence[str]) -> OpenServer:
         if address.name not in self._connected:
