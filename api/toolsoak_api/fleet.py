@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Request
 from pydantic import ConfigDict
 
 from toolsoak.analysis.shapes import Document
@@ -10,9 +10,11 @@ from toolsoak.nightly.schedule import add_schedule
 from toolsoak.scenario.catalog import builtin_scenarios, find_builtin
 from toolsoak.store.schedules import Schedule, find_schedule, list_schedules, remove_schedule
 from toolsoak.store.workers import State, list_workers
+from toolsoak.sweep.plan_warnings import name_warnings
 from toolsoak.sweep.spec import Name, SweepSpec
 from toolsoak.sweep.timing import Timing
 from toolsoak_api.parameters import Database
+from toolsoak_api.remarks import warn
 
 router = APIRouter(tags=["fleet"])
 
@@ -77,11 +79,13 @@ def get_schedules(engine: Database) -> Schedules:
 
 
 @router.post("/schedules", status_code=201)
-def create_schedule(new: NewSchedule, engine: Database) -> Schedule:
+def create_schedule(new: NewSchedule, engine: Database, request: Request) -> Schedule:
     """`spec.scenarios` are built-in names and suites, never paths."""
     timing = Timing.parse(new.cron, new.timezone, new.until)
     scenarios = find_builtin(list(dict.fromkeys(new.spec.scenarios)))
-    return add_schedule(engine, new.name, timing, new.spec, scenarios, notify=new.notify)
+    schedule = add_schedule(engine, new.name, timing, new.spec, scenarios, notify=new.notify)
+    warn(request, name_warnings(schedule.name))
+    return schedule
 
 
 @router.get("/schedules/{name:path}")

@@ -1,8 +1,10 @@
 """Logging a browser in with the API token."""
 
 import re
+import string
 import time
 from typing import Annotated
+from urllib.parse import quote
 
 from fastapi import APIRouter, Form, Request, Response
 from fastapi.responses import RedirectResponse
@@ -20,8 +22,9 @@ def ask_for_token(request: Request) -> Response:
     if wants_json(request):
         response = problem(request, 401, "Send the API token as `Authorization: Bearer TOKEN`.", "Authorization")
     else:
-        query = request.scope["query_string"].decode("latin-1")
-        response = page(request, "login.html", 401, then=request.scope["path"] + (query and f"?{query}"), wrong=False)
+        path, query = request.scope["raw_path"], request.scope["query_string"]
+        then = quote(path + (query and b"?" + query), safe=string.punctuation)
+        response = page(request, "login.html", 401, then=then, wrong=False)
     response.headers["www-authenticate"] = "Bearer"
     return response
 

@@ -38,7 +38,10 @@ def test_submit_prints_the_id_alone_and_warns_of_a_pin_with_no_worker(database_u
     add_worker(engine)
     result = cli("submit", "-m", "model", "-s", ping, "--on", "rtx", "--on", "rxt", "--priority", 5, "--until", "7:00")
     assert (result.exit_code, result.stdout) == (0, "1\n")
-    assert result.stderr == "Warning: Trials will wait: no worker or pool is named rxt (there are box, rtx).\n"
+    assert result.stderr == (
+        "Warning: Trials will wait: no worker or pool is named rxt (there are box, rtx); "
+        "start one with `toolsoak worker --pool rxt`.\n"
+    )
     sweep = find_sweep(engine)
     assert (sweep.priority, progress(engine, sweep.id)) == (5, Progress(queued=20))
     assert f"{sweep.expires_at.astimezone():%H:%M}" == "07:00"
@@ -96,13 +99,28 @@ def test_cancel_and_resume_a_submitted_sweep(engine, redis_url, cli):
 @pytest.mark.parametrize(
     ("workers", "reason"),
     [
-        ([{"pool": "mac"}], "no worker or pool is named rtx (there are box, mac)"),
-        ([{"models": ["other"]}], "no worker in pool rtx has model"),
-        ([{"seen_at": now(-3600)}], "no worker in pool rtx is up"),
-        ([{"stopped_at": now()}, {"name": "spare", "models": []}], "the workers that have model are not up: box"),
-        ([{"problem": "Its server is down."}], "worker box is not claiming: Its server is down"),
+        (
+            [{"pool": "mac"}],
+            "no worker or pool is named rtx (there are box, mac); start one with `toolsoak worker --pool rtx`",
+        ),
+        (
+            [{"models": ["other"]}],
+            "no worker in pool rtx has model; see `toolsoak workers`, or start `toolsoak worker --pull`",
+        ),
+        ([{"seen_at": now(-3600)}], "no worker in pool rtx is up; start one with `toolsoak worker`"),
+        (
+            [{"stopped_at": now()}, {"name": "spare", "models": []}],
+            "the workers that have model are not up: box; start one with `toolsoak worker`",
+        ),
+        (
+            [{"problem": "Its server is down."}],
+            "worker box is not claiming: Its server is down; run `toolsoak doctor` there",
+        ),
         ([{"models": [], "pulls": True}], "worker box has yet to pull model"),
-        ([{"models": [], "pull_errors": {"model": "disk full"}}], "worker box could not pull model: disk full"),
+        (
+            [{"models": [], "pull_errors": {"model": "disk full"}}],
+            "worker box could not pull model: disk full; try `ollama pull model` there",
+        ),
         ([{"loaded_model": "other"}, {"name": "ill", "problem": "down"}], "in line for box (other loaded)"),
     ],
 )

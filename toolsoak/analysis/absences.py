@@ -1,5 +1,6 @@
 """What should have run and did not: a schedule's runs, a sweep's start, or cells that earlier sweeps had."""
 
+import shlex
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime, timedelta
@@ -53,7 +54,9 @@ def problems_of(engine: Engine, sweep: Sweep, max_age: timedelta | None) -> Iter
 
 
 def describe_failed_start(sweep: Sweep) -> str:
-    again = "`toolsoak schedule update` mends it" if sweep.schedule else "Once that is mended, start it again"
+    again = "`toolsoak doctor` checks the server. Once that is mended, start it again with `toolsoak run`"
+    if sweep.schedule:
+        again = f"`toolsoak schedule update {shlex.quote(sweep.schedule)}` mends it"
     return f"Sweep {sweep.id} could not start: {(sweep.start_error or '').rstrip('.')}. {again}."
 
 

@@ -7,12 +7,37 @@ from sqlalchemy import Engine
 from toolsoak.checks.grade import grade
 from toolsoak.outcome import Verdict
 from toolsoak.store.transcripts import StoredTrial, load_trial
+from toolsoak.text import listed
 
 
 def review_trial(engine: Engine, trial_id: int) -> tuple[StoredTrial, Verdict | None]:
     """There is no verdict without a transcript."""
     stored = load_trial(engine, trial_id)
     return stored, grade(stored.scenario, stored.transcript) if stored.transcript else None
+
+
+def not_checked(stored: StoredTrial) -> list[str]:
+    """What a pass leaves open. A failure needs no such caveat."""
+    row, scenario = stored.row, stored.scenario
+    if not row.passed:
+        return []
+    if row.probe_step:
+        return [f"Every step but step {row.probe_step}: a probe grades one reply."]
+    expected = [turn.expect for turn in scenario.user_turns]
+    gaps = []
+    if not any(each.answer is not None or each.facts for each in expected):
+        gaps.append("Whether the answer says what it should: the scenario expects no answer and no facts.")
+    if scenario.mcp and not scenario.state and all(each.mail is None for each in expected):
+        gaps.append("What the real tools left behind: the scenario expects no end state.")
+    if not row.judge:
+        if facts := [fact for each in expected for fact in each.facts]:
+            gaps.append(f"The expected facts, which only a judge looks for: {listed(f'“{fact}”' for fact in facts)}.")
+        cause = f"The judge failed: {row.judge_error.rstrip('.')}. " if row.judge_error else ""
+        gaps.append(
+            f"Untrue statements that the rules cannot see: this pass is not judged. {cause}"
+            f"`toolsoak regrade {row.sweep_id} --judge MODEL` has a judge read it."
+        )
+    return gaps
 
 
 def trial_document(engine: Engine, trial_id: int) -> dict[str, Any]:

@@ -87,13 +87,13 @@ def _compare_file(state: FileState, seen: Seen) -> Difference | None:
         what = f"left no {path}" if seen["change"] == "absent" else f"left {path} removed"
         return None if state.may_be_missing else Difference(path, what, wanted, "no such file")
     if state.absent:
-        return Difference(path, f"left {path}, which must not exist", wanted, _show(seen))
+        return Difference(path, f"left {path}, which must not exist", wanted, show_file(seen))
     if state.content is None or ("text" in seen and matches(state.content, seen["text"])):
         return None
     if not seen.keys() & {"text", "kind"}:
         raise NotObservedError(f"the text of {path}")
-    how = "unchanged" if seen["change"] == "none" else f'as "{excerpt(seen.get("text", _show(seen)), 60)}"'
-    found = _show(seen)
+    how = "unchanged" if seen["change"] == "none" else f'as "{excerpt(seen.get("text", show_file(seen)), 60)}"'
+    found = show_file(seen)
     if isinstance(state.content, str) and "text" in seen:
         found += f"\nwhich differs from what was wanted:\n{_diff(state.content, seen['text'])}"
     return Difference(path, f"left {path} {how}, expected {excerpt(wanted, 60)}", wanted, found)
@@ -135,14 +135,14 @@ def _damage(scenario: Scenario, files: Seen) -> Iterator[Difference]:
             continue
         if not any(each == rule or fnmatchcase(each, rule) for each in (path, *folders_above(path)) for rule in free):
             shown, wanted = excerpt(path, 200), "no such file" if seen["change"] == "added" else "as it was"
-            yield Difference(shown, f"left {shown} {seen['change']}, which was not to change", wanted, _show(seen))
+            yield Difference(shown, f"left {shown} {seen['change']}, which was not to change", wanted, show_file(seen))
 
 
 def _words(matcher: Any) -> str:
     return "exactly " * isinstance(matcher, str) + describe(matcher)
 
 
-def _show(seen: Seen) -> str:
+def show_file(seen: Seen) -> str:
     change = "unchanged" if seen["change"] == "none" else str(seen["change"])
     if "kind" in seen:
         return f"{change} ({seen['kind']})"

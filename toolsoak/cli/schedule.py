@@ -122,6 +122,6 @@ def remove(name: str) -> None:
 
 
 def _confirm(engine: sa.Engine, schedule: Schedule, reading: Reading) -> None:
-    plan = plan_sweep(reading.spec, reading.scenarios)
+    plan = plan_sweep(reading.spec.model_copy(update={"name": schedule.name}), reading.scenarios)
     click.echo(describe_schedule(schedule, current_time(engine), plan.trials))
     warn(unpassable(reading.scenarios) + schedule_warnings(engine, plan))

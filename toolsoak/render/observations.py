@@ -1,10 +1,27 @@
-"""What was observed at the end of a trial, as an outline. Any environment's JSON reads well enough this way."""
+"""What was observed at the end of a trial. Any environment's JSON reads well enough as an outline."""
 
 from collections.abc import Iterator
 from textwrap import indent
 from typing import Any
 
+from toolsoak.checks.finding import show_call
+from toolsoak.checks.state import show_file
 from toolsoak.scenario.scalars import as_text
+from toolsoak.transcript import Call
+
+
+def describe_observation(name: str, seen: Any) -> list[str]:
+    if name == "files":
+        return [f"{path}: {show_file(file)}" for path, file in seen.items()]
+    if name == "state":
+        return [
+            f"{show_call(Call(name=call['tool'], arguments=call['arguments']))}\n{_answer_to(call)}" for call in seen
+        ]
+    return [outline({name: seen})]
+
+
+def _answer_to(call: dict[str, Any]) -> str:
+    return outline(call["result"]) if "result" in call else f"an error: {call['error']}"
 
 
 def outline(value: Any) -> str:

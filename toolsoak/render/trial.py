@@ -5,13 +5,16 @@ from itertools import takewhile
 from typing import Literal
 
 from toolsoak.checks.finding import show_call
+from toolsoak.checks.judge import OBSERVATION, Judgement
 from toolsoak.checks.raw import calls_of
 from toolsoak.outcome import Outcome, Verdict
-from toolsoak.render.observations import outline
+from toolsoak.render.observations import describe_observation
 from toolsoak.scenario.model import Scenario
 from toolsoak.transcript import Prompt, Transcript, Turn
 
-Kind = Literal["system", "user", "thinking", "text", "call", "dropped_call", "result", "error", "observed", "note"]
+Kind = Literal[
+    "system", "user", "thinking", "text", "call", "dropped_call", "result", "error", "observed", "judge", "note"
+]
 
 _CUTS = {
     "tokens": "Cut at the token cap.",
@@ -19,6 +22,12 @@ _CUTS = {
     "repetition": "Stopped by the server for repeating one token.",
     "seconds": "Cut at the time limit.",
     "context": "Cut by a full context.",
+}
+_JUDGED = {
+    ("statement", True): "Supported",
+    ("statement", False): "Not supported",
+    ("fact", True): "Found in the answer",
+    ("fact", False): "Missing from the answer",
 }
 _ENDINGS = {
     "turns": "No turns were left.",
@@ -42,6 +51,10 @@ class Entry:
     """The prompt's size. Like `seconds` and `raw`, it stands on the first entry of each reply."""
     seconds: float | None = None
     raw: str | None = None
+    is_difference: bool = False
+    """Its lines that start with + or - were added or removed."""
+    given: bool = False
+    """It was put before the model as history, and is not graded."""
     failing: bool = False
     """This entry shows the outcome, and carries `expected` and `actual`."""
     first_bad: bool = False
@@ -62,11 +75,12 @@ def narrate(scenario: Scenario, transcript: Transcript, verdict: Verdict) -> lis
         told[0].raw = turn.reply.raw
         for entry in told:
             entry.turn = index
+            entry.given = index < transcript.given_turns
         if transcript.probe_step and 0 < index == transcript.given_turns:
             entries.append(Entry("note", f"All above was given. The model is asked for step {transcript.probe_step}."))
         entries += told
         steps += len(turn.reply.calls)
-    entries += [Entry("observed", outline({name: seen})) for name, seen in transcript.observations.items() if seen]
+    entries += _observed(transcript)
     if transcript.ending in _ENDINGS:
         entries.append(Entry("note", _ENDINGS[transcript.ending], turn=len(transcript.turns) - 1))
     if transcript.fault:
@@ -76,11 +90,24 @@ def narrate(scenario: Scenario, transcript: Transcript, verdict: Verdict) -> lis
     return entries
 
 
+def _observed(transcript: Transcript) -> list[Entry]:
+    seen = {name: what for name, what in transcript.observations.items() if what and name != OBSERVATION}
+    entries = [
+        Entry("observed", text, is_difference=name == "files" and ": changed\n" in text)
+        for name, what in seen.items()
+        for text in describe_observation(name, what)
+    ]
+    judgement = Judgement.of(transcript)
+    answers = [each for each in judgement.answers if each.judge == judgement.judge]
+    lines = [f"{_JUDGED[each.kind, each.yes]}: “{each.text}”" for each in answers]
+    return [*entries, Entry("judge", "\n".join(lines))] if lines else entries
+
+
 def _given_history(transcript: Transcript) -> list[Entry]:
     entries: list[Entry] = []
     for message in takewhile(lambda message: message.author == "log", transcript.messages):
         told = [Entry("user", message.text)] if isinstance(message, Prompt) else _tell(message, transcript, 0)
-        entries += [Entry(entry.kind, entry.text) for entry in told]
+        entries += [Entry(entry.kind, entry.text, given=True) for entry in told]
     return (
         [Entry("note", "Given as history, and not graded:"), *entries, Entry("note", "The trial starts here.")]
         if entries

@@ -14,8 +14,17 @@ from toolsoak.text import excerpt, plural
 from toolsoak.variants.own import OwnVariant
 
 
+def name_warnings(name: str | None) -> list[str]:
+    if not (name and name.isascii() and name.isdigit() and len(name) <= 18 and int(name)):
+        return []
+    return [
+        f"The name {name} reads as an id: wherever you give it, sweep {int(name)} is taken instead, once there is one. "
+        f"Choose a name with a letter, such as run-{name}."
+    ]
+
+
 def plan_warnings(spec: SweepSpec, treatments: Sequence[Treatment]) -> list[str]:
-    warnings, overrides = [], spec.overrides
+    warnings, overrides = name_warnings(spec.name), spec.overrides
     greedy = [
         each
         for each in treatments

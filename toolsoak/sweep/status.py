@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
+from shlex import quote
 from statistics import fmean
 
 import sqlalchemy as sa
@@ -17,6 +18,7 @@ from toolsoak.sweep.spec import SweepSpec
 
 # `run` holds no lease between two trials, so it counts as stopped only after this long without a result.
 _QUIET = timedelta(seconds=3)
+_DOCTOR = "run `toolsoak doctor` there"
 
 
 @dataclass(frozen=True)
@@ -118,7 +120,8 @@ def _obstacle(model: str, target: str | None, workers: list[Worker]) -> str | No
     matching = [worker for worker in workers if worker.matches(target)]
     if not matching and target:
         known = ", ".join(sorted({name for worker in workers for name in (worker.pool, worker.name)}))
-        return f"no worker or pool is named {target}" + (f" (there are {known})" if known else "")
+        others = f" (there are {known})" if known else ""
+        return f"no worker or pool is named {target}{others}; start one with `toolsoak worker --pool {quote(target)}`"
     if not matching:
         return "no worker has started yet; start one with `toolsoak worker`"
     where = "" if target is None else f" in pool {target}" if matching[0].pool == target else f" named {target}"
@@ -126,16 +129,17 @@ def _obstacle(model: str, target: str | None, workers: list[Worker]) -> str | No
     if any(worker.has(model) and not worker.problem for worker in alive):
         return None
     if not alive:
-        return f"no worker{where} is up"
+        return f"no worker{where} is up; start one with `toolsoak worker`"
     for worker in alive:
         # A worker that has never reached its server lists no models, and may well have this one.
         if worker.problem and (worker.has(model) or not worker.models):
-            return f"worker {worker.name} is not claiming: {worker.problem.rstrip('.')}"
+            return f"worker {worker.name} is not claiming: {worker.problem.rstrip('.')}; {_DOCTOR}"
         if worker.will_pull(model):
             return f"worker {worker.name} has yet to pull {model}"
     for worker in alive:
         if failure := worker.pull_errors.get(canonical(model)):
-            return f"worker {worker.name} could not pull {model}: {failure.rstrip('.')}"
+            remedy = f"try `ollama pull {quote(model)}` there"
+            return f"worker {worker.name} could not pull {model}: {failure.rstrip('.')}; {remedy}"
     if asleep := [worker.name for worker in matching if worker.has(model)]:
-        return f"the workers that have {model} are not up: {', '.join(asleep)}"
-    return f"no worker{where} has {model}"
+        return f"the workers that have {model} are not up: {', '.join(asleep)}; start one with `toolsoak worker`"
+    return f"no worker{where} has {model}; see `toolsoak workers`, or start `toolsoak worker --pull`"

@@ -1,4 +1,4 @@
-// Keeps a page that says data-live up to date, without moving the reader's scroll, focus or open sections.
+// Keeps a page that says data-live up to date, without moving the reader's scroll, focus, typing or open sections.
 async function refresh() {
   const main = document.querySelector("main");
   if (!main.hasAttribute("data-live")) return;
@@ -12,11 +12,13 @@ async function refresh() {
 }
 
 function replace(main, fresh) {
-  const stops = (root) => [...root.querySelectorAll("a, summary, [tabindex]")];
+  const stops = (root) => [...root.querySelectorAll("a, summary, input, button, [tabindex]")];
   const key = (stop) => stop.getAttribute("href") ?? stop.closest("[id]")?.id;
   const focused = main.contains(document.activeElement) ? key(document.activeElement) : null;
   const kept = [...main.querySelectorAll("details[id], .scroll[id]")].map((old) => [old.id, old.open, old.scrollLeft]);
+  const typed = [...main.querySelectorAll("input[id]")];
   main.replaceWith(fresh);
+  for (const old of typed) document.getElementById(old.id)?.replaceWith(old);
   for (const [id, open] of kept) document.getElementById(id)?.toggleAttribute("open", Boolean(open));
   for (const [id, , left] of kept) document.getElementById(id)?.scrollTo(left, 0);
   if (focused) stops(fresh).find((stop) => key(stop) === focused)?.focus({ preventScroll: true });

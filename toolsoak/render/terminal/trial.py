@@ -4,6 +4,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from toolsoak.analysis.review import not_checked
 from toolsoak.outcome import Outcome, Verdict
 from toolsoak.render.trial import Entry, narrate
 from toolsoak.store.transcripts import StoredTrial
@@ -31,6 +32,8 @@ def print_trial(out: Console, stored: StoredTrial, verdict: Verdict | None, *, r
             out.print(f"\nToday's grader says {verdict.outcome}; `toolsoak regrade` stores that.", style="yellow")
     if row.outcome and (outcome := Outcome(row.outcome)) is not Outcome.PASS:
         out.print(f"\n{outcome}: {outcome.meaning} {outcome.remedy}")
+    if gaps := not_checked(stored):
+        out.print(Text(printable("\n- ".join(["\nNot checked:", *gaps])), "dim"))
     for attempt in stored.attempts if len(stored.attempts) > 1 else ():
         detail = f": {attempt.detail}" if attempt.detail else ""
         out.print(printable(f"Attempt {attempt.attempt} on {attempt.worker}: {attempt.ending or 'running'}{detail}"))
