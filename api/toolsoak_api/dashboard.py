@@ -23,7 +23,7 @@ from toolsoak.store.sweeps import find_sweep, list_sweeps
 from toolsoak.store.workers import list_workers
 from toolsoak.sweep.status import sweep_status
 from toolsoak.text import printable
-from toolsoak_api.parameters import Database, NamedSweep, Only, PathId, Reliability, SweepCount, TrialQuery
+from toolsoak_api.parameters import Database, NamedSweep, Only, PathId, SweepCount, TrialQuery, TypedReliability
 from toolsoak_api.reports import get_history
 from toolsoak_api.responses import page
 from toolsoak_api.sweeps import get_sweeps
@@ -43,7 +43,9 @@ PageNumber = Annotated[int, Query(alias="page", ge=1, le=1_000_000)]
 
 
 @router.get("/")
-def home(request: Request, engine: Database, number: PageNumber = 1, min_reliability: Reliability = None) -> Response:
+def home(
+    request: Request, engine: Database, number: PageNumber = 1, min_reliability: TypedReliability = None
+) -> Response:
     if latest := list_sweeps(engine, limit=1):
         return show_sweep(request, engine, latest[0], number, min_reliability)
     return page(request, "welcome.html", live=True)
@@ -59,13 +61,22 @@ def show_sweeps(request: Request, engine: Database, after: Annotated[Id | None, 
 
 @router.get("/sweeps/{sweep}")
 def show_sweep(
-    request: Request, engine: Database, sweep: NamedSweep, number: PageNumber = 1, min_reliability: Reliability = None
+    request: Request,
+    engine: Database,
+    sweep: NamedSweep,
+    number: PageNumber = 1,
+    min_reliability: TypedReliability = None,
 ) -> Response:
     # The status comes first, so that a page which stops refreshing has every result.
     status = sweep_status(engine, sweep)
-    shown = sweep_page(SweepFindings(engine, sweep), floor=min_reliability, page=number, most_cells=MAX_CELLS)
+    shown = sweep_page(
+        SweepFindings(engine, status.sweep, min_reliability=min_reliability), page=number, most_cells=MAX_CELLS
+    )
     night = watched_night(engine, status.sweep)
-    return page(request, "live_sweep.html", status=status, night=night, live=bool(status.progress.left), **shown)
+    # A search between two rounds, or a sweep that waits for its judge, has no trial left and still goes on.
+    live = bool(status.progress.left) or status.sweep.state == "open"
+    chosen = urlencode({"min_reliability": min_reliability}) if min_reliability else ""
+    return page(request, "live_sweep.html", status=status, night=night, live=live, chosen=chosen, **shown)
 
 
 @router.get("/cells/{cell}")

@@ -1,9 +1,11 @@
 """What routes take from a request, each with its limit."""
 
+from contextlib import suppress
 from typing import Annotated, Any
 
 from fastapi import Depends, Path, Query, Request
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
+from pydantic_core import PydanticCustomError
 from sqlalchemy import Engine
 
 from toolsoak.analysis.samples import Selection
@@ -18,7 +20,30 @@ MAX_SWEEPS = 100
 Names = Annotated[list[Label], Query(default_factory=list, max_length=100, description="A name, or a pattern with *.")]
 PathId = Annotated[int, Path(ge=1, lt=2**63)]
 SweepCount = Annotated[int, Query(ge=1, le=MAX_SWEEPS)]
-Reliability = Annotated[float | None, Query(ge=0.001, le=0.9999)]
+
+
+def _share(given: Any) -> float | None:
+    """From 0.95 or 95%. A blank form field is none."""
+    text = str(given).strip()
+    if not text:
+        return None
+    with suppress(ValueError):
+        share = round(float(text[:-1]) / 100, 12) if text.endswith("%") else float(text)
+        if 0.000001 <= share <= 0.999999:
+            return share
+    raise PydanticCustomError("reliability", "Give a reliability from 0.0001% to 99.9999%, written like 95% or 0.95.")
+
+
+def _typed_share(given: Any) -> float | None:
+    """A phone's number pad has no %, and may have only a comma."""
+    text = str(given).strip().replace(",", ".")
+    with suppress(ValueError):
+        text += "%" * (float(text) > 1)
+    return _share(text)
+
+
+Reliability = Annotated[float | None, BeforeValidator(_share), Query(description="Such as 0.95 or 95%.")]
+TypedReliability = Annotated[float | None, BeforeValidator(_typed_share), Query()]
 
 
 async def _engine(request: Request) -> Engine:

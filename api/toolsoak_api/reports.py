@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
 from toolsoak.analysis.cells import sweep_report
@@ -16,6 +16,7 @@ from toolsoak.render.formats import FORMATS, render_as
 from toolsoak.store.browse import Label
 from toolsoak.text import printable
 from toolsoak_api.parameters import Database, NamedSweep, Only, Reliability, SweepCount
+from toolsoak_api.remarks import warn
 
 router = APIRouter(tags=["reports"])
 
@@ -33,11 +34,15 @@ def get_report(engine: Database, sweep: NamedSweep, only: Only) -> SweepReport:
     response_class=Response,
     responses={200: {"content": {each.media_type: {} for each in FORMATS.values()}}},
 )
-def export_sweep(engine: Database, sweep: NamedSweep, format: _FormatName) -> Response:
-    """The whole sweep as a file."""
+def export_sweep(
+    request: Request, engine: Database, sweep: NamedSweep, format: _FormatName, min_reliability: Reliability = None
+) -> Response:
+    """The whole sweep as a file. `min_reliability` is for the verdict in HTML and Markdown."""
     chosen = FORMATS[format]
+    if min_reliability and (sweep.probes or not chosen.has_verdict):
+        warn(request, ["The parameter 'min_reliability' has no effect, since this file holds no verdict."])
     headers = {"content-disposition": f'attachment; filename="toolsoak-sweep-{sweep.id}{chosen.suffix}"'}
-    pieces = render_as(format, SweepFindings(engine, sweep))
+    pieces = render_as(format, SweepFindings(engine, sweep, min_reliability=min_reliability))
     return StreamingResponse(pieces, headers=headers, media_type=chosen.media_type)
 
 

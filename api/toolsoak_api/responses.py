@@ -12,7 +12,7 @@ from toolsoak.analysis.review import not_checked
 from toolsoak.outcome import Flag
 from toolsoak.render.formats import FORMATS
 from toolsoak.render.pages import environment
-from toolsoak.render.progress import describe_progress, describe_status
+from toolsoak.render.progress import describe_progress, describe_search_progress, describe_status
 from toolsoak.render.terminal.schedules import describe_outdated
 from toolsoak_api.remarks import warnings_for
 
@@ -22,6 +22,7 @@ def _templates() -> Environment:
     templates = environment(Path(__file__).parent / "templates")
     templates.globals.update(describe_progress=describe_progress, describe_status=describe_status, formats=FORMATS)
     templates.globals.update(describe_outdated=describe_outdated, not_checked=not_checked, Flag=Flag)
+    templates.globals.update(describe_search_progress=describe_search_progress)
     return templates
 
 

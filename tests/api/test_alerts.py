@@ -1,6 +1,7 @@
 """The shipped alert rules, run by Prometheus's own promtool on what /metrics really says."""
 
 import json
+import shutil
 import subprocess
 from datetime import UTC, datetime, timedelta
 from importlib.resources import files
@@ -8,7 +9,7 @@ from importlib.resources import files
 import pytest
 
 from tests.report.conftest import Results
-from tests.services import program
+from tests.services import missing
 from toolsoak.store import tables
 from toolsoak.store.database import open_database
 
@@ -17,7 +18,9 @@ GOOD = {("m", "s"): "." * 20}
 
 
 def promtool(*arguments, **options):
-    command = [program("promtool", "prometheus"), *map(str, arguments)]
+    if not shutil.which("promtool"):  # conda-forge's prometheus leaves it out
+        missing("promtool is not on PATH. Debian has it as a package of that name.")
+    command = ["promtool", *map(str, arguments)]
     done = subprocess.run(command, capture_output=True, text=True, check=False, **options)
     assert done.returncode == 0, done.stdout + done.stderr
 

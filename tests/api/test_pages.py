@@ -44,6 +44,7 @@ def test_a_large_sweep_comes_in_pages_and_its_export_comes_whole(client, stored_
     sweep_of(open_database(stored_url), *models, scenarios=scenarios)
     tiles = [client.get(f"/sweeps/3?page={page}").text.count('href="/cells/') for page in (1, 2)]
     assert tiles == [MAX_CELLS, len(models)]
+    assert 'href="?page=2&amp;min_reliability=0.97#cells"' in client.get("/sweeps/3?min_reliability=97").text
     assert client.get("/sweeps/3?page=3").status_code == 404
     assert client.get("/api/sweeps/3/export?format=html").text.count('<div class="tile"') == sum(tiles)
 
@@ -58,9 +59,9 @@ def test_trials_without_a_transcript_still_have_a_page(client, stored_url):
 
 
 def test_a_stale_verdict_is_pointed_out(client, stored_url):
-    assert "toolsoak regrade" not in words(client.get("/trials/1"))
+    assert "Today's grader says" not in words(client.get("/trials/1"))
     rows(open_database(stored_url), "UPDATE trials SET outcome = 'loop' WHERE id = 1")
-    assert "toolsoak regrade" in words(client.get("/trials/1"))
+    assert "toolsoak regrade stores that" in words(client.get("/trials/1"))
 
 
 def test_history_marks_a_new_digest_and_server(client, stored_url):

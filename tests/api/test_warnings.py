@@ -72,7 +72,7 @@ def test_a_name_that_an_id_hides_is_warned_of_wherever_it_is_given(client, cli, 
     with ScriptedServer(passing, ["model"]) as server:
         said = [
             cli("run", *sweep, "-n", 1, "--name", name, "--server", server.url).stderr,
-            cli("find", *sweep, "--budget", 1, "--name", name, "--server", server.url).stderr,
+            cli("find", *sweep, "--reliability", 0.1, "--name", name, "--server", server.url).stderr,
         ]
     said += [cli("submit", file).stderr, cli("schedule", "add", name, "--cron", "0 1 * * *", *sweep).stderr]
     client.delete(f"/api/schedules/{name}")

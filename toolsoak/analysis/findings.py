@@ -17,8 +17,10 @@ from toolsoak.store.sweeps import Sweep
 
 
 class SweepFindings:
-    def __init__(self, engine: Engine, sweep: Sweep, only: Selection = EVERYTHING) -> None:
-        self._engine, self._sweep, self._only = engine, sweep, only
+    def __init__(
+        self, engine: Engine, sweep: Sweep, only: Selection = EVERYTHING, min_reliability: float | None = None
+    ) -> None:
+        self._engine, self._sweep, self._only, self._min_reliability = engine, sweep, only, min_reliability
 
     @property
     def probed(self) -> bool:
@@ -27,6 +29,12 @@ class SweepFindings:
     @cached_property
     def report(self) -> SweepReport:
         return sweep_report(self._engine, self._sweep, self._only)
+
+    @cached_property
+    def verdict(self) -> Recommendation | None:
+        """At the reliability that the reader chose. None for probes, and for a grid with nothing scored."""
+        has_one = search_of(self._sweep) or (not self.probed and any(each.scored for each in self.report.models))
+        return self.recommendation(self._min_reliability) if has_one else None
 
     def recommendation(self, min_reliability: float | None = None, max_memory: int | None = None) -> Recommendation:
         """For the rate of the sweep's search or --decide, or the default one, unless a reliability is given."""

@@ -12,16 +12,16 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from toolsoak.analysis.cells import sweep_report
 from toolsoak.analysis.completion import why_incomplete
+from toolsoak.analysis.findings import SweepFindings
 from toolsoak.analysis.search import search_report
 from toolsoak.cli.result_options import as_document
 from toolsoak.cli.sweep_options import warn
 from toolsoak.cli.terminal import console
 from toolsoak.errors import ToolsoakError, UnavailableError
 from toolsoak.render.progress import describe_search, describe_status
-from toolsoak.render.terminal.report import print_report
 from toolsoak.render.terminal.search import print_search
+from toolsoak.render.terminal.verdict import print_findings
 from toolsoak.store.search_results import search_of
 from toolsoak.store.sweeps import Sweep, expire, find_sweep
 from toolsoak.sweep.status import Status, sweep_status, wait_warning
@@ -94,9 +94,9 @@ def pause_after(started: float) -> float:
 def conclude(engine: sa.Engine, sweep: Sweep, *, stderr: bool = False, form: str = "table") -> None:
     """Print the report, or what a search found, and raise if the sweep did not do its job."""
     sweep = find_sweep(engine, sweep.id)
-    report = sweep_report(engine, sweep)
+    findings = SweepFindings(engine, sweep)
     if search_of(sweep):
-        found = search_report(engine, sweep, report)
+        found = search_report(engine, sweep, findings.report)
         if form == "json":
             click.echo(as_document(found), nl=False)
         else:
@@ -104,6 +104,6 @@ def conclude(engine: sa.Engine, sweep: Sweep, *, stderr: bool = False, form: str
         if found.choice:
             return
     else:
-        print_report(console(stderr=stderr), report)
+        print_findings(console(stderr=stderr), findings)
     if problem := why_incomplete(engine, sweep):
         raise ToolsoakError(problem)

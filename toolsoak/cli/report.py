@@ -5,15 +5,14 @@ from pathlib import Path
 import click
 from click.core import ParameterSource
 
-from toolsoak.analysis.cells import sweep_report
 from toolsoak.analysis.findings import SweepFindings
-from toolsoak.analysis.history import History, history
-from toolsoak.analysis.samples import Selection
-from toolsoak.cli.result_options import as_document, console_into, format_option, selection_options, write
+from toolsoak.analysis.history import history
+from toolsoak.analysis.samples import Selection, require_whole_trials
+from toolsoak.cli.result_options import as_document, console_into, format_option, rate, selection_options, write
 from toolsoak.errors import InputError
 from toolsoak.render.formats import FORMATS, render_as
 from toolsoak.render.terminal.history import print_history
-from toolsoak.render.terminal.report import print_report
+from toolsoak.render.terminal.verdict import print_findings
 from toolsoak.store.database import open_database
 from toolsoak.store.sweeps import find_sweep
 
@@ -27,10 +26,22 @@ _BY_SUFFIX = {".json": "json"} | {each.suffix: name for name, each in FORMATS.it
 @click.option(
     "--history", "sweeps", type=click.IntRange(1, 1000), metavar="N", help="Follow the last N sweeps instead."
 )
+@click.option(
+    "--reliability",
+    "--min-reliability",
+    type=rate,
+    help="What the verdict asks. Default: that of the sweep's search or --decide, or else 0.9.",
+)
 @format_option(*FORMATS)
 @click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="Its suffix picks the format.")
 def command(
-    reference: str | None, only: Selection, every_cell: bool, sweeps: int | None, form: str, output: Path | None
+    reference: str | None,
+    only: Selection,
+    every_cell: bool,
+    sweeps: int | None,
+    reliability: float | None,
+    form: str,
+    output: Path | None,
 ) -> None:
     """Show a sweep's reliability, cell by cell. SWEEP is an id or a name; the default is the latest.
 
@@ -40,18 +51,24 @@ def command(
         form = _BY_SUFFIX.get(output.suffix.lower(), form)
     if sweeps and form not in ("table", "json"):
         raise InputError("--history comes as a table or as JSON.")
+    has_verdict = FORMATS[form].has_verdict if form in FORMATS else form == "table" and not sweeps
+    if reliability is not None and not has_verdict:
+        raise InputError("--reliability is for the verdict, which only one sweep's table, HTML and Markdown hold.")
     engine = open_database()
     sweep = find_sweep(engine, reference)
+    if reliability is not None:
+        require_whole_trials(sweep)
+    findings = SweepFindings(engine, sweep, only, reliability)
     if form in FORMATS:
-        write(output, render_as(form, SweepFindings(engine, sweep, only)))
+        write(output, render_as(form, findings))
         return
     name = (sweep.schedule or sweep.name) if reference else None
-    data = history(engine, name=name, only=only, limit=sweeps) if sweeps else sweep_report(engine, sweep, only)
+    past = history(engine, name=name, only=only, limit=sweeps) if sweeps else None
     if form == "json":
-        write(output, [as_document(data)])
+        write(output, [as_document(past or findings.report)])
         return
     with console_into(output) as screen:
-        if isinstance(data, History):
-            print_history(screen, data)
+        if past:
+            print_history(screen, past)
         else:
-            print_report(screen, data, every_cell=every_cell)
+            print_findings(screen, findings, every_cell=every_cell)

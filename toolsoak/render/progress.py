@@ -13,9 +13,14 @@ def describe_progress(counts: Progress) -> str:
     return ", ".join([done, *(f"{count:,} {what}" for what, count in others.items() if count)])
 
 
+def describe_search_progress(counts: Progress) -> str:
+    """How many trials it takes is not known ahead."""
+    return f"a search, {plural(counts.finished, 'trial')} done"
+
+
 def describe_status(status: Status) -> str:
-    if "search" in status.sweep.spec:  # how many trials it takes is not known ahead
-        return f"a search, {plural(status.progress.finished, 'trial')} done"
+    if "search" in status.sweep.spec:
+        return describe_search_progress(status.progress)
     text = describe_progress(status.progress)
     if status.progress.left and status.seconds_left is not None:
         text += f", {'at most' if status.sweep.decide else 'about'} {roughly(status.seconds_left)} left"

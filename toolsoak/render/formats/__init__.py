@@ -15,11 +15,12 @@ class Format:
     label: str
     suffix: str
     media_type: str
+    has_verdict: bool = False
 
 
 FORMATS = {
-    "html": Format("HTML", ".html", "text/html"),
-    "markdown": Format("Markdown", ".md", "text/markdown"),
+    "html": Format("HTML", ".html", "text/html", has_verdict=True),
+    "markdown": Format("Markdown", ".md", "text/markdown", has_verdict=True),
     "csv": Format("CSV", ".csv", "text/csv"),
     "jsonl": Format("JSONL", ".jsonl", "application/jsonl"),
 }

@@ -7,6 +7,7 @@ from toolsoak.analysis.findings import SweepFindings
 from toolsoak.errors import NotFoundError
 from toolsoak.render import arrangement
 from toolsoak.render.pages import environment
+from toolsoak.render.verdict import verdict_of
 
 
 def render(findings: SweepFindings) -> list[str]:
@@ -14,11 +15,9 @@ def render(findings: SweepFindings) -> list[str]:
     return [environment().get_template("sweep.html").render(served=False, **sweep_page(findings)) + "\n"]
 
 
-def sweep_page(
-    findings: SweepFindings, *, floor: float | None = None, page: int = 1, most_cells: int | None = None
-) -> dict[str, Any]:
+def sweep_page(findings: SweepFindings, *, page: int = 1, most_cells: int | None = None) -> dict[str, Any]:
     """What sweep.html shows. With `most_cells`, the heat map and its curves come a page of rows at a time."""
-    report, recommendation = findings.report, None if findings.probed else findings.recommendation(floor)
+    report, verdict = findings.report, verdict_of(findings)
     cells = arrangement.all_cells(report)
     columns, rows = arrangement.heat_columns(report), arrangement.heat_rows(report)
     per_page = max(1, most_cells // max(1, len(columns)) if most_cells else len(rows))
@@ -26,11 +25,12 @@ def sweep_page(
     if page > pages:
         raise NotFoundError(f"This sweep's last page is {pages}.", "page")
     shown = rows[(page - 1) * per_page : page * per_page]
-    standings = arrangement.standings(report, recommendation.candidates if recommendation else [])
+    standings = arrangement.standings(report, verdict.found.candidates if verdict else [])
     examples = [each.weakest.example_trial for each in standings if each.weakest and each.weakest.example_trial]
     return {
         "report": report,
-        "recommendation": recommendation,
+        "verdict": verdict,
+        "notes": [*(verdict.notes if verdict else ()), *report.notes],
         "standings": standings,
         "examples": findings.examples(examples),
         "columns": columns,

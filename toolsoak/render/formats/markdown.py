@@ -17,6 +17,8 @@ from toolsoak.render.arrangement import (
     probes_by_scenario,
     standings,
 )
+from toolsoak.render.progress import describe_search
+from toolsoak.render.verdict import SweepVerdict, verdict_of
 from toolsoak.text import percent, printable
 
 # Markup, and what GitHub turns into links, mentions, emoji and maths. An underscore inside a word is none of these.
@@ -35,19 +37,35 @@ def render(findings: SweepFindings) -> list[str]:
         if cell.survival
     ]
     seen = [outcome for outcome in Outcome if any(outcome in cell.outcomes for cell in all_cells(report))]
+    verdict = verdict_of(findings)
     sections = {
-        "Models": "" if findings.probed else _models(report),
+        "Verdict": _verdict(verdict) if verdict else "",
+        "Models": _models(report) if report.models and not findings.probed else "",
         "Each step alone": "\n\n".join(starmap(_probes, probes_by_scenario(report).items())),
-        "Cells": ""
-        if findings.probed
-        else _table(["Scenario", *models], ([_row_name(row), *_tiles(row, models)] for row in rows)),
+        "Cells": _table(["Scenario", *models], ([_row_name(row), *_tiles(row, models)] for row in rows))
+        if rows and not findings.probed
+        else "",
         "Where chains break": _bullets(chains),
         "What each variant did": _effects(report),
-        "Notes": _bullets(report.notes),
+        "Notes": _bullets([*(verdict.notes if verdict else ()), *report.notes]),
         "Outcomes": "\n".join(f"- `{outcome}`: {outcome.meaning} {outcome.remedy}".rstrip() for outcome in seen),
     }
     parts = [f"# {_text(title)}", *(f"## {heading}\n\n{body}" for heading, body in sections.items() if body)]
     return ["\n\n".join(parts) + "\n"]
+
+
+def _verdict(verdict: SweepVerdict) -> str:
+    lines = [f"{verdict.headline} {verdict.lead}", verdict.found.summary]
+    if search := verdict.search:
+        lines.append(f"{describe_search(search)}.")
+        if search.export_command:
+            lines.append(f"For its configuration, ready to paste in: {search.export_command}")
+    rows = (
+        [ruling.name, ruling.label, each.reason, "" if each.lower_bound is None else percent(each.lower_bound)]
+        for ruling in verdict.rulings
+        for each in [ruling.candidate]
+    )
+    return "\n\n".join([*map(_text, lines), _table(["Smallest first", "Verdict", "Why", "Lower bound"], rows)])
 
 
 def _models(report: SweepReport) -> str:
