@@ -73,6 +73,7 @@ def show_sweep(
         SweepFindings(engine, status.sweep, min_reliability=min_reliability), page=number, most_cells=MAX_CELLS
     )
     night = watched_night(engine, status.sweep)
+    shown["notes"] = [note for note in shown["notes"] if not (night and note in night.reasons)]
     # A search between two rounds, or a sweep that waits for its judge, has no trial left and still goes on.
     live = bool(status.progress.left) or status.sweep.state == "open"
     chosen = urlencode({"min_reliability": min_reliability}) if min_reliability else ""

@@ -7,7 +7,7 @@ the metrics, or the top of a page. An answer with nothing to warn of is not touc
 import json
 
 from fastapi.dependencies.utils import get_flat_params
-from fastapi.params import Query
+from fastapi.params import Cookie, Header, Path
 from fastapi.routing import APIRoute
 from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
@@ -35,7 +35,7 @@ def _unknown_parameters(request: Request) -> list[str]:
     if not isinstance(route, APIRoute) or not request.query_params:
         return []
     fields = get_flat_params(route.dependant)
-    known = [field.alias for field in fields if isinstance(field.field_info, Query)]
+    known = [field.alias for field in fields if not isinstance(field.field_info, Path | Header | Cookie)]
     unknown = [name for name in request.query_params if name not in known]
     warnings = []
     for name in unknown[:_MOST_NAMED]:

@@ -42,6 +42,13 @@ def test_every_route_names_an_unknown_parameter(client):
         assert odd.content == plain.content if is_a_file else "colour" in odd.text, path
 
 
+def test_no_parameter_that_a_route_takes_is_called_unknown(client):
+    routes = client.get("/api/openapi.json").json()["paths"]
+    for path, methods in [*routes.items(), ("/trials", routes["/api/trials"]), ("/history", routes["/api/history"])]:
+        taken = {each["name"]: "1" for each in methods.get("get", {}).get("parameters", []) if each["in"] == "query"}
+        assert HEADER not in client.get(re.sub(r"\{\w+\}", "1", path), params=taken).headers, path
+
+
 def test_a_submission_keeps_its_own_warnings(client):
     response = client.post("/api/sweeps?dry_run=1", json={"models": ["steady"], "scenarios": ["greeting"]})
     own, *_, ours = response.json()["warnings"]

@@ -10,13 +10,15 @@ from toolsoak.analysis.shapes import SweepReport
 from toolsoak.analysis.wording import subject_name, subject_names
 from toolsoak.outcome import Outcome
 from toolsoak.store.results import read_judge_error, read_reasons, read_settings
+from toolsoak.store.search_results import search_of
+from toolsoak.store.sweeps import find_sweep
 from toolsoak.text import excerpt, listed, percent, plural, printable, size
 from toolsoak.variants.variant import BASELINE
 
 
 def notes_on(engine: Engine, report: SweepReport) -> list[str]:
     return [
-        *_missing(report),
+        *_missing(engine, report),
         *_unscored(engine, report),
         *_unjudged(engine, report),
         *_repeated(report),
@@ -37,7 +39,7 @@ def notes_on_probes(engine: Engine, report: SweepReport) -> list[str]:
     return [
         "These are single steps after a right history. They do not say how often the whole job gets done, and no "
         "score, gate or recommendation counts them.",
-        *_missing(steps),
+        *_missing(engine, steps),
         *_unscored(engine, steps),
         *_unjudged(engine, steps),
         *_repeated(steps),
@@ -61,12 +63,17 @@ def how_checked(report: SweepReport) -> Iterator[str]:
     yield checked_note(report.checked_by, sum(cell.unjudged for cell in report.cells))
 
 
-def _missing(report: SweepReport) -> Iterator[str]:
+def _missing(engine: Engine, report: SweepReport) -> Iterator[str]:
     if pending := sum(cell.pending for cell in report.cells):
         yield f"Not finished: {plural(pending, 'trial')} still to come."
     if not_run := sum(cell.not_run for cell in report.cells):
         yield f"{plural(not_run, 'trial')} not run (cancelled or expired). They count neither way."
-    if report.decide is not None:
+    if report.decide is not None and search_of(find_sweep(engine, report.sweep_id)):
+        yield (
+            "The search left each candidate as soon as it was in or out. The intervals allow for that; "
+            "the rates of those that are out lean low."
+        )
+    elif report.decide is not None:
         yield (
             f"--decide stopped each cell once it was known to be above or below {percent(report.decide)}. "
             "The intervals allow for that; the rates of stopped cells lean away from it."

@@ -12,7 +12,7 @@ from markupsafe import Markup
 from toolsoak.analysis import wording
 from toolsoak.outcome import Family, Outcome
 from toolsoak.render import geometry
-from toolsoak.render.progress import describe_search
+from toolsoak.render.progress import describe_searched
 from toolsoak.text import as_json, excerpt, listed, moment, percent, plural, printable, size
 
 _TEMPLATES = Path(__file__).parent / "templates"
@@ -43,7 +43,7 @@ def environment(*folders: Path) -> Environment:
     templates.globals.update(
         say=wording, geometry=geometry, families=_FAMILIES, Outcome=Outcome, plural=plural, policy=content_policy()
     )
-    templates.globals.update(listed=listed, percent=percent, size=size, describe_search=describe_search)
+    templates.globals.update(listed=listed, percent=percent, size=size, describe_searched=describe_searched)
     templates.globals.update(stylesheet=Markup(_stylesheet()), script=Markup(_script()))
     templates.filters.update(
         as_json=as_json,

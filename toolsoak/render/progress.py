@@ -27,10 +27,13 @@ def describe_status(status: Status) -> str:
     return text
 
 
+def describe_searched(found: SearchReport) -> str:
+    out = len(found.tried) - bool(found.leader or found.choice)
+    return f"{plural(found.trials, 'trial')} done, {plural(out, 'candidate')} out"
+
+
 def describe_search(found: SearchReport) -> str:
-    leader = found.leader
-    out = len(found.tried) - bool(leader or found.choice)
-    text = f"{plural(found.trials, 'trial')} done, {plural(out, 'candidate')} out"
+    leader, text = found.leader, describe_searched(found)
     if leader is None:
         return text
     time = f", about {roughly(found.seconds_left)}" if found.seconds_left else ""

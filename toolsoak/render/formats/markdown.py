@@ -17,7 +17,7 @@ from toolsoak.render.arrangement import (
     probes_by_scenario,
     standings,
 )
-from toolsoak.render.progress import describe_search
+from toolsoak.render.progress import describe_searched
 from toolsoak.render.verdict import SweepVerdict, verdict_of
 from toolsoak.text import percent, printable
 
@@ -57,7 +57,7 @@ def render(findings: SweepFindings) -> list[str]:
 def _verdict(verdict: SweepVerdict) -> str:
     lines = [f"{verdict.headline} {verdict.lead}", verdict.found.summary]
     if search := verdict.search:
-        lines.append(f"{describe_search(search)}.")
+        lines.append(f"{describe_searched(search)}.")
         if search.export_command:
             lines.append(f"For its configuration, ready to paste in: {search.export_command}")
     rows = (
