@@ -29,8 +29,8 @@ def add_worker(engine, name="box", pool="rtx", models=("model",), **columns):
         registration.update(**columns)
 
 
-def take(engine):
-    return claim(engine, Claimant("box", "rtx"), ["model"], PATIENT)
+def take(engine, worker="box"):
+    return claim(engine, Claimant(worker, "rtx"), ["model"], PATIENT)
 
 
 def test_submit_prints_the_id_alone_and_warns_of_a_pin_with_no_worker(database_url, redis_url, cli, ping):
@@ -137,7 +137,7 @@ def test_status_gives_the_time_left_and_the_cause_of_a_back_off(database_url, cl
     sweep = sweep_of(engine, n=4)
     assert sweep_status(engine, sweep).seconds_left is None
     finish(engine, take(engine))
-    running = [take(engine) for _ in range(2)]
+    running = [take(engine, worker) for worker in ("box", "other")]
     assert "1 of 4 trials done, about 3 s left" in cli("status").stdout
     for claimed in [*running, take(engine)]:
         release(engine, claimed, PATIENT, "infra_error", "The server is busy.")
