@@ -2,21 +2,15 @@
 
 import hashlib
 import hmac
-import ipaddress
 import time
 from urllib.parse import urlsplit
 
 from starlette.requests import Request
 
+from toolsoak.listening import is_loopback
+
 COOKIE = "toolsoak_login"
 LOGIN_SECONDS = 30 * 86_400
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host.lower() == "localhost"
 
 
 def names_loopback(host_header: str) -> bool:

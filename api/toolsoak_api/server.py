@@ -1,15 +1,14 @@
-"""Listening on an address."""
+"""Running the app on an address."""
 
-import socket
 from collections.abc import Callable
 from contextlib import suppress
 
 import uvicorn
 
 from toolsoak.config import Config
-from toolsoak.errors import InputError, UnavailableError
+from toolsoak.errors import InputError
+from toolsoak.listening import is_loopback, listen, url_of
 from toolsoak.store.database import open_database
-from toolsoak_api.access import is_loopback
 from toolsoak_api.app import create_app
 
 # Past this many bytes of URL and headers, uvicorn answers by itself, with a bare 400 in place of the guard's 414.
@@ -29,21 +28,11 @@ def serve(host: str, port: int, announce: Callable[[str], None]) -> None:
     engine = open_database(config.database_url)
     try:
         app = create_app(engine, token=token, broker_url=config.broker_url)
-        with _listen(host, port) as listener, suppress(KeyboardInterrupt):
-            announce(f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}")
+        with listen(host, port) as listener, suppress(KeyboardInterrupt):
+            announce(url_of(host, listener))
             settings = uvicorn.Config(
                 app, log_level="warning", ws="none", timeout_graceful_shutdown=5, h11_max_incomplete_event_size=_HEAD
             )
             uvicorn.Server(settings).run([listener])
     finally:
         engine.dispose()
-
-
-def _listen(host: str, port: int) -> socket.socket:
-    try:
-        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
-    except OSError as error:
-        raise UnavailableError(f"Cannot listen on {host}:{port}: {error}. Choose another --port or --host.") from None
-    # Connections inherit it. Without it, each answer's body waits 40 ms for its headers to be acknowledged.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener

@@ -35,7 +35,8 @@ SECTIONS = {
     "Write scenarios": {
         "scenarios": "List the built-in scenarios and suites.",
         "check": "Validate scenario and sweep files.",
-        "import": "Turn another benchmark's cases into scenarios.",
+        "import": "Turn logged conversations, or a benchmark's cases, into scenarios.",
+        "record": "Turn a live agent's conversations into scenarios.",
     },
     "Operate": {
         "worker": "Run trials from the queue on this machine.",

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from toolsoak.cli.import_options import out_option, overwrite_option, reads_option, writes_option
 from toolsoak.errors import InputError
 from toolsoak.importers.bfcl.sets import import_sets
 from toolsoak.importers.chats.importer import Importer
@@ -13,13 +14,6 @@ from toolsoak.scenario.tool_sets import read_tool_set
 from toolsoak.text import plural, printable
 
 _files = click.argument("files", nargs=-1, required=True, metavar="FILE...", type=click.Path(path_type=Path))
-_out = click.option(
-    "--out",
-    required=True,
-    metavar="DIR",
-    type=click.Path(file_okay=False, path_type=Path),
-    help="The folder for the scenario files. Several imports can share one.",
-)
 _seed = click.option("--seed", default=0, show_default=True, help="The same seed draws the same sample.")
 
 
@@ -30,7 +24,7 @@ def command() -> None:
 
 @command.command()
 @_files
-@_out
+@out_option
 @click.option("--sample", type=click.IntRange(min=1), metavar="N", help="Import only N cases, drawn from all FILEs.")
 @_seed
 def bfcl(files: tuple[Path, ...], out: Path, sample: int | None, seed: int) -> None:
@@ -49,13 +43,13 @@ def bfcl(files: tuple[Path, ...], out: Path, sample: int | None, seed: int) -> N
 
 @command.command()
 @_files
-@_out
+@out_option
 @click.option("--sample", type=click.IntRange(min=1), metavar="N", help="Write only N scenarios, drawn from all FILEs.")
 @_seed
-@click.option("--writes", multiple=True, metavar="TOOL", help="A tool that changes something. Repeatable.")
-@click.option("--reads", multiple=True, metavar="TOOL", help="A tool that only looks something up. Repeatable.")
+@writes_option
+@reads_option
 @click.option("--tools", metavar="FILE", type=click.Path(path_type=Path), help="A tool set, for a log that has none.")
-@click.option("--overwrite", is_flag=True, help="Replace the files of an earlier import, with your edits to them.")
+@overwrite_option
 def chats(
     files: tuple[Path, ...],
     out: Path,

@@ -8,12 +8,19 @@ from toolsoak.text import listed, plural, printable
 
 
 def describe_import(summary: Summary, out: Path) -> list[str]:
-    wrote = (
-        f"Wrote {plural(summary.scenarios, 'scenario')} from {plural(summary.conversations, 'conversation')} to {out}"
-    )
-    lines = [f"{wrote}, for {listed(summary.agents)}." if summary.scenarios else f"{wrote}."]
-    if summary.duplicates:
-        lines.append(f"Left out {plural(summary.duplicates, 'repeated turn')}.")
+    repeats = [f"Left out {plural(summary.duplicates, 'repeated turn')}."] if summary.duplicates else []
+    return _describe(summary, out, "conversation", repeats)
+
+
+def describe_recording(summary: Summary, out: Path) -> list[str]:
+    """Repeated turns are no news here: every request holds the conversation so far."""
+    hint = [] if summary.scenarios or summary.kept else ["A scenario takes a user's turn in which a tool is called."]
+    return _describe(summary, out, "request", hint)
+
+
+def _describe(summary: Summary, out: Path, source: str, notes: list[str]) -> list[str]:
+    wrote = f"Wrote {plural(summary.scenarios, 'scenario')} from {plural(summary.conversations, source)} to {out}"
+    lines = [f"{wrote}, for {listed(summary.agents)}." if summary.scenarios else f"{wrote}.", *notes]
     if summary.kept:
         lines.append(f"Kept {plural(summary.kept, 'file')} that it had written before. --overwrite replaces them.")
     if summary.scenarios:

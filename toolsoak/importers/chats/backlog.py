@@ -14,15 +14,15 @@ _CONVERSATION = TypeAdapter(Conversation)
 _TABLES = """
 CREATE TABLE conversations (id INTEGER PRIMARY KEY, source TEXT, agent TEXT, system TEXT, document TEXT);
 CREATE TABLE turns (key TEXT PRIMARY KEY, conversation INTEGER, position INTEGER, finished INTEGER, length INTEGER,
-                    done INTEGER DEFAULT 0);
+                    done INTEGER DEFAULT 0, seen INTEGER DEFAULT 0);
 CREATE INDEX by_conversation ON turns (conversation, position);
 CREATE INDEX by_agent ON conversations (agent, system);
 """
 _KEEP_THE_LONGER = """
 INSERT INTO turns (key, conversation, position, finished, length) VALUES (?, ?, ?, ?, ?)
 ON CONFLICT (key) DO UPDATE SET conversation = excluded.conversation, finished = excluded.finished,
-                                length = excluded.length
-WHERE NOT done AND (excluded.finished, excluded.length) > (finished, length)
+                                length = excluded.length, done = 0
+WHERE (excluded.finished, excluded.length) > (finished, length)
 """
 
 
@@ -33,6 +33,8 @@ class Waiting:
     agent: str
     conversation: Conversation
     position: int
+    seen: bool
+    """It was given out before, when its conversation was shorter."""
 
 
 class Backlog:
@@ -66,17 +68,19 @@ class Backlog:
             run("DELETE FROM conversations WHERE id = ?", [number])
 
     def waiting(self, finished_only: bool, shuffled_by: int | None = None) -> Iterator[Waiting]:
-        """Each counts as done once the next is asked for."""
+        """Each counts as done once the next is asked for. One that grew after that comes again with the unfinished."""
         run = self._database.execute
         run("DELETE FROM conversations WHERE id NOT IN (SELECT conversation FROM turns WHERE NOT done)")
         order = "conversation, position" if shuffled_by is None else "digest(:seed, key)"
-        query = f"SELECT key, conversation, position FROM turns WHERE NOT done AND finished >= :only ORDER BY {order}"
-        for key, number, position in run(query, {"only": finished_only, "seed": shuffled_by}):
+        wanted = "NOT done AND finished AND NOT seen" if finished_only else "NOT done"
+        query = f"SELECT key, conversation, position, seen FROM turns WHERE {wanted} ORDER BY {order}"
+        for key, number, position, seen in run(query, {"seed": shuffled_by}):
             source, agent, text = run(
                 "SELECT source, agent, document FROM conversations WHERE id = ?", [number]
             ).fetchone()
-            yield Waiting(key, json.loads(source), agent, _CONVERSATION.validate_python(json.loads(text)), position)
-            run("UPDATE turns SET done = 1 WHERE key = ?", [key])
+            conversation = _CONVERSATION.validate_python(json.loads(text))
+            yield Waiting(key, json.loads(source), agent, conversation, position, bool(seen))
+            run("UPDATE turns SET done = 1, seen = 1 WHERE key = ?", [key])
 
     def typical(self, agent: str) -> Conversation:
         """One that has the agent's most common system prompt."""

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -27,16 +28,30 @@ class Folder:
         self.path, self._overwrite = path, overwrite
         with self._writing():
             self._scenarios = {file.stem[-DIGEST_LENGTH:]: file.name for file in path.glob("*-*.yaml")}
+        self._written: dict[str, bytes] = {}
+
+    def check(self) -> None:
+        with self._writing():
+            self.path.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=self.path).close()
+
+    def wrote(self, key: str) -> bool:
+        return key in self._written
 
     def keeps(self, key: str) -> bool:
-        """Whether that turn has a file already, which is to stay."""
-        return key in self._scenarios and not self._overwrite
+        """Whether that turn's file is to stay as it is: an earlier import's, or ours that was edited or deleted."""
+        if not self.wrote(key):
+            return key in self._scenarios and not self._overwrite
+        path = self.path / self._scenarios[key]
+        with self._writing():
+            return not path.is_file() or hashlib.sha256(path.read_bytes()).digest() != self._written[key]
 
     def write_scenario(self, key: str, name: str, text: bytes) -> Path:
-        path = self._write(f"{name}.yaml", text)
-        if (old := self._scenarios.pop(key, path.name)) != path.name:
+        path = self._write(f"{name}.yaml", text, ours=self.wrote(key))
+        if (old := self._scenarios.get(key, path.name)) != path.name:
             with self._writing():
                 (self.path / old).unlink(missing_ok=True)
+        self._scenarios[key], self._written[key] = path.name, hashlib.sha256(text).digest()
         return path
 
     def agent(self, key: str, system: str, tools: list[dict[str, Any]], settings: dict[str, float]) -> AgentFile:
@@ -66,10 +81,10 @@ class Folder:
         )
         return found[1] if found else None
 
-    def _write(self, name: str, text: bytes) -> Path:
+    def _write(self, name: str, text: bytes, ours: bool = False) -> Path:
         path = self.path / name
         with self._writing():
-            if not self._overwrite and path.exists() and path.read_bytes() != text:
+            if not (self._overwrite or ours) and path.exists() and path.read_bytes() != text:
                 raise Unreadable(f"{path} exists with other content. --overwrite replaces it")
             self.path.mkdir(parents=True, exist_ok=True)
             write_whole(path, [text])

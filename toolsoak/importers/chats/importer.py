@@ -96,6 +96,10 @@ class Importer:
         self._tool_names.update(tool["name"] for tool in conversation.tools)
         return [f"{source}: {problem}." for problem in dict.fromkeys(conversation.problems)]
 
+    def check_folder(self) -> None:
+        """Refuse a folder that cannot be written to, before there is anything to lose."""
+        self._folder.check()
+
     def check_tool_names(self) -> None:
         """Refuse a name in `writes` or `reads` that no conversation has."""
         for name in self._corrected:
@@ -103,14 +107,17 @@ class Importer:
                 raise InputError(f"The log has no tool {excerpt(name)!r}. {suggest(name, sorted(self._tool_names))}")
 
     def write(self, finished_only: bool = False, sample: int | None = None, seed: int = 0) -> Written:
-        """Write the turns that have no file yet. A finished one has its final answer."""
+        """Write the turns that have no file yet. A finished one has its final answer.
+
+        Without `finished_only` it also renews its own files whose conversation went on, for the later look-ups.
+        """
         written = Written()
         for waiting in self._backlog.waiting(finished_only, None if sample is None else seed):
             if len(written.scenarios) + written.kept == sample:
                 break
             if self._folder.keeps(waiting.key):
-                written.kept += 1
-                self._summary.kept += 1
+                written.kept += not waiting.seen
+                self._summary.kept += not waiting.seen
                 continue
             try:
                 written.scenarios += self._write_scenario(waiting)
@@ -140,9 +147,12 @@ class Importer:
         )
         name, source = f"{about or 'call'}-{waiting.key}", f"{waiting.source}, turn {waiting.position + 1}"
         own_system = None if digest(system) == agent.system_digest else system
+        renewed = self._folder.wrote(waiting.key)
         path = self._folder.write_scenario(
             waiting.key, name, scenario_text(name, source, expectation, agent, own_system)
         )
+        if renewed:
+            return []
         self._summary.scenarios += 1
         self._summary.failed_writes += any(call.failed for call in expectation.writes)
         return [path.name]

@@ -1,0 +1,22 @@
+"""The options that `import` and `record` share."""
+
+from pathlib import Path
+
+import click
+
+out_option = click.option(
+    "--out",
+    required=True,
+    metavar="DIR",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="The folder for the scenario files. Several imports can share one.",
+)
+writes_option = click.option(
+    "--writes", multiple=True, metavar="TOOL", help="A tool that changes something. Repeatable."
+)
+reads_option = click.option(
+    "--reads", multiple=True, metavar="TOOL", help="A tool that only looks something up. Repeatable."
+)
+overwrite_option = click.option(
+    "--overwrite", is_flag=True, help="Replace the files of an earlier import, with your edits to them."
+)

@@ -1,0 +1,1 @@
+"""Standing between a live agent and its server, and writing what they say as scenarios."""
