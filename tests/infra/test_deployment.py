@@ -16,6 +16,7 @@ import pytest
 
 from tests.rig import eventually
 from tests.services import program
+from toolsoak.cli import main
 from toolsoak.demo.daemon import Daemon, free_port
 from toolsoak.demo.ollama import answers
 
@@ -83,11 +84,12 @@ def test_the_compose_commands_run_a_sweep_natively(postgres_url, redis_url, serv
     assert len(server.requests) == 5
 
 
-def test_the_systemd_unit_starts_a_command_that_exists(cli):
+def test_the_systemd_unit_starts_a_command_that_exists():
     arguments = re.search(r"^ExecStart=\S+/toolsoak (.*)", (ROOT / "worker/toolsoak-worker.service").read_text(), re.M)
     options = re.search(r'WORKER_OPTIONS="(.*?)"', (ROOT / "docs/deploy.md").read_text())[1]
-    result = cli(*arguments[1].replace("$WORKER_OPTIONS", options).split())
-    assert re.search("TOOLSOAK_(BROKER|DATABASE)_URL", result.stderr), result.output
+    name, *rest = arguments[1].replace("$WORKER_OPTIONS", options).split()
+    # Only parsed, because a worker would start, and use whatever server runs on this machine.
+    assert main.get_command(None, name).make_context(name, rest).params["pull"]
 
 
 @pytest.mark.parametrize("database_url", ["postgres"], indirect=True)
