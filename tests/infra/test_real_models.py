@@ -5,11 +5,15 @@ import os
 import signal
 import subprocess
 import sys
+from contextlib import closing
+from itertools import product
 
 import psutil
 import pytest
 from platformdirs import user_cache_path
 
+from tests.chats.logs import TOOLS, called, chat, user
+from tests.recording import Recording
 from tests.rig import eventually, gone
 from tests.services import MODEL_LOCK, MODELS, real_ollama
 from toolsoak.demo.ollama import PrivateOllama
@@ -62,6 +66,23 @@ def test_the_demo_keeps_serving_and_leaves_no_process(cli, demo_cache, ending):
             os.killpg(demo.pid, ending)
     assert len(family) >= 3  # Ollama, its runner, and the watcher
     eventually(lambda: all(map(gone, family)))
+
+
+def test_what_record_writes_through_real_ollama_runs(cli, ollama_url, tmp_path):
+    """The call is given, because so small a model may make none."""
+    model, out = "smollm2-tools:135m", tmp_path / "out"
+    with closing(Recording(ollama_url, out)) as recording:
+        for number, (path, stream) in enumerate(product(["/api/chat", "/v1/chat/completions"], [True, False])):
+            done = called("close_order", "Closed.", order_id=f"A-{number}")
+            if path == "/api/chat":
+                done[0]["tool_calls"][0]["function"]["arguments"] = {"order_id": f"A-{number}"}
+            body = chat(user(f"Close order A-{number}."), done, tools=TOOLS[-1:])
+            body |= {"model": model, "stream": stream, "max_tokens": 8, "options": {"num_predict": 8}}
+            assert recording.client.post(path, json=body).status_code == 200
+        assert "Wrote 4 scenarios from 4 requests" in recording.stop()
+    result = cli("run", "--server", ollama_url, "-m", model, "-s", out, "-n", 1, "--max-tokens", 32, "--context", 1024)
+    assert result.exit_code == 0, result.output
+    assert reported(cli, "scored") == [(1,)] * 4
 
 
 def test_a_sweep_on_real_llama_server(cli, llama_url):

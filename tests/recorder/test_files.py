@@ -10,6 +10,8 @@ import pytest
 
 from tests.chats.logs import TOOLS, asks_for, called, chat, lines, refund, says, scenarios_in, user
 from tests.scripted_server import ScriptedServer, call, die, fail, silent, think
+from toolsoak.importers.chats.documents import scenario_text
+from toolsoak.importers.chats.importer import Importer
 from toolsoak.recorder.exchange import Copy, Exchange
 
 OPENAI, OLLAMA = "/v1/chat/completions", "/api/chat"
@@ -93,6 +95,19 @@ def test_the_agent_goes_on_when_writing_fails(server, record, out, mended):
         assert "Wrote 3 scenarios" in recording.stop()
     else:
         assert f"Error: Cannot write to {out}" in recording.stop(status=1)
+
+
+def test_a_bug_in_one_turn_does_not_hold_back_the_others(out, monkeypatch):
+    def fragile(name, *rest):
+        return 1 / 0 if name.startswith("close") else scenario_text(name, *rest)
+
+    monkeypatch.setattr("toolsoak.importers.chats.importer.scenario_text", fragile)
+    with Importer(out) as importer:
+        importer.add(CLOSE, "request 1")
+        importer.add(refund(), "request 2")
+        written = importer.write()
+    assert len(written.scenarios) == 2
+    assert "ZeroDivisionError" in written.problems[0]
 
 
 def test_no_key_is_stored_or_shown(server, record, out):

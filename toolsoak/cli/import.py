@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from toolsoak.cli.import_options import out_option, overwrite_option, reads_option, writes_option
+from toolsoak.cli.import_options import out_option, overwrite_option, reads_option, tools_option, writes_option
 from toolsoak.errors import InputError
 from toolsoak.importers.bfcl.sets import import_sets
 from toolsoak.importers.chats.importer import Importer
@@ -48,7 +48,7 @@ def bfcl(files: tuple[Path, ...], out: Path, sample: int | None, seed: int) -> N
 @_seed
 @writes_option
 @reads_option
-@click.option("--tools", metavar="FILE", type=click.Path(path_type=Path), help="A tool set, for a log that has none.")
+@tools_option
 @overwrite_option
 def chats(
     files: tuple[Path, ...],

@@ -17,6 +17,9 @@ writes_option = click.option(
 reads_option = click.option(
     "--reads", multiple=True, metavar="TOOL", help="A tool that only looks something up. Repeatable."
 )
+tools_option = click.option(
+    "--tools", metavar="FILE", type=click.Path(path_type=Path), help="A tool set, for a log that has none."
+)
 overwrite_option = click.option(
     "--overwrite", is_flag=True, help="Replace the files of an earlier import, with your edits to them."
 )

@@ -4,10 +4,11 @@ from pathlib import Path
 
 import click
 
-from toolsoak.cli.import_options import out_option, overwrite_option, reads_option, writes_option
+from toolsoak.cli.import_options import out_option, overwrite_option, reads_option, tools_option, writes_option
 from toolsoak.importers.chats.importer import Importer
 from toolsoak.recorder.recording import record
 from toolsoak.render.imported import describe_recording
+from toolsoak.scenario.tool_sets import read_tool_set
 from toolsoak.text import printable
 
 
@@ -18,15 +19,23 @@ from toolsoak.text import printable
 @out_option
 @writes_option
 @reads_option
+@tools_option
 @overwrite_option
 def command(
-    server: str, host: str, port: int, out: Path, writes: tuple[str, ...], reads: tuple[str, ...], overwrite: bool
+    server: str,
+    host: str,
+    port: int,
+    out: Path,
+    writes: tuple[str, ...],
+    reads: tuple[str, ...],
+    tools: Path | None,
+    overwrite: bool,
 ) -> None:
     """Pass a live agent's requests to its server, and write its conversations as scenarios.
 
     It records Ollama's /api/chat and OpenAI's /v1/chat/completions, until you stop it with Ctrl-C.
     """
-    with Importer(out, overwrite, writes, reads) as importer:
+    with Importer(out, overwrite, writes, reads, read_tool_set(tools) if tools else ()) as importer:
         record(server, host, port, importer, lambda line: click.echo(printable(line)))
         click.echo("\n".join(describe_recording(importer.summary(), out)))
         if importer.summary().scenarios:

@@ -39,7 +39,8 @@ class Relay:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
         if refusal := self._refusal(request):
-            return await refusal(scope, receive, send)
+            await refusal(scope, receive, send)
+            return
         uploaded = asyncio.Event()
         async with asyncio.TaskGroup() as tasks:
             forwarding = tasks.create_task(self._forward(request, send, uploaded))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-from toolsoak.errors import InputError
+from toolsoak.errors import InputError, ToolsoakError, describe_bug
 from toolsoak.importers.chats import open_webui
 from toolsoak.importers.chats.backlog import Backlog, Waiting
 from toolsoak.importers.chats.conversation import Conversation, Unreadable, read_conversation
@@ -123,6 +123,10 @@ class Importer:
                 written.scenarios += self._write_scenario(waiting)
             except (Unreadable, RecursionError) as reason:
                 written.problems.append(f"{waiting.source}: turn {waiting.position + 1} was left out: {reason}.")
+            except ToolsoakError:
+                raise
+            except Exception as bug:  # or this turn would hold back all later ones, and a recording cannot be redone
+                written.problems.append(f"{waiting.source}: {describe_bug(bug)}")
         return written
 
     def summary(self) -> Summary:
