@@ -1,5 +1,5 @@
 # The hub of a fleet: Postgres, Redis, the dashboard and, with `--profile worker`, a worker on an NVIDIA GPU.
-# Its settings are in .env: see docs/deploy.md.
+# Its settings are in .env: see docs/guides/deploy.md.
 name: toolsoak
 
 x-toolsoak: &toolsoak
@@ -30,7 +30,7 @@ services:
     environment:
       POSTGRES_USER: toolsoak
       POSTGRES_DB: toolsoak
-      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?set it in .env, as docs/deploy.md shows}
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?set it in .env, as docs/guides/deploy.md shows}
     ports: ["${PUBLISH_ON:-127.0.0.1}:${POSTGRES_PORT:-5432}:5432"]
     volumes: ["postgres:/var/lib/postgresql/data"]
     healthcheck:
@@ -42,7 +42,7 @@ services:
     <<: *lasting
     image: redis:7
     # It only wakes workers, so it keeps nothing on disk.
-    command: [redis-server, --save, "", --requirepass, "${REDIS_PASSWORD:?set it in .env, as docs/deploy.md shows}"]
+    command: [redis-server, --save, "", --requirepass, "${REDIS_PASSWORD:?set it in .env, as docs/guides/deploy.md shows}"]
     environment:
       REDISCLI_AUTH: ${REDIS_PASSWORD}
     ports: ["${PUBLISH_ON:-127.0.0.1}:${REDIS_PORT:-6379}:6379"]
@@ -62,7 +62,7 @@ services:
     command: [serve, --host, 0.0.0.0, --port, "8000"]
     environment:
       <<: *services
-      TOOLSOAK_API_TOKEN: ${TOOLSOAK_API_TOKEN:?set it in .env, as docs/deploy.md shows}
+      TOOLSOAK_API_TOKEN: ${TOOLSOAK_API_TOKEN:?set it in .env, as docs/guides/deploy.md shows}
     ports: ["${PUBLISH_ON:-127.0.0.1}:${API_PORT:-8000}:8000"]
     depends_on:
       migrate: { condition: service_completed_successfully }

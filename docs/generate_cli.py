@@ -1,6 +1,9 @@
 """Writes cli.md from each command's --help. Run it after changing one: python docs/generate_cli.py"""
 
+import inspect
+from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 import click
@@ -8,9 +11,27 @@ import click
 from toolsoak.cli import main
 
 PAGE = Path(__file__).with_name("cli.md")
+Option = tuple[str, str]
+"""Its flags, and its help."""
+_PAGES = {
+    "find": "guides/find.md",
+    "run": "sweeps.md",
+    "submit": "sweeps.md",
+    "show": "guides/transcripts.md",
+    "compare": "reports.md#compare",
+    "export": "variants.md#export",
+    "judge": "judge.md",
+    "check": "scenarios.md#checking",
+    "import bfcl": "bfcl.md",
+    "import chats": "importing-chats.md",
+    "record": "importing-chats.md#recording-a-live-agent",
+    "worker": "fleet.md",
+}
+"""For these commands, a link takes the place of the help's later paragraphs."""
 _INTRODUCTION = """# Command reference
 
-`python docs/generate_cli.py` writes this page from `--help`.
+`python docs/generate_cli.py` writes this page from `--help`. Options that several commands take come first, and are
+not repeated. SWEEP_FILE is a [sweep file](sweeps.md#sweep-files).
 
 | Exit status | Meaning |
 |---|---|
@@ -24,23 +45,67 @@ _INTRODUCTION = """# Command reference
 | `TOOLSOAK_BROKER_URL` | `redis://:PASSWORD@HOST:6379/0`, for a fleet of several boxes |
 | `TOOLSOAK_API_TOKEN` | Guards `serve` |
 | `TOOLSOAK_SERVER_KEY` | The key of the inference server that `--server` names |
+| `TOOLSOAK_JUDGE_SERVER` | The one [judge's server](judge.md) that a worker or the API may use |
 | `TOOLSOAK_MCP_CONFIG` | The file that defines [MCP servers](mcp.md) |
-| `TOOLSOAK_WEBHOOK_URL` | Where a worker posts [nightly summaries](nightly.md#the-webhook) |
+| `TOOLSOAK_WEBHOOK_URL` | Where a worker posts [nightly summaries](guides/nightly.md#the-webhook) |
 """
 
 
+@dataclass
+class _Command:
+    name: str
+    context: click.Context
+    options: list[Option]
+
+
 def render() -> str:
-    root = main.context_class(main, info_name="toolsoak", terminal_width=100, **main.context_settings)
-    return "\n".join([_INTRODUCTION, *_sections(root)])
+    commands = list(_commands(main.context_class(main, info_name="toolsoak", **main.context_settings)))
+    shared = _shared(commands)
+    listed = {option for options in shared.values() for option in options}
+    sections = [_section(command, listed) for command in commands]
+    groups = [
+        f"For {', '.join(f'`{name}`' for name in names)}:\n\n{_block(options)}" for names, options in shared.items()
+    ]
+    return "\n".join([_INTRODUCTION, "## Shared options\n", *groups, *sections])
 
 
-def _sections(context: click.Context) -> Iterator[str]:
-    yield f"## {context.command_path}\n"
-    yield f"```text\n{context.get_help()}\n```\n"
+def _commands(context: click.Context) -> Iterator[_Command]:
     if isinstance(group := context.command, click.Group):
         for name in group.list_commands(context):
             if (command := group.get_command(context, name)) and not command.hidden:
-                yield from _sections(click.Context(command, context, name))
+                yield from _commands(click.Context(command, context, name))
+    else:
+        records = (each.get_help_record(context) for each in context.command.params if isinstance(each, click.Option))
+        yield _Command(context.command_path.removeprefix("toolsoak "), context, [each for each in records if each])
+
+
+def _shared(commands: list[_Command]) -> dict[tuple[str, ...], list[Option]]:
+    """The options that read the same in several commands, under those commands' names."""
+    takers = defaultdict(list)
+    for command in commands:
+        for option in command.options:
+            takers[option].append(command.name)
+    shared = defaultdict(list)
+    for option, names in takers.items():
+        if len(names) > 1:
+            shared[tuple(names)].append(option)
+    return shared
+
+
+def _section(command: _Command, shared: set[Option]) -> str:
+    usage = " ".join([command.name, *command.context.command.collect_usage_pieces(command.context)[1:]])
+    paragraphs = inspect.cleandoc(command.context.command.help or "").split("\n\n")
+    if page := _PAGES.get(command.name):
+        paragraphs = [f"{paragraphs[0]} [More]({page})."]
+    parts = [f"{paragraph}\n" for paragraph in paragraphs]
+    own = [option for option in command.options if option not in shared]
+    return "\n".join([f"## `{usage}`\n", *parts, *([_block(own)] if own else [])])
+
+
+def _block(options: list[Option]) -> str:
+    formatter = click.HelpFormatter(width=110)
+    formatter.write_dl(options)
+    return f"```text\n{formatter.getvalue()}```\n"
 
 
 if __name__ == "__main__":

@@ -8,3 +8,7 @@ def test_the_command_reference_is_current():
 
 def test_it_lists_every_setting():
     assert [name for name in Config.model_fields if f"| `TOOLSOAK_{name.upper()}` |" not in render()] == []
+
+
+def test_an_option_that_commands_share_is_listed_once():
+    assert render().count("--temperature N") == 1

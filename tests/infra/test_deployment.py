@@ -86,7 +86,7 @@ def test_the_compose_commands_run_a_sweep_natively(postgres_url, redis_url, serv
 
 def test_the_systemd_unit_starts_a_command_that_exists():
     arguments = re.search(r"^ExecStart=\S+/toolsoak (.*)", (ROOT / "worker/toolsoak-worker.service").read_text(), re.M)
-    options = re.search(r'WORKER_OPTIONS="(.*?)"', (ROOT / "docs/deploy.md").read_text())[1]
+    options = re.search(r'WORKER_OPTIONS="(.*?)"', (ROOT / "docs/guides/deploy.md").read_text())[1]
     name, *rest = arguments[1].replace("$WORKER_OPTIONS", options).split()
     # Only parsed, because a worker would start, and use whatever server runs on this machine.
     assert main.get_command(None, name).make_context(name, rest).params["pull"]

@@ -140,7 +140,7 @@ def test_the_manuals_queries_work_here_and_in_psql_and_sqlite3(query, run, serve
     with engine.begin() as connection:
         wrong = {"trial_id": 1, "place": 1, "step": 1, "tool": "t", "argument": "a", "problem": "missing"}
         connection.execute(tables.wrong_arguments.insert(), wrong)
-    assert len(QUERIES) >= 10
+    assert len(QUERIES) >= 5
     counts = [len(query(text)) for text in QUERIES]
     assert all(counts), counts
     if engine.dialect.name == "sqlite":

@@ -23,9 +23,9 @@ def test_core_is_large_and_no_scenario_repeats_another():
     assert len({scenario.description for scenario in CORE}) == len(CORE) >= 30
 
 
-def test_the_manual_names_every_scenario_of_core():
+def test_the_manual_names_every_tag_of_core():
     manual = (Path(__file__).parents[2] / "docs" / "library.md").read_text(encoding="utf-8")
-    assert [scenario.name for scenario in CORE if f"`{scenario.name}`" not in manual] == []
+    assert [tag for scenario in CORE for tag in scenario.tags if f"`{tag}`" not in manual] == []
 
 
 @pytest.mark.parametrize("name", ["size-ladder", "lighter-model", "long-chains"])

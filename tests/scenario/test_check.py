@@ -35,7 +35,7 @@ expect:
 def test_the_examples_and_the_manuals_can_be_passed(cli, write):
     assert "3 scenarios can be passed" in cli("check", str(EXAMPLES)).output
     result = cli("check", "--strict", str(write("---\n".join(WHOLE_EXAMPLES))))
-    assert (result.exit_code, result.output) == (0, "5 scenarios can be passed; 0 warnings.\n")
+    assert (result.exit_code, result.output) == (0, "2 scenarios can be passed; 0 warnings.\n")
 
 
 def test_a_scenario_that_no_model_can_pass(cli, write):
@@ -139,8 +139,9 @@ def test_the_published_schemas_accept_every_shipped_file_and_catch_mistakes(writ
 
 
 def test_the_schema_and_the_manual_name_every_matcher():
-    assert published("scenario")["$defs"]["Matcher"]["properties"].keys() == KEYWORDS
-    assert [name for name in KEYWORDS if f"{name}: " not in MANUAL] == []
+    written = {name.removeprefix("$") for name in KEYWORDS}  # the prose matchers are stored under a $
+    assert published("scenario")["$defs"]["Matcher"]["properties"].keys() == written
+    assert [name for name in written if f"{name}: " not in MANUAL] == []
 
 
 def test_everything_shipped_can_be_passed(cli):

@@ -15,7 +15,7 @@ from toolsoak.text import plural
 
 @click.command()
 @click.argument("reference", metavar="[SWEEP]", required=False)
-@click.option("--retry-errors", is_flag=True, help="Also run again the trials that ended as infra_error.")
+@click.option("--retry-errors", is_flag=True, help="Also redo each infra_error, scenario_error and grader_error.")
 @click.option("-n", "--repetitions", type=int, metavar="N", help="Add repetitions, until each cell has N.")
 @budget_option
 @server_options("For a sweep of `run`, where its server is now. Repeatable. Default: where it was.")
