@@ -18,8 +18,8 @@ GOOD = {("m", "s"): "." * 20}
 
 
 def promtool(*arguments, **options):
-    if not shutil.which("promtool"):  # conda-forge's prometheus leaves it out
-        missing("promtool is not on PATH. Debian has it as a package of that name.")
+    if not shutil.which("promtool"):
+        missing("promtool is not on PATH. It comes with Prometheus, and .ci/run fetches it.")
     command = ["promtool", *map(str, arguments)]
     done = subprocess.run(command, capture_output=True, text=True, check=False, **options)
     assert done.returncode == 0, done.stdout + done.stderr
@@ -69,7 +69,10 @@ def expect_firing(folder, metrics, alert):
         "eval_time": "1h",
         "exp_samples": [{"labels": f'{{alertname="{alert}"}}', "value": 1}] if alert else [],
     }
-    series = [{"series": name, "values": f"{value}x60"} for name, _, value in samples]
-    test = {"rule_files": [str(RULES)], "tests": [{"input_series": series, "promql_expr_test": [firing]}]}
+    series = [{"series": name, "values": f"{value}+0x60"} for name, _, value in samples]
+    test = {
+        "rule_files": [str(RULES)],
+        "tests": [{"interval": "1m", "input_series": series, "promql_expr_test": [firing]}],
+    }
     (folder / "test.yml").write_text(json.dumps(test))
     promtool("test", "rules", folder / "test.yml")
