@@ -3,10 +3,15 @@ from contextlib import ExitStack, closing
 
 import pytest
 from fastapi.testclient import TestClient
+from playwright.sync_api import expect
 
 from tests.api.stored import store_sweeps
+from tests.dashboard import chromium
 from toolsoak.store.database import open_database
 from toolsoak_api.app import create_app
+
+PATIENCE = 120_000
+expect.set_options(timeout=PATIENCE)
 
 
 @pytest.fixture(scope="session")
@@ -42,3 +47,24 @@ def connect():
 @pytest.fixture
 def client(connect, stored_url):
     return connect(stored_url)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture
+def page(browser):
+    """Fails the test on a console error, or on a request that leaves the site."""
+    with browser.new_context() as context:
+        context.set_default_timeout(PATIENCE)
+        page = context.new_page()
+        page.errors, requests = [], []
+        page.on("console", lambda message: message.type in ("error", "warning") and page.errors.append(message.text))
+        page.on("pageerror", lambda error: page.errors.append(str(error)))
+        page.on("request", lambda request: requests.append(request.url))
+        yield page
+    assert page.errors == []
+    assert all(url.startswith(("http://127.0.0.1:", "file:", "data:")) for url in requests)

@@ -1,36 +1,11 @@
-import pytest
 from playwright.sync_api import expect
 
 from tests.api.stored import HOSTILE
-from tests.dashboard import chromium, serving
+from tests.dashboard import serving
 from tests.sweeps import rows, sweep_of
 from toolsoak.store import tables
 from toolsoak.store.database import open_database
 from toolsoak.store.sweeps import cancel
-
-PATIENCE = 120_000
-expect.set_options(timeout=PATIENCE)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture
-def page(browser):
-    """Fails the test on a console error, or on a request that leaves the site."""
-    with browser.new_context() as context:
-        context.set_default_timeout(PATIENCE)
-        page = context.new_page()
-        page.errors, requests = [], []
-        page.on("console", lambda message: message.type in ("error", "warning") and page.errors.append(message.text))
-        page.on("pageerror", lambda error: page.errors.append(str(error)))
-        page.on("request", lambda request: requests.append(request.url))
-        yield page
-    assert page.errors == []
-    assert all(url.startswith(("http://127.0.0.1:", "file:", "data:")) for url in requests)
 
 
 def test_two_clicks_from_a_red_cell_to_the_evidence(page, stored_url):
