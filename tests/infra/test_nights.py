@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import pytest
 from fastapi.testclient import TestClient
 
-from tests.scripted_server import Model, ScriptedServer
+from tests.scripted_server import Model, ScriptedServer, fail
 from toolsoak.errors import ToolsoakError
 from toolsoak.nightly.schedule import fire_due
 from toolsoak.nightly.webhook import notify_finished, summary
@@ -198,6 +198,15 @@ def test_a_night_with_nothing_scored_has_no_rate(nightly, cli):
     (series,) = json.loads(cli("report", "nightly", "--history", 7, "--format", "json").stdout)["series"]
     assert [[each["sweep_id"] for each in series[part]] for part in ("points", "gaps")] == [[1, 2], [3]]
     assert "nothing scored" in cli("report", "nightly", "--history", 7).stdout
+
+
+@only_sqlite
+def test_a_night_whose_trials_all_end_unscored_has_no_rate(nightly):
+    nightly.scheduled()
+    nightly.server.script = fail(400, "the input length exceeds the context length")
+    nightly.scheduled()
+    nightly.expect(["broken"], "0 of 2 trials scored", "context_overflow", rates=[])
+    assert "no rate: nothing scored" in nightly.client.get("/history").text
 
 
 @only_sqlite

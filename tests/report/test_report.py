@@ -44,7 +44,7 @@ def test_unscored_and_unrun_cells_have_no_rate(results_on_both, read, words):
     assert "n/a 3 not run" in table
     assert "0%" not in table
     assert read("recommend")["choice"] is None
-    assert read("report", "--history", 5) == {"series": [], "notes": []}
+    assert read("report", "--history", 5) == {"series": [], "notes": [], "latest": None}
 
 
 @pytest.mark.parametrize("change", [{"model_digest": "b" * 64}, {"server_version": "0.25.0"}, {"backend": "vllm"}])
@@ -156,7 +156,7 @@ def test_a_large_sweep_with_long_names_fits_80_columns(results, words):
     table = words("report")
     assert all(name in table for name in models + scenarios)
     assert f"{scenarios[7]} 0/1 0% 0–79% 1 wrong_tool, calls only each of 39 others 1/1" in table
-    assert words("report", "--all").count(" 1/1 ") == 479
+    assert words("report", "--all").partition("Across scenarios")[0].count(" 1/1 ") == 479
 
 
 def test_names_stay_text(results, cli):
