@@ -2,11 +2,12 @@
 
 import os
 import resource
+import sqlite3
 import subprocess
 import sys
 import tempfile
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -47,6 +48,11 @@ def toolsoak(folder, url, models, trials, *options, scenario="service-details"):
     command = [TOOLSOAK, "run", "--server", url, "-s", scenario, "-n", trials, *options]
     command += [part for model in models for part in ("-m", model)]
     return measure(command, {"TOOLSOAK_DATABASE_URL": f"sqlite:///{folder}/toolsoak.db"})
+
+
+def query(folder, sql):
+    with closing(sqlite3.connect(f"{folder}/toolsoak.db")) as connection:
+        return connection.execute(sql).fetchall()
 
 
 def inspect(folder, url, models, trials, *options):

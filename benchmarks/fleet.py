@@ -52,7 +52,7 @@ def worker(folder):
         for sweep in [rig.submit(20, models), rig.submit(20, models)]:
             _finish(rig, sweep)
         share, loads = busy_share(server), len(server.loads)
-        yield "Server busy under a worker", f"{share:.1%}", "", "90%", share >= 0.9
+        yield "Server busy under a worker", f"{share:.1%}", "", "95%", share >= 0.95
         yield "Model loads, two overlapping sweeps of 3", str(loads), "", "3", loads == 3
         server.script, sizes = faultless(), []
         for trials in (1_000, 9_000):

@@ -6,15 +6,13 @@ python -m benchmarks.real_ollama URL smollm2-tools:135m smollm2-tools:360m
 
 import argparse
 import json
-import sqlite3
 import tempfile
 import time
-from contextlib import closing
 from statistics import median, quantiles
 
 import httpx
 
-from benchmarks.contestants import inspect, toolsoak
+from benchmarks.contestants import inspect, query, toolsoak
 
 MAX_TOKENS = 64
 CONTEXT = 4_096  # what Ollama gives Inspect AI, which cannot choose
@@ -45,8 +43,7 @@ def decide(url, models, trials):
         unload(url)
         with tempfile.TemporaryDirectory() as folder:
             cost = toolsoak(folder, url, models, trials, *LIMITS, "--context", CONTEXT, "--seed", 1, *options)
-            with closing(sqlite3.connect(f"{folder}/toolsoak.db")) as connection:
-                [(count,)] = connection.execute("SELECT count(*) FROM results")
+            [(count,)] = query(folder, "SELECT count(*) FROM results")
         print(f"{name}: {count} trials in {cost.wall:.0f} s", flush=True)
 
 

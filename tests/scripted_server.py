@@ -51,7 +51,7 @@ from tests.scripted_steps import (
 from tests.scripted_wire import OllamaWire, OpenAIWire
 
 __all__ = ["Model", "Request", "ScriptedServer", "call", "delay", "die", "drip", "fail", "finish", "flood"]
-__all__ += ["ignore_cap", "prefill", "raw", "repeat", "say", "silent", "think", "wire"]
+__all__ += ["Parallel", "ignore_cap", "prefill", "raw", "repeat", "say", "silent", "think", "wire"]
 
 
 @dataclass
@@ -107,6 +107,25 @@ class Request:
         made = [entry["function"] for message in self.history for entry in message.get("tool_calls") or []]
         decode = json.loads if self.protocol == "openai" else dict
         return [(function["name"], decode(function["arguments"])) for function in made]
+
+
+class Parallel:
+    """A script for a server that works on `count` requests at once, `seconds` on each, and queues the rest."""
+
+    def __init__(self, count, seconds, script):
+        self._queues, self._lock = [[0] for _ in range(count)], threading.Lock()
+        self._seconds, self._script = seconds, script
+
+    def __call__(self, request):
+        with self._lock:
+            queue = min(self._queues, key=max)
+            queue.append(done := max(*queue, time.monotonic()) + self._seconds)
+        try:
+            yield delay(done - time.monotonic())
+        finally:  # also when the client hangs up
+            with self._lock:
+                queue.remove(done)
+        yield self._script(request)
 
 
 class ScriptedServer:

@@ -13,6 +13,8 @@ SLOTS_HELP = f"Trials at once, up to {MAX_SLOTS}, for a server that batches; aut
 
 # Twice the slots must bring this much more throughput. Less is within the noise of a few trials.
 _GAIN = 1.25
+# A server that keeps this much of its pace per trial is far from full, so the next step is a longer one.
+_AT_EASE = 0.9
 _LEAST_TRIALS = 3
 _FIRST_REST, _LONGEST_REST = 4, 64
 
@@ -62,7 +64,8 @@ class AutoSlots:
 
     def _next_round(self, throughput: float) -> None:
         self.count, self.round = self._search.send(throughput), self.round + 1
-        self._needed, self._tokens, self._seconds = max(_LEAST_TRIALS, self.count), 0, 0.0
+        # Half of the slots are new, and their trials need not wait for the last round's to end.
+        self._needed, self._tokens, self._seconds = max(_LEAST_TRIALS, self.count // 2), 0, 0.0
 
 
 def _search() -> Generator[int, float, None]:
@@ -74,8 +77,13 @@ def _search() -> Generator[int, float, None]:
         before = slots
         while slots > 1 and (fewer := (yield slots // 2)) * _GAIN >= throughput:
             slots, throughput = slots // 2, fewer
-        while before <= slots < MAX_SLOTS and (more := (yield slots * 2)) > throughput * _GAIN:
-            slots, throughput = slots * 2, more
+        step = 2
+        while before <= slots < MAX_SLOTS:
+            tried = min(slots * step, MAX_SLOTS)
+            if (more := (yield tried)) <= throughput * _GAIN:
+                break
+            step = 4 if more / tried >= _AT_EASE * throughput / slots else 2
+            slots, throughput = tried, more
         # It looks again, ever more rarely, since chance or a change of scenario may have misled it.
         for _ in range(rest):
             if (yield slots) == 0:
