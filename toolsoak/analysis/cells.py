@@ -4,7 +4,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import partial
-from statistics import fmean
+from statistics import fmean, median_high
 from typing import Any
 
 from sqlalchemy import Engine
@@ -89,7 +89,7 @@ def _cell(
     return Cell(
         **measures,
         retries=sum(ending in _RETRIED for ending in endings),
-        waits=endings.count("waited"),
+        waits=endings.count("waited") + endings.count("crowded"),
         rate_with_sound_server=(passed + broken) / scored if broken else None,
         variant_hash=sample.cell.variant_hash,
         paraphrases=paraphrases_of(sample, snapshot),
@@ -172,6 +172,7 @@ def _measures(samples: Sequence[Sample]) -> dict[str, Any]:
     scored = [trial for sample in samples for trial in sample.scored]
     outcomes = count_outcomes(trial for sample in samples for trial in sample.trials)
     seconds = sorted(trial.seconds for trial in scored if trial.seconds is not None)
+    slots = [trial.slots or 1 for trial in scored if trial.seconds is not None]
     timed = [trial for trial in scored if trial.output_tokens and trial.generation_seconds]
     generating = sum(trial.generation_seconds or 0 for trial in timed)
     flagged = [(trial.outcome, trial.flags.split(",")) for trial in scored if trial.flags]
@@ -194,6 +195,9 @@ def _measures(samples: Sequence[Sample]) -> dict[str, Any]:
         "seconds_p90": percentile(seconds, 0.9),
         "seconds_p99": percentile(seconds, 0.99),
         "tokens_per_second": sum(trial.output_tokens or 0 for trial in timed) / generating if generating else None,
+        "slots": median_high(slots) if slots else None,
+        "fewest_slots": min(slots, default=None),
+        "most_slots": max(slots, default=None),
         "never_finished_before_result": outcomes.get(Outcome.NEVER_FINISHED, 0) - after_result,
         "never_finished_after_result": after_result,
         "slow_host": sum(Flag.SLOW_HOST in flags for _, flags in flagged),

@@ -27,6 +27,7 @@ def notes_on(engine: Engine, report: SweepReport) -> list[str]:
         *_paraphrased(report),
         *_stuck(report),
         *_spilled(report),
+        *_shared(report),
         *_skipped(report),
         *_identical(engine, report),
         *_unseen(engine, report),
@@ -172,6 +173,24 @@ def _spilled(report: SweepReport) -> Iterator[str]:
     }
     if spilled:
         yield f"Only partly on the GPU, which slows it: {listed(f'{name} ({part})' for name, part in spilled.items())}."
+
+
+def _shared(report: SweepReport) -> Iterator[str]:
+    timed = [
+        (name, model) for name, model in zip(subject_names(report.models), report.models, strict=True) if model.slots
+    ]
+    if all(model.most_slots == 1 for _, model in timed):
+        return
+    counts = [
+        f"{name} {model.slots}"
+        + f" ({model.fewest_slots} to {model.most_slots})" * (model.fewest_slots != model.most_slots)
+        for name, model in timed
+    ]
+    others = "each other, nor with " * (len({model.slots for _, model in timed}) > 1)
+    yield (
+        f"Trials shared the server, which slows each one. Slots in use: {listed(counts, 5)}. "
+        f"These times do not compare with {others}those at other slots."
+    )
 
 
 def _skipped(report: SweepReport) -> Iterator[str]:

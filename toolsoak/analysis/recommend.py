@@ -42,6 +42,8 @@ class Candidate(Subject):
     memory_bytes: int | None
     supports_tools: bool | None
     seconds_p50: float | None
+    slots: int | None
+    """How many trials shared the server while that was measured."""
     worst_scenario: str | None
     """The one with the lowest bound."""
     worst_passed: int | None
@@ -248,11 +250,17 @@ def _smallest_first(candidates: list[Candidate]) -> list[Candidate]:
     scored = [each for each in candidates if each.worst_scored]
     measure = max(measures, key=lambda name: sum(bool(getattr(each, name)) for each in scored))
 
+    by_time = _times_compare(candidates)
+
     def rank(each: Candidate) -> tuple[float, float]:
         stand_in = each.size_bytes if measure == "memory_bytes" else None
-        return getattr(each, measure) or stand_in or inf, each.seconds_p50 or inf
+        return getattr(each, measure) or stand_in or inf, (by_time and each.seconds_p50) or inf
 
     return sorted(candidates, key=rank)
+
+
+def _times_compare(candidates: list[Candidate]) -> bool:
+    return len({each.slots for each in candidates if each.slots}) <= 1
 
 
 def _use_find(floor: float) -> str:
@@ -272,7 +280,12 @@ def _summary(
     if choice:
         text = f"Use {names[id(choice)]}: the smallest that is {goal} (lower bound {percent(choice.lower_bound)})."
         if not (choice.memory_bytes or choice.size_bytes or choice.parameters):
-            text += " Its server tells no sizes, so it was chosen as the fastest."
+            text += (
+                " Its server tells no sizes, so it was chosen as the fastest."
+                if _times_compare(candidates)
+                else " Its server tells no sizes, and times at different slots do not compare, so another that "
+                "qualifies may be faster. --slots 1 would tell."
+            )
         elif max_memory and not choice.memory_bytes:
             text += " Only its weights were checked against the limit: its server does not tell the memory in use."
         return f"{text} The smaller {names[id(hopeful)]} may do too: {again}." if hopeful else text

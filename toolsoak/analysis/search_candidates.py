@@ -52,7 +52,7 @@ def tried(goal: Goal, asked: Goal, standing: Standing, scenarios: Sequence[str],
                 status, reason = "too_few_trials", f"{_score(standing, scenarios)}, when the search left it"
     fields: dict[str, Any] = dict.fromkeys(Candidate.model_fields) | standing.candidate._asdict()
     if summary:
-        fields |= summary.model_dump(include={*Subject.model_fields, "seconds_p50"})
+        fields |= summary.model_dump(include={*Subject.model_fields, "seconds_p50", "slots"})
     if results.met:
         fields |= {name: value for name, value in results.met._asdict().items() if name in fields}
     if results.scored:

@@ -57,6 +57,10 @@ class Measured(Subject):
     seconds_p90: float | None
     seconds_p99: float | None
     tokens_per_second: float | None
+    slots: int | None
+    """How many trials shared the server in the median one of those. Times compare only at equal slots."""
+    fewest_slots: int | None
+    most_slots: int | None
     never_finished_before_result: int
     never_finished_after_result: int
     slow_host: int

@@ -39,6 +39,11 @@ def duration(seconds: float | None) -> str:
     return f"{seconds:.{0 if seconds >= 9.95 else 1 if seconds >= 0.995 else 2}f} s"
 
 
+def at_slots(slots: int | None) -> str:
+    """What follows a time that was measured on a shared server."""
+    return f" at {slots} slots" if slots and slots > 1 else ""
+
+
 def roughly(seconds: float) -> str:
     if seconds < 90:
         return f"{max(1, round(seconds))} s"

@@ -78,6 +78,7 @@ class Result(BaseModel):
     judge_error: str | None
     checked_by: str
     probe_step: int | None
+    slots: int | None
 
 
 class TrialFilter(BaseModel):

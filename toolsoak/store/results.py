@@ -51,6 +51,7 @@ class TrialRow(NamedTuple):
     context_used: int | None
     paraphrase: int | None
     judge: str | None
+    slots: int | None
 
 
 class PassCount(NamedTuple):

@@ -18,7 +18,7 @@ _COLUMNS = (
     *("unneeded_call", "bad_arguments", "crossed_arguments", "malformed_call", "leaked_call", "schema_echo"),
     *("no_call", "incomplete", "gave_up", "empty_reply", "wrong_answer", "unsupported", "context_overflow"),
     *("infra_error", "checked_by", "calls_only", "retries", "waits", "rate_with_sound_server", "unjudged"),
-    "probe_step",
+    *("probe_step", "slots"),
 )
 
 

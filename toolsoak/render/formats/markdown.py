@@ -75,7 +75,8 @@ def _models(report: SweepReport) -> str:
         failures: dict[Outcome, int] = {each: n for each, n in model.outcomes.items() if each is not Outcome.PASS}
         weakest = f"{model.worst_scenario} ({percent(model.worst_rate)})" if model.commonest_failure else ""
         figures = [percent(model.rate), say.span(model.low, model.high), f"{model.passed}/{model.scored}"]
-        rows.append([standing.name, *figures, weakest, say.list_outcomes(failures), say.duration(model.seconds_p50)])
+        median = say.duration(model.seconds_p50) + say.at_slots(model.slots)
+        rows.append([standing.name, *figures, weakest, say.list_outcomes(failures), median])
     return _table(["Model", "Reliability", "95% interval", "Passed", "Weakest", "Other outcomes", "Median"], rows)
 
 

@@ -4,7 +4,7 @@ from rich.console import Console
 from rich.text import Text
 
 from toolsoak.analysis.recommend import Recommendation
-from toolsoak.analysis.wording import duration
+from toolsoak.analysis.wording import at_slots, duration
 from toolsoak.render.terminal.layout import Row, print_notes, print_paragraph, print_table, rate_style
 from toolsoak.render.verdict import Ruling, rulings
 from toolsoak.text import percent, size
@@ -30,7 +30,7 @@ def _rows(ruling: Ruling) -> list[Row]:
         Text(ruling.name, "bold"),
         size(candidate.size_bytes),
         size(candidate.memory_bytes),
-        duration(candidate.seconds_p50),
+        duration(candidate.seconds_p50) + at_slots(candidate.slots),
         {True: "yes", False: "no", None: "?"}[candidate.supports_tools],
         f"{candidate.worst_passed}/{candidate.worst_scored}" if candidate.worst_scored else "–",
         Text(percent(candidate.lower_bound), rate_style(candidate.lower_bound)),

@@ -108,6 +108,7 @@ def _mark(column: dict[str, float | None], scenario: str) -> Text:
 
 def _print_models(console: Console, models: list[ModelSummary]) -> None:
     k = min((max(k for k in model.pass_hat_k if k <= 5) for model in models if model.scored), default=1)
+    shared = any((model.slots or 1) > 1 for model in models)
     rows: list[Row] = [
         [
             f"#{number:<{len(str(len(models)))}} {name}",
@@ -118,10 +119,12 @@ def _print_models(console: Console, models: list[ModelSummary]) -> None:
             duration(model.seconds_p50),
             duration(model.seconds_p90),
             f"{model.tokens_per_second:,.0f}" if model.tokens_per_second else "",
+            *[str(model.slots or "")] * shared,
         ]
         for number, (name, model) in enumerate(zip(ranked_names(models), models, strict=True), 1)
     ]
-    print_table(console, ["Across scenarios", "score", "95% CI", "worst", f"pass^{k}", "p50", "p90", "tok/s"], rows)
+    header = ["Across scenarios", "score", "95% CI", "worst", f"pass^{k}", "p50", "p90", "tok/s", *["slots"] * shared]
+    print_table(console, header, rows)
     if any(model.scenarios > 1 for model in models):
         print_paragraph(
             console, "A score's interval is for other scenarios like these; more scenarios narrow it.", "dim"

@@ -5,6 +5,7 @@ from rich.table import Table
 from rich.text import Text
 
 from toolsoak.analysis.review import not_checked
+from toolsoak.analysis.wording import at_slots
 from toolsoak.outcome import Outcome, Verdict
 from toolsoak.render.trial import Entry, narrate
 from toolsoak.store.transcripts import StoredTrial
@@ -46,6 +47,7 @@ def _print_heading(out: Console, stored: StoredTrial) -> None:
     facts += [f"probe of step {row.probe_step}"] if row.probe_step else []
     if transcript and (identity := transcript.identity):
         facts += [f"{identity.backend} {identity.server_version or ''}".strip(), f"{transcript.seconds:.1f} s"]
+        facts[-1] += at_slots(transcript.slots)
         facts += [f"context {identity.context:,}"] if identity.context else []
     out.print(printable(", ".join(facts)), style="dim")
     if row.outcome:
