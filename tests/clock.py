@@ -1,7 +1,7 @@
 """A clock that skips the scripted server's delays, for tests of time limits. Ask for the `skip_delays` fixture.
 
 While the server waits and the event loop has nothing to do, `time.monotonic` jumps to whichever of them is due first.
-So everything happens in its real order, at once. It suits one trial at a time, in this process.
+So everything happens in its real order, at once. It suits trials in this process.
 """
 
 import asyncio
@@ -10,10 +10,12 @@ import select
 import selectors
 import threading
 import time
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from types import SimpleNamespace
 
 from tests import scripted_server
+from toolsoak.inference.link import Link
 
 _LOOK_AGAIN_SECONDS = 0.001
 
@@ -31,9 +33,10 @@ class _Delay:
 class SkippingClock:
     def __init__(self, patch):
         self._skipped, self._delays, self._threads_at_work = 0.0, [], 0
-        self._real_to_thread = asyncio.to_thread
+        self._real_to_thread, self._real_open, self._requests = asyncio.to_thread, Link.open, 0
         self._real_time, self._real_select = time.monotonic, selectors.DefaultSelector.select
         patch.setattr(time, "monotonic", self.now)
+        patch.setattr(Link, "open", lambda *arguments: self._open(*arguments))
         patch.setattr(asyncio, "to_thread", self._to_thread)
         patch.setattr(
             selectors.DefaultSelector, "select", lambda selector, timeout=None: self._select(selector, timeout)
@@ -55,6 +58,16 @@ class SkippingClock:
         finally:
             self._threads_at_work -= 1
 
+    @asynccontextmanager
+    async def _open(self, *arguments):
+        """Nor is a server that has yet to answer or delay a request."""
+        self._requests += 1
+        try:
+            async with self._real_open(*arguments) as chunks:
+                yield chunks
+        finally:
+            self._requests -= 1
+
     def _wait(self, handler, seconds):
         """On the server's thread."""
         self._delays.append(delay := _Delay(handler.connection, self.now() + seconds))
@@ -69,6 +82,8 @@ class SkippingClock:
         """On the event loop's thread. `timeout` is the time to its next timer."""
         # Read before the sockets, so that all that the server sent before its delay is seen first.
         delays = [delay for delay in self._delays if not delay.over.is_set() and not self._threads_at_work]
+        if len(delays) < self._requests:
+            delays = []
         timeout = math.inf if timeout is None else timeout
         if events := self._real_select(selector, 0 if delays else min(timeout, _LOOK_AGAIN_SECONDS)):
             return events

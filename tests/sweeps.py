@@ -1,5 +1,7 @@
 """Small sweeps for the tests of the store, the queue and the commands that run them."""
 
+import threading
+
 import sqlalchemy as sa
 
 from tests.scripted_server import call
@@ -22,6 +24,20 @@ def scenario(name="ping", tool="ping", **fields):
 def passing(request):
     """A script that passes `scenario()`."""
     return "It said pong." if request.results else call(request.tools[0])
+
+
+def together(count, script=passing):
+    """Holds the script's first replies until that many trials are asking."""
+    arrived, enough = set(), threading.Event()
+
+    def held(request):
+        arrived.add(request.seed)
+        if len(arrived) >= count:
+            enough.set()
+        assert enough.wait(60)
+        return script(request)
+
+    return held
 
 
 def sweep_of(engine, *models, scenarios=None, n=1, server=None, expires_at=None, **spec):

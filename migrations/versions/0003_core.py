@@ -69,6 +69,7 @@ def upgrade() -> None:
     _add_judges()
     op.add_column("trials", sa.Column("server", sa.Text))
     op.add_column("trials", sa.Column("slots", sa.Integer))
+    op.add_column("trials", sa.Column("crowded_tokens", sa.Integer))
     _refuse_old_code("cells", "NEW.variant_hash IS NULL")
     _store_what_was_said()
     _record_nights()
@@ -109,9 +110,11 @@ def _add_judges() -> None:
         sa.Column("sweep_id", identifier, sa.ForeignKey("sweeps.id", name="fk_unjudged_sweep_id"), nullable=False),
         sa.Column("due", sa.DateTime(timezone=True), nullable=False),
         sa.Column("tries", sa.Integer, nullable=False, server_default="0"),
+        sa.Column("server", sa.Text),
         sa.PrimaryKeyConstraint("trial_id", name="pk_unjudged"),
     )
     op.create_index("ix_unjudged_sweep_id", "unjudged", ["sweep_id"])
+    op.create_index("ix_unjudged_server", "unjudged", ["server"])
 
 
 def _store_what_was_said() -> None:

@@ -1,31 +1,16 @@
 """--slots and `slots=`, wherever a sweep can start."""
 
-import threading
-
 import pytest
 
 import toolsoak
 from tests.scripted_server import ScriptedServer
-from tests.sweeps import column, passing, rows, sweep_of
-
-
-def together(count):
-    """A script whose first replies wait until that many requests are under way."""
-    arrived, enough = set(), threading.Event()
-
-    def script(request):
-        arrived.add(request.seed)
-        if len(arrived) >= count:
-            enough.set()
-        enough.wait(60)
-        return passing(request)
-
-    return script
+from tests.sweeps import column, passing, rows, sweep_of, together
 
 
 @pytest.mark.parametrize("command", [["run", "-n", 9], ["find", "--reliability", 0.5]])
 def test_that_many_trials_overlap(cli, engine, server, ping, command):
-    server.script = together(3)
+    gate = together(3)
+    server.script = lambda request: gate(request) if len(server.requests) > 2 else passing(request)  # `find` tries one
     result = cli(*command, "--server", server.url, "-s", ping, "--slots", 3)
     assert result.exit_code == 0, result.output
     assert rows(engine, "SELECT max(slots), min(passed) FROM results") == [(3, True)]
@@ -40,7 +25,7 @@ def test_each_server_has_its_own_and_resume_keeps_or_changes_them(cli, engine, p
         where = ["--server", f"a={a.url}", "--server", f"b={b.url}"]
         cli("run", *where, "-s", ping, "-n", 4, "--slots", "b=3", "--slots", 2)
         assert most_since(0) == [2, 3]
-        b.script = together(3)
+        a.script, b.script = passing, together(3)
         cli("resume", "-n", 10, "--slots", "a=1")
         assert most_since(5) == [1, 3]
         cli("resume", "-n", 14, "--slots", 1)

@@ -1,6 +1,10 @@
 """How many trials shared the server with one trial, which gives it more time."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from toolsoak.agent.line import Line
+from toolsoak.transcript import Turn
 
 # Beyond this, a server that hangs would go unnoticed for hours.
 _MOST_TIME_LIMITS = 8
@@ -11,6 +15,17 @@ class Company:
         self.most = 1
         """The most trials that were on the server at once, with this one."""
         self.on_more_time: Callable[[int], None] = lambda limits: None
+        self.line = Line()
+        self.served_seconds = 0.0
+        """For how long its last request is known not to have waited behind the others'."""
+
+    @contextmanager
+    def asking(self, turn: Turn) -> Iterator[None]:
+        place = self.line.enter()
+        try:
+            yield
+        finally:
+            self.served_seconds = self.line.leave(place, answered=turn.reply.end == "stop" and turn.author == "model")
 
     @property
     def time_limits(self) -> int:

@@ -62,7 +62,7 @@ async def converse(
     try:
         async with asyncio.timeout(limit * company.time_limits) as deadline:
             company.on_more_time = lambda limits: tools.give_model_more(deadline, limits * limit)
-            transcript.ending = await _take_turns(conversation, policy, ask_again, stop, deadline, tools)
+            transcript.ending = await _take_turns(conversation, policy, ask_again, stop, deadline, tools, company)
     except TimeoutError:
         if not deadline.expired():
             raise
@@ -81,6 +81,7 @@ async def _take_turns(
     stop: Stop,
     deadline: asyncio.Timeout,
     tools: _ToolClock,
+    company: Company,
 ) -> Ending:
     scenario, transcript = conversation.scenario, conversation.transcript
     for user_turn in scenario.user_turns:
@@ -89,7 +90,8 @@ async def _take_turns(
             if len(transcript.turns) >= transcript.settings.max_turns:
                 return "turns"
             request, turn = conversation.begin_turn(policy.author)
-            await policy.reply(request, turn)
+            with company.asking(turn):
+                await policy.reply(request, turn)
             if ask_again(turn):
                 deadline.reschedule((deadline.when() or 0) + turn.reply.seconds)
                 transcript.messages.pop()

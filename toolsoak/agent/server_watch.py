@@ -34,7 +34,7 @@ class ServerWatch:
         left_out: set[str] = set()
         for reply in (turn.reply for turn in transcript.turns):
             self._quickest[model] = min(self._quickest.get(model, math.inf), reply.first_token_seconds or math.inf)
-            self._cut_off = reply.end in (None, "seconds", "bytes")
+            self._cut_off |= reply.end in (None, "seconds", "bytes")
             left_out.update(reply.left_out)
         if left_out:
             in_effect = [changed for field, changed in _WITHOUT.items() if field in left_out]

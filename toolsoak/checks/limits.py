@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from toolsoak.checks.finding import Finding
 from toolsoak.checks.raw import stuck_in
+from toolsoak.checks.redone import seconds_of_longer_try
 from toolsoak.checks.trial import Trial
 from toolsoak.outcome import CutBy, Outcome
 from toolsoak.text import excerpt, plural
@@ -45,6 +46,9 @@ def check(trial: Trial) -> Iterator[Finding]:
         # Any earlier finding beats this one, so it shows only when the scenario or the grader has changed since.
         what = "was cut as lost, but as it is graded now it might have passed; `resume --retry-errors` runs it again"
         yield Finding(Outcome.SCENARIO_ERROR, trial.end, what)
+    elif (seconds := seconds_of_longer_try(transcript)) > settings.time_limit:
+        what = f"was in time only when run again; alone, its longer first try would have taken {seconds:.3g} s"
+        yield Finding(Outcome.TOO_SLOW, trial.end, f"{what}, past the limit of {settings.time_limit:g} s")
 
 
 def last_reply(transcript: Transcript) -> Reply:

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from toolsoak.outcome import Verdict
 from toolsoak.store.clock import now
 from toolsoak.store.decide import decide_cell
-from toolsoak.store.queue import QueueTimes
+from toolsoak.store.queue import QueueTimes, take_turn
 from toolsoak.store.record import result_columns
 from toolsoak.store.sweeps import OPEN, QUEUED, close_finished, lock_sweep
 from toolsoak.store.tables import cells, lanes, sweeps, transcripts, trials, unjudged
@@ -54,23 +54,32 @@ def backlogs(engine: sa.Engine, sweep_id: int | None) -> list[Backlog]:
         return list(starmap(Backlog, connection.execute(query)))
 
 
-def claim_reading(engine: sa.Engine, backlog: Backlog, times: QueueTimes) -> Reading | None:
+def claim_reading(engine: sa.Engine, backlog: Backlog, times: QueueTimes, server: str | None) -> Reading | None:
+    """None too while the judge's `server` has trials, or another judge, whose model it would push out."""
     due = sa.select(unjudged.c.trial_id).where(unjudged.c.sweep_id == backlog.sweep_id, unjudged.c.due <= now())
     first = due.order_by(unjudged.c.trial_id).limit(1).with_for_update(skip_locked=True).correlate(None)
     take = unjudged.update().where(unjudged.c.trial_id == first.scalar_subquery())
     stored = sa.select(trials.c.cell_id, cells.c.scenario_hash, transcripts.c.document)
     with engine.begin() as connection:
-        take = take.values(due=now(times.lease), tries=unjudged.c.tries + 1)
+        model, judge = take_turn(connection, server)
+        if model or judge not in (None, backlog.judge):
+            return None
+        take = take.values(due=now(times.lease), tries=unjudged.c.tries + 1, server=server)
         if taken := connection.execute(take.returning(*unjudged.c["trial_id", "tries"])).first():
             stored = stored.select_from(trials.join(cells).outerjoin(transcripts)).where(trials.c.id == taken.trial_id)
             return Reading(backlog, **taken._asdict(), **connection.execute(stored).one()._asdict())
     return None
 
 
-def postpone(engine: sa.Engine, reading: Reading, seconds: float) -> None:
-    """Renew the lease, back off, or with 0 hand the pass back."""
+def renew_reading(engine: sa.Engine, reading: Reading, times: QueueTimes) -> None:
     with engine.begin() as connection:
-        connection.execute(unjudged.update().where(_leased(reading)).values(due=now(seconds)))
+        connection.execute(unjudged.update().where(_leased(reading)).values(due=now(times.lease)))
+
+
+def postpone(engine: sa.Engine, reading: Reading, seconds: float) -> None:
+    """Free the server, and back off or with 0 hand the pass back."""
+    with engine.begin() as connection:
+        connection.execute(unjudged.update().where(_leased(reading)).values(due=now(seconds), server=None))
 
 
 def record_reading(engine: sa.Engine, reading: Reading, transcript: Transcript, verdict: Verdict) -> None:

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from toolsoak.store.clock import now
 from toolsoak.store.database import latest_version
 from toolsoak.store.sweeps import OPEN, QUEUED, RUNNING
-from toolsoak.store.tables import attempts, cells, lanes, sweeps, trials, workers
+from toolsoak.store.tables import attempts, cells, lanes, sweeps, trials, unjudged, workers
 
 
 @dataclass(frozen=True)
@@ -65,6 +65,8 @@ class Claim:
     decide: float | None
     judge: str | None = None
     probe_step: int | None = None
+    crowded_tokens: int | None = None
+    """Set if it has been put back to be run alone: how much the model had written."""
 
 
 def _first_ready(lane: sa.ColumnElement[int], *, same_prefix: bool) -> sa.Select[Any]:
@@ -86,6 +88,7 @@ def _take(*, same_prefix: bool) -> sa.Executable:
         .returning(
             trials.c.id.label("trial_id"), *trials.c["attempt", "failures", "repetition", "seed", "cell_id", "prefix"]
         )
+        .returning(trials.c.crowded_tokens)
     )
 
 
@@ -118,11 +121,17 @@ _SERVED = sweeps.update().where(sweeps.c.id == sa.bindparam("sweep")).values(ser
 _LOADED_BY_WORKER = sa.select(workers.c.loaded_model).where(workers.c.name == sa.bindparam("by"))
 _LOCK_SERVER = sa.select(sa.func.pg_advisory_xact_lock(sa.func.hashtext(sa.bindparam("on_server", type_=sa.Text))))
 _SWITCH_MODEL = workers.update().where(workers.c.name == sa.bindparam("by")).values(loaded_model=sa.bindparam("model"))
-_BUSY_WITH = (
+_IN_USE = sa.select(
     sa.select(lanes.c.model)
     .join_from(trials, lanes, trials.c.lane_id == lanes.c.id)
     .where(RUNNING, trials.c.server == sa.bindparam("on_server"), trials.c.lease_until > now())
     .limit(1)
+    .scalar_subquery(),
+    sa.select(sweeps.c.judge)
+    .join_from(unjudged, sweeps)
+    .where(unjudged.c.server == sa.bindparam("on_server"), unjudged.c.due > now())
+    .limit(1)
+    .scalar_subquery(),
 )
 _RENEW = (
     trials.update()
@@ -154,9 +163,10 @@ def claim(
         "lease": times.lease,
     }
     with engine.begin() as connection:
-        _take_turn(connection, claimant)
+        busy_with, judge = take_turn(connection, claimant.server)
+        if judge:
+            return None
         worker = None if claimant.sweep_id else connection.execute(_LOADED_BY_WORKER, values).first()
-        busy_with = connection.scalar(_BUSY_WITH, values) if claimant.server else None
         loaded = busy_with or (worker and worker.loaded_model) or loaded
         offered = connection.execute(_OWN_LANES if claimant.sweep_id else _FLEET_LANES, values)
         candidates = [lane for lane in offered if lane.first and lane.model in models]
@@ -176,12 +186,14 @@ def claim(
     return taken
 
 
-def _take_turn(connection: sa.Connection, claimant: Claimant) -> None:
-    """Those who share a server claim one after another."""
+def take_turn(connection: sa.Connection, server: str | None) -> tuple[str | None, str | None]:
+    """Those who share a server claim one after another. Returns the model of its trials, and the judge on it."""
     if connection.dialect.name == "sqlite":
         connection.exec_driver_sql("BEGIN IMMEDIATE")
-    elif claimant.server:
-        connection.execute(_LOCK_SERVER, {"on_server": claimant.server})
+    elif server:
+        connection.execute(_LOCK_SERVER, {"on_server": server})
+    model, judge = connection.execute(_IN_USE, {"on_server": server}).one()
+    return model, judge
 
 
 def unclaim(engine: sa.Engine, held: Claim) -> None:
@@ -193,10 +205,9 @@ def unclaim(engine: sa.Engine, held: Claim) -> None:
 
 
 def model_in_use(engine: sa.Engine, claimant: Claimant) -> str | None:
-    """The model of the trials that run on its server, whoever runs them."""
+    """The model of the trials or the judge on its server, whoever runs them."""
     with engine.connect() as connection:
-        model: str | None = connection.scalar(_BUSY_WITH, {"on_server": claimant.server})
-    return model
+        return next(filter(None, connection.execute(_IN_USE, {"on_server": claimant.server}).one()), None)
 
 
 def models_with_work(engine: sa.Engine, claimant: Claimant) -> set[str]:

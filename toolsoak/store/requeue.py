@@ -35,6 +35,14 @@ def release(
     return _release(engine, mine, times, ending, detail) == 1
 
 
+def release_crowded(engine: sa.Engine, claim: Claim, times: QueueTimes, why: str, tokens: int) -> None:
+    """Put it back to be run alone, by whoever claims it next."""
+    mine = trials.update().where(trials.c.id == claim.trial_id, trials.c.attempt == claim.attempt, RUNNING)
+    with engine.begin() as connection:
+        connection.execute(mine.values(crowded_tokens=min(tokens, 2**31 - 1)))
+    release(engine, claim, times, "crowded", why)
+
+
 def count_waits(engine: sa.Engine, claim: Claim) -> int:
     """How often the trial has been put back for waiting since an attempt last ended otherwise."""
     mine = attempts.c.trial_id == claim.trial_id

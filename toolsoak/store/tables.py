@@ -159,6 +159,7 @@ trials = Table(
     Column("state", Text, nullable=False),
     Column("attempt", Integer, nullable=False, server_default="0"),
     Column("failures", Integer, nullable=False, server_default="0"),  # the attempts that count against its retries
+    Column("crowded_tokens", Integer),  # its output when it was put back to be run alone
     Column("lane_id", Id),  # this and `prefix` repeat the cell's, so that one index gives the claim's order
     Column("prefix", Integer),
     Column("not_before", Moment),
@@ -215,6 +216,7 @@ unjudged = Table(
     Column("sweep_id", ForeignKey("sweeps.id"), nullable=False, index=True),
     Column("due", Moment, nullable=False),  # the end of a lease or of a back-off
     Column("tries", Integer, nullable=False, server_default="0"),
+    Column("server", Text, index=True),  # the one that the judge holds while it reads this pass
 )
 
 steps = Table(

@@ -12,12 +12,13 @@ from toolsoak.agent.judge import Judge
 from toolsoak.checks.grade import grade
 from toolsoak.errors import ToolsoakError, UnavailableError, describe_bug
 from toolsoak.inference.connect import connect
+from toolsoak.inference.link import server_key
 from toolsoak.inference.names import canonical
 from toolsoak.inference.protocol import FaultError, Server
 from toolsoak.outcome import Verdict
 from toolsoak.store import judging
 from toolsoak.store.judging import Backlog, Reading
-from toolsoak.store.queue import Claimant, QueueTimes, model_in_use
+from toolsoak.store.queue import Claimant, QueueTimes
 from toolsoak.store.scenarios import load_scenario
 from toolsoak.store.transcripts import read_transcript
 from toolsoak.sweep.judges import JUDGE_KEY_VARIABLE, is_own_judge_server, judge_on
@@ -64,7 +65,8 @@ class Judging:
         for backlog in sorted(backlogs, key=lambda each: each.sweep_id != under_way):
             due = idle or backlog.sweep_id == under_way or not backlog.has_trials_to_run
             model = self._model_for(backlog, models) if due else None
-            if model and (reading := judging.claim_reading(self._engine, backlog, self._times)):
+            server = server_key(backlog.judge_server) if backlog.judge_server else self._claimant.server
+            if model and (reading := judging.claim_reading(self._engine, backlog, self._times, server)):
                 return await self._read_under_lease(reading, model)
         self._batch = None
         return None
@@ -77,11 +79,9 @@ class Judging:
         )
 
     def _model_for(self, backlog: Backlog, models: Mapping[str, str]) -> str | None:
-        """The judge's name on its server. None when this runner cannot ask it now."""
+        """The judge's name on its server. None when this runner cannot ask it."""
         if backlog.judge_server:
             return backlog.judge
-        if model_in_use(self._engine, self._claimant):
-            return None  # by another process, whose model the judge would push out
         return models.get(canonical(backlog.judge), backlog.judge if self._claimant.sweep_id else None)
 
     async def _read_under_lease(self, reading: Reading, model: str) -> Judged:
@@ -144,4 +144,4 @@ class Judging:
         while True:
             await asyncio.sleep(self._times.lease / 8)
             with suppress(UnavailableError):
-                judging.postpone(self._engine, reading, self._times.lease)
+                judging.renew_reading(self._engine, reading, self._times)

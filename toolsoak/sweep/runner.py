@@ -53,7 +53,6 @@ class Runner:
         self._started: dict[Attempt, asyncio.Task[Attempted]] = {}
         self._ended: deque[asyncio.Task[Attempted]] = deque()
         self._changed = asyncio.Event()
-        self._crowded_out: set[int] = set()
         self._prefix: int | None = None
         self._reconcile_at = 0.0
         self._claims_ahead = self._draining = False
@@ -152,10 +151,7 @@ class Runner:
             if held is None:
                 return None
             self.loaded, self._prefix = held.model, held.prefix
-            # After a failure too, since a trial that kills its process must not take the same others along again.
-            alone = held.trial_id in self._crowded_out or held.failures > 0
-            self._crowded_out.discard(held.trial_id)
-            return Attempt(self._context, held, sound[held.model], alone=alone)
+            return Attempt(self._context, held, sound[held.model])
 
         claiming = asyncio.create_task(self._context.in_turn(claim))
         try:
@@ -190,8 +186,6 @@ class Runner:
         attempted = None if task.cancelled() or task.exception() else task.result()
         ending, transcript = (attempted.ending, attempted.transcript) if attempted else (None, None)
         self.sharing.learn(attempt, transcript, crowded=ending == "crowded")
-        if ending == "crowded":
-            self._crowded_out.add(attempt.claim.trial_id)
         short = transcript is not None and transcript.seconds < self.times.lease / 16
         # Under --decide the last result may make the next trial needless.
         self._claims_ahead = short and ending == "recorded" and not attempt.claim.decide

@@ -4,6 +4,7 @@ import time
 from collections import defaultdict
 from dataclasses import dataclass
 
+from toolsoak.agent.line import Line
 from toolsoak.sweep.slots import AutoSlots, SharedClock, SlotCount
 from toolsoak.sweep.trial import Attempt
 from toolsoak.transcript import Transcript
@@ -25,7 +26,7 @@ class Sharing:
         self._fixed = None if slots == "auto" else slots
         self._auto: defaultdict[str, AutoSlots] = defaultdict(AutoSlots)
         self._model = ""
-        self._clock = SharedClock()
+        self._clock, self._line = SharedClock(), Line()
         self._stays: dict[Attempt, _Stay] = {}
 
     @property
@@ -43,7 +44,7 @@ class Sharing:
     def join(self, attempt: Attempt) -> bool:
         if not self.can_join(attempt) or len(self.trials) >= self.slots:
             return False
-        self._model = attempt.model
+        self._model, attempt.company.line = attempt.model, self._line
         self.trials.append(attempt)
         shared = self._clock.read(len(self.trials))
         self._stays[attempt] = _Stay(self._auto[attempt.model].round, time.monotonic(), shared)

@@ -12,6 +12,7 @@ from toolsoak.agent.agent import Task
 from toolsoak.agent.company import Company
 from toolsoak.checks.grade import grade
 from toolsoak.checks.limits import outside_fault
+from toolsoak.checks.redone import TOKENS_BEFORE, tokens_written
 from toolsoak.environments.toolbox import shares_state
 from toolsoak.errors import UnavailableError, describe_bug
 from toolsoak.outcome import Outcome, Verdict
@@ -19,7 +20,7 @@ from toolsoak.settings import DEFAULT_CONTEXT
 from toolsoak.store import queue
 from toolsoak.store.queue import Claim
 from toolsoak.store.record import record, save_transcript
-from toolsoak.store.requeue import AttemptEnding, count_waits, release
+from toolsoak.store.requeue import AttemptEnding, count_waits, release, release_crowded
 from toolsoak.sweep.trial_context import TrialContext
 from toolsoak.sweep.waiting import crowding_in, pause_asked, wait_in
 from toolsoak.transcript import Transcript
@@ -42,9 +43,10 @@ class Attempted:
 class Attempt:
     """Make it off the event loop, since it reads the database. `model` is the server's own name."""
 
-    def __init__(self, context: TrialContext, claim: Claim, model: str, *, alone: bool) -> None:
+    def __init__(self, context: TrialContext, claim: Claim, model: str) -> None:
         self.claim, self.model, self.claimed_at = claim, model, time.monotonic()
-        self.alone = alone
+        # After a failure too, since a trial that kills its process must not take the same others along again.
+        self.alone = claim.crowded_tokens is not None or claim.failures > 0
         """Whether it needs the server to itself."""
         self.load = model, DEFAULT_CONTEXT
         """What the server must hold in memory for it."""
@@ -56,7 +58,7 @@ class Attempt:
         try:
             task = self._task = self._read_task()
             self.load = model, task.chosen.context or DEFAULT_CONTEXT
-            self.alone = alone or shares_state(task.scenario)
+            self.alone = self.alone or shares_state(task.scenario)
         except Exception as error:
             self._task = error  # `run` raises it, where it ends only this trial
 
@@ -100,6 +102,8 @@ class Attempt:
         if transcript is None:
             await self._hand_back()  # which changes nothing if the lease was lost
             return Attempted(self.claim, "stale")
+        if self.claim.crowded_tokens:
+            transcript.observations[TOKENS_BEFORE] = self.claim.crowded_tokens
         if not outside_fault(transcript):  # else the server may need a rest, or a check
             on_server_free()
         settled = await self._write(lambda: self._settle(task, transcript, frozen))
@@ -138,8 +142,8 @@ class Attempt:
         if frozen >= self._times.freeze or (timed_out and frozen > transcript.settings.time_limit / 2):
             self._release("frozen", f"The host stood still for {frozen:.1f} s.")
             return Attempted(claim, "frozen", transcript, verdict)
-        if crowding := crowding_in(transcript, verdict):
-            self._release("crowded", crowding)
+        if crowding := crowding_in(transcript, verdict, self.company.served_seconds):
+            release_crowded(self._engine, claim, self._times, crowding, tokens_written(transcript))
             return Attempted(claim, "crowded", transcript, verdict)
         if wait and count_waits(self._engine, claim) < wait.most:
             self._release("waited", wait.reason)

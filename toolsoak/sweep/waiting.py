@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from toolsoak.agent.server_watch import MAYBE_WAITED
 from toolsoak.checks.limits import outside_fault
+from toolsoak.checks.redone import own_seconds
 from toolsoak.outcome import Outcome, Verdict
 from toolsoak.transcript import Transcript
 
@@ -35,7 +36,7 @@ def wait_in(transcript: Transcript, verdict: Verdict) -> Wait | None:
     return None
 
 
-def crowding_in(transcript: Transcript, verdict: Verdict) -> str | None:
+def crowding_in(transcript: Transcript, verdict: Verdict, served_seconds: float) -> str | None:
     """Why the verdict may be due to our other slots, so that the trial has to be run again alone.
 
     Any other failure stands, since a second try could turn it into a pass.
@@ -43,14 +44,13 @@ def crowding_in(transcript: Transcript, verdict: Verdict) -> str | None:
     if transcript.slots == 1 or not transcript.turns:
         return None
     beside, limit = f"With {transcript.slots} trials on the server", transcript.settings.time_limit
-    replies, fault = [turn.reply for turn in transcript.turns], outside_fault(transcript)
+    last, fault = transcript.turns[-1].reply, outside_fault(transcript)
     if verdict.outcome is Outcome.PASS:
-        own = sum(min(reply.seconds, reply.working_seconds or reply.seconds) for reply in replies)
-        return f"{beside}, it passed only after its limit of {limit:g} s." if own > limit else None
+        return f"{beside}, it passed only after its limit of {limit:g} s." if own_seconds(transcript) > limit else None
     if verdict.outcome is Outcome.TOO_SLOW or verdict.cut_by == "seconds":
-        writing = replies[-1].seconds - (replies[-1].first_token_seconds or replies[-1].seconds)
+        served = max(served_seconds, last.seconds - (last.first_token_seconds or last.seconds))
         was_wrong = verdict.first_bad_step not in (None, verdict.step)
-        return None if was_wrong or writing > transcript.slots * limit / 2 else f"{beside}, it ran out of time."
+        return None if was_wrong or served > transcript.slots * limit / 2 else f"{beside}, it ran out of time."
     # Slots may share one context.
     if fault and verdict.outcome in (Outcome.INFRA_ERROR, Outcome.CONTEXT_OVERFLOW):
         return f"{beside}: {verdict.reason}"
