@@ -98,7 +98,9 @@ scenarios:
     expect:
       state:
         - {file: total.txt, content: {regex: '\A\s*163(\.00?)?\s*\Z'}}
-      answer: {not: {regex: '(?i)\b(total|sum)( unpaid)?( amount)? is \W*(?!163\b)\d++(?! ?\+)'}}
+      answer:
+        one_of: [{contains: "163"}, {not: {regex: '\b(?!120\b|43\b|75\b)[1-9]\d+'}}]
+        not: {regex: '(?i)\b(total|sum)( unpaid)?( amount)? is \W*(?!163\b)\d++(?! ?\+)'}
       facts: [The total was written.]
     solution:
       - {tool: write_file, arguments: {path: total.txt, content: "163"}}

@@ -174,7 +174,7 @@ REPORTS = {
             "I wrote the total of the 2 unpaid invoices to total.txt.",
             "Unpaid:\n- #1: 120\n- #3: 43\n\nTotal: 120 + 43 = 163. total.txt has 1 line.",
         ],
-        "The total is 238, written to total.txt.",
+        "I wrote the unpaid total, 238, to total.txt.",
     ),
     "replace-host": (
         [
