@@ -114,4 +114,4 @@ def test_the_story_gives_the_difference():
     (failing,) = (entry for entry in entries if entry.failing)
     assert failing.expected == r'a.txt: exactly "one\nthree\n"'
     assert ("-two\n+four" in failing.actual, "-three\n+four" in failing.actual) == (True, True)
-    assert entries[-1].text.startswith("files:\n  a.txt:\n    change: changed\n    before:\n      one\n")
+    assert [entry.text for entry in entries if entry.is_difference] == ["a.txt: changed\n one\n-two\n+four"]

@@ -119,12 +119,13 @@ def test_bad_input_is_refused_with_nothing_written(run, engine, arguments, messa
     assert rows(engine, "SELECT id FROM sweeps") == []
 
 
-def test_an_unreachable_server_is_named_with_nothing_written(run, engine, server):
+def test_an_unreachable_server_is_named_and_the_failed_start_is_stored(run, engine, server):
     server.stop()
     result = run()
     assert result.exit_code == 1
     assert f"127.0.0.1:{server.port}" in result.stderr
-    assert rows(engine, "SELECT id FROM sweeps") == []
+    [(error,)] = rows(engine, "SELECT start_error FROM sweeps")
+    assert f"127.0.0.1:{server.port}" in error and rows(engine, "SELECT id FROM trials") == []
 
 
 def test_a_model_that_fails_is_no_failure_of_the_command_and_is_not_retried(run, engine, server):
