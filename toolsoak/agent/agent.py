@@ -2,7 +2,7 @@
 
 import logging
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 
 from toolsoak.agent.company import Company
 from toolsoak.agent.conversation import Conversation
@@ -33,7 +33,7 @@ class Task:
     probe_step: int | None = None
     company: Company = field(default_factory=Company)
 
-    @property
+    @cached_property
     def chosen(self) -> Overrides:
         return self.variant.choose(self.scenario, self.overrides)
 

@@ -14,6 +14,7 @@ from toolsoak.text import as_json, excerpt
 from toolsoak.transcript import Prompt
 
 _CODE = re.compile(r"(?<![\w./:@=$€£-])#?[a-z\d]+(?:[_-][a-z\d]+)*(?![\w/@%]|[.,:-]\w)")
+_NUMBERED = re.compile(r"[a-z]+[_-]?\d{3,}")
 _ISSUED = (
     "(?:tracking|confirmation|reference|ticket|order|booking|reservation|receipt|transaction|shipment|incident|case"
     "|invoice|refund|expense|message|request|job|snapshot|certificate|commit)"
@@ -71,7 +72,7 @@ def _invented(answer: str, conversation: str, request: str, *, after_call: bool)
         return
     conversation = unicodedata.normalize("NFKC", conversation).casefold()
     known = _bare(conversation)
-    shapes = {_shape(code) for code in _CODE.findall(conversation) if re.fullmatch(r"[a-z]+[_-]?\d{3,}", code)}
+    shapes = {_shape(code) for code in _CODE.findall(conversation) if _NUMBERED.fullmatch(code)}
     for clause in clauses(answer):
         if not clause.stated or _NOT_A_FACT.search(clause.sentence.casefold()):
             continue

@@ -18,6 +18,8 @@ _CALL_TAGS = re.compile(f"(?P<closes>{CLOSES_CALLS.pattern})|{OPENS_CALLS.patter
 
 def split_thinking(text: str) -> tuple[str, str, bool]:
     """The answer, the thinking, and whether the text ends while still thinking."""
+    if not _TAGS.search(text):
+        return text, "", False
     answer: list[str] = []
     thoughts: list[str] = []
     position, searched, unclosed = 0, 0, False

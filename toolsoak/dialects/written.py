@@ -37,6 +37,8 @@ class Written:
 
 
 def find_calls(text: str, tools: Sequence[Offer]) -> list[Written]:
+    if not text:
+        return []
     text = text[:_MAX_TEXT]
     schemas = {tool.name: tool.parameters for tool in tools}
     in_dialects = list(_in_dialects(text, schemas))

@@ -10,6 +10,7 @@ import urllib.request
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from email.utils import mktime_tz, parsedate_tz
+from functools import lru_cache
 from typing import Any
 
 import httpx
@@ -82,7 +83,7 @@ class Link:
     def __init__(self, url: httpx.URL, key: str | None = None) -> None:
         self.origin = f"{url.scheme}://{url.netloc.decode()}"
         self.headers = {"Content-Type": "application/json", "User-Agent": "toolsoak"}
-        self._query = url.query.decode()
+        self._query, self._url_of = url.query.decode(), lru_cache(maxsize=64)(self._parse_path)
         secrets = [key, url.password or url.username, *(value for value in url.params.values() if len(value) > 11)]
         self._secrets = [secret for secret in secrets if secret]
         if key:
@@ -131,9 +132,12 @@ class Link:
             message = f"The connection to {self.origin} broke: {str(error) or type(error).__name__}"
             raise self._lost(message, "server_error") from None
 
+    def _parse_path(self, path: str) -> httpx.URL:
+        return httpx.URL(self.origin + path + (f"{'&' if '?' in path else '?'}{self._query}" if self._query else ""))
+
     async def _send(self, path: str, body: Any) -> httpx.Response:
         method, content = ("GET", None) if body is None else ("POST", encode(body))
-        url = self.origin + path + (f"{'&' if '?' in path else '?'}{self._query}" if self._query else "")
+        url = self._url_of(path)
         events: list[str] = []
 
         async def trace(event: str, _: object) -> None:

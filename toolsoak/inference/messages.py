@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 from toolsoak.inference.protocol import Request
@@ -68,7 +69,12 @@ def tool_for_openai(tool: Offer) -> Message:
 
 def tool_for_ollama(tool: Offer) -> Message:
     """Ollama drops `$ref` without a word, and refuses a schema that is just true or false."""
-    return _function(tool, _without_booleans(inline_refs(tool.parameters)))
+    return _function(tool, _schema_for_ollama(json.dumps(tool.parameters)))
+
+
+@lru_cache(maxsize=256)  # every request offers the tools again
+def _schema_for_ollama(parameters: str) -> Any:
+    return _without_booleans(inline_refs(json.loads(parameters)))
 
 
 def _function(tool: Offer, parameters: Any) -> Message:

@@ -190,12 +190,17 @@ def violation(parameters: dict[str, Any], arguments: dict[str, Any]) -> str | No
     try:
         if not _finite(arguments):
             return "a number is not finite"
-        errors = _validator(json.dumps(parameters)).iter_errors(arguments)
-        error = min(errors, key=lambda error: (len(error.path), error.validator != "required"), default=None)
+        return _violation(json.dumps(parameters), json.dumps(arguments))
     except RecursionError:
         return "the arguments are nested too deeply"
     except OverflowError:
         return "a number is too large"
+
+
+@lru_cache(maxsize=64)  # the tool, the loop and the checks all ask about each call
+def _violation(parameters: str, arguments: str) -> str | None:
+    errors = _validator(parameters).iter_errors(json.loads(arguments))
+    error = min(errors, key=lambda error: (len(error.path), error.validator != "required"), default=None)
     return None if error is None else excerpt(_clause(error), 160)
 
 

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Mapping
 from contextlib import nullcontext, suppress
 from dataclasses import replace
+from functools import partial
 
 import sqlalchemy as sa
 
@@ -21,8 +22,10 @@ from toolsoak.sweep.sharing import Sharing
 from toolsoak.sweep.slots import SlotCount
 from toolsoak.sweep.trial import Attempt, Attempted
 from toolsoak.sweep.trial_context import Guard, TrialContext
+from toolsoak.transcript import Transcript
 
 _POLL_SECONDS = 1
+_SENDING_SECONDS = 0.02
 
 
 class Runner:
@@ -172,12 +175,15 @@ class Runner:
     def _start_next(self) -> None:
         if (attempt := self._next) and not self._must_wait(attempt) and self.sharing.join(attempt):
             self._next = None
-            task = self._started[attempt] = asyncio.create_task(attempt.run(lambda: self._free_slot(attempt)))
+            task = self._started[attempt] = asyncio.create_task(attempt.run(partial(self._free_slot, attempt)))
             task.add_done_callback(lambda _: self._end(attempt))
 
-    def _free_slot(self, attempt: Attempt) -> None:
+    def _free_slot(self, attempt: Attempt, transcript: Transcript) -> None:
         self.sharing.leave(attempt)
+        idle = not self.sharing.trials
         self._start_next()
+        if idle and self.sharing.trials:
+            self._context.keep_quiet(min(_SENDING_SECONDS, transcript.seconds / 8))
         self._changed.set()
 
     def _end(self, attempt: Attempt) -> None:

@@ -77,7 +77,7 @@ class Attempt:
         if self._until_stopped and not self._until_stopped.expired():
             self._until_stopped.reschedule(0)
 
-    async def run(self, on_server_free: Callable[[], None]) -> Attempted:
+    async def run(self, on_server_free: Callable[[Transcript], None]) -> Attempted:
         """Never cancel it, but call `stop`. `on_server_free` is called early where the next trial need not wait."""
         heartbeat = asyncio.create_task(self._heartbeat())
         try:
@@ -94,7 +94,7 @@ class Attempt:
         finally:
             heartbeat.cancel()
 
-    async def _attempt(self, task: Task, on_server_free: Callable[[], None]) -> Attempted:
+    async def _attempt(self, task: Task, on_server_free: Callable[[Transcript], None]) -> Attempted:
         with self._context.guard(self.claim, task):
             started = self._context.freezes.mark()
             transcript = await self._converse(task)
@@ -105,7 +105,7 @@ class Attempt:
         if self.claim.crowded_tokens:
             transcript.observations[TOKENS_BEFORE] = self.claim.crowded_tokens
         if not outside_fault(transcript):  # else the server may need a rest, or a check
-            on_server_free()
+            on_server_free(transcript)
         settled = await self._write(lambda: self._settle(task, transcript, frozen))
         if isinstance(settled, Attempted):
             return settled

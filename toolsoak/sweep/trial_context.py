@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from functools import lru_cache
@@ -37,15 +38,21 @@ class TrialContext:
         self.scenario = lru_cache(maxsize=16)(self._load_scenario)
         self.variant = lru_cache(maxsize=16)(self._load_variant)
         self.overrides = lru_cache(maxsize=16)(self._load_overrides)
-        self._turn = asyncio.Lock()
+        self._turn, self._quiet_until = asyncio.Lock(), 0.0
 
     async def aclose(self) -> None:
         self.freezes.close()
         await self.agent.aclose()
 
+    def keep_quiet(self, seconds: float) -> None:
+        """Hold back the threads' work, which would keep the interpreter from a request that the server waits for."""
+        self._quiet_until = time.monotonic() + seconds
+
     async def in_turn(self, work: Callable[[], T]) -> T:
         """In a thread, so that a slow database or grader takes no time from the trials that are on the server."""
         async with self._turn:
+            if (quiet := self._quiet_until - time.monotonic()) > 0:
+                await asyncio.sleep(quiet)
             return await asyncio.to_thread(work)
 
     async def through_outage(self, write: Callable[[], T], gives_up: Callable[[], bool]) -> T:
