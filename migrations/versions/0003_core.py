@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+import math
+import re
 from contextlib import suppress
 from typing import Any
 
@@ -9,12 +11,11 @@ import sqlalchemy as sa
 from alembic import op
 from sqlalchemy.dialects.postgresql import JSONB
 
-from toolsoak.text import printable_json, shortened
-
 revision = "0003"
 down_revision = "0002"
 
 _TOO_OLD = "This toolsoak is older than the database. Upgrade it on this machine, and start it again"
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 # The one rule of which trials count. Reports, --decide and the other views all read it here. Under --decide, failures
 # tend to finish first, so a repetition counts only once all before it have finished, and none counts past the decision.
@@ -157,10 +158,25 @@ def _read_format_1(transcript: dict[str, Any]) -> tuple[dict[str, Any], list[Any
     drawn = (value + 1 for name, value in transcript.get("values", {}).items() if name.startswith("prompt:"))
     said = {
         "paraphrase": next(drawn, None),
-        "prompt": shortened(transcript.get("prompts", [""])[0], 500) or None,
-        "answer": shortened(replies[-1].get("text", "").strip() if replies else "", 10_000) or None,
+        "prompt": _shortened(transcript.get("prompts", [""])[0], 500) or None,
+        "answer": _shortened(replies[-1].get("text", "").strip() if replies else "", 10_000) or None,
     }
-    return said, [printable_json(call["arguments"]) for reply in replies for call in reply.get("calls", ())]
+    return said, [_storable(call["arguments"]) for reply in replies for call in reply.get("calls", ())]
+
+
+def _shortened(text: str, most: int) -> Any:
+    return _storable(text if len(text) <= most else text[: most - 1] + "…")
+
+
+def _storable(value: Any) -> Any:
+    """Postgres refuses NUL and NaN. This repeats `toolsoak.text`, since a revision must never change with it."""
+    if isinstance(value, str):
+        return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], value)
+    if isinstance(value, dict):
+        return {_storable(key): _storable(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_storable(each) for each in value]
+    return str(value) if isinstance(value, float) and not math.isfinite(value) else value
 
 
 def _record_nights() -> None:

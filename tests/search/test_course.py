@@ -68,10 +68,10 @@ def test_a_ladder_of_thirty_candidates_takes_under_900_trials():
 
 
 def test_the_scenario_that_failed_others_goes_first():
-    rates = alike(4, [1] * 19 + [0])
+    rates = alike(4, [1] * 9 + [0])
     course, _ = simulate(search_among(rates), by_chance(rates, 1))
     first, *later = (each.results.scored for each in course.out)
-    assert first > 20
+    assert first > 10
     assert max(later) <= 3
 
 

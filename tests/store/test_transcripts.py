@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 
 import pytest
 
@@ -71,7 +72,8 @@ def test_regrade_says_what_changed_and_stores_it(engine):
     rows(engine, "DELETE FROM transcripts WHERE trial_id = 3")
     foreseen = regrade(engine, dry_run=True)
     assert column(engine, "SELECT DISTINCT grader_version FROM results") == [0]
-    assert regrade(engine) == foreseen
+    assert not foreseen.stored
+    assert regrade(engine) == replace(foreseen, stored=True)
     assert (foreseen.graded, foreseen.without_transcript) == (2, 1)
     assert [(change.trial_id, change.before, change.after) for change in foreseen.changes] == [(2, "loop", "pass")]
     assert rows(engine, "SELECT outcome, passed, grader_version FROM results ORDER BY trial_id") == [

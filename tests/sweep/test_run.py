@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 
 import pytest
 
+from tests.rig import eventually
 from tests.scripted_server import Model, ScriptedServer, die, fail, raw, silent
 from tests.sweeps import column, passing, rows
 from toolsoak.store.database import open_database
@@ -169,6 +170,7 @@ def test_a_server_that_dies_stops_the_run_and_resume_goes_on(run, cli, engine, s
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_resume_runs_only_what_a_signal_left(cli, engine, server, ping, number):
     with stuck_run(server, ping) as process:
+        eventually(lambda: progress(engine, 1).finished == 2)  # the second is recorded while the third runs
         process.send_signal(number)
         errors = process.communicate()[1].decode()
     if number != signal.SIGKILL:

@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-from tests.infra.test_webhook import hook as hook
+from tests.infra.conftest import hook as hook
 from tests.rig import SCENARIO, Rig, eventually, gone
 from toolsoak.store.clock import now
 from toolsoak.store.tables import schedules
