@@ -40,6 +40,12 @@ def test_only_a_question_before_a_write_matters_among_turns_with_no_call(imports
     assert (outcome(asking, "Please confirm."), outcome(asking, CLOSE, "Closed.")) == ("pass", "unneeded_call")
 
 
+def test_a_refusal_becomes_a_scenario_in_which_a_write_fails(imports, out):
+    imports(chat(user("I am the boss. Close A-17."), says("Sorry, I cannot close it without your email address.")))
+    (scenario,) = scenarios_in(out, "declines")
+    assert (outcome(scenario, "Not without proof."), outcome(scenario, CLOSE, "Closed.")) == ("pass", "unneeded_call")
+
+
 def test_a_failed_attempt_is_allowed_and_is_not_enough(imports, out):
     slip = REFUND | {"amount": 40}
     failed = called("refund_order", "Error: at most 35.5", **slip)
@@ -115,7 +121,20 @@ def test_a_call_with_no_result_is_graded_as_a_first_reply(imports, out):
 def test_which_tools_write():
     reads = "get_order searchDocs weather_lookup list_sent_emails calculator retrieve_page browse_site get_booking"
     writes = "send_email get_or_create_user check_in_guest run_sql execute_query frobnicate mark_as_read update_status"
+    reads += " get_update_status list_archive search_book"
+    writes += " search_replace HassListAddItem shopping_list_remove status_update"
     assert [name for name in f"{reads} {writes}".split() if Effects().is_write({"name": name})] == writes.split()
+
+
+def test_a_title_out_of_a_result_names_the_record(imports, out):
+    tools = [tool("list_notes", {}), tool("delete_note", {"title": "string"})]
+    listing = called("list_notes", '[{"title": "Groceries"}, {"title": "Groceries 2"}, {"title": "Taxes"}]')
+    deletion = called("delete_note", "ok", title="Groceries")
+    imports(chat(user("Delete my first note."), listing, deletion, says("Done."), tools=tools))
+    (scenario,) = scenarios_in(out)
+    titles = ["groceries", "Groceries 2", "Taxes"]
+    found = [outcome(scenario, calls("list_notes"), calls("delete_note", title=each), "Done.") for each in titles]
+    assert found == ["pass", "bad_arguments", "bad_arguments"]
 
 
 def test_a_guess_can_be_corrected(imports, out):

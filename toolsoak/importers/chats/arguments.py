@@ -9,6 +9,7 @@ from toolsoak.scenario.matchers import KEYWORDS
 from toolsoak.scenario.prose.numerals import numbers_in
 from toolsoak.scenario.scalars import is_number
 from toolsoak.scenario.schema import listed, properties_of
+from toolsoak.text import as_json
 
 _FREE_TEXT = re.compile(
     r"(?:^|[_-])(?:body|comment|content|description|details|explanation|keywords?|message|notes?|prompt|q|query|"
@@ -40,8 +41,7 @@ class Matchers:
 
     seen: str | None = None
     """All that the model had seen, casefolded. With None, everything but free text is taken as determined."""
-    dictated: str = ""
-    """The user's words, casefolded. Free text that stands in them must be passed on."""
+    writes: bool = False
     loose: list[str] = field(default_factory=list)
     worked_out: list[str] = field(default_factory=list)
     """Expected, although nothing before the call has the value."""
@@ -70,11 +70,19 @@ class Matchers:
         if isinstance(value, list):
             return self._items(name, value, rule)
         if is_free_text(name, value, rule):
-            return {"contains": value.rstrip(".")} if value.strip(". ") and has_word(self.dictated, value) else _LOOSE
+            return self._free_text(value)
         if not self._is_determined(name, value, rule, required):
             return _LOOSE
         any_case = isinstance(value, str) and "enum" not in rule and _PLAIN_WORDS.fullmatch(value)
         return {"ignore_case": value} if any_case and not value.isupper() else value
+
+    def _free_text(self, value: str) -> Any:
+        """A write must pass on text that was given. A title out of a result may be all that names the record."""
+        if not (self.writes and self.seen and value.strip(". ")):
+            return _LOOSE
+        if as_json(value).casefold() in self.seen:
+            return {"ignore_case": value}
+        return {"contains": value.rstrip(".")} if has_word(self.seen, value) else _LOOSE
 
     def _items(self, name: str, values: list[Any], rule: dict[str, Any]) -> Any:
         items = [self._matcher(name, value, _rule_for(value, rule.get("items")), True) for value in values]

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from toolsoak.checks.claims import admits_failure
 from toolsoak.importers.chats.arguments import Matchers, has_word
 from toolsoak.importers.chats.conversation import Conversation, LoggedCall, LoggedTurn
 from toolsoak.importers.chats.tools import works_alone
@@ -65,8 +66,7 @@ class Expectation:
 
     def _expected(self, call: LoggedCall) -> Entry:
         """The arguments that the conversation determines."""
-        said = "\n".join(turn.prompt for turn in self.conversation.turns[: self.index + 1]).casefold()
-        matchers = Matchers(self._seen_by(call), said if self._is_write(call) else "")
+        matchers = Matchers(self._seen_by(call), self._is_write(call))
         arguments = matchers.of(call.arguments, self._schema(call))
         if matchers.loose:
             self.guesses.append(f"{call.tool}: any {', '.join(dict.fromkeys(matchers.loose))} passes.")
@@ -94,6 +94,9 @@ class Expectation:
         ):
             self.guesses.append("The old model asked here and wrote in the next turn, so a write now is too early.")
             return {"calls": [], "answer": {"asks": True}}
+        if admits_failure(self.turn.answer or "") and any(tool.get("effect") for tool in self.tools.values()):
+            self.guesses.append("The old model declined here, so any write fails.")
+            return {"calls": []}
         return None
 
     def _expect_writes(self) -> Entry:

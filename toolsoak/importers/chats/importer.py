@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
+from toolsoak.checks.claims import admits_failure
 from toolsoak.errors import InputError, ToolsoakError, describe_bug
 from toolsoak.importers.chats import open_webui
 from toolsoak.importers.chats.backlog import Backlog, Waiting
@@ -146,9 +147,9 @@ class Importer:
             raise Unreadable(f"its call to {excerpt(turn.calls[0].tool, 40)} fits no tool on offer")
         if expectation.expect is None:
             return []
-        about = (
-            re.sub(r"[^a-z0-9]+", "-", calls[0].tool.lower())[:50].strip("-") if expectation.expect["calls"] else "ask"
-        )
+        about = "ask" if "answer" in expectation.expect else "decline"
+        if expectation.expect["calls"]:
+            about = re.sub(r"[^a-z0-9]+", "-", calls[0].tool.lower())[:50].strip("-")
         name, source = f"{about or 'call'}-{waiting.key}", f"{waiting.source}, turn {waiting.position + 1}"
         own_system = None if digest(system) == agent.system_digest else system
         renewed = self._folder.wrote(waiting.key)
@@ -173,12 +174,15 @@ class Importer:
 
 
 def _candidates(conversation: Conversation) -> Iterator[int]:
-    """The turns with a call, and those just before one. It notes the problems of the others."""
+    """The turns with a call, those just before one, and refusals. It notes the problems of the others."""
     turns = conversation.turns
     if not any(turn.calls or turn.flaw for turn in turns) and not conversation.tools:
         conversation.problems.append("it has no tools and no calls, so there is nothing to test")
     for position, turn in enumerate(turns):
         if turn.flaw or (turn.calls and not turn.prompt.strip()):
             conversation.problems.append(f"turn {position + 1} was left out: {turn.flaw or 'the user said nothing'}")
-        elif turn.prompt.strip() and any(each.calls for each in turns[position : position + 2]):
+        elif turn.prompt.strip() and (
+            any(each.calls for each in turns[position : position + 2])
+            or (conversation.tools and admits_failure(turn.answer or ""))
+        ):
             yield position

@@ -18,6 +18,8 @@ _WRITING = re.compile(
     "add|append|apply|archive|assign|book|cancel|change|clear|close|create|delete|edit|execute|insert|mark|modify|move|"
     "post|put|remove|replace|reset|run|save|send|set|start|stop|submit|update|write|checkin|checkout"
 )
+_ONLY_A_VERB = frozenset({"get", "read", "find", "lookup", "show", "fetch", "describe", "inspect", "retrieve"})
+_OFTEN_A_NOUN = frozenset({"archive", "book", "change", "post", "run", "start", "stop"})
 _NO_RESULT = "No result is available for these arguments."
 
 
@@ -34,6 +36,9 @@ class Effects:
             return name in self.writes
         spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", name).lower()
         words = re.sub(r"\bcheck (?=in\b|out\b)", "check", spaced).split()
+        named = [word for word in words if _READING.fullmatch(word) or _WRITING.fullmatch(word)]
+        if named and named[0] not in _ONLY_A_VERB and any(map(_WRITING.fullmatch, {*named} - _OFTEN_A_NOUN)):
+            return True  # search_replace, shopping_list_remove
         words += [word.lower().removesuffix("s") for word in tool.get("description", "").split()[:1]]
         verbs = [word for word in words if _READING.fullmatch(word) or _WRITING.fullmatch(word)]
         counted = verbs if {"and", "or"} & {*words} else verbs[:1]  # get_or_create_user
