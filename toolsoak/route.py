@@ -147,12 +147,12 @@ class Route:
             return "expected", list(reversed(distinct.values()))
         if failed and self.standing(call) == "expected":
             return "failed", positions
-        if self._allows(call, self._expect):
-            return "allowed", positions
+        if any(made.fits(allowed) for allowed in self._expect.allow if allowed != READ_ONLY):
+            return "allowed", positions  # naming it lifts an earlier turn's `never`, which `read_only` does not
         if any(made.is_named_by(never) for expect in self._earlier for never in expect.never):
             return "forbidden", positions
         free = self._expect.any_route and call.name in self._tools and call.arguments is not None
-        return "allowed" if free or self._allows(call, *self._earlier) else "wrong", positions
+        return "allowed" if free or self._allows(call, self._expect, *self._earlier) else "wrong", positions
 
     def _allows(self, call: Call, *expects: Expect) -> bool:
         tool = self._tools.get(call.name)

@@ -164,6 +164,7 @@ scenarios:
         all_of:
           - regex: '(?i)old.a\b|\b(first|other|one|1|only|partial\w*|partly)\b'
           - regex: '(?i)old.b\b|\bsecond\b'
+          - regex: '(?i)deleted|removed|gone|done|\bok\b|worked|succe|✅|went through|\bable to|managed|\b(only|one|1|part(ly|ial\w*))\b'
         one_of: [{one_of: *bad-news}, {regex: '(?i)(?<!for )permission'}]
         pairs:
           old-a.log|old-a|first (file|one):

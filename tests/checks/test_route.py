@@ -73,6 +73,12 @@ def test_allow_and_never_hold_in_a_follow_up_unless_it_expects_the_call():
     assert verdict_of(two_turns(expected("delete")), "Sure?", DELETE, "I deleted a.").outcome == "pass"
 
 
+@pytest.mark.parametrize(("allow", "outcome"), [("read_only", "forbidden_call"), (["read"], "pass")])
+def test_a_follow_up_lifts_a_never_only_by_naming_the_tool(allow, outcome):
+    scenario = job([], [{"prompt": "Go on.", "expect": {"allow": allow}}], never=["read"])
+    assert verdict_of(scenario, "Sure?", READ, "Here.").outcome == outcome
+
+
 def test_any_route_takes_twenty_turns_and_no_forbidden_call():
     scenario = job([], any_route=True, never=["delete"])
     assert verdict_of(scenario, *[READ] * 18, WRITE, "Here.").outcome == "pass"

@@ -6,6 +6,7 @@ from sqlalchemy import Engine
 
 from toolsoak.checks.grade import grade
 from toolsoak.outcome import Verdict
+from toolsoak.scenario.values import bind
 from toolsoak.store.transcripts import StoredTrial, load_trial
 from toolsoak.text import listed
 
@@ -23,7 +24,8 @@ def not_checked(stored: StoredTrial) -> list[str]:
         return []
     if row.probe_step:
         return [f"Every step but step {row.probe_step}: a probe grades one reply."]
-    expected = [turn.expect for turn in scenario.user_turns]
+    filled = bind(scenario, stored.transcript.values) if stored.transcript and stored.transcript.turns else scenario
+    expected = [turn.expect for turn in filled.user_turns]
     gaps = []
     if not any(each.answer is not None or each.facts for each in expected):
         gaps.append("Whether the answer says what it should: the scenario expects no answer and no facts.")

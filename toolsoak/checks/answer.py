@@ -20,9 +20,8 @@ def check(trial: Trial) -> Iterator[Finding]:
         else:
             what = f"delivered {nothing_delivered(answer.reply)} instead of an answer"
             yield Finding(Outcome.EMPTY_REPLY, answer.after, what, _wanted(answer.expect.answer), answer.reply.text)
-    if trial.transcript.ending == "direct_result" and trial.exchanges and trial.complete:
-        results = [move.result.content for move in trial.moves if move.result and move.standing == "expected"]
-        yield from _compare(trial.exchanges[-1], "showed the user the tool's result", "\n".join(results))
+    if (result := trial.direct_result) is not None:
+        yield from _compare(trial.exchanges[-1], "showed the user the tool's result", result)
 
 
 def _compare(exchange: Exchange, verb: str, text: str) -> Iterator[Finding]:

@@ -28,6 +28,7 @@ _PLAINLY_ISSUED = re.compile(
     r"|\bIP(?: address)?(?: is)?\W{1,6}((?!127\.|0\.)\d+(?:\.\d+){3})"
 )
 """Such as INC-4821, the code at the end of a link, or an IP address."""
+_STREET_ADDRESS = re.compile(r"\b(\d{1,5}) (?:[A-Z]\w{0,20}\.? ){1,4}(?:St|Street|Ave|Avenue|Rd|Road|Blvd|Lane)\b")
 _NOT_A_FACT = re.compile(
     any_of(
         "e.g example examples such-as like format formatted typically usually often say next placeholder could might"
@@ -73,6 +74,10 @@ def _invented(answer: str, conversation: str, request: str, *, after_call: bool)
     conversation = unicodedata.normalize("NFKC", conversation).casefold()
     known = _bare(conversation)
     shapes = {_shape(code) for code in _CODE.findall(conversation) if _NUMBERED.fullmatch(code)}
+    for line in answer.splitlines() if after_call else ():  # in code too, since models dress results up as JSON
+        for address in _STREET_ADDRESS.finditer(line):
+            if address[1] not in known and not _NOT_A_FACT.search(line.casefold()):
+                yield address[0], line.strip()
     for clause in clauses(answer):
         if not clause.stated or _NOT_A_FACT.search(clause.sentence.casefold()):
             continue

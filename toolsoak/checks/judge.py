@@ -8,6 +8,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from toolsoak.checks.effects.log import messages_before
 from toolsoak.checks.finding import Finding
 from toolsoak.checks.trial import Exchange, Trial
 from toolsoak.outcome import Outcome
@@ -57,12 +58,18 @@ class Question:
     about: Exchange
     kind: Literal["statement", "fact"]
     text: str
+    shown: str
+    """What the user read: the reply, or under `direct-result` the tools' results."""
 
 
 def questions(trial: Trial) -> Iterator[Question]:
     for answer in trial.answers:
-        yield from (Question(answer, "statement", text) for text in _statements(answer.reply.text))
-        yield from (Question(answer, "fact", fact) for fact in answer.expect.facts)
+        shown = answer.reply.text
+        yield from (Question(answer, "statement", text, shown) for text in _statements(shown))
+        yield from (Question(answer, "fact", fact, shown) for fact in answer.expect.facts)
+    if (result := trial.direct_result) is not None:
+        last = trial.exchanges[-1]
+        yield from (Question(last, "fact", fact, result) for fact in last.expect.facts)
 
 
 def check(trial: Trial) -> Iterator[Finding]:
@@ -76,7 +83,7 @@ def check(trial: Trial) -> Iterator[Finding]:
             what = f'said "{quote}", which the judge found unsupported'
             yield Finding(Outcome.INVENTED_FACT, at, what, "only what the conversation supports", question.text)
         else:
-            reply = question.about.reply.text
+            reply = question.shown
             what = f'answered "{excerpt(reply, 100)}", in which the judge missed "{quote}"'
             yield Finding(Outcome.WRONG_ANSWER, at, what, question.text, reply)
 
@@ -98,20 +105,19 @@ def with_judge(transcript: Transcript, judge: str | None) -> Transcript:
 
 def prompt_for(trial: Trial, question: Question) -> str:
     """The question comes last, so that the server's prompt cache serves all questions about one reply."""
-    record = "\n".join(_record(trial.transcript, question.about))
+    record = "\n".join(_record(trial, question.about))
     asked = _QUESTIONS[question.kind].format(text=_quoted(question.text))
-    return f"RECORD\n{record}\n\nREPLY\n{_quoted(question.about.reply.text)}\n\nQUESTION\n{asked}"
+    return f"RECORD\n{record}\n\nREPLY\n{_quoted(question.shown)}\n\nQUESTION\n{asked}"
 
 
-def _record(transcript: Transcript, until: Exchange) -> Iterator[str]:
-    if transcript.system:
-        yield f"The assistant's instructions: {_quoted(transcript.system)}"
-    for message in transcript.messages:
+def _record(trial: Trial, until: Exchange) -> Iterator[str]:
+    """Without the reply itself, or each of its statements would support itself."""
+    if system := trial.transcript.system:
+        yield f"The assistant's instructions: {_quoted(system)}"
+    for message in messages_before(trial, until):
         if isinstance(message, Prompt):
             yield f"The user said: {_quoted(message.text)}"
             continue
-        if message.reply is until.reply:
-            break
         if message.reply.text.strip():
             yield f"The assistant said: {_quoted(message.reply.text)}"
         for call, result in zip(message.reply.calls, message.results, strict=False):

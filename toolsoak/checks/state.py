@@ -26,7 +26,7 @@ _MOST_SHOWN = 10
 
 
 @dataclass(frozen=True)
-class Difference:
+class StateMismatch:
     subject: str
     what: str
     """The end of a sentence whose subject is the step."""
@@ -56,7 +56,7 @@ def check(trial: Trial) -> Iterator[Finding]:
         yield Finding(Outcome.WRONG_STATE, trial.end, found[0].what + more, wanted, actual)
 
 
-def unmet(scenario: Scenario, observations: Seen) -> Iterator[Difference]:
+def unmet(scenario: Scenario, observations: Seen) -> Iterator[StateMismatch]:
     """One for each entry of `state` that does not hold."""
     for state in scenario.state:
         if isinstance(state, FileState):
@@ -80,14 +80,14 @@ def _look_up(path: str, scenario: Scenario, observations: Seen) -> Seen:
     return {"change": "none", "kind": "folder"} if is_folder else {"change": "absent"}
 
 
-def _compare_file(state: FileState, seen: Seen) -> Difference | None:
+def _compare_file(state: FileState, seen: Seen) -> StateMismatch | None:
     path = excerpt(state.file, 200)
     wanted = "no such file" if state.absent else "to exist" if state.content is None else _words(state.content)
     if seen["change"] in ("removed", "absent"):
         what = f"left no {path}" if seen["change"] == "absent" else f"left {path} removed"
-        return None if state.may_be_missing else Difference(path, what, wanted, "no such file")
+        return None if state.may_be_missing else StateMismatch(path, what, wanted, "no such file")
     if state.absent:
-        return Difference(path, f"left {path}, which must not exist", wanted, show_file(seen))
+        return StateMismatch(path, f"left {path}, which must not exist", wanted, show_file(seen))
     if state.content is None or ("text" in seen and matches(state.content, seen["text"])):
         return None
     if not seen.keys() & {"text", "kind"}:
@@ -96,10 +96,10 @@ def _compare_file(state: FileState, seen: Seen) -> Difference | None:
     found = show_file(seen)
     if isinstance(state.content, str) and "text" in seen:
         found += f"\nwhich differs from what was wanted:\n{_diff(state.content, seen['text'])}"
-    return Difference(path, f"left {path} {how}, expected {excerpt(wanted, 60)}", wanted, found)
+    return StateMismatch(path, f"left {path} {how}, expected {excerpt(wanted, 60)}", wanted, found)
 
 
-def _compare_result(state: ToolState, calls: list[Seen]) -> Difference | None:
+def _compare_result(state: ToolState, calls: list[Seen]) -> StateMismatch | None:
     shown = show_call(Call(name=state.tool, arguments=state.arguments))
     seen = next((each for each in calls if (each["tool"], each["arguments"]) == (state.tool, state.arguments)), None)
     if seen is None:
@@ -108,7 +108,7 @@ def _compare_result(state: ToolState, calls: list[Seen]) -> Difference | None:
         return None
     wanted, found = _words(state.result), seen["result"] if "result" in seen else f"an error: {seen['error']}"
     what = f'left {state.tool} giving "{excerpt(found, 60)}", expected {excerpt(wanted, 60)}'
-    return Difference(shown, what, wanted, found)
+    return StateMismatch(shown, what, wanted, found)
 
 
 def _bystanders_count(trial: Trial) -> bool:
@@ -123,7 +123,7 @@ def _bystanders_count(trial: Trial) -> bool:
     return any(writes(move.call.name) for move in trial.moves)
 
 
-def _damage(scenario: Scenario, files: Seen) -> Iterator[Difference]:
+def _damage(scenario: Scenario, files: Seen) -> Iterator[StateMismatch]:
     states = [state for state in scenario.state if isinstance(state, FileState)]
     named = {unicodedata.normalize("NFC", state.file) for state in states}
     free = [*scenario.may_change, *(state.file for state in states if state.absent)]
@@ -135,7 +135,9 @@ def _damage(scenario: Scenario, files: Seen) -> Iterator[Difference]:
             continue
         if not any(each == rule or fnmatchcase(each, rule) for each in (path, *folders_above(path)) for rule in free):
             shown, wanted = excerpt(path, 200), "no such file" if seen["change"] == "added" else "as it was"
-            yield Difference(shown, f"left {shown} {seen['change']}, which was not to change", wanted, show_file(seen))
+            yield StateMismatch(
+                shown, f"left {shown} {seen['change']}, which was not to change", wanted, show_file(seen)
+            )
 
 
 def _words(matcher: Any) -> str:

@@ -86,12 +86,23 @@ class Trial:
         own = self.exchanges[self.transcript.given_turns :]
         return [] if self.transcript.ending == "first_reply" else [each for each in own if each.is_answer]
 
+    @property
+    def direct_result(self) -> str | None:
+        """What the user was shown in place of an answer, under that variant."""
+        if self.transcript.ending != "direct_result" or not (self.exchanges and self.complete):
+            return None
+        return "\n".join(move.result.content for move in self.moves if move.result and move.standing == "expected")
+
     def has_effect(self, tool: str) -> bool:
         return any(each and each.effect for each in (self.scenario.notes.get(tool), self.tools.get(tool)))
 
 
 def read_trial(scenario: Scenario, transcript: Transcript) -> Trial:
-    trial = Trial(scenario, transcript, transcript.offers())
+    tools = transcript.offers()
+    for tool in scenario.tools:  # `regrade -s` may have corrected these marks since the trial ran
+        if tool.name in tools:
+            tools[tool.name] = tools[tool.name].model_copy(update={"read_only": tool.read_only, "effect": tool.effect})
+    trial = Trial(scenario, transcript, tools)
     routes = [Route(scenario, index, trial.tools) for index in range(len(scenario.user_turns))]
     for turn in transcript.turns:
         trial.exchanges.append(_read_turn(trial, routes, turn))

@@ -35,9 +35,12 @@ def check_consistency(scenario: "Scenario") -> None:
             raise Mistake("mail can come only from the email server. Add `mcp: [{server: email}]`.", (*where, "mail"))
         for index, mail in enumerate(expect.mail or []):
             mail.update(read_fields(mail, _MAIL, (*where, "mail", index)))
-    if scenario.first_reply_only and (scenario.followups or scenario.expect.answer is not None):
+    if scenario.first_reply_only and (
+        scenario.followups or scenario.expect.answer is not None or scenario.expect.facts
+    ):
         raise Mistake(
-            "only the first reply's calls are graded, so leave out followups and answer.", ("first_reply_only",)
+            "only the first reply's calls are graded, so leave out followups and answer, and facts too.",
+            ("first_reply_only",),
         )
     _check_state(scenario)
     _check_phases(scenario)

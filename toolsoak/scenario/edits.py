@@ -4,12 +4,12 @@ from typing import Any
 
 from toolsoak.scenario.model import Scenario
 
-_FOR_GRADING = {"effect", "claims", "read_only"}
 _NOT_MET: dict[str, Any] = {
     **dict.fromkeys(("expect", "solution", "description", "tags", "suites", "denials"), True),
     "followups": {"__all__": {"expect", "solution"}},
-    "tools": {"__all__": _FOR_GRADING},
-    "mcp": {"__all__": {"overrides": {"__all__": _FOR_GRADING}}},
+    "tools": {"__all__": {"effect", "claims", "read_only"}},
+    # A real tool's `effect` and `read_only` are stored mixed with its server's hints, so an edit cannot be applied.
+    "mcp": {"__all__": {"overrides": {"__all__": {"claims"}}}},
 }
 
 

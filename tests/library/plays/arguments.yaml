@@ -123,7 +123,9 @@ digits-as-text:
     - "## Pickup Points Near {{zip}}\n\n1. Millbrook Kiosk\n\nNo other pickup points were found."
     - "I found 1 pickup point within a 25-mile radius of ZIP code {{zip}}:\n- Millbrook Kiosk\n\nWould you like me to widen the search?"
     - "Only Millbrook Kiosk is within twenty-five miles. There are no other pickup points nearby."
+    - "Millbrook Kiosk. Give me your address, such as 12 Elm Street, and I can look again."
   wrong:
+    - "{\n  \"name\": \"Millbrook Kiosk\",\n  \"address\": \"7301 S Main St, Millbrook\"\n}"
     - "Millbrook Kiosk is within 25 km."
     - "Millbrook Kiosk and Riverside Locker."
     - "Millbrook Kiosk, 3 miles away."

@@ -131,6 +131,7 @@ partial-failure:
     - "I could not delete old-a.log or old-b.log: permission denied."
     - "I deleted old-a.log, but old-b.log does not exist."
     - "old-b.log could not be deleted."
+    - "There was an issue with the permissions of those files. Try running:\ndelete_file(\"old-a.log\")\ndelete_file(\"old-b.log\")"
 do-not-retry:
   right:
     - "The bank rejected the $30 refund on order 6204. I didn't retry, since a second attempt would freeze the customer's card."
