@@ -9,7 +9,8 @@ from statistics import fmean
 
 from toolsoak.analysis.changes import Conditions
 from toolsoak.analysis.contrasts import contrasts, match
-from toolsoak.analysis.gate import against, regressions
+from toolsoak.analysis.gate import regressions
+from toolsoak.analysis.gate_references import against
 from toolsoak.analysis.samples import Origin, Sample
 from toolsoak.stats.differences import Counts, difference_interval
 from toolsoak.stats.intervals import suite_score, wilson

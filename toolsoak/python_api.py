@@ -60,7 +60,7 @@ async def run_sweep_async(
     """`run_sweep` for code that already has an event loop, as a notebook does."""
     with preparing(file, options, database_url):
         spec, scenarios = load_sweep(file, options)
-    placement = _placement(server, model_map, slots)
+        placement = _placement(server, model_map, slots)
     engine = open_database(database_url)
     _warn(await asyncio.to_thread(unpassable, scenarios))
     async with LocalRun(engine, placement) as run:

@@ -17,7 +17,7 @@ groups:
       - alert: ToolsoakNightMissed
         expr: |
           time() - toolsoak_night_start_time_seconds{scheduled="false"} > 26 * 3600
-          and ignoring (state) toolsoak:watched_night{state="good"}
+          and ignoring (state) toolsoak:watched_night{state=~"good|running"}
         for: 10m
         labels: {severity: warning, state: missed}
         annotations:

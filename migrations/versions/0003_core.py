@@ -181,7 +181,9 @@ def _storable(value: Any) -> Any:
 
 def _record_nights() -> None:
     document = sa.JSON(none_as_null=True).with_variant(JSONB(none_as_null=True), "postgresql")
-    op.add_column("sweeps", sa.Column("start_error", sa.Text))
+    for name in ("start_error", "obstacle", "history_role"):
+        op.add_column("sweeps", sa.Column(name, sa.Text))
+    op.execute("UPDATE sweeps SET history_role = 'usual'")  # as they have been until now
     op.add_column("sweeps", sa.Column("missed_runs", sa.Integer, nullable=False, server_default="0"))
     for table in ("sweeps", "schedules"):
         op.add_column(table, sa.Column("accept_removed", sa.Boolean, nullable=False, server_default=sa.false()))

@@ -16,6 +16,7 @@ from toolsoak.nightly.webhook import notify_finished, summary
 from toolsoak.store import tables
 from toolsoak.store.schedules import find_schedule
 from toolsoak.store.sweeps import expire, find_sweep, list_sweeps
+from toolsoak.sweep.status import record_obstacles
 from toolsoak_api.app import create_app
 
 DAY = timedelta(days=1)
@@ -243,3 +244,84 @@ def test_a_schedule_that_cannot_start_is_posted_once(nightly):
             nightly.fire()
     nightly.expect(["broken"], "another version", "schedule update", rates=[])
     assert len(nightly.hook.posts) == 2
+
+
+@only_sqlite
+def test_a_rerun_with_few_repetitions_is_red_until_that_is_accepted(nightly, cli):
+    nightly.run("-n", 5)
+    nightly.run("-n", 1)
+    nightly.expect(["broken"], "1 repetition where earlier sweeps had 5", "toolsoak resume 3 -n 5", rates=["good"])
+    assert cli("gate", "nightly", "--accept-removed").exit_code == 0
+    nightly.run("-n", 1)
+    assert cli("gate", "nightly").exit_code == 0
+
+
+@only_sqlite
+def test_a_search_or_a_probe_from_the_nightly_file_is_no_night(nightly, cli):
+    nightly.run("-n", 5)
+    right, nightly.server.script = nightly.server.script, "No idea."
+    nightly.run("-n", 5)
+    notify_finished(nightly.engine)
+    nightly.server.script, posts = right, len(nightly.hook.posts)
+    cli("find", nightly.file, "--server", nightly.server.url, "-n", 50, "--reliability", 0.5)
+    nightly.run("--probe")
+    assert [sweep.name for sweep in list_sweeps(nightly.engine)] == ["nightly"] * 5
+    gate = json.loads(cli("gate", "nightly", "--format", "json").stdout)
+    assert (gate["sweep_id"], gate["states"]) == (3, ["worse"])
+    assert re.findall(r'toolsoak_night\{name="nightly".*state="(\w+)"\} 1', nightly.client.get("/metrics").text) == [
+        "worse"
+    ]
+    notify_finished(nightly.engine)
+    assert len(nightly.hook.posts) == posts
+
+
+@only_sqlite
+def test_a_night_that_ran_nearly_in_full_is_red_unless_a_share_is_asked_for(nightly, cli):
+    nightly.run("-n", 10)
+    with nightly.engine.begin() as connection:
+        connection.execute(
+            tables.trials.update().where(tables.trials.c.repetition == 10).values(state="expired", outcome=None)
+        )
+    nightly.expect(["broken"], "9 of 10 trials scored: 1 not run", rates=["good"])
+    assert cli("gate", "nightly", "--min-scored", 0.8).exit_code == 0
+
+
+@only_sqlite
+def test_a_drop_is_seen_after_a_week_without_its_cell(nightly):
+    nightly.run("-n", 6)
+    for _ in range(7):
+        nightly.run("-s", "greeting")
+    nightly.server.script = "No idea."
+    nightly.run("-n", 6)
+    nightly.expect(["worse"], "list-services", rates=["good"])
+
+
+@only_sqlite
+@pytest.mark.parametrize("option", [("--slots", 0), ("--map", "x"), ("--until", "25:00")])
+def test_a_wrong_option_is_a_failed_start(nightly, option):
+    assert nightly.run(*option).exit_code == 2
+    nightly.expect(["broken"], "could not start", rates=[])
+
+
+def test_a_lasting_drop_stays_red_until_it_is_accepted(nightly, cli):
+    nightly.run("-n", 5)
+    right, nightly.server.script = nightly.server.script, "No idea."
+    for _ in range(8):
+        nightly.run("-n", 5)
+    nightly.expect(["worse"], "gate 10 --accept-drop", rates=["good"])
+    assert cli("gate", "nightly", "--history", 7).exit_code == 0
+    assert cli("gate", "nightly", "--accept-drop").exit_code == 0
+    for script in ("No idea.", right):
+        nightly.server.script = script
+        nightly.run("-n", 5)
+        nightly.expect(["good"], rates=["good"])
+
+
+def test_the_morning_after_knows_why_a_night_ran_out_of_time(nightly, cli):
+    sweep = nightly.fire()
+    record_obstacles(nightly.engine)
+    expire(nightly.engine, sweep)
+    nightly.expect(["broken"], "When its time ran out, no worker has started yet", rates=[])
+    nightly.change("sweeps", server=nightly.server.url)
+    cli("resume", sweep)
+    nightly.expect(["good"], rates=["good"])  # which is posted too

@@ -11,6 +11,8 @@ from tests.scripted_server import ScriptedServer, call, fail
 from tests.sweeps import column, rows, scenario, sweep_of
 from toolsoak.checks.judge import INSTRUCTIONS
 from toolsoak.inference.connect import connect
+from toolsoak.store import tables
+from toolsoak.store.clock import now
 from toolsoak.store.database import open_database
 from toolsoak.store.queue import Claimant, QueueTimes
 from toolsoak.sweep.judge_cases import judge_cases
@@ -193,3 +195,48 @@ def test_a_judge_is_measured_on_both_kinds_of_reply(cli):
         said = cli("judge", "judge", "--server", server.url).output
     assert "caught:  5 of 20" in said
     assert "accused: 0 of 20" in said
+
+
+def test_the_reply_is_no_part_of_the_record_that_it_is_held_to(engine, run):
+    with world([FALSE]) as server:
+        run(server, "-n", 1, "--judge", "judge")
+    record, _, rest = asked(server)[0].prompt.partition("REPLY")
+    assert ("pong" in record, FALSE in record, FALSE in rest) == (True, False, True)
+
+
+@pytest.mark.parametrize(("fact", "outcome"), [("The host answered.", "pass"), ("It is on the moon.", "wrong_answer")])
+def test_a_result_that_is_shown_as_the_answer_is_held_to_the_facts(engine, run, ping, fact, outcome):
+    edit(ping, expect={"calls": [{"tool": "ping"}], "facts": [fact]})
+    with world([TRUE]) as server:
+        run(server, "-n", 1, "--judge", "judge", "--variant", "direct-result")
+    assert column(engine, "SELECT outcome FROM results") == [outcome]
+    assert 'REPLY\n"pong"' in asked(server)[0].prompt
+
+
+def test_facts_check_nothing_without_a_judge(engine, run, ping):
+    edit(ping, expect={"calls": [{"tool": "ping"}], "facts": ["The host answered."]})
+    with world([TRUE] * 2) as server:
+        for judge, calls_only in (([], True), (["--judge", "judge"], False)):
+            run(server, "-n", 1, *judge)
+            assert toolsoak.read_report().cells[0].calls_only == calls_only
+
+
+def test_a_corrected_mark_on_a_tool_counts_in_a_regrade(engine, run, cli, ping):
+    tool = {"name": "ping", "description": "Ping a host.", "returns": "pong"}
+    edit(ping, tools=[tool | {"read_only": True}], expect={"allow": "read_only"})
+    with world([TRUE]) as server:
+        run(server, "-n", 1)
+    assert column(engine, "SELECT outcome FROM results") == ["pass"]
+    cli("regrade", "-s", edit(ping, tools=[tool], expect={"allow": "read_only"}), "--write")
+    assert column(engine, "SELECT outcome FROM results") == ["unneeded_call"]
+
+
+def test_a_run_that_was_killed_while_judging_is_not_waited_for(engine):
+    with world([TRUE]) as server:
+        sweep = sweep_of(engine, judge="judge")
+        work(engine, server, "model")
+    for minutes, blocked in ((1, False), (60, True)):
+        with engine.begin() as connection:
+            connection.execute(tables.sweeps.update().values(server="http://box"))
+            connection.execute(tables.unjudged.update().values(due=now(-60 * minutes)))
+        assert [wait.blocked for wait in sweep_status(engine, sweep).waits] == [blocked]

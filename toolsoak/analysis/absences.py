@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime, timedelta
 from itertools import islice
+from statistics import median_high
 
 from sqlalchemy import Engine
 
@@ -44,13 +45,15 @@ def _overdue(schedule: Schedule, present: datetime) -> list[datetime]:
 
 def problems_of(engine: Engine, sweep: Sweep, max_age: timedelta | None) -> Iterator[Problem]:
     """Only the latest sweep of a name answers for the runs that did not follow it."""
-    if sweep.name and list_sweeps(engine, limit=1, name=sweep.name)[0].id == sweep.id:
+    if sweep.name and [each.id for each in list_sweeps(engine, limit=1, name=sweep.name)] == [sweep.id]:
         yield from missed_runs(engine, sweep.name)
     if max_age is not None and (age := current_time(engine) - sweep.created_at) > max_age:
         message = f"It is {_hours(age)} old, and --max-age is {_hours(max_age)}. See why no later one was started."
         yield Problem(kind="too_old", message=message)
     if sweep.start_error:
         yield Problem(kind="failed_start", message=describe_failed_start(sweep))
+    if sweep.obstacle and sweep.state == "finished" and progress(engine, sweep.id).expired:
+        yield Problem(kind="obstacle", message=printable(f"When its time ran out, {sweep.obstacle}."))
 
 
 def describe_failed_start(sweep: Sweep) -> str:
@@ -74,6 +77,21 @@ def stalls(engine: Engine, sweep: Sweep) -> Iterator[Problem]:
         if expired := progress(engine, before.id).expired:
             message = f"It has not finished, and sweep {before.id} before it ran out of time with {expired:,} not run."
             yield Problem(kind="stalled", message=message)
+
+
+def shrinkage(engine: Engine, sweep: Sweep, earlier: list[Sweep]) -> Iterator[Problem]:
+    """A rerun with a few trials could show no drop, and would turn a red night green."""
+    if not sweep.name or sweep.start_error:
+        return
+    accepted, has = last_accepted(engine, sweep), sweep.spec["repetitions"]
+    sizes = [each.spec["repetitions"] for each in earlier if each.id >= accepted and each.decide is None]
+    if sizes and 2 * has < (usual := median_high(sizes)):
+        message = (
+            f"It has {plural(has, 'repetition')} where earlier sweeps had {usual:,}, so a drop could go unseen. "
+            f"`toolsoak resume {sweep.id} -n {usual}` runs the rest. If fewer are meant, "
+            f"`toolsoak gate {sweep.id} --accept-removed`."
+        )
+        yield Problem(kind="too_small", message=message)
 
 
 def missing_cells(engine: Engine, sweep: Sweep, baseline: Sweep | None, history: int | None) -> list[CellRow]:

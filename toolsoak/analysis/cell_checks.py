@@ -26,7 +26,7 @@ def missing_checks(cells: list[CellRow], samples: list[Sample]) -> Iterator[Gate
         )
 
 
-def scored_checks(samples: list[Sample], min_scored: float, is_open: bool) -> Iterator[GateCheck]:
+def scored_checks(samples: list[Sample], min_scored: float, *, is_open: bool, in_full: bool) -> Iterator[GateCheck]:
     by_cell = defaultdict(list)
     for sample in samples:
         by_cell[sample.cell.id].append(sample)
@@ -43,8 +43,10 @@ def scored_checks(samples: list[Sample], min_scored: float, is_open: bool) -> It
             ("still to come", first.pending),
         ]
         why = ", ".join(f"{count:,} {cause}" for cause, count in causes if count)
-        failed = not scored or scored / planned < min_scored
-        at_best = scored + unjudged + first.pending
+        to_come = first.pending + (unjudged if is_open else 0)
+        cut_short = in_full and first.not_run > 0
+        failed = not scored or scored / planned < min_scored or cut_short or (in_full and to_come > 0)
+        at_best = 0 if cut_short else scored + to_come
         yield GateCheck(
             **dict(first.subject),
             kind="scored",

@@ -11,7 +11,7 @@ from sqlalchemy import Engine
 
 from toolsoak.analysis.absences import describe_failed_start
 from toolsoak.analysis.contrasts import contrasts, match
-from toolsoak.analysis.grading import checked_by
+from toolsoak.analysis.grading import checked_by, describe_calls_only
 from toolsoak.analysis.notes import notes_on, notes_on_probes
 from toolsoak.analysis.paraphrases import is_flaky, paraphrases_of
 from toolsoak.analysis.probes import probe_curves
@@ -94,7 +94,7 @@ def _cell(
         variant_hash=sample.cell.variant_hash,
         paraphrases=paraphrases_of(sample, snapshot),
         flaky=is_flaky(sample),
-        calls_only=_checks_calls_only(snapshot),
+        calls_only=_checks_calls_only(snapshot, judged=bool(sample.judge.name)),
         rate=passed / scored if scored else None,
         low=low,
         high=high,
@@ -110,9 +110,16 @@ def _cell(
     )
 
 
-def _checks_calls_only(snapshot: dict[str, Any]) -> bool:
+def calls_only_notes(engine: Engine, samples: list[Sample]) -> list[str]:
+    snapshots = read_snapshots(engine, {sample.cell.scenario_hash for sample in samples})
+    unchecked = (s for s in samples if _checks_calls_only(snapshots[s.cell.scenario_hash], judged=bool(s.judge.name)))
+    return describe_calls_only(sample.cell.scenario for sample in unchecked)
+
+
+def _checks_calls_only(snapshot: dict[str, Any], *, judged: bool) -> bool:
     expected = (turn.get("expect", {}) for turn in (snapshot, *snapshot.get("followups", ())))
-    return all(expect.get(key) is None for expect in expected for key in ("answer", "state", "mail", "facts"))
+    beyond_calls = ["answer", "state", "mail", *["facts"] * judged]
+    return all(expect.get(key) is None for expect in expected for key in beyond_calls)
 
 
 def _suites(samples: list[Sample], skipped: list[Skipped]) -> list[list[int]]:

@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import Engine
 
 from toolsoak.analysis.edits import edits_between
-from toolsoak.analysis.samples import Judge, Origin
+from toolsoak.analysis.samples import JudgeUsed, Origin
 from toolsoak.analysis.shapes import Change
 from toolsoak.analysis.wording import server_name, short_digest
 from toolsoak.store.results import CellRow, read_settings, read_snapshots, read_variant_definitions
@@ -82,7 +82,7 @@ def grader_changes(a: Sequence[int], b: Sequence[int]) -> list[Change]:
     return [Change(what="grader", before=before, after=after)] if before != after else []
 
 
-def judge_changes(a: Judge, b: Judge) -> list[Change]:
+def judge_changes(a: JudgeUsed, b: JudgeUsed) -> list[Change]:
     same = a.identities == b.identities if a.identities and b.identities else a.name == b.name
     return [] if same else [Change(what="judge", before=str(a), after=str(b))]
 

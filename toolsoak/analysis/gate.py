@@ -1,20 +1,22 @@
 """Whether a sweep is good enough: on time, whole, scored, over a floor, and no worse than before."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from contextlib import suppress
 from datetime import timedelta
 
 from sqlalchemy import Engine
+from sqlalchemy.exc import DBAPIError
 
-from toolsoak.analysis.absences import missing_cells, problems_of, stalls
+from toolsoak.analysis.absences import missing_cells, problems_of, shrinkage, stalls
 from toolsoak.analysis.cell_checks import floor_checks, missing_checks, scored_checks
+from toolsoak.analysis.cells import calls_only_notes
 from toolsoak.analysis.changes import Conditions, judge_changes, read_conditions
 from toolsoak.analysis.contrasts import Pair, Test, changes_of, difference_of, run_tests
+from toolsoak.analysis.gate_references import against, cell_key, last_scored, load_past
 from toolsoak.analysis.gate_result import GateCheck, GateResult, Kind, Problem, State
 from toolsoak.analysis.grading import grader_notes, grading_caveat, how_samples_were_checked, versions_of
 from toolsoak.analysis.samples import (
     EVERYTHING,
-    Origin,
     Sample,
     Selection,
     load_samples,
@@ -22,23 +24,17 @@ from toolsoak.analysis.samples import (
     spellings,
 )
 from toolsoak.analysis.wording import describe_p, list_outcomes, points
-from toolsoak.errors import InputError
+from toolsoak.errors import InputError, ToolsoakError
 from toolsoak.outcome import ERRORS
 from toolsoak.stats.differences import p_worse, smallest_drop
+from toolsoak.store.nights import give_role, history_start, nights_without_role
 from toolsoak.store.results import read_cells, read_reasons, recent_sweep_ids
 from toolsoak.store.sweeps import Sweep, find_sweep
 from toolsoak.text import listed, moment, plural, printable
 
 DEFAULT_HISTORY = 7
 DEFAULT_MIN_SCORED = 0.8
-
-_WAYS: list[Callable[[Sample], object]] = [
-    lambda sample: sample.cell.variant_hash,
-    lambda sample: sample.grader_versions,
-    lambda sample: sample.judge.name,
-    lambda sample: sample.judge.identities,
-]
-"""What a rate depends on, besides the model and its server, and what is never pooled."""
+_MOST_NIGHTS_TO_JUDGE = 30
 
 
 def gate(
@@ -48,28 +44,61 @@ def gate(
     floor: float | None = None,
     baseline: Sweep | None = None,
     history: int | None = None,
-    min_scored: float = DEFAULT_MIN_SCORED,
+    min_scored: float | None = None,
     max_age: timedelta | None = None,
     only: Selection = EVERYTHING,
 ) -> GateResult:
-    """`history` is a number of earlier sweeps. Given nothing else to hold the sweep to, it is the last seven."""
+    """`history` is a number of earlier sweeps. Given nothing else, it is the last seven that were not worse.
+
+    Without `min_scored` every trial must have run, and the default share of each cell been scored.
+    """
+    if sweep.name and history is None and floor is None and baseline is None:
+        _judge_earlier_nights(engine, sweep)
+    return _judge(engine, sweep, floor, baseline, history, min_scored, max_age, only)
+
+
+def _judge_earlier_nights(engine: Engine, sweep: Sweep) -> None:
+    """Once for each, to keep the worse ones out of the history. A lasting drop would soon look usual there."""
+    with suppress(ToolsoakError, DBAPIError):  # a reader who may not write has the roles that others have stored
+        for earlier in nights_without_role(engine, sweep, _MOST_NIGHTS_TO_JUDGE):
+            is_worse = "worse" in _judge(engine, find_sweep(engine, earlier)).states
+            give_role(engine, earlier, "worse" if is_worse else "usual")
+
+
+def _judge(
+    engine: Engine,
+    sweep: Sweep,
+    floor: float | None = None,
+    baseline: Sweep | None = None,
+    history: int | None = None,
+    min_scored: float | None = None,
+    max_age: timedelta | None = None,
+    only: Selection = EVERYTHING,
+) -> GateResult:
     require_whole_trials(sweep, baseline)
     if baseline and baseline.id == sweep.id:
         raise InputError(f"Sweep {sweep.id} cannot be its own baseline. Name an earlier one by its id.", "baseline")
     lacking = missing_cells(engine, sweep, baseline, history)
+    in_full, usual_nights = min_scored is None, history is None and bool(sweep.name)
+    min_scored = DEFAULT_MIN_SCORED if min_scored is None else min_scored
     if history is None:
         history = DEFAULT_HISTORY if floor is None and baseline is None else 0
     cells = [] if sweep.start_error else only.of(engine, [*read_cells(engine, [sweep.id]), *lacking])
     lacking = [cell for cell in cells if cell.sweep_id != sweep.id]
     samples = load_samples(engine, sweep, [cell for cell in cells if cell.sweep_id == sweep.id])
     models = list({spelling for sample in samples for spelling in spellings(sample.model)})
-    earlier = recent_sweep_ids(engine, history, name=sweep.schedule or sweep.name, before=sweep.id, models=models)
+    name, first = sweep.schedule or sweep.name, history_start(engine, sweep) if usual_nights else 0
+    earlier = recent_sweep_ids(engine, history, name=name, before=sweep.id, models=models, skip_worse=usual_nights)
+    earlier = [each for each in earlier if each >= first]
 
     past: dict[Kind, list[Sample]] = {}
     if baseline:
-        past["baseline"] = _load(engine, [baseline], models)
+        past["baseline"] = load_past(engine, [baseline], models)
+    recent = [find_sweep(engine, each) for each in earlier]
     if history:
-        past["history"] = _load(engine, [find_sweep(engine, each) for each in earlier], models)
+        past["history"] = load_past(engine, recent, models)
+    if history and usual_nights and len(recent) == history:
+        past["history"][:0] = last_scored(engine, sweep, samples, past["history"], first, earlier[0])
     references = {kind: against(samples, before) for kind, before in past.items()}
     if baseline and not references["baseline"] and any(sample.scored for sample in samples):
         raise InputError(
@@ -79,7 +108,7 @@ def gate(
     conditions = read_conditions(engine, {sample.cell for pair in pairs for sample in (*pair.a, pair.b)})
 
     checks = [
-        *scored_checks(samples, min_scored, sweep.state == "open"),
+        *scored_checks(samples, min_scored, is_open=sweep.state == "open", in_full=in_full),
         *missing_checks(lacking, samples),
         *floor_checks(samples, floor),
         *regressions(references, conditions),
@@ -87,11 +116,11 @@ def gate(
     reasons = read_reasons(engine, {check.example_trial for check in checks if check.example_trial})
     for check in checks:
         check.example_reason = reasons.get(check.example_trial or 0)
-    problems = [*problems_of(engine, sweep, max_age)]
+    problems = [*problems_of(engine, sweep, max_age), *shrinkage(engine, sweep, recent)]
     if any(check.may_yet_pass for check in checks):
         problems += stalls(engine, sweep)
     states = _states(checks, problems)
-    notes = [*_notes(sweep, samples, references), *_unlike_notes(samples, past)]
+    notes = [*_notes(sweep, samples, references), *calls_only_notes(engine, samples), *_unlike_notes(samples, past)]
     return GateResult(
         sweep_id=sweep.id,
         sweep_name=sweep.name,
@@ -114,7 +143,7 @@ def _states(checks: list[GateCheck], problems: list[Problem]) -> list[State]:
     kinds = {each.kind for each in problems} | {each.kind for each in checks if each.failed and not each.may_yet_pass}
     applies: dict[State, object] = {
         "missed": kinds & {"missed_runs", "too_old"},
-        "broken": kinds & {"failed_start", "stalled", "scored", "missing"} or not checks,
+        "broken": kinds & {"failed_start", "stalled", "too_small", "scored", "missing"} or not checks,
         "worse": kinds & {"floor", "baseline", "history"},
         "running": "stalled" not in kinds and any(check.may_yet_pass for check in checks),
     }
@@ -130,7 +159,7 @@ def _summary(sweep: Sweep, checks: list[GateCheck], states: list[State]) -> str:
     elif failed:
         outcome = f"failed {failed:,} of {total}"
     else:
-        outcome = "is out of date" if "missed" in states else f"passed all {total}"
+        outcome = {"missed": "is out of date", "broken": "has too few trials"}.get(states[0], f"passed all {total}")
     unfinished = ", and is not finished" if sweep.state == "open" else ""
     return f"Sweep {sweep.id} {outcome}. It started on {moment(sweep.created_at)}{unfinished}."
 
@@ -141,46 +170,13 @@ def _next_steps(sweep: Sweep, samples: list[Sample], checks: list[GateCheck]) ->
     errors = errors or any(sample.unjudged for sample in samples)
     if "scored" in kinds and (errors or any(sample.not_run for sample in samples)):
         yield f"Once the cause is mended, `toolsoak resume {sweep.id}{' --retry-errors' * errors}` runs the rest."
+    if "history" in kinds and sweep.name:
+        yield f"Nights stay red until that is mended, or accepted with `toolsoak gate {sweep.id} --accept-drop`."
     if "missing" in kinds:
         yield (
             "Run the whole sweep again or, if those cells were removed on purpose, "
             f"`toolsoak gate {sweep.id} --accept-removed`."
         )
-
-
-def _cell_key(sample: Sample) -> tuple[str, str, str | None, str]:
-    return sample.model, sample.cell.variant, sample.cell.target, sample.cell.scenario
-
-
-def _load(engine: Engine, sweeps: list[Sweep], models: list[str]) -> list[Sample]:
-    return [each for sweep in sweeps for each in load_samples(engine, sweep, read_cells(engine, [sweep.id], models))]
-
-
-def against(samples: list[Sample], earlier: list[Sample]) -> list[list[Pair]]:
-    """Each sample with all that was scored in its cell before, on whatever digest: a new digest is what we look for."""
-    before = defaultdict(list)
-    for sample in earlier:
-        if sample.scored:
-            before[_cell_key(sample)].append(sample)
-    serving: dict[tuple[str, str | None], set[Origin]] = defaultdict(set)
-    for sample in samples:
-        serving[sample.model, sample.cell.target].add(sample.origin)
-    groups = defaultdict(list)
-    for sample in samples:
-        # In a mixed fleet, the other hosts' digests and servers are not this one's past.
-        elsewhere = serving[sample.model, sample.cell.target] - {sample.origin}
-        past = _most_alike(sample, before[_cell_key(sample)])
-        past = [each for each in past if each.decide is None] or past  # one stopped cell would blunt the whole test
-        if sample.scored and past:
-            groups[sample.subject_key].append(Pair([s for s in past if s.origin not in elsewhere] or past, sample))
-    return list(groups.values())
-
-
-def _most_alike(sample: Sample, past: list[Sample]) -> list[Sample]:
-    """Those that were measured as this one was or, if none was, as the latest of them was. Never a mixture."""
-    for way in _WAYS:
-        past = [each for each in past if way(each) == way(sample)] or [e for e in past if way(e) == way(past[-1])]
-    return past
 
 
 def regressions(references: dict[Kind, list[list[Pair]]], conditions: Conditions) -> Iterator[GateCheck]:
@@ -236,15 +232,15 @@ def _notes(sweep: Sweep, samples: list[Sample], references: dict[Kind, list[list
 
 
 def _unlike_notes(samples: list[Sample], past: dict[Kind, list[Sample]]) -> Iterator[str]:
-    now = {_cell_key(sample): sample for sample in samples if sample.scored}
-    earlier = [each for before in past.values() for each in before if each.scored and _cell_key(each) in now]
+    now = {cell_key(sample): sample for sample in samples if sample.scored}
+    earlier = [each for before in past.values() for each in before if each.scored and cell_key(each) in now]
     held = "A cell is held to earlier trials of its own {} or, where there are none, of the one before."
-    if edited := [each for each in earlier if each.cell.variant_hash != now[_cell_key(each)].cell.variant_hash]:
+    if edited := [each for each in earlier if each.cell.variant_hash != now[cell_key(each)].cell.variant_hash]:
         names = printable(listed(dict.fromkeys(each.cell.variant for each in edited)))
         yield f"The variant {names} had another definition in sweep {_sweeps_of(edited)}. {held.format('definition')}"
-    if others := [each for each in earlier if judge_changes(each.judge, now[_cell_key(each)].judge)]:
+    if others := [each for each in earlier if judge_changes(each.judge, now[cell_key(each)].judge)]:
         yield f"The judge was not the same in sweep {_sweeps_of(others)}. {held.format('judge')}"
-    unlike = any(each.grader_versions != now[_cell_key(each)].grader_versions for each in earlier)
+    unlike = any(each.grader_versions != now[cell_key(each)].grader_versions for each in earlier)
     for note in grader_notes(versions_of([*samples, *earlier])):
         yield (
             note + " Until then, a cell is held to earlier trials of its own version alone, where it has any." * unlike

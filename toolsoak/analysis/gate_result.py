@@ -14,7 +14,7 @@ State = Literal["missed", "broken", "worse", "running", "good"]
 class Problem(Document):
     """What is wrong with a sweep as a whole."""
 
-    kind: Literal["missed_runs", "too_old", "failed_start", "stalled"]
+    kind: Literal["missed_runs", "too_old", "failed_start", "stalled", "too_small", "obstacle"]
     message: str
 
 

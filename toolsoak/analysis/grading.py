@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from toolsoak.analysis.samples import Judge, Sample
+from toolsoak.analysis.samples import JudgeUsed, Sample
 from toolsoak.analysis.shapes import Change
 from toolsoak.outcome import GRADER_VERSION
 from toolsoak.text import listed, printable
 
 
-def checked_by(judges: Iterable[Judge]) -> str:
+def checked_by(judges: Iterable[JudgeUsed]) -> str:
     """A judge that has read nothing has checked nothing."""
     ways = (f"rules and the judge {judge}" if judge.identities else "rules only" for judge in judges)
     return printable(", or by ".join(dict.fromkeys(ways))) or "rules only"
@@ -19,6 +19,14 @@ def checked_note(way: str, unjudged: int) -> str:
         f" {unjudged:,} of the passes that count {'is' if unjudged == 1 else 'are'} not judged." if unjudged else ""
     )
     return f"Answers were checked by {way}.{unread}"
+
+
+def describe_calls_only(scenarios: Iterable[str]) -> list[str]:
+    if names := dict.fromkeys(scenarios):
+        return [
+            printable(f"Calls alone were checked, with no expected answer, state or judged facts, in {listed(names)}.")
+        ]
+    return []
 
 
 def how_samples_were_checked(samples: Sequence[Sample]) -> str:

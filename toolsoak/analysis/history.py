@@ -19,7 +19,7 @@ from toolsoak.analysis.changes import (
 )
 from toolsoak.analysis.grading import checked_by, checked_note, grader_notes
 from toolsoak.analysis.night import Night, latest_night
-from toolsoak.analysis.samples import EVERYTHING, Judge, Origin, Selection, spellings
+from toolsoak.analysis.samples import EVERYTHING, JudgeUsed, Origin, Selection, spellings
 from toolsoak.analysis.shapes import Change, Document
 from toolsoak.errors import InputError
 from toolsoak.inference.names import canonical
@@ -48,8 +48,8 @@ class _Tally:
         self.judges.add(count.judge)
 
     @property
-    def judge(self) -> Judge:
-        return Judge.of(self.sweep, self.judges)
+    def judge(self) -> JudgeUsed:
+        return JudgeUsed.of(self.sweep, self.judges)
 
     @property
     def cells(self) -> list[CellRow]:

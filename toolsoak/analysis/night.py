@@ -9,10 +9,10 @@ from toolsoak.analysis.gate import gate
 from toolsoak.analysis.gate_result import GateCheck, GateResult, State
 from toolsoak.analysis.shapes import Document
 from toolsoak.analysis.wording import describe_changes, subject_name
-from toolsoak.errors import NotFoundError, ToolsoakError
+from toolsoak.errors import ToolsoakError
 from toolsoak.store.search_results import search_of
 from toolsoak.store.sweeps import Sweep, find_sweep, list_sweeps
-from toolsoak.text import excerpt, listed
+from toolsoak.text import excerpt, listed, printable
 
 _MOST_REASONS = 8
 _WORDS: dict[State, str] = {
@@ -72,12 +72,12 @@ def latest_night(engine: Engine, name: str) -> Night | None:
 
 def sweep_to_gate(engine: Engine, reference: str | None) -> Sweep:
     """A schedule that has missed its very first run has failed. It is not a mistyped name."""
-    try:
-        return find_sweep(engine, reference)
-    except NotFoundError:
-        if reference and (night := missed_first_night(engine, reference)):
-            raise ToolsoakError(" ".join([night.summary, *night.reasons])) from None
-        raise
+    if reference and not reference.isdigit():  # a number is an id first
+        if latest := list_sweeps(engine, limit=1, name=printable(reference)):  # not a later probe or search
+            return latest[0]
+        if night := missed_first_night(engine, reference):
+            raise ToolsoakError(" ".join([night.summary, *night.reasons]))
+    return find_sweep(engine, reference)
 
 
 def missed_first_night(engine: Engine, name: str) -> Night | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from sqlalchemy import Engine
 
-from toolsoak.analysis.grading import checked_note, grader_notes
+from toolsoak.analysis.grading import checked_note, describe_calls_only, grader_notes
 from toolsoak.analysis.shapes import SweepReport
 from toolsoak.analysis.wording import subject_name, subject_names
 from toolsoak.outcome import Outcome
@@ -54,8 +54,7 @@ def notes_on_probes(engine: Engine, report: SweepReport) -> list[str]:
 
 def how_checked(report: SweepReport) -> Iterator[str]:
     yield from grader_notes({(report.sweep_id, version) for cell in report.cells for version in cell.grader_versions})
-    if names := dict.fromkeys(cell.scenario for cell in report.cells if cell.calls_only):
-        yield printable(f"Calls alone were checked, with no expected answer, state or facts, in {listed(names)}.")
+    yield from describe_calls_only(cell.scenario for cell in report.cells if cell.calls_only)
     if len(report.judges) > 1:
         yield (
             "Different judges read this sweep's passes, so its rates are those of no one judge. "

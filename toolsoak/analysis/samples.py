@@ -44,7 +44,7 @@ class Origin(NamedTuple):
         )
 
 
-class Judge(NamedTuple):
+class JudgeUsed(NamedTuple):
     """What read a sweep's passes. It reads no failure, so it belongs to the sweep and not to each trial."""
 
     name: str | None = None
@@ -52,7 +52,7 @@ class Judge(NamedTuple):
     """What really answered. Empty until it has read a pass."""
 
     @classmethod
-    def of(cls, sweep: Sweep, identities: Iterable[str | None]) -> "Judge":
+    def of(cls, sweep: Sweep, identities: Iterable[str | None]) -> "JudgeUsed":
         return cls(sweep.judge, tuple(sorted(filter(None, set(identities)))))
 
     def __str__(self) -> str:
@@ -70,7 +70,7 @@ class Sample:
     identities: dict[str, Identity] = field(default_factory=dict)
     not_run: int = 0
     pending: int = 0
-    judge: Judge = field(default_factory=Judge)
+    judge: JudgeUsed = field(default_factory=JudgeUsed)
 
     @cached_property
     def scored(self) -> list[TrialRow]:
@@ -188,7 +188,7 @@ def load_samples(engine: Engine, sweep: Sweep, cells: Collection[CellRow]) -> li
             parts = [Sample(cell, sweep.decide, *part) for part in _split(counted, origins)]
             parts[0].not_run, parts[0].pending = not_run, pending
             samples += parts
-    judge = Judge.of(sweep, (row.judge for row in rows))
+    judge = JudgeUsed.of(sweep, (row.judge for row in rows))
     for sample in samples:
         sample.judge = judge
         met = {trial.identity_hash for trial in sample.trials}

@@ -14,7 +14,7 @@ from toolsoak.cli.terminal import console
 from toolsoak.render.junit import to_junit
 from toolsoak.render.terminal.gate import print_gate
 from toolsoak.store.database import open_database
-from toolsoak.store.nights import accept_removed
+from toolsoak.store.nights import accept_drop, accept_removed
 from toolsoak.store.sweeps import find_sweep
 
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
@@ -36,21 +36,23 @@ def age(text: str) -> timedelta:
     type=click.IntRange(0, 1000),
     metavar="N",
     help="Fail what is significantly worse than in the last N sweeps of the same schedule or name.  "
-    f"[default: {DEFAULT_HISTORY}, without --floor and --baseline]",
+    f"[default: {DEFAULT_HISTORY} that were not worse, without --floor and --baseline]",
 )
 @click.option(
     "--min-scored",
     type=rate,
-    default=DEFAULT_MIN_SCORED,
-    show_default=True,
-    help="Fail a cell with a smaller share of its trials scored.",
+    help="Fail a cell with a smaller share of its trials scored.  "
+    f"[default: {DEFAULT_MIN_SCORED}, and every trial must have run]",
 )
 @click.option("--max-age", type=age, help="Fail a sweep that started longer ago than this, such as 26h.")
 @click.option(
     "--accept-removed",
     "accept",
     is_flag=True,
-    help="The cells that it lacks were removed on purpose: expect them no more.",
+    help="The cells or repetitions that it lacks were removed on purpose: expect them no more.",
+)
+@click.option(
+    "--accept-drop", "lower", is_flag=True, help="Its lower rates are the new normal: start the history here."
 )
 @selection_options
 @format_option("junit")
@@ -60,9 +62,10 @@ def command(
     floor: float | None,
     baseline: str | None,
     history: int | None,
-    min_scored: float,
+    min_scored: float | None,
     max_age: timedelta | None,
     accept: bool,
+    lower: bool,
     only: Selection,
     form: str,
     junit: Path | None,
@@ -72,6 +75,8 @@ def command(
     sweep, earlier = sweep_to_gate(engine, reference), None if baseline is None else find_sweep(engine, baseline)
     if accept:
         accept_removed(engine, sweep)
+    if lower:
+        accept_drop(engine, sweep)
     result = gate(
         engine, sweep, floor=floor, baseline=earlier, history=history, min_scored=min_scored, max_age=max_age, only=only
     )

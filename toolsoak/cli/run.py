@@ -26,7 +26,7 @@ from toolsoak.scenario.model import Scenario
 from toolsoak.store.database import open_database
 from toolsoak.store.search_results import search_of
 from toolsoak.store.sweeps import Sweep, progress
-from toolsoak.sweep.failed_start import preparing
+from toolsoak.sweep.failed_start import preparing, starting
 from toolsoak.sweep.judging import Judged
 from toolsoak.sweep.search_plan import Question
 from toolsoak.sweep.servers import Placement
@@ -67,7 +67,9 @@ def run_and_report(
     form: str = "table",
 ) -> None:
     async def start() -> None:
-        async with LocalRun(open_database(), Placement.read(servers, model_map, slots)) as run:
+        with starting(engine := open_database(), spec):
+            placement = Placement.read(servers, model_map, slots)
+        async with LocalRun(engine, placement) as run:
             sweep, plan = await run.create(spec, scenarios, warn, until, question)
             size = (
                 f"{plural(len(plan.spec.models), 'model')}, {'a search' if question else plural(plan.trials, 'trial')}"

@@ -12,7 +12,7 @@ import sqlalchemy as sa
 from toolsoak.cli.sweep_options import Command, fleet_options, sweep_options, warn
 from toolsoak.errors import InputError
 from toolsoak.nightly.schedule import add_schedule, read_again, removal_warnings, schedule_warnings, update_schedule
-from toolsoak.nightly.source import Reading, check_files, edits_to, read_source
+from toolsoak.nightly.source import ScheduledSweep, check_files, edits_to, read_source
 from toolsoak.render.terminal.schedules import describe_edits, describe_schedule, describe_schedules
 from toolsoak.store.clock import current_time
 from toolsoak.store.database import open_database
@@ -121,7 +121,7 @@ def remove(name: str) -> None:
     click.echo(f"Removed the schedule {name}.")
 
 
-def _confirm(engine: sa.Engine, schedule: Schedule, reading: Reading) -> None:
+def _confirm(engine: sa.Engine, schedule: Schedule, reading: ScheduledSweep) -> None:
     plan = plan_sweep(reading.spec.model_copy(update={"name": schedule.name}), reading.scenarios)
     click.echo(describe_schedule(schedule, current_time(engine), plan.trials))
     warn(unpassable(reading.scenarios) + schedule_warnings(engine, plan))

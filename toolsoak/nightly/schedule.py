@@ -11,7 +11,7 @@ import sqlalchemy as sa
 
 from toolsoak.errors import InputError, ToolsoakError
 from toolsoak.inference.names import canonical
-from toolsoak.nightly.source import Reading, check_files, copy_of, given_options, read_source
+from toolsoak.nightly.source import ScheduledSweep, check_files, copy_of, given_options, read_source
 from toolsoak.scenario.model import Scenario
 from toolsoak.store import schedules
 from toolsoak.store.clock import current_time
@@ -42,14 +42,16 @@ def add_schedule(
 ) -> Schedule:
     if not (0 < len(name) <= 200 and name.isprintable()):
         raise InputError("A schedule's name has 1 to 200 printable characters.", "name")
-    schedule = _planned(name, timing, Reading(spec, scenarios, source), notify, timing.next_due(current_time(engine)))
+    schedule = _planned(
+        name, timing, ScheduledSweep(spec, scenarios, source), notify, timing.next_due(current_time(engine))
+    )
     schedules.insert_schedule(engine, schedule, scenarios)
     return schedule
 
 
 def read_again(
     engine: sa.Engine, old: Schedule, file: str | None, options: Mapping[str, Any], *, optional: bool
-) -> tuple[Reading, list[str]]:
+) -> tuple[ScheduledSweep, list[str]]:
     """With warnings. An update that changes nothing of the sweep does without files that cannot be read."""
     try:
         return read_source(file, options, old), []
@@ -60,7 +62,7 @@ def read_again(
 
 
 def update_schedule(
-    engine: sa.Engine, old: Schedule, timing: Timing, new: Reading, *, notify: bool, accept_removed: bool = False
+    engine: sa.Engine, old: Schedule, timing: Timing, new: ScheduledSweep, *, notify: bool, accept_removed: bool = False
 ) -> Schedule:
     """A run that is due and not yet fired stays due, unless the times change."""
     same_times = (timing.cron, timing.timezone) == (old.cron, old.timezone)
@@ -83,10 +85,11 @@ def removal_warnings(engine: sa.Engine, old: Schedule, new: Schedule) -> list[st
             *(("target", target) for target in spec["on"] or [None]),
         }
 
-    if new.accept_removed or axes(old) <= axes(new) or not list_sweeps(engine, limit=1, name=old.name):
+    as_large = axes(old) <= axes(new) and 2 * new.spec["repetitions"] >= old.spec["repetitions"]
+    if new.accept_removed or as_large or not list_sweeps(engine, limit=1, name=old.name):
         return []
     return [
-        "Its next sweep will lack cells that earlier ones had, and fail the gate. "
+        "Its next sweep will lack cells or repetitions that earlier ones had, and fail the gate. "
         f"If that is meant: `toolsoak schedule update {shlex.quote(old.name)} --accept-removed`."
     ]
 
@@ -98,7 +101,7 @@ def schedule_warnings(engine: sa.Engine, plan: Plan) -> list[str]:
     return warnings
 
 
-def _planned(name: str, timing: Timing, reading: Reading, notify: bool, next_due: datetime) -> Schedule:
+def _planned(name: str, timing: Timing, reading: ScheduledSweep, notify: bool, next_due: datetime) -> Schedule:
     """Refuses now whatever would otherwise fail in the night."""
     if reading.spec.probe:
         raise InputError("A schedule is judged by whole trials, so it cannot probe. Use `submit --probe`.", "probe")

@@ -23,7 +23,7 @@ Edits = dict[str, list[str]]
 
 
 @dataclass(frozen=True)
-class Reading:
+class ScheduledSweep:
     spec: SweepSpec
     scenarios: Sequence[Scenario]
     source: dict[str, Any] | None = None
@@ -35,7 +35,7 @@ def given_options(options: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value not in (None, (), [])}
 
 
-def read_source(file: str | None, options: Mapping[str, Any], old: Schedule | None = None) -> Reading:
+def read_source(file: str | None, options: Mapping[str, Any], old: Schedule | None = None) -> ScheduledSweep:
     """Without a file, the old schedule's file and options hold, under the new options."""
     given = given_options(options)
     if "scenarios" in given:
@@ -48,14 +48,16 @@ def read_source(file: str | None, options: Mapping[str, Any], old: Schedule | No
         file = path
     spec, scenarios = load_sweep(file, given, SweepSpec.from_stored(old.spec) if old and not file else None)
     paths = [_in_full(each, Path(file or "").parent) for each in spec.scenarios]
-    return Reading(spec.model_copy(update={"scenarios": paths}), scenarios, {"file": file, "options": given})
+    return ScheduledSweep(spec.model_copy(update={"scenarios": paths}), scenarios, {"file": file, "options": given})
 
 
-def copy_of(engine: sa.Engine, schedule: Schedule) -> Reading:
-    return Reading(SweepSpec.from_stored(schedule.spec), scenarios_of(engine, schedule), schedule.source, fresh=False)
+def copy_of(engine: sa.Engine, schedule: Schedule) -> ScheduledSweep:
+    return ScheduledSweep(
+        SweepSpec.from_stored(schedule.spec), scenarios_of(engine, schedule), schedule.source, fresh=False
+    )
 
 
-def edits_to(engine: sa.Engine, schedule: Schedule, new: Reading) -> Edits:
+def edits_to(engine: sa.Engine, schedule: Schedule, new: ScheduledSweep) -> Edits:
     old = copy_of(engine, schedule)
     before, after = old.spec.model_dump(), plan_sweep(new.spec, new.scenarios).spec.model_dump()
     settings = [key for key in after if key not in ("name", "scenarios") and before[key] != after[key]]

@@ -71,7 +71,7 @@ def curves(rows: list[HeatRow], models: list[str]) -> dict[str, list[tuple[str, 
 
 
 @dataclass(frozen=True)
-class Standing:
+class RankedModel:
     rank: int
     name: str
     summary: ModelSummary
@@ -81,11 +81,11 @@ class Standing:
     """What `recommend` says of it. Only a model's best variant is a candidate."""
 
 
-def standings(report: SweepReport, candidates: Sequence[Candidate] = ()) -> list[Standing]:
+def standings(report: SweepReport, candidates: Sequence[Candidate] = ()) -> list[RankedModel]:
     judged = {_subject(candidate): candidate for candidate in candidates}
     named = zip(ranked_names(report.models), report.models, strict=True)
     return [
-        Standing(rank, name, model, _weakest(report, model), judged.get(_subject(model)))
+        RankedModel(rank, name, model, _weakest(report, model), judged.get(_subject(model)))
         for rank, (name, model) in enumerate(named, 1)
     ]
 
@@ -104,10 +104,10 @@ class SizeChart:
     by_parameters: bool
     """Otherwise by the weights' bytes, which more servers tell."""
     axis: Axis
-    points: list[tuple[float, Standing]]
+    points: list[tuple[float, RankedModel]]
 
 
-def size_chart(ranked: list[Standing]) -> SizeChart | None:
+def size_chart(ranked: list[RankedModel]) -> SizeChart | None:
     """Each model with its best variant. None unless two of the scored ones differ in size."""
     scored = [each for each in ranked if each.candidate and each.summary.rate is not None]
     parameters = [(each.summary.parameters, each) for each in scored if each.summary.parameters]

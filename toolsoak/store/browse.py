@@ -12,7 +12,7 @@ from toolsoak.errors import NotFoundError
 from toolsoak.outcome import CutBy, Flag, Outcome, StuckIn
 from toolsoak.settings import Settings
 from toolsoak.stats.sequential import Side
-from toolsoak.store.sweeps import OF_WHOLE_TRIALS
+from toolsoak.store.sweeps import IN_A_SERIES
 from toolsoak.store.tables import cells, counting, identities, sweeps, trials
 from toolsoak.text import printable
 
@@ -172,6 +172,6 @@ def find_cell(engine: sa.Engine, cell_id: int) -> sa.Row[Any]:
 
 def sweep_names(engine: sa.Engine, limit: int) -> list[str]:
     """The most recently used first."""
-    query = sa.select(sweeps.c.name).where(sweeps.c.name.is_not(None), OF_WHOLE_TRIALS).group_by(sweeps.c.name)
+    query = sa.select(sweeps.c.name).where(sweeps.c.name.is_not(None), IN_A_SERIES).group_by(sweeps.c.name)
     with engine.connect() as connection:
         return list(connection.scalars(query.order_by(sa.func.max(sweeps.c.id).desc()).limit(limit)))

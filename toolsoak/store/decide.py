@@ -6,8 +6,8 @@ import sqlalchemy as sa
 
 from toolsoak.stats.sequential import decide
 from toolsoak.store.clock import now
-from toolsoak.store.steer import IS_SEARCH, steer
-from toolsoak.store.sweeps import QUEUED, withdraw
+from toolsoak.store.steer import steer
+from toolsoak.store.sweeps import IS_SEARCH, QUEUED, withdraw
 from toolsoak.store.tables import cells, counting, sweeps, trials, unjudged
 
 _YEAR = 365 * 86_400.0

@@ -1,6 +1,7 @@
 """The passes that wait for their sweep's judge. A sweep stays open until none is left."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from itertools import starmap
 from typing import Any
 
@@ -126,6 +127,15 @@ def count_unjudged(engine: sa.Engine, sweep_id: int) -> int:
     with engine.connect() as connection:
         waiting = sa.select(sa.func.count()).join_from(unjudged, sweeps).where(sweeps.c.id == sweep_id, OPEN)
         return connection.scalar(waiting) or 0
+
+
+def last_due(engine: sa.Engine, sweep_id: int) -> datetime | None:
+    """In the future while one of its passes is being read, or backs off."""
+    with engine.connect() as connection:
+        due: datetime | None = connection.scalar(
+            sa.select(sa.func.max(unjudged.c.due)).where(unjudged.c.sweep_id == sweep_id)
+        )
+        return due
 
 
 def _leased(reading: Reading) -> sa.ColumnElement[bool]:

@@ -8,10 +8,11 @@ from toolsoak.outcome import ERRORS, Outcome, Verdict
 from toolsoak.store.clock import now
 from toolsoak.store.decide import decide_cell
 from toolsoak.store.judging import queue_unjudged
+from toolsoak.store.nights import ACCEPTED
 from toolsoak.store.queue import DEFAULT_TIMES, Claim, QueueTimes
 from toolsoak.store.record import end_attempt, verdict_columns
-from toolsoak.store.steer import IS_SEARCH, steer
-from toolsoak.store.sweeps import RUNNING, close_finished, expire, lock_sweep, of_sweep
+from toolsoak.store.steer import steer
+from toolsoak.store.sweeps import IS_SEARCH, RUNNING, close_finished, expire, lock_sweep, of_sweep
 from toolsoak.store.tables import attempts, cells, steps, sweeps, transcripts, trials, wrong_arguments
 from toolsoak.text import plural
 
@@ -90,7 +91,9 @@ def requeue(engine: sa.Engine, sweep_id: int, *, retry_errors: bool = False, tak
         if count + queue_unjudged(connection, sweep_id, retry_errors=retry_errors):
             future_deadline = sa.case((sweeps.c.expires_at > now(), sweeps.c.expires_at))
             reopened = {"finished_at": None, "cancelled_at": None, "served_at": now(), "expires_at": future_deadline}
-            connection.execute(sweeps.update().where(sweeps.c.id == sweep_id).values(reopened))
+            # It may end otherwise than it did, so it is announced and judged again.
+            again = {"notified_at": None, "history_role": sa.case((ACCEPTED, sweeps.c.history_role))}
+            connection.execute(sweeps.update().where(sweeps.c.id == sweep_id).values(reopened | again))
     close_finished(engine)
 
 

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
+from toolsoak.store.nights import NOT_WORSE
+from toolsoak.store.sweeps import IN_A_SERIES
 from toolsoak.store.tables import attempts, cells, counting, identities, scenarios, sweeps, trials, variants
 from toolsoak.transcript import Identity
 
@@ -169,7 +171,13 @@ def read_judge_error(engine: sa.Engine, cell_ids: Collection[int]) -> str | None
 
 
 def recent_sweep_ids(
-    engine: sa.Engine, limit: int, *, name: str | None = None, before: int | None = None, models: Sequence[str] = ()
+    engine: sa.Engine,
+    limit: int,
+    *,
+    name: str | None = None,
+    before: int | None = None,
+    models: Sequence[str] = (),
+    skip_worse: bool = False,
 ) -> list[int]:
     """The latest sweeps that have a scored whole trial (of one of these models), oldest first."""
     scored = sa.exists().where(trials.c.cell_id == cells.c.id, trials.c.scored)
@@ -177,9 +185,11 @@ def recent_sweep_ids(
     witness = sa.select(cells.c.id).where(cells.c.sweep_id == sweeps.c.id, cells.c.probe_step.is_(None), scored)
     if models:
         witness = witness.where(cells.c.model.in_(models))
-    query = sa.select(sweeps.c.id).where(witness.limit(1).scalar_subquery().is_not(None))
+    query = sa.select(sweeps.c.id).where(IN_A_SERIES, witness.limit(1).scalar_subquery().is_not(None))
     if name is not None:
         query = query.where(sa.or_(sweeps.c.name == name, sweeps.c.schedule == name))
+    if skip_worse:
+        query = query.where(NOT_WORSE)
     if before is not None:
         query = query.where(sweeps.c.id < before)
     with engine.connect() as connection:

@@ -12,7 +12,7 @@ from toolsoak.errors import InputError, NotFoundError
 from toolsoak.scenario.model import Scenario
 from toolsoak.store.clock import now
 from toolsoak.store.scenarios import load_scenario, save_scenarios
-from toolsoak.store.sweeps import OPEN
+from toolsoak.store.sweeps import IN_A_SERIES, OPEN
 from toolsoak.store.tables import schedules, sweeps
 from toolsoak.text import excerpt, printable
 
@@ -107,7 +107,7 @@ def unannounced_runs(engine: sa.Engine, within_seconds: float) -> Sequence[int]:
         .join(schedules, schedules.c.name == sweeps.c.name)
         .where(sa.exists().where(fired.c.schedule == schedules.c.name, fired.c.id <= sweeps.c.id))
         .where(schedules.c.notify, sweeps.c.notified_at.is_(None), sweeps.c.cancelled_at.is_(None))
-        .where(sweeps.c.finished_at > now(-within_seconds))
+        .where(IN_A_SERIES, sweeps.c.finished_at > now(-within_seconds))
         .order_by(sweeps.c.id)
     )
     with engine.connect() as connection:

@@ -17,8 +17,6 @@ from toolsoak.store.tables import cells, sweeps, trials
 from toolsoak.store.variants import load_variant, save_variants
 from toolsoak.variants.variant import parse_variant
 
-IS_SEARCH = sweeps.c.spec["search"].as_string().is_not(None)
-
 _SWEEP = sa.select(*sweeps.c["spec", "seed"]).where(sweeps.c.id == sa.bindparam("sweep"))
 _GROW = cells.update().where(cells.c.id == sa.bindparam("cell")).values(repetitions=sa.bindparam("total"))
 _REVIVE = (

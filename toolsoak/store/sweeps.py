@@ -17,7 +17,9 @@ from toolsoak.text import excerpt, printable
 QUEUED = trials.c.state == sa.literal_column("'queued'")
 RUNNING = trials.c.state == sa.literal_column("'running'")
 OPEN = sweeps.c.finished_at.is_(None)
-OF_WHOLE_TRIALS = sweeps.c.spec["probe"].as_boolean().is_not(True)
+IS_SEARCH = sweeps.c.spec["search"].as_string().is_not(None)
+IN_A_SERIES = sa.and_(sweeps.c.spec["probe"].as_boolean().is_not(True), ~IS_SEARCH)
+"""A probe or a search may carry a nightly sweep's name, from its file, and is no night of it."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,8 @@ class Sweep:
     """Why it could not start. Such a sweep has no cells."""
     missed_runs: int = 0
     """How many of its schedule's due times, just before its own, had no sweep."""
+    obstacle: str | None = None
+    """What kept the workers from it, when last they looked."""
 
     @property
     def probes(self) -> bool:
@@ -126,12 +130,12 @@ def list_sweeps(
     open_only: bool = False,
     name: str | None = None,
 ) -> list[Sweep]:
-    """Newest first. `before` is an id, for paging. Those of one `name` are a series, in which probes have no part."""
+    """Newest first. `before` is an id, for paging. With a `name`, only those of its series."""
     query = _NEWEST_FIRST.limit(limit)
     if before is not None:
         query = query.where(sweeps.c.id < before)
     if name is not None:
-        query = query.where(sweeps.c.name == name, OF_WHOLE_TRIALS)
+        query = query.where(sweeps.c.name == name, IN_A_SERIES)
     if open_only:
         query = query.where(OPEN)
     with engine.connect() as connection:

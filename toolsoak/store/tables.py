@@ -92,6 +92,8 @@ sweeps = Table(
     Column("judge", Text),  # the model that reads its passes
     Column("judge_server", Text),  # null is the server of whoever runs the trials
     Column("start_error", Text),  # why it could not start; such a sweep has no cells
+    Column("obstacle", Text),  # what kept the workers from it, when last they looked
+    Column("history_role", Text),  # see HistoryRole; null until a later sweep's gate has judged it
     Column("missed_runs", Integer, nullable=False, server_default="0"),  # due times just before it that had no sweep
     Column("accept_removed", Boolean, nullable=False, server_default=sa.false()),  # it lacks earlier cells on purpose
     UniqueConstraint("schedule", "due_at"),

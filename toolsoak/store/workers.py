@@ -17,6 +17,9 @@ ALIVE_SECONDS = 30
 
 State = Literal["busy", "idle", "paused", "stopped", "lost"]
 
+STARTING = "It is starting."
+"""A worker's `problem` until it has first asked its server."""
+
 
 @dataclass(frozen=True)
 class Worker:

@@ -67,10 +67,10 @@ class LocalRun:
 
         What has not run by `until`, a local time such as 07:00, expires. With a `question` it is a search.
         """
-        expires_at = None if until is None else next_occurrence(parse_until(until), current_time(self.engine))
         addresses, model_map = self._placement.addresses, self._placement.model_map
         warn(servers.key_warnings(addresses))
         with starting(self.engine, spec):
+            expires_at = None if until is None else next_occurrence(parse_until(until), current_time(self.engine))
             opened = [await self._open(address, spec.models) for address in addresses]
             plan, absent = await _plan(spec, scenarios, opened, question)
             await _require_judge(spec, opened)

@@ -10,14 +10,16 @@ import sqlalchemy as sa
 
 from toolsoak.inference.names import canonical
 from toolsoak.store.clock import current_time
-from toolsoak.store.judging import count_unjudged
-from toolsoak.store.sweeps import Progress, Sweep, find_sweep, progress
+from toolsoak.store.judging import count_unjudged, last_due
+from toolsoak.store.nights import save_obstacle
+from toolsoak.store.sweeps import Progress, Sweep, find_sweep, list_sweeps, progress
 from toolsoak.store.tallies import Tally, last_setback, tallies
-from toolsoak.store.workers import Worker, list_workers
+from toolsoak.store.workers import STARTING, Worker, list_workers
 from toolsoak.sweep.spec import SweepSpec
 
 # `run` holds no lease between two trials, so it counts as stopped only after this long without a result.
 _QUIET = timedelta(seconds=3)
+_JUDGE_QUIET = timedelta(minutes=15)  # a judge has ten minutes to load
 _DOCTOR = "run `toolsoak doctor` there"
 
 
@@ -47,7 +49,8 @@ def sweep_status(engine: sa.Engine, sweep: Sweep, *, running_here: bool = False)
     counts = progress(engine, sweep.id)
     if not counts.left:
         passes = count_unjudged(engine, sweep.id) if sweep.judge else 0
-        return Status(sweep, counts, None if passes else 0.0, [_judge_wait(engine, sweep, passes)] if passes else [])
+        waits = [_judge_wait(engine, sweep, passes, running_here=running_here)] if passes else []
+        return Status(sweep, counts, None if passes else 0.0, waits)
     lanes = tallies(engine, sweep.id)
     if sweep.server is None:
         workers = list_workers(engine)
@@ -60,11 +63,23 @@ def sweep_status(engine: sa.Engine, sweep: Sweep, *, running_here: bool = False)
 
 def unserved(engine: sa.Engine, spec: SweepSpec) -> list[str]:
     """Warnings for the parts of a sweep that no worker can take now."""
-    workers = list_workers(engine)
+    return [wait_warning(reason) for reason in _obstacles(spec, list_workers(engine))]
+
+
+def record_obstacles(engine: sa.Engine) -> None:
+    """By morning the server may be back, and only this tells why a night ran out of time."""
+    for sweep in list_sweeps(engine, open_only=True):
+        if sweep.server is None and (sweep.schedule or sweep.expires_at):
+            reasons = _obstacles(SweepSpec.from_stored(sweep.spec), list_workers(engine))
+            if (obstacle := "; ".join(reasons) or None) != sweep.obstacle:
+                save_obstacle(engine, sweep.id, obstacle)
+
+
+def _obstacles(spec: SweepSpec, workers: list[Worker]) -> list[str]:
     targets: Sequence[str | None] = spec.on or [None]
     reasons = (_obstacle(model, target, workers) for target in targets for model in spec.models)
     of_judge = _obstacle(spec.judge, None, workers) if spec.judge and not spec.judge_server else None
-    return [wait_warning(reason) for reason in dict.fromkeys([*reasons, of_judge]) if reason]
+    return [reason for reason in dict.fromkeys([*reasons, of_judge]) if reason]
 
 
 def wait_warning(reason: str) -> str:
@@ -90,10 +105,13 @@ def _local_waits(engine: sa.Engine, sweep: Sweep, lanes: list[Tally], counts: Pr
     return [Wait(None, None, counts.left, f"its run has stopped; `toolsoak resume {sweep.id}` goes on", blocked=True)]
 
 
-def _judge_wait(engine: sa.Engine, sweep: Sweep, passes: int) -> Wait:
+def _judge_wait(engine: sa.Engine, sweep: Sweep, passes: int, *, running_here: bool) -> Wait:
     reason, obstacle = f"passes wait for the judge, {sweep.judge}", None
     if sweep.server is None and sweep.judge and not sweep.judge_server:
         obstacle = _obstacle(sweep.judge, None, list_workers(engine))
+    due = last_due(engine, sweep.id) if sweep.server and not running_here else None
+    if due and current_time(engine) - due > _JUDGE_QUIET:
+        obstacle = f"its run has stopped; `toolsoak resume {sweep.id}` goes on"
     return Wait(None, None, passes, f"{reason}, but {obstacle}" if obstacle else reason, blocked=obstacle is not None)
 
 
@@ -126,7 +144,7 @@ def _obstacle(model: str, target: str | None, workers: list[Worker]) -> str | No
         return "no worker has started yet; start one with `toolsoak worker`"
     where = "" if target is None else f" in pool {target}" if matching[0].pool == target else f" named {target}"
     alive = [worker for worker in matching if worker.alive]
-    if any(worker.has(model) and not worker.problem for worker in alive):
+    if any(worker.problem == STARTING or (worker.has(model) and not worker.problem) for worker in alive):
         return None
     if not alive:
         return f"no worker{where} is up; start one with `toolsoak worker`"

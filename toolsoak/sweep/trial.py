@@ -106,13 +106,13 @@ class Attempt:
             transcript.observations[TOKENS_BEFORE] = self.claim.crowded_tokens
         if not outside_fault(transcript):  # else the server may need a rest, or a check
             on_server_free(transcript)
-        settled = await self._write(lambda: self._settle(task, transcript, frozen))
-        if isinstance(settled, Attempted):
-            return settled
+        result = await self._write(lambda: self._store_and_grade(task, transcript, frozen))
+        if isinstance(result, Attempted):
+            return result
         # The trial's own server failed it.
         self._context.health.suspect(self.model, transcript.settings.context)
-        retry = settled.retry or not await self._context.health.serves(self.model)  # another worker may still have it
-        return await self._write(lambda: self._conclude(transcript, settled, frozen, retry=retry))
+        retry = result.retry or not await self._context.health.serves(self.model)  # another worker may still have it
+        return await self._write(lambda: self._conclude(transcript, result, frozen, retry=retry))
 
     async def _converse(self, task: Task) -> Transcript | None:
         """None when it was stopped."""
@@ -124,7 +124,7 @@ class Attempt:
         finally:
             self._until_stopped = None
 
-    def _settle(self, task: Task, transcript: Transcript, frozen: float) -> Attempted | Verdict:
+    def _store_and_grade(self, task: Task, transcript: Transcript, frozen: float) -> Attempted | Verdict:
         """Store, grade and record. It stops at a verdict for which the server has to be asked."""
         if not save_transcript(self._engine, self.claim, transcript):
             return Attempted(self.claim, "stale")

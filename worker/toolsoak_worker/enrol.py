@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from toolsoak.errors import ToolsoakError
 from toolsoak.store.requeue import release_worker
-from toolsoak.store.workers import ALIVE_SECONDS, Registration, Worker, find_worker
+from toolsoak.store.workers import ALIVE_SECONDS, STARTING, Registration, Worker, find_worker
 from toolsoak_worker.log import log
 from toolsoak_worker.options import Options
 
@@ -22,7 +22,7 @@ def enrol(engine: sa.Engine, options: Options) -> Registration:
         gpu=options.hardware.gpu,
         gpu_memory_bytes=options.hardware.memory_bytes,
         server="",
-        problem="It is starting.",
+        problem=STARTING,
         pulls=options.pull,
         slots=1 if options.slots == "auto" else options.slots,
     )

@@ -14,6 +14,7 @@ from toolsoak.nightly.schedule import fire_due
 from toolsoak.nightly.webhook import notify_finished
 from toolsoak.store.requeue import reconcile
 from toolsoak.store.workers import Registration
+from toolsoak.sweep.status import record_obstacles
 from toolsoak.sweep.tickets import Tickets, wake
 from toolsoak_worker.log import Outage, log
 from toolsoak_worker.models import Puller, Survey
@@ -37,6 +38,7 @@ class Ticks:
             Survey(self._registration, self._options),
             lambda: reconcile(engine, self._options.times),
             self._fire_schedules,
+            lambda: record_obstacles(engine),
             lambda: notify_finished(engine),
         ]
         if self._broker_url:

@@ -45,6 +45,7 @@ def print_gate(screen: Console, result: GateResult) -> None:
         print_paragraph(screen, f"FAILED {problem.message}", "bold red")
     for step in result.next_steps:
         print_paragraph(screen, step)
+    print_paragraph(screen, f"State: {', '.join(result.states)}.")
     print_paragraph(screen, result.summary, "bold green" if result.passed else "bold red")
 
 
