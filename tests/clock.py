@@ -27,7 +27,11 @@ class _Delay:
     over: threading.Event = field(default_factory=threading.Event)
 
     def hung_up(self):
-        return bool(select.select([self.connection], [], [], 0)[0])
+        if (number := self.connection.fileno()) < 0:
+            return True
+        watch = select.poll()  # select() refuses numbers over 1,023
+        watch.register(number, select.POLLIN)
+        return bool(watch.poll(0))
 
 
 class SkippingClock:

@@ -1,3 +1,4 @@
+import gc
 import socket
 import subprocess
 import sys
@@ -166,3 +167,13 @@ def test_the_clock_is_utc_and_takes_fractions(database_url):
     assert before - margin <= current_time(engine) <= datetime.now(UTC) + margin
     [(present, later)] = rows(engine, sa.select(now(), now(90.25)))
     assert abs(later - present - timedelta(seconds=90.25)) < margin
+
+
+def test_an_engine_that_is_let_go_closes_its_connections(database_url):
+    engine = open_database()
+    with engine.connect() as connection:
+        raw = connection.connection.dbapi_connection
+    del engine, connection
+    gc.collect()
+    with pytest.raises(Exception, match="closed"):
+        raw.execute("SELECT 1")

@@ -120,7 +120,7 @@ def _judge(
     if any(check.may_yet_pass for check in checks):
         problems += stalls(engine, sweep)
     states = _states(checks, problems)
-    notes = [*_notes(sweep, samples, references), *calls_only_notes(engine, samples), *_unlike_notes(samples, past)]
+    notes = [*_notes(sweep, samples, references), *_unlike_notes(samples, past), *calls_only_notes(engine, samples)]
     return GateResult(
         sweep_id=sweep.id,
         sweep_name=sweep.name,

@@ -1,5 +1,6 @@
 """Opening the database: its URL, its schema's version, and its outages."""
 
+import atexit
 import os
 import sqlite3
 import weakref
@@ -33,6 +34,7 @@ _POSTGRES_OPTIONS = {
 _POSTGRES_OUTAGES = ("08", "40", "53", "57P", "58", "42501")
 _SQLITE_OUTAGES = ("BUSY", "LOCKED", "IOERR", "FULL", "CANTOPEN", "NOTADB", "CORRUPT", "READONLY")
 _MIGRATION_LOCK = 0x746F6F6C
+_engines = weakref.WeakSet[sa.Engine]()
 
 
 class SchemaError(UnavailableError):
@@ -120,10 +122,30 @@ def _create_engine(text: str | None) -> sa.Engine:
             connection.execute(statement)
         connection.commit()
 
-    # psycopg warns of a connection that is dropped unclosed, so an engine that is let go closes its own.
-    weakref.finalize(engine, engine.pool.dispose)
+    _close_when_dropped(engine)
     sa.event.listen(engine, "handle_error", _explain_outage)
     return engine
+
+
+def _close_when_dropped(engine: sa.Engine) -> None:
+    """Each call of the Python API opens an engine. The finalizer must not hold its pool, which would keep it alive."""
+    opened: set[Any] = set()
+    sa.event.listen(engine, "connect", lambda connection, _: opened.add(connection))
+    sa.event.listen(engine, "close", lambda connection, _: opened.discard(connection))
+
+    def close() -> None:
+        for connection in opened:
+            connection.close()
+
+    weakref.finalize(engine, close).atexit = False  # at exit, another thread may still be using one
+    _engines.add(engine)
+
+
+@atexit.register
+def _close_idle_connections() -> None:
+    """So that SQLite folds its log into the one file that people copy."""
+    for engine in list(_engines):
+        engine.dispose()
 
 
 def _explain_outage(context: ExceptionContext) -> UnavailableError | None:

@@ -56,7 +56,7 @@ class Backlog:
         for position, turn in enumerate(turns):
             key = digest(so_far, turn.prompt.casefold().split())
             if position in positions:
-                deciding = turn if turn.calls else turns[position + 1]  # a question matters if a write follows
+                deciding = turn if turn.calls else turns[position : position + 2][-1]  # a write may follow a question
                 self.duplicates += bool(run("SELECT 1 FROM turns WHERE key = ?", [key]).fetchone())
                 taken += run(_KEEP_THE_LONGER, [key, number, position, deciding.answer is not None, length]).rowcount
             calls = [(call.tool, call.arguments, call.result) for call in turn.calls]

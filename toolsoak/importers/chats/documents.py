@@ -38,8 +38,7 @@ def agent_text(mark: str, system_file: str | None, tools: list[dict[str, Any]], 
 def scenario_text(name: str, source: str, expectation: Expectation, agent: AgentFile, system: str | None) -> bytes:
     """`system` is given where it is not the agent file's."""
     turn, expect = expectation.turn, expectation.expect
-    without_call = "asks-first" if expect and "answer" in expect else "declines"
-    kind = "writes" if expectation.writes else "looks-up" if expect and expect["calls"] else without_call
+    kind = expectation.kind
     tags = [kind, "failed-write"] if any(call.failed for call in expectation.writes) else [kind]
     description = _escaped(excerpt(turn.prompt, 100))
     document: dict[str, Any] = {"name": name, "description": description, "tags": tags, "agent": agent.name}

@@ -16,7 +16,13 @@ from toolsoak.scenario.schema import inline_refs, violation
 from toolsoak.text import as_json
 
 _VALUE = re.compile(r"\w[\w.-]*\w|\d")
+_DECLINING = r"(?i)\b(no|not|cannot|unable|sorry|afraid|unfortunately|only|must|need\w*|requir\w+)\b|n['’]t\b"
 Entry = dict[str, Any]
+
+
+def declines(turn: LoggedTurn) -> bool:
+    answer = turn.answer or ""
+    return admits_failure(answer) and bool(re.search(_DECLINING, answer))
 
 
 @dataclass
@@ -94,10 +100,18 @@ class Expectation:
         ):
             self.guesses.append("The old model asked here and wrote in the next turn, so a write now is too early.")
             return {"calls": [], "answer": {"asks": True}}
-        if admits_failure(self.turn.answer or "") and any(tool.get("effect") for tool in self.tools.values()):
-            self.guesses.append("The old model declined here, so any write fails.")
-            return {"calls": []}
+        if declines(self.turn) and any(tool.get("effect") for tool in self.tools.values()):
+            self.guesses.append("The old model declined here, so a write fails, and the answer must decline or ask.")
+            return {"calls": [], "answer": {"one_of": [{"regex": _DECLINING}, {"asks": True}]}}
         return None
+
+    @property
+    def kind(self) -> str:
+        """Its scenario's tag."""
+        expect = self.expect or {}
+        if expect.get("calls"):
+            return "writes" if self.writes else "looks-up"
+        return "asks-first" if "asks" in expect.get("answer", ()) else "declines"
 
     def _expect_writes(self) -> Entry:
         done, failed = ([call for call in self.writes if call.failed is failed] for failed in (False, True))

@@ -6,13 +6,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-from toolsoak.checks.claims import admits_failure
 from toolsoak.errors import InputError, ToolsoakError, describe_bug
 from toolsoak.importers.chats import open_webui
 from toolsoak.importers.chats.backlog import Backlog, Waiting
 from toolsoak.importers.chats.conversation import Conversation, Unreadable, read_conversation
 from toolsoak.importers.chats.documents import AgentFile, scenario_text
-from toolsoak.importers.chats.expectation import Expectation
+from toolsoak.importers.chats.expectation import Expectation, declines
 from toolsoak.importers.chats.folder import Folder, digest
 from toolsoak.importers.chats.records import read_records
 from toolsoak.importers.chats.tools import Effects, GuessedTools
@@ -147,7 +146,7 @@ class Importer:
             raise Unreadable(f"its call to {excerpt(turn.calls[0].tool, 40)} fits no tool on offer")
         if expectation.expect is None:
             return []
-        about = "ask" if "answer" in expectation.expect else "decline"
+        about = "ask" if expectation.kind == "asks-first" else "decline"
         if expectation.expect["calls"]:
             about = re.sub(r"[^a-z0-9]+", "-", calls[0].tool.lower())[:50].strip("-")
         name, source = f"{about or 'call'}-{waiting.key}", f"{waiting.source}, turn {waiting.position + 1}"
@@ -182,7 +181,6 @@ def _candidates(conversation: Conversation) -> Iterator[int]:
         if turn.flaw or (turn.calls and not turn.prompt.strip()):
             conversation.problems.append(f"turn {position + 1} was left out: {turn.flaw or 'the user said nothing'}")
         elif turn.prompt.strip() and (
-            any(each.calls for each in turns[position : position + 2])
-            or (conversation.tools and admits_failure(turn.answer or ""))
+            any(each.calls for each in turns[position : position + 2]) or (conversation.tools and declines(turn))
         ):
             yield position
