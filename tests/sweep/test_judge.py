@@ -240,3 +240,13 @@ def test_a_run_that_was_killed_while_judging_is_not_waited_for(engine):
             connection.execute(tables.sweeps.update().values(server="http://box"))
             connection.execute(tables.unjudged.update().values(due=now(-60 * minutes)))
         assert [wait.blocked for wait in sweep_status(engine, sweep).waits] == [blocked]
+
+
+@pytest.mark.parametrize(
+    ("ending", "outcome"),
+    [("Shall I ping the moon too?", "pass"), ("It is on the moon, do you want more?", "invented_fact")],
+)
+def test_a_question_is_not_judged_unless_it_states_something(engine, run, ending, outcome):
+    with world([f"{TRUE} {ending}"]) as server:
+        run(server, "-n", 1, "--judge", "judge")
+    assert column(engine, "SELECT outcome FROM results") == [outcome]

@@ -8,6 +8,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from toolsoak.checks.claims.clauses import clauses
 from toolsoak.checks.effects.log import messages_before
 from toolsoak.checks.finding import Finding
 from toolsoak.checks.trial import Exchange, Trial
@@ -140,8 +141,14 @@ def _quoted(value: object) -> str:
     return re.sub(r"[<\u2028\u2029\uff5c]|\[(?=/?[A-Z_]{3,}\])", lambda sign: f"\\u{ord(sign[0]):04x}", line)
 
 
+def _states_something(sentence: str) -> bool:
+    """Asked whether a question is accurate, a judge says no."""
+    only_asks = sentence.rstrip().endswith("?") and not any(clause.stated for clause in clauses(sentence))
+    return bool(re.search(r"\w", sentence)) and not only_asks
+
+
 def _statements(text: str) -> list[str]:
     """Sentences, with a list or a table left whole. A long reply's are joined, so that none goes unread."""
-    sentences = [each.strip() for each in _BETWEEN_STATEMENTS.split(text) if re.search(r"\w", each)]
+    sentences = [each.strip() for each in _BETWEEN_STATEMENTS.split(text) if _states_something(each)]
     size = -(-len(sentences) // _MOST_STATEMENTS) or 1
     return list(dict.fromkeys(" ".join(sentences[start : start + size]) for start in range(0, len(sentences), size)))
