@@ -1,6 +1,9 @@
 """The command line. Each command is a module of its name, imported only when it runs."""
 
+import gc
 import importlib
+from functools import cache
+from types import ModuleType
 from typing import Any
 
 import click
@@ -49,6 +52,17 @@ SECTIONS = {
 _COMMANDS = [name for section in SECTIONS.values() for name in section]
 
 
+@cache
+def _import_for_good(module: str) -> ModuleType:
+    """Imports make no garbage, and looking for some among their objects took a third of the start-up."""
+    gc.disable()
+    try:
+        return importlib.import_module(module)
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
 class _LazyGroup(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return _COMMANDS
@@ -56,7 +70,7 @@ class _LazyGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:
             return None
-        command: click.Command = importlib.import_module(f"{__name__}.{cmd_name}").command
+        command: click.Command = _import_for_good(f"{__name__}.{cmd_name}").command
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
