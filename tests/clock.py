@@ -8,6 +8,7 @@ import asyncio
 import math
 import select
 import selectors
+import socket
 import threading
 import time
 from contextlib import asynccontextmanager
@@ -32,6 +33,14 @@ class _Delay:
         watch = select.poll()  # select() refuses numbers over 1,023
         watch.register(number, select.POLLIN)
         return bool(watch.poll(0))
+
+
+def _closed_by_client(connection):
+    """False again once the server has closed its end too."""
+    try:
+        return connection.recv(1, socket.MSG_PEEK | socket.MSG_DONTWAIT) == b""
+    except OSError as error:
+        return isinstance(error, ConnectionError)
 
 
 class SkippingClock:
@@ -65,12 +74,20 @@ class SkippingClock:
     @asynccontextmanager
     async def _open(self, *arguments):
         """Nor is a server that has yet to answer or delay a request."""
+        self._let_the_server_see_hang_ups()
         self._requests += 1
         try:
             async with self._real_open(*arguments) as chunks:
                 yield chunks
         finally:
             self._requests -= 1
+
+    def _let_the_server_see_hang_ups(self):
+        """Or a new request could queue behind one that was cut a moment ago, for many skipped seconds."""
+        give_up = self._real_time() + 1
+        for connection in {delay.connection for delay in self._delays}:
+            while _closed_by_client(connection) and self._real_time() < give_up:
+                time.sleep(_LOOK_AGAIN_SECONDS)
 
     def _wait(self, handler, seconds):
         """On the server's thread."""

@@ -5,12 +5,17 @@ import inspect
 _REAL_MODEL = {"ollama_url", "llama_url", "real_ollama", "real_llama_server"}
 _SERVICE = {*_REAL_MODEL, "Postgres", "Redis", "chromium", "open_mcp", "real_servers", "postgres"}
 _PROCESS = {"subprocess", "serving"}
+_SLOW_PATHS = (  # most of their tests run several sweeps, or a whole program
+    *("api/", "mcp_tools/", "recorder/", "release/", "worker/", "chats/test_airline", "infra/test_nights"),
+    *("search/test_find", "sweep/test_judge", "sweep/test_slots", "sweep/test_run", "sweep/test_servers"),
+)
 
 
 def markers_for(item):
     used = _used_by(item)
     marks = {"real_model": _REAL_MODEL, "service": _SERVICE, "slow": _PROCESS}
-    return [marker for marker, names in marks.items() if used & names]
+    by_path = ["slow"] if item.nodeid.removeprefix("tests/").startswith(_SLOW_PATHS) else []
+    return [marker for marker, names in marks.items() if used & names] + by_path
 
 
 def _used_by(item):
