@@ -1,6 +1,10 @@
 from xml.etree import ElementTree
 
 import pytest
+import sqlalchemy as sa
+
+from toolsoak.analysis.gate import gate
+from toolsoak.store.sweeps import close_finished
 
 GOOD, WORSE = "x" + "." * 19, "xxxx" + "." * 16
 OTHER = {"identity": {"model_digest": "b" * 64, "server_version": "0.25.0"}}
@@ -67,6 +71,45 @@ def test_history_is_the_recent_sweeps_of_the_same_name(results_on_both, read):
     result = read("gate", 6, "--history", 2, status=1)
     assert result["history_sweep_ids"] == [2, 5]
     assert result["checks"][-1]["difference"]["a_scored"] == 40
+
+
+def test_unjudged_nights_are_not_read_again_for_every_later_one(results):
+    for trials in [GOOD] * 9 + ["x" * 20] + [GOOD] * 3:
+        last = results.add({("m", "s"): trials}, name="nightly")
+    close_finished(results.engine)
+    statements = []
+    sa.event.listen(results.engine, "before_cursor_execute", lambda *event: statements.append(event[2]))
+    assert gate(results.engine, last).history_sweep_ids == [5, 6, 7, 8, 9, 11, 12]
+    reads = [each for each in statements if "trials.seed" in each]
+    assert 13 <= len(reads) <= 2 * 13
+    assert not any("trials.output_tokens" in each for each in reads)
+
+
+@pytest.mark.parametrize("database_url", ["postgres"], indirect=True)
+def test_postgres_does_not_compile_the_reading_of_cells(results_on_both):
+    sweep, jit = results_on_both.add({("m", "s"): GOOD}), set()
+
+    @sa.event.listens_for(results_on_both.engine, "before_cursor_execute")
+    def note(_connection, cursor, statement, *_):
+        if "counting" in statement:
+            jit.update(cursor.connection.execute("SHOW jit").fetchone())
+
+    gate(results_on_both.engine, sweep)
+    assert jit == {"off"}
+
+
+@pytest.mark.parametrize(
+    ("what", "unlike"),
+    [
+        ("settings", {"columns": {"settings": {"temperature": 1.0}}}),
+        ("scenario", {"prompt": "Edited."}),
+        ("server", {"identity": {"m": {"server_version": "0.25.0"}}}),
+    ],
+)
+def test_a_change_in_one_night_of_the_history_is_named(results, read, what, unlike):
+    for options in ({}, unlike, {}, {}):
+        results.add({("m", "s"): GOOD}, name="nightly", **options)
+    assert [change["what"] for change in read("gate")["checks"][-1]["changes"]] == [what]
 
 
 def test_nights_with_one_seed_are_not_counted_twice(results, read):

@@ -60,8 +60,14 @@ class Test:
     corrected: Corrected
 
     @property
-    def strata(self) -> list[Counts]:
-        return [pair.counts for pair in self.pairs]
+    def strata(self) -> tuple[Counts, ...]:
+        return tuple(pair.counts for pair in self.pairs)
+
+    @property
+    def verdict(self) -> Conclusion:
+        if self.corrected.p_adjusted <= ALPHA and (gap := differences.difference(self.strata)):
+            return "better" if gap > 0 else "worse"
+        return "not_enough_trials"
 
 
 def match(a: Iterable[Sample], b: Iterable[Sample], key: Callable[[Sample], Hashable]) -> list[list[Pair]]:
@@ -90,7 +96,7 @@ def run_tests(
         [group for group, tested in zip(groups, across, strict=True) if tested],
         [[pair] for group in groups for pair in group],
     )
-    p_values = [[p_value([pair.counts for pair in pairs]) for pairs in family] for family in families]
+    p_values = [[p_value(tuple(pair.counts for pair in pairs)) for pairs in family] for family in families]
     overall, cells = (map(Test, *family) for family in zip(families, p_values, correct(*p_values), strict=True))
     return [
         (next(overall) if tested else None, [next(cells) for _ in group])
@@ -116,11 +122,8 @@ def contrasts(groups: Sequence[list[Pair]], conditions: Conditions | None = None
 
 
 def difference_of(test: Test, scenario: str | None) -> Difference:
-    strata = test.strata
+    strata, verdict = test.strata, test.verdict
     gap, (low, high) = differences.difference(strata), differences.difference_interval(strata)
-    verdict: Conclusion = "not_enough_trials"
-    if test.corrected.p_adjusted <= ALPHA and gap:
-        verdict = "better" if gap > 0 else "worse"
     shift: dict[str, float] = defaultdict(float)
     for pair in test.pairs:
         for name, change in pair.failure_shift.items():
@@ -145,7 +148,7 @@ def difference_of(test: Test, scenario: str | None) -> Difference:
     )
 
 
-def _more_trials(strata: list[Counts], alpha: float) -> int | None:
+def _more_trials(strata: Sequence[Counts], alpha: float) -> int | None:
     needed = differences.trials_needed(strata, alpha)
     if needed is None:
         return None
@@ -157,7 +160,11 @@ def changes_of(pairs: Sequence[Pair], conditions: Conditions) -> list[Change]:
     """What differs between the sides, beyond the model, the variant and the target that they are named for."""
     found: dict[tuple[str, str, str], Change] = {}
     for pair in pairs:
+        seen = [_circumstances(pair.b, conditions)]
         for earlier in pair.a:
+            if (met := _circumstances(earlier, conditions)) in seen:  # most nights are like another
+                continue
+            seen.append(met)
             a, b = earlier.cell, pair.b.cell
             changes = [
                 *grader_changes(earlier.grader_versions, pair.b.grader_versions),
@@ -169,3 +176,10 @@ def changes_of(pairs: Sequence[Pair], conditions: Conditions) -> list[Change]:
             ]
             found.update({(change.what, change.before, change.after): change for change in changes})
     return sorted(found.values(), key=lambda change: change.what == "scenario")  # last, since they can be many
+
+
+def _circumstances(sample: Sample, conditions: Conditions) -> tuple[object, ...]:
+    """All that `changes_of` looks at."""
+    cell = sample.cell
+    hashes, settings = (cell.variant_hash, cell.scenario_hash), conditions.settings.get(cell.id)
+    return sample.origin, sample.grader_versions, sample.judge, sample.model, cell.variant, hashes, settings

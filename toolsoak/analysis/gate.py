@@ -3,38 +3,36 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import timedelta
+from functools import lru_cache
 
 from sqlalchemy import Engine
 from sqlalchemy.exc import DBAPIError
 
 from toolsoak.analysis.absences import missing_cells, problems_of, shrinkage, stalls
 from toolsoak.analysis.cell_checks import floor_checks, missing_checks, scored_checks
-from toolsoak.analysis.cells import calls_only_notes
-from toolsoak.analysis.changes import Conditions, judge_changes, read_conditions
+from toolsoak.analysis.changes import Conditions, read_conditions
 from toolsoak.analysis.contrasts import Pair, Test, changes_of, difference_of, run_tests
-from toolsoak.analysis.gate_references import against, cell_key, last_scored, load_past
+from toolsoak.analysis.gate_notes import gate_notes
+from toolsoak.analysis.gate_references import Past
 from toolsoak.analysis.gate_result import GateCheck, GateResult, Kind, Problem, State
-from toolsoak.analysis.grading import grader_notes, grading_caveat, how_samples_were_checked, versions_of
-from toolsoak.analysis.samples import (
-    EVERYTHING,
-    Sample,
-    Selection,
-    load_samples,
-    require_whole_trials,
-    spellings,
-)
+from toolsoak.analysis.grading import grading_caveat
+from toolsoak.analysis.samples import EVERYTHING, Sample, Selection, load_samples, require_whole_trials
 from toolsoak.analysis.wording import describe_p, list_outcomes, points
 from toolsoak.errors import InputError, ToolsoakError
 from toolsoak.outcome import ERRORS
 from toolsoak.stats.differences import p_worse, smallest_drop
-from toolsoak.store.nights import give_role, history_start, nights_without_role
-from toolsoak.store.results import read_cells, read_reasons, recent_sweep_ids
+from toolsoak.store.nights import give_role, nights_without_role
+from toolsoak.store.results import CellRow, read_cells, read_reasons
 from toolsoak.store.sweeps import Sweep, find_sweep
-from toolsoak.text import listed, moment, plural, printable
+from toolsoak.text import moment, plural
 
 DEFAULT_HISTORY = 7
 DEFAULT_MIN_SCORED = 0.8
 _MOST_NIGHTS_TO_JUDGE = 30
+
+# The same few counts come up in cell after cell.
+_p_worse = lru_cache(maxsize=4096)(p_worse)
+_smallest_drop = lru_cache(maxsize=4096)(smallest_drop)
 
 
 def gate(
@@ -52,75 +50,29 @@ def gate(
 
     Without `min_scored` every trial must have run, and the default share of each cell been scored.
     """
-    if sweep.name and history is None and floor is None and baseline is None:
-        _judge_earlier_nights(engine, sweep)
-    return _judge(engine, sweep, floor, baseline, history, min_scored, max_age, only)
-
-
-def _judge_earlier_nights(engine: Engine, sweep: Sweep) -> None:
-    """Once for each, to keep the worse ones out of the history. A lasting drop would soon look usual there."""
-    with suppress(ToolsoakError, DBAPIError):  # a reader who may not write has the roles that others have stored
-        for earlier in nights_without_role(engine, sweep, _MOST_NIGHTS_TO_JUDGE):
-            is_worse = "worse" in _judge(engine, find_sweep(engine, earlier)).states
-            give_role(engine, earlier, "worse" if is_worse else "usual")
-
-
-def _judge(
-    engine: Engine,
-    sweep: Sweep,
-    floor: float | None = None,
-    baseline: Sweep | None = None,
-    history: int | None = None,
-    min_scored: float | None = None,
-    max_age: timedelta | None = None,
-    only: Selection = EVERYTHING,
-) -> GateResult:
     require_whole_trials(sweep, baseline)
     if baseline and baseline.id == sweep.id:
         raise InputError(f"Sweep {sweep.id} cannot be its own baseline. Name an earlier one by its id.", "baseline")
-    lacking = missing_cells(engine, sweep, baseline, history)
-    in_full, usual_nights = min_scored is None, history is None and bool(sweep.name)
-    min_scored = DEFAULT_MIN_SCORED if min_scored is None else min_scored
+    samples, lacking = _load(engine, sweep, missing_cells(engine, sweep, baseline, history), only)
+    past, usual_nights = Past(engine), history is None and bool(sweep.name)
     if history is None:
         history = DEFAULT_HISTORY if floor is None and baseline is None else 0
-    cells = [] if sweep.start_error else only.of(engine, [*read_cells(engine, [sweep.id]), *lacking])
-    lacking = [cell for cell in cells if cell.sweep_id != sweep.id]
-    samples = load_samples(engine, sweep, [cell for cell in cells if cell.sweep_id == sweep.id])
-    models = list({spelling for sample in samples for spelling in spellings(sample.model)})
-    name, first = sweep.schedule or sweep.name, history_start(engine, sweep) if usual_nights else 0
-    earlier = recent_sweep_ids(engine, history, name=name, before=sweep.id, models=models, skip_worse=usual_nights)
-    earlier = [each for each in earlier if each >= first]
+    if usual_nights and history:
+        _judge_earlier_nights(engine, past, sweep)
+    references = past.references(sweep, samples, baseline, history, usual_nights=usual_nights)
 
-    past: dict[Kind, list[Sample]] = {}
-    if baseline:
-        past["baseline"] = load_past(engine, [baseline], models)
-    recent = [find_sweep(engine, each) for each in earlier]
-    if history:
-        past["history"] = load_past(engine, recent, models)
-    if history and usual_nights and len(recent) == history:
-        past["history"][:0] = last_scored(engine, sweep, samples, past["history"], first, earlier[0])
-    references = {kind: against(samples, before) for kind, before in past.items()}
-    if baseline and not references["baseline"] and any(sample.scored for sample in samples):
-        raise InputError(
-            f"Sweeps {sweep.id} and {baseline.id} have no scored model and scenario in common.", "baseline"
-        )
-    pairs = [pair for groups in references.values() for group in groups for pair in group]
-    conditions = read_conditions(engine, {sample.cell for pair in pairs for sample in (*pair.a, pair.b)})
-
+    share = DEFAULT_MIN_SCORED if min_scored is None else min_scored
     checks = [
-        *scored_checks(samples, min_scored, is_open=sweep.state == "open", in_full=in_full),
+        *scored_checks(samples, share, is_open=sweep.state == "open", in_full=min_scored is None),
         *missing_checks(lacking, samples),
         *floor_checks(samples, floor),
-        *regressions(references, conditions),
+        *regressions(references.pairs, read_conditions(engine, references.cells)),
     ]
-    reasons = read_reasons(engine, {check.example_trial for check in checks if check.example_trial})
-    for check in checks:
-        check.example_reason = reasons.get(check.example_trial or 0)
-    problems = [*problems_of(engine, sweep, max_age), *shrinkage(engine, sweep, recent)]
+    _add_example_reasons(engine, checks)
+    problems = [*problems_of(engine, sweep, max_age), *shrinkage(engine, sweep, references.recent)]
     if any(check.may_yet_pass for check in checks):
         problems += stalls(engine, sweep)
     states = _states(checks, problems)
-    notes = [*_notes(sweep, samples, references), *_unlike_notes(samples, past), *calls_only_notes(engine, samples)]
     return GateResult(
         sweep_id=sweep.id,
         sweep_name=sweep.name,
@@ -129,14 +81,38 @@ def _judge(
         states=states,
         summary=_summary(sweep, checks, states),
         floor=floor,
-        min_scored=min_scored,
+        min_scored=share,
         baseline_sweep_id=baseline.id if baseline else None,
-        history_sweep_ids=earlier,
+        history_sweep_ids=[each.id for each in references.recent],
         problems=problems,
         checks=checks,
         next_steps=[*_next_steps(sweep, samples, checks)],
-        notes=[*notes, how_samples_were_checked(samples)] if samples else notes,
+        notes=[*gate_notes(engine, sweep, samples, references)],
     )
+
+
+def _load(engine: Engine, sweep: Sweep, lacking: list[CellRow], only: Selection) -> tuple[list[Sample], list[CellRow]]:
+    """The sweep's samples and the cells that it lacks. A selection may name either."""
+    cells = [] if sweep.start_error else only.of(engine, [*read_cells(engine, [sweep.id]), *lacking])
+    samples = load_samples(engine, sweep, [cell for cell in cells if cell.sweep_id == sweep.id], measures=False)
+    return samples, [cell for cell in cells if cell.sweep_id != sweep.id]
+
+
+def _judge_earlier_nights(engine: Engine, past: Past, sweep: Sweep) -> None:
+    """Once for each, to keep the worse ones out of the history. A lasting drop would soon look usual there."""
+    with suppress(ToolsoakError, DBAPIError):  # a reader who may not write has the roles that others have stored
+        for night_id in nights_without_role(engine, sweep, _MOST_NIGHTS_TO_JUDGE):
+            night = find_sweep(engine, night_id)
+            samples, _ = _load(engine, night, [], EVERYTHING)
+            references = past.references(night, samples, None, DEFAULT_HISTORY, usual_nights=True)
+            is_worse = any(test.verdict == "worse" for _, test, _ in _tests(references.pairs))
+            give_role(engine, night_id, "worse" if is_worse else "usual")
+
+
+def _add_example_reasons(engine: Engine, checks: list[GateCheck]) -> None:
+    reasons = read_reasons(engine, {check.example_trial for check in checks if check.example_trial})
+    for check in checks:
+        check.example_reason = reasons.get(check.example_trial or 0)
 
 
 def _states(checks: list[GateCheck], problems: list[Problem]) -> list[State]:
@@ -180,14 +156,18 @@ def _next_steps(sweep: Sweep, samples: list[Sample], checks: list[GateCheck]) ->
 
 
 def regressions(references: dict[Kind, list[list[Pair]]], conditions: Conditions) -> Iterator[GateCheck]:
+    return (_regression(kind, test, scenario, conditions) for kind, test, scenario in _tests(references))
+
+
+def _tests(references: dict[Kind, list[list[Pair]]]) -> Iterator[tuple[Kind, Test, str | None]]:
     """All tests are corrected together, so an unchanged sweep fails any of them at most 5% of the time."""
     kinds = [kind for kind, groups in references.items() for _ in groups]
-    results = run_tests([group for groups in references.values() for group in groups], p_worse)
+    results = run_tests([group for groups in references.values() for group in groups], _p_worse)
     for kind, (overall, cells) in zip(kinds, results, strict=True):
         if overall:
-            yield _regression(kind, overall, None, conditions)
+            yield kind, overall, None
         for test in cells:
-            yield _regression(kind, test, test.pairs[0].b.cell.scenario, conditions)
+            yield kind, test, test.pairs[0].b.cell.scenario
 
 
 def _regression(kind: Kind, test: Test, scenario: str | None, conditions: Conditions) -> GateCheck:
@@ -210,42 +190,7 @@ def _regression(kind: Kind, test: Test, scenario: str | None, conditions: Condit
         failed=failed,
         message=message,
         difference=found,
-        smallest_drop=smallest_drop(test.strata, test.corrected.alpha),
+        smallest_drop=_smallest_drop(test.strata, test.corrected.alpha),
         changes=changes,
         example_trial=added[0].id if failed and added else None,
     )
-
-
-def _notes(sweep: Sweep, samples: list[Sample], references: dict[Kind, list[list[Pair]]]) -> Iterator[str]:
-    if sweep.missed_runs:
-        yield f"The schedule missed {plural(sweep.missed_runs, 'run')} before this one: no worker was up."
-    for kind, groups in references.items():
-        tested = {pair.b.cell.id for group in groups for pair in group}
-        if new := [sample for sample in samples if sample.scored and sample.cell.id not in tested]:
-            names = printable(listed(f"{sample.cell.model} in {sample.cell.scenario}" for sample in new))
-            yield f"Not tested for a drop, because the {kind} has no scored trial of them: {names}."
-    if any(pair.counts.centre is not None for groups in references.values() for group in groups for pair in group):
-        yield (
-            "--decide stopped some cells by their results. They have an anytime-valid test, which sees only large "
-            "drops, and no test across scenarios. Gate on sweeps that ran without it."
-        )
-
-
-def _unlike_notes(samples: list[Sample], past: dict[Kind, list[Sample]]) -> Iterator[str]:
-    now = {cell_key(sample): sample for sample in samples if sample.scored}
-    earlier = [each for before in past.values() for each in before if each.scored and cell_key(each) in now]
-    held = "A cell is held to earlier trials of its own {} or, where there are none, of the one before."
-    if edited := [each for each in earlier if each.cell.variant_hash != now[cell_key(each)].cell.variant_hash]:
-        names = printable(listed(dict.fromkeys(each.cell.variant for each in edited)))
-        yield f"The variant {names} had another definition in sweep {_sweeps_of(edited)}. {held.format('definition')}"
-    if others := [each for each in earlier if judge_changes(each.judge, now[cell_key(each)].judge)]:
-        yield f"The judge was not the same in sweep {_sweeps_of(others)}. {held.format('judge')}"
-    unlike = any(each.grader_versions != now[cell_key(each)].grader_versions for each in earlier)
-    for note in grader_notes(versions_of([*samples, *earlier])):
-        yield (
-            note + " Until then, a cell is held to earlier trials of its own version alone, where it has any." * unlike
-        )
-
-
-def _sweeps_of(samples: list[Sample]) -> str:
-    return listed(dict.fromkeys(str(sample.cell.sweep_id) for sample in samples), 5)

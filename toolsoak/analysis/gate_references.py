@@ -1,20 +1,19 @@
 """Which earlier trials each of a sweep's cells is held to."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import lru_cache, partial
 
 from sqlalchemy import Engine
 
 from toolsoak.analysis.contrasts import Pair
-from toolsoak.analysis.samples import (
-    Origin,
-    Sample,
-    load_samples,
-    spellings,
-)
+from toolsoak.analysis.gate_result import Kind
+from toolsoak.analysis.samples import Origin, Sample, load_samples, spellings
+from toolsoak.errors import InputError
 from toolsoak.inference.names import canonical
-from toolsoak.store.nights import last_seen_cells
-from toolsoak.store.results import read_cells
+from toolsoak.store.nights import history_start, last_seen_cells
+from toolsoak.store.results import CellRow, read_cells, recent_sweep_ids
 from toolsoak.store.sweeps import Sweep, find_sweep
 
 _WAYS: list[Callable[[Sample], object]] = [
@@ -30,23 +29,77 @@ def cell_key(sample: Sample) -> tuple[str, str, str | None, str]:
     return sample.model, sample.cell.variant, sample.cell.target, sample.cell.scenario
 
 
-def load_past(engine: Engine, sweeps: list[Sweep], models: list[str]) -> list[Sample]:
-    return [each for sweep in sweeps for each in load_samples(engine, sweep, read_cells(engine, [sweep.id], models))]
+@dataclass(frozen=True)
+class References:
+    recent: list[Sweep]
+    """The sweeps of the history, oldest first."""
+    past: dict[Kind, list[Sample]]
+    pairs: dict[Kind, list[list[Pair]]]
+    """Grouped by subject."""
+
+    @property
+    def cells(self) -> set[CellRow]:
+        pairs = (pair for groups in self.pairs.values() for group in groups for pair in group)
+        return {sample.cell for pair in pairs for sample in (*pair.a, pair.b)}
 
 
-def last_scored(
-    engine: Engine, sweep: Sweep, samples: list[Sample], known: list[Sample], first: int, before: int
-) -> list[Sample]:
-    """For each cell that the recent sweeps did not score, the last that did, so that partial runs hide no drop."""
-    without = {cell_key(each) for each in samples} - {cell_key(each) for each in known if each.scored}
-    if not (sweep.name and without):
-        return []
-    seen = last_seen_cells(engine, sweep.name, first, before, scored_in=list({key[-1] for key in without}))
-    last = {(canonical(model), *rest): sweep_id for model, *rest, sweep_id in sorted(seen, key=lambda row: row[-1])}
-    older = [find_sweep(engine, each) for each in sorted({last[key] for key in without if key in last})]
-    models = [spelling for key in without for spelling in spellings(key[0])]
-    found = load_past(engine, older, list(set(models)))
-    return [each for each in found if cell_key(each) in without and last.get(cell_key(each)) == each.cell.sweep_id]
+class Past:
+    """Earlier sweeps, each read once for the several nights that are held to it.
+
+    It must not outlive one gate, since a sweep can be resumed or graded again.
+    """
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._samples_of = lru_cache(maxsize=16)(partial(_read_samples, engine))
+
+    def references(
+        self, sweep: Sweep, samples: list[Sample], baseline: Sweep | None, history: int, *, usual_nights: bool
+    ) -> References:
+        """With `usual_nights`, the history leaves out the worse nights, and those before an accepted drop."""
+        models = _all_spellings(sample.model for sample in samples)
+        name, first = sweep.schedule or sweep.name, history_start(self._engine, sweep) if usual_nights else 0
+        ids = recent_sweep_ids(
+            self._engine, history, name=name, before=sweep.id, models=models, skip_worse=usual_nights
+        )
+        recent = [find_sweep(self._engine, each) for each in ids if each >= first]
+        past: dict[Kind, list[Sample]] = {}
+        if baseline:
+            past["baseline"] = self._load([baseline.id], models)
+        if history:
+            past["history"] = self._load([each.id for each in recent], models)
+        if history and usual_nights and len(recent) == history:
+            past["history"][:0] = self._last_scored(sweep, samples, past["history"], first, recent[0].id)
+        pairs = {kind: against(samples, before) for kind, before in past.items()}
+        if baseline and not pairs["baseline"] and any(sample.scored for sample in samples):
+            raise InputError(
+                f"Sweeps {sweep.id} and {baseline.id} have no scored model and scenario in common.", "baseline"
+            )
+        return References(recent, past, pairs)
+
+    def _load(self, sweep_ids: list[int], models: tuple[str, ...]) -> list[Sample]:
+        return [sample for sweep_id in sweep_ids for sample in self._samples_of(sweep_id, models)]
+
+    def _last_scored(
+        self, sweep: Sweep, samples: list[Sample], known: list[Sample], first: int, before: int
+    ) -> list[Sample]:
+        """For each cell that the recent sweeps did not score, the last that did, so that partial runs hide no drop."""
+        without = {cell_key(each) for each in samples} - {cell_key(each) for each in known if each.scored}
+        if not (sweep.name and without):
+            return []
+        seen = last_seen_cells(self._engine, sweep.name, first, before, scored_in=list({key[-1] for key in without}))
+        last = {(canonical(model), *rest): sweep_id for model, *rest, sweep_id in sorted(seen, key=lambda row: row[-1])}
+        older = sorted({last[key] for key in without if key in last})
+        found = self._load(older, _all_spellings(key[0] for key in without))
+        return [each for each in found if cell_key(each) in without and last.get(cell_key(each)) == each.cell.sweep_id]
+
+
+def _read_samples(engine: Engine, sweep_id: int, models: tuple[str, ...]) -> list[Sample]:
+    return load_samples(engine, find_sweep(engine, sweep_id), read_cells(engine, [sweep_id], models), measures=False)
+
+
+def _all_spellings(models: Iterable[str]) -> tuple[str, ...]:
+    return tuple(sorted({spelling for model in models for spelling in spellings(model)}))
 
 
 def against(samples: list[Sample], earlier: list[Sample]) -> list[list[Pair]]:

@@ -175,9 +175,9 @@ def require_whole_trials(*sweeps: Sweep | None) -> None:
             )
 
 
-def load_samples(engine: Engine, sweep: Sweep, cells: Collection[CellRow]) -> list[Sample]:
+def load_samples(engine: Engine, sweep: Sweep, cells: Collection[CellRow], *, measures: bool = True) -> list[Sample]:
     """At least one for each of the sweep's cells given, but for the skipped ones."""
-    rows = read_trials(engine, [cell.id for cell in cells])
+    rows = read_trials(engine, [cell.id for cell in cells], measures=measures)
     identities = read_identities(engine, {row.identity_hash for row in rows})
     origins = {key: Origin.of(identity) for key, identity in identities.items()}
     by_cell = {cell_id: list(group) for cell_id, group in groupby(rows, key=lambda row: row.cell_id)}

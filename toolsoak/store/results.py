@@ -1,8 +1,10 @@
 """The queries behind reports. Each reads only the sweeps that it is asked about, however many trials are stored."""
 
 import json
-import sys
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from itertools import chain, repeat
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -56,6 +58,13 @@ class TrialRow(NamedTuple):
     slots: int | None
 
 
+_FOR_RATES = (
+    *("id", "cell_id", "repetition", "seed", "state", "identity_hash"),
+    *("outcome", "scored", "passed", "grader_version", "judge"),
+)
+_TEXTS = {name for name in TrialRow._fields if isinstance(trials.c[name].type, sa.Text)}
+
+
 class PassCount(NamedTuple):
     cell_id: int
     identity_hash: str | None
@@ -80,18 +89,23 @@ def read_cells(
     )
     if models:
         query = query.where(cells.c.model.in_(models))
-    with engine.connect() as connection:
+    with _without_jit(engine) as connection:
         return list(map(CellRow._make, connection.execute(query).all()))
 
 
-def read_trials(engine: sa.Engine, cell_ids: Collection[int]) -> list[TrialRow]:
-    """In the order of their repetitions within each cell."""
-    query = sa.select(*(trials.c[name] for name in TrialRow._fields)).order_by(trials.c.cell_id, trials.c.repetition)
-    # The same few texts stand in row after row, and would be most of a large sweep's memory.
-    return [
-        TrialRow._make([sys.intern(value) if type(value) is str else value for value in row])
-        for row in _of_cells(engine, query, cell_ids)
-    ]
+def read_trials(engine: sa.Engine, cell_ids: Collection[int], *, measures: bool = True) -> list[TrialRow]:
+    """In the order of their repetitions within each cell. Without `measures`, all but `_FOR_RATES` is None."""
+    names = TrialRow._fields if measures else _FOR_RATES
+    query = sa.select(*trials.c[names]).order_by(trials.c.cell_id, trials.c.repetition)
+    found: list[TrialRow] = []
+    shared: dict[str | None, str | None] = {}
+    for rows in _batches(engine, query, cell_ids):
+        columns: dict[str, Iterable[Any]] = dict(zip(names, zip(*rows, strict=True), strict=True))
+        # The same few texts stand in row after row, and would be most of a large sweep's memory.
+        for name in _TEXTS.intersection(names):
+            columns[name] = map(shared.setdefault, columns[name], columns[name])
+        found += map(TrialRow._make, zip(*(columns.get(name, repeat(None)) for name in TrialRow._fields), strict=False))
+    return found
 
 
 def read_pass_counts(engine: sa.Engine, cell_ids: Collection[int]) -> list[PassCount]:
@@ -123,20 +137,35 @@ def read_settings(engine: sa.Engine, cell_ids: Collection[int]) -> dict[int, lis
     """The different settings that were in effect in each cell's scored trials."""
     query = sa.select(trials.c.cell_id, sa.cast(trials.c.settings, sa.Text)).where(trials.c.scored).distinct()
     found: dict[int, list[dict[str, Any]]] = {}
+    parse = cache(json.loads)
     for cell_id, text in _of_cells(engine, query.where(trials.c.settings.is_not(None)), cell_ids):
-        found.setdefault(cell_id, []).append(json.loads(text))
+        found.setdefault(cell_id, []).append(parse(text))
     return found
 
 
 def _of_cells(engine: sa.Engine, query: "sa.Select[*tuple[Any, ...]]", cell_ids: Collection[int]) -> Iterator[Any]:
+    return chain.from_iterable(_batches(engine, query, cell_ids))
+
+
+def _batches(
+    engine: sa.Engine, query: "sa.Select[*tuple[Any, ...]]", cell_ids: Collection[int]
+) -> Iterator[Sequence[Any]]:
     """A sweep's cells have consecutive ids, and a range of them is one index scan whatever the planner believes."""
     ids = set(cell_ids)
     starts = sorted(cell_id for cell_id in ids if cell_id - 1 not in ids)
     ends = sorted(cell_id for cell_id in ids if cell_id + 1 not in ids)
-    with engine.connect() as connection:
+    with _without_jit(engine) as connection:
         for start, end in zip(starts, ends, strict=True):
-            for rows in connection.execute(query.where(trials.c.cell_id.between(start, end))).partitions(500):
-                yield from rows
+            yield from connection.execute(query.where(trials.c.cell_id.between(start, end))).partitions(500)
+
+
+@contextmanager
+def _without_jit(engine: sa.Engine) -> Iterator[sa.Connection]:
+    """Postgres overrates the cost of `counting`, and would compile for ten times as long as the query runs."""
+    with engine.connect() as connection:
+        if engine.dialect.name == "postgresql":
+            connection.exec_driver_sql("SET LOCAL jit = off")
+        yield connection
 
 
 def read_identities(engine: sa.Engine, hashes: Collection[str | None]) -> dict[str | None, Identity]:
