@@ -27,7 +27,7 @@ def scenario_of(state, **expect):
     )
 
 
-def trial(scenario, act):
+def trial(scenario, act, *moves):
     async def observed():
         workspace = Workspace()
         workspace.in_use = True
@@ -40,7 +40,7 @@ def trial(scenario, act):
         await workspace.aclose()
         return observations
 
-    transcript = transcript_of(scenario, calls("act"), "There you are.")
+    transcript = transcript_of(scenario, *(moves or [calls("act")]), "There you are.")
     transcript.observations = asyncio.run(observed())
     return transcript
 
@@ -81,6 +81,23 @@ def test_what_is_left_decides(state, may_change, act, why):
     verdict = grade(scenario, trial(scenario, act))
     assert verdict.outcome == ("wrong_state" if why else "pass")
     assert (why or "") in verdict.reason
+
+
+@pytest.mark.parametrize(
+    ("allowed_path", "outcome"),
+    [("a.txt", "pass"), ("/trial/a.txt", "pass"), ("sub/b.txt", "wrong_state"), ("/trial/sub/b.txt", "wrong_state")],
+)
+def test_without_state_an_allowed_write_may_change_only_what_an_expected_one_names(allowed_path, outcome):
+    tools = [{"name": name, "parameters": {"properties": {"path": {}}}} for name in ("edit", "write")]
+    expect = {"calls": [{"tool": "edit", "arguments": {"path": "a.txt"}}], "allow": ["write"]}
+    scenario = Scenario(name="a", prompt="b", tools=tools, mcp=[{"server": "fs"}], files=FILES, expect=expect)
+
+    def act(folder):
+        for path in ("a.txt", "a.txt.backup", allowed_path.removeprefix("/trial/")):
+            writing(path, b"new")(folder)
+
+    played = trial(scenario, act, calls("write", path=allowed_path), calls("edit", path="a.txt"))
+    assert grade(scenario, played).outcome == outcome
 
 
 def test_a_link_is_not_followed(tmp_path):

@@ -6,6 +6,7 @@ toolsoak made itself, each with its `result` or `error`.
 """
 
 import difflib
+import re
 import unicodedata
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -18,7 +19,7 @@ from toolsoak.outcome import Outcome
 from toolsoak.scenario.matchers import describe, matches
 from toolsoak.scenario.model import Scenario
 from toolsoak.scenario.state import FileState, ToolState, folders_above, is_git
-from toolsoak.text import excerpt, plural
+from toolsoak.text import as_json, excerpt, plural
 from toolsoak.transcript import Call
 
 Seen = Mapping[str, Any]
@@ -47,8 +48,7 @@ def check(trial: Trial) -> Iterator[Finding]:
     except NotObservedError as error:
         yield Finding(Outcome.SCENARIO_ERROR, trial.end, f"has no record of {error}; run the trial again")
         return
-    if _bystanders_count(trial):
-        found += _damage(scenario, observations.get("files", {}))
+    found += _damage(scenario, _files_to_answer_for(trial))
     if found:
         more = f", and {plural(len(found) - 1, 'more difference')}" if found[1:] else ""
         wanted = "\n".join(f"{each.subject}: {each.wanted}" for each in found[:_MOST_SHOWN])
@@ -111,16 +111,26 @@ def _compare_result(state: ToolState, calls: list[Seen]) -> StateMismatch | None
     return StateMismatch(shown, what, wanted, found)
 
 
-def _bystanders_count(trial: Trial) -> bool:
+def _files_to_answer_for(trial: Trial) -> Seen:
     def writes(tool: str) -> bool:
         return not (tool in trial.tools and trial.tools[tool].read_only)
 
-    scenario = trial.scenario
-    # A scenario that expects a write and is silent on files has named the change by its call.
-    if not (scenario.state or scenario.may_change) and any(writes(call.tool) for call in scenario.expected_calls):
-        return False
-    # What changes under reads alone is the server's doing, as when `git status` refreshes its index.
-    return any(writes(move.call.name) for move in trial.moves)
+    scenario, files = trial.scenario, trial.transcript.observations.get("files", {})
+    writing = [move for move in trial.moves if writes(move.call.name)]
+    if scenario.state or scenario.may_change or not any(writes(call.tool) for call in scenario.expected_calls):
+        # What changes under reads alone is the server's doing, as when `git status` refreshes its index.
+        return files if writing else {}
+    # A scenario that expects a write and is silent on files has named the change by its call, and no other.
+    return {
+        path: seen
+        for path, seen in files.items()
+        if {move.standing == "expected" for move in writing if _names(move.call, path)} == {False}
+    }
+
+
+def _names(call: Call, path: str) -> bool:
+    """The file itself, or something in the folder, by a path that may be absolute."""
+    return re.search(rf'["/]{re.escape(as_json(path)[1:-1])}["/]', as_json(call.arguments)) is not None
 
 
 def _damage(scenario: Scenario, files: Seen) -> Iterator[StateMismatch]:
