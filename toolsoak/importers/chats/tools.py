@@ -36,12 +36,11 @@ class Effects:
             return name in self.writes
         spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", name).lower()
         words = re.sub(r"\bcheck (?=in\b|out\b)", "check", spaced).split()
-        named = [word for word in words if _READING.fullmatch(word) or _WRITING.fullmatch(word)]
+        named = _verbs(words)
         if named and named[0] not in _ONLY_A_VERB and any(map(_WRITING.fullmatch, {*named} - _OFTEN_A_NOUN)):
             return True  # search_replace, shopping_list_remove
         words += [word.lower().removesuffix("s") for word in tool.get("description", "").split()[:1]]
-        verbs = [word for word in words if _READING.fullmatch(word) or _WRITING.fullmatch(word)]
-        counted = verbs if {"and", "or"} & {*words} else verbs[:1]  # get_or_create_user
+        counted = _verbs(words) if {"and", "or"} & {*words} else _verbs(words)[:1]  # get_or_create_user
         return not works_alone(name) and (not counted or any(map(_WRITING.fullmatch, counted)))
 
     def as_agent_tool(self, tool: dict[str, Any]) -> dict[str, Any]:
@@ -49,6 +48,10 @@ class Effects:
         if self.is_write(tool):
             return mended | {"effect": True}
         return mended | {"read_only": True} | ({} if tool["name"] == "think" else {"error": _NO_RESULT})
+
+
+def _verbs(words: list[str]) -> list[str]:
+    return [word for word in words if _READING.fullmatch(word) or _WRITING.fullmatch(word)]
 
 
 def works_alone(name: str) -> bool:
