@@ -257,6 +257,16 @@ def test_a_rerun_with_few_repetitions_is_red_until_that_is_accepted(nightly, cli
 
 
 @only_sqlite
+@pytest.mark.parametrize(("repetitions", "too_few"), [(1, True), (2, False)])
+def test_an_update_warns_of_fewer_repetitions_just_when_the_gate_will_fail(nightly, cli, repetitions, too_few):
+    cli("schedule", "update", "nightly", "-n", 4)
+    nightly.scheduled()
+    assert ("fail the gate" in cli("schedule", "update", "nightly", "-n", repetitions).stderr) == too_few
+    nightly.scheduled()
+    assert cli("gate", "nightly").exit_code == too_few
+
+
+@only_sqlite
 def test_a_search_or_a_probe_from_the_nightly_file_is_no_night(nightly, cli):
     nightly.run("-n", 5)
     right, nightly.server.script = nightly.server.script, "No idea."

@@ -79,13 +79,17 @@ def stalls(engine: Engine, sweep: Sweep) -> Iterator[Problem]:
             yield Problem(kind="stalled", message=message)
 
 
+def too_few_repetitions(repetitions: int, usual: int) -> bool:
+    return 2 * repetitions < usual
+
+
 def shrinkage(engine: Engine, sweep: Sweep, earlier: list[Sweep]) -> Iterator[Problem]:
     """A rerun with a few trials could show no drop, and would turn a red night green."""
     if not sweep.name or sweep.start_error:
         return
-    accepted, has = last_accepted(engine, sweep), sweep.spec["repetitions"]
+    accepted, has = last_accepted(engine, sweep, "removal"), sweep.spec["repetitions"]
     sizes = [each.spec["repetitions"] for each in earlier if each.id >= accepted and each.decide is None]
-    if sizes and 2 * has < (usual := median_high(sizes)):
+    if sizes and too_few_repetitions(has, usual := median_high(sizes)):
         message = (
             f"It has {plural(has, 'repetition')} where earlier sweeps had {usual:,}, so a drop could go unseen. "
             f"`toolsoak resume {sweep.id} -n {usual}` runs the rest. If fewer are meant, "
@@ -99,7 +103,7 @@ def missing_cells(engine: Engine, sweep: Sweep, baseline: Sweep | None, history:
 
     Given neither, all earlier sweeps of its name count, so that no number of partial runs makes a cell forgotten.
     """
-    accepted = last_accepted(engine, sweep)
+    accepted = last_accepted(engine, sweep, "removal")
     if accepted == sweep.id or sweep.start_error:
         return []
     expected = _run_cells(engine, baseline.id) if baseline else {}

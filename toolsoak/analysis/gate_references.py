@@ -12,7 +12,7 @@ from toolsoak.analysis.gate_result import Kind
 from toolsoak.analysis.samples import Origin, Sample, load_samples, spellings
 from toolsoak.errors import InputError
 from toolsoak.inference.names import canonical
-from toolsoak.store.nights import history_start, last_seen_cells
+from toolsoak.store.nights import last_accepted, last_seen_cells
 from toolsoak.store.results import CellRow, read_cells, recent_sweep_ids
 from toolsoak.store.sweeps import Sweep, find_sweep
 
@@ -58,7 +58,7 @@ class Past:
     ) -> References:
         """With `usual_nights`, the history leaves out the worse nights, and those before an accepted drop."""
         models = _all_spellings(sample.model for sample in samples)
-        name, first = sweep.schedule or sweep.name, history_start(self._engine, sweep) if usual_nights else 0
+        name, first = sweep.schedule or sweep.name, last_accepted(self._engine, sweep, "drop") if usual_nights else 0
         ids = recent_sweep_ids(
             self._engine, history, name=name, before=sweep.id, models=models, skip_worse=usual_nights
         )

@@ -9,6 +9,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from toolsoak.analysis.absences import too_few_repetitions
 from toolsoak.errors import InputError, ToolsoakError
 from toolsoak.inference.names import canonical
 from toolsoak.nightly.source import ScheduledSweep, check_files, copy_of, given_options, read_source
@@ -85,7 +86,7 @@ def removal_warnings(engine: sa.Engine, old: Schedule, new: Schedule) -> list[st
             *(("target", target) for target in spec["on"] or [None]),
         }
 
-    as_large = axes(old) <= axes(new) and 2 * new.spec["repetitions"] >= old.spec["repetitions"]
+    as_large = axes(old) <= axes(new) and not too_few_repetitions(new.spec["repetitions"], old.spec["repetitions"])
     if new.accept_removed or as_large or not list_sweeps(engine, limit=1, name=old.name):
         return []
     return [

@@ -24,10 +24,11 @@ def accept_removed(engine: sa.Engine, sweep: Sweep) -> None:
         connection.execute(sweeps.update().where(sweeps.c.id == sweep.id).values(accept_removed=True))
 
 
-def last_accepted(engine: sa.Engine, sweep: Sweep) -> int:
-    """The id of this sweep, or of the latest of its name before it, whose removals were accepted. Else 0."""
+def last_accepted(engine: sa.Engine, sweep: Sweep, what: Literal["removal", "drop"]) -> int:
+    """The id of this sweep, or of the latest of its name before it, in which that was accepted. Else 0."""
     same = sweeps.c.name == sweep.name if sweep.name else sweeps.c.id == sweep.id
-    query = sa.select(sa.func.max(sweeps.c.id)).where(same, sweeps.c.id <= sweep.id, sweeps.c.accept_removed)
+    accepted = ACCEPTED if what == "drop" else sweeps.c.accept_removed
+    query = sa.select(sa.func.max(sweeps.c.id)).where(same, sweeps.c.id <= sweep.id, accepted)
     with engine.connect() as connection:
         return connection.scalar(query) or 0
 
@@ -58,13 +59,6 @@ def accept_drop(engine: sa.Engine, sweep: Sweep) -> None:
         raise InputError(f"Sweep {sweep.id} {why}, so no later sweep is held to it.")
     with engine.begin() as connection:
         connection.execute(sweeps.update().where(sweeps.c.id == sweep.id).values(history_role="accepted"))
-
-
-def history_start(engine: sa.Engine, sweep: Sweep) -> int:
-    """The id of this sweep, or of the latest of its name before it, whose drop was accepted. Else 0."""
-    query = sa.select(sa.func.max(sweeps.c.id)).where(sweeps.c.name == sweep.name, sweeps.c.id <= sweep.id, ACCEPTED)
-    with engine.connect() as connection:
-        return connection.scalar(query) or 0
 
 
 def nights_without_role(engine: sa.Engine, sweep: Sweep, most: int) -> list[int]:
