@@ -29,7 +29,7 @@ groups:
         for: 30m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.name }} did not run in full. `toolsoak gate {{ $labels.name }}` says why."
+          summary: "{{ $labels.name }} was not run and scored in full. `toolsoak gate {{ $labels.name }}` says why."
 
       - alert: ToolsoakNightWorse
         expr: toolsoak:watched_night{state="worse"} == 1

@@ -47,6 +47,15 @@ def test_one_box_is_told_to_start_a_worker_once_something_waits_for_one(cli, ser
     assert "workers warning" in statuses(cli("doctor", "--server", server.url))
 
 
+def test_a_sweep_that_no_worker_can_take_is_named(cli, server):
+    cli("submit", "-m", "good", "-m", "plain", "-s", "greeting", "--on", "gpu", "--name", "mine")
+    result = cli("doctor", "--server", server.url)
+    assert (statuses(result).count("sweeps warning"), result.exit_code) == (1, 0)
+    assert "Sweep 1 (mine) waits: no worker or pool is named gpu" in result.stdout
+    cli("cancel", 1)
+    assert "sweeps warning" not in statuses(cli("doctor", "--server", server.url))
+
+
 def test_a_hub_needs_no_inference_server(cli, redis_url, monkeypatch):
     monkeypatch.setenv("OLLAMA_HOST", f"127.0.0.1:{free_port()}")
     assert (statuses(result := cli("doctor"))[-1], result.exit_code) == ("server warning", 0)

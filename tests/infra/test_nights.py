@@ -154,6 +154,40 @@ def test_a_schedule_that_never_ran_is_red_once_it_is_overdue(nightly, cli):
 
 
 @only_sqlite
+@pytest.mark.parametrize("name", ["other", "2026"])
+def test_a_missed_first_run_is_given_with_its_time(nightly, cli, name):
+    cli("schedule", "add", name, "--cron", "@daily", "-m", "good")
+    nightly.change("schedules", next_due=(due := datetime.now(UTC) - DAY))
+    for command in ("gate", "status"):
+        result = cli(command, name)
+        assert result.exit_code == 1
+        assert f"due at {due:%Y-%m-%d %H:%M} UTC" in " ".join(result.stderr.split())
+
+
+@only_sqlite
+def test_status_tells_of_missed_runs(nightly, cli):
+    cli("schedule", "add", "other", "--cron", "@daily", "-m", "good")
+    assert "missed" not in cli("status").output
+    nightly.change("schedules", next_due=datetime.now(UTC) - DAY)
+    assert re.findall(r"The schedule (\w+) has missed", cli("status").stdout) == ["nightly", "other"]
+    assert re.findall(r"The schedule (\w+) has missed", cli("status", "nightly").stdout) == ["nightly"]
+    as_json = cli("status", "--format", "json")
+    assert len(json.loads(as_json.stdout)) == 1
+    assert "nightly has missed" in as_json.stderr
+
+
+@only_sqlite
+def test_a_model_without_tools_is_red_for_what_was_not_scored(nightly, cli):
+    nightly.server.models["good"] = Model("good", tools=False)
+    nightly.scheduled()
+    nightly.expect(["broken"], "unsupported", "start a new sweep", rates=[])
+    headline = "<h2>It ran, but too little could be scored</h2>"
+    assert headline in nightly.client.get("/sweeps/2").text
+    nightly.run("-s", "list-services")
+    assert "<h2>It did not run in full</h2>" in nightly.client.get("/sweeps/3").text
+
+
+@only_sqlite
 def test_max_age(nightly, cli):
     nightly.change("sweeps", created_at=datetime.now(UTC) - timedelta(hours=27))
     assert [cli("gate", "--max-age", age).exit_code for age in ("26h", "1d4h", "1.5d", "26", "-1h")] == [1, 0, 0, 2, 2]
@@ -320,6 +354,8 @@ def test_a_lasting_drop_stays_red_until_it_is_accepted(nightly, cli):
         nightly.run("-n", 5)
     nightly.expect(["worse"], "gate 10 --accept-drop", rates=["good"])
     assert cli("gate", "nightly", "--history", 7).exit_code == 0
+    chosen = cli("gate", 3, "--history", 7)
+    assert (chosen.exit_code, "--accept-drop" in chosen.stdout) == (1, False)
     assert cli("gate", "nightly", "--accept-drop").exit_code == 0
     for script in ("No idea.", right):
         nightly.server.script = script

@@ -36,6 +36,10 @@ def missed_runs(engine: Engine, name: str | None) -> Iterator[Problem]:
             yield Problem(kind="missed_runs", message=message)
 
 
+def all_missed_runs(engine: Engine) -> Iterator[Problem]:
+    return (problem for schedule in list_schedules(engine) for problem in missed_runs(engine, schedule.name))
+
+
 def _overdue(schedule: Schedule, present: datetime) -> list[datetime]:
     timing = Timing(schedule.cron, schedule.timezone)
     with suppress(ValueError, LookupError):

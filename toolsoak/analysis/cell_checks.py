@@ -7,6 +7,7 @@ from toolsoak.analysis.gate_result import GateCheck
 from toolsoak.analysis.samples import Origin, Sample
 from toolsoak.analysis.survival import count_outcomes
 from toolsoak.analysis.wording import list_outcomes
+from toolsoak.outcome import ERRORS
 from toolsoak.store.results import CellRow
 from toolsoak.text import percent, plural
 
@@ -47,6 +48,7 @@ def scored_checks(samples: list[Sample], min_scored: float, *, is_open: bool, in
         cut_short = in_full and first.not_run > 0
         failed = not scored or scored / planned < min_scored or cut_short or (in_full and to_come > 0)
         at_best = 0 if cut_short else scored + to_come
+        all_ran = len(trials) == planned and not unjudged and not any(trial.outcome in ERRORS for trial in unscored)
         yield GateCheck(
             **dict(first.subject),
             kind="scored",
@@ -55,6 +57,7 @@ def scored_checks(samples: list[Sample], min_scored: float, *, is_open: bool, in
             message=f"{scored:,} of {plural(planned, 'trial')} scored{f': {why}' if why else ''}",
             example_trial=unscored[0].id if failed and unscored else None,
             may_yet_pass=failed and is_open and at_best > 0 and at_best / planned >= min_scored,
+            unscorable=failed and all_ran and bool(unscored),
         )
 
 

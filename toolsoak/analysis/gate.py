@@ -86,7 +86,7 @@ def gate(
         history_sweep_ids=[each.id for each in references.recent],
         problems=problems,
         checks=checks,
-        next_steps=[*_next_steps(sweep, samples, checks)],
+        next_steps=[*_next_steps(sweep, samples, checks, usual_nights=usual_nights)],
         notes=[*gate_notes(engine, sweep, samples, references)],
     )
 
@@ -140,13 +140,18 @@ def _summary(sweep: Sweep, checks: list[GateCheck], states: list[State]) -> str:
     return f"Sweep {sweep.id} {outcome}. It started on {moment(sweep.created_at)}{unfinished}."
 
 
-def _next_steps(sweep: Sweep, samples: list[Sample], checks: list[GateCheck]) -> Iterator[str]:
+def _next_steps(sweep: Sweep, samples: list[Sample], checks: list[GateCheck], *, usual_nights: bool) -> Iterator[str]:
     kinds = {check.kind for check in checks if check.failed and not check.may_yet_pass}
     errors = any(trial.outcome in ERRORS for sample in samples for trial in sample.trials)
     errors = errors or any(sample.unjudged for sample in samples)
     if "scored" in kinds and (errors or any(sample.not_run for sample in samples)):
         yield f"Once the cause is mended, `toolsoak resume {sweep.id}{' --retry-errors' * errors}` runs the rest."
-    if "history" in kinds and sweep.name:
+    if any(check.unscorable for check in checks):
+        yield (
+            "Some trials ran but cannot be scored. `toolsoak resume` leaves them as they are: "
+            "change what their reason names, or leave those cells out, and start a new sweep."
+        )
+    if "history" in kinds and usual_nights:  # a history of a given length takes no notice of an accepted drop
         yield f"Nights stay red until that is mended, or accepted with `toolsoak gate {sweep.id} --accept-drop`."
     if "missing" in kinds:
         yield (

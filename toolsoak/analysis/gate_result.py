@@ -33,6 +33,8 @@ class GateCheck(Subject):
     example_reason: str | None = None
     may_yet_pass: bool = False
     """It failed only for trials that are still to be run or judged."""
+    unscorable: bool = False
+    """It failed though every trial ran without an error, as when the model has no tool support."""
 
 
 class GateResult(Document):

@@ -1,5 +1,6 @@
 """The gate's judgement in a few lines. The webhook, the metrics and the pages all show this, so they always agree."""
 
+from contextlib import suppress
 from datetime import datetime
 
 from sqlalchemy import Engine
@@ -9,7 +10,7 @@ from toolsoak.analysis.gate import gate
 from toolsoak.analysis.gate_result import GateCheck, GateResult, State
 from toolsoak.analysis.shapes import Document
 from toolsoak.analysis.wording import describe_changes, subject_name
-from toolsoak.errors import ToolsoakError
+from toolsoak.errors import NotFoundError, ToolsoakError
 from toolsoak.store.search_results import search_of
 from toolsoak.store.sweeps import Sweep, find_sweep, list_sweeps
 from toolsoak.text import excerpt, listed, printable
@@ -32,13 +33,10 @@ class Night(Document):
     created_at: datetime | None
     passed: bool
     states: list[State]
+    headline: str
     summary: str
     reasons: list[str]
     """The gravest first, each with what to do next."""
-
-    @property
-    def headline(self) -> str:
-        return ", and ".join(_WORDS[state] for state in self.states).capitalize()
 
 
 def night_of(result: GateResult) -> Night:
@@ -53,9 +51,18 @@ def night_of(result: GateResult) -> Night:
         created_at=result.created_at,
         passed=result.passed,
         states=result.states,
+        headline=_headline(result),
         summary=result.summary,
         reasons=[*reasons, *result.next_steps],
     )
+
+
+def _headline(result: GateResult) -> str:
+    gaps = [check for check in result.checks if check.failed and check.kind in ("scored", "missing")]
+    words = _WORDS
+    if gaps and all(check.unscorable for check in gaps) and not any(p.kind == "too_small" for p in result.problems):
+        words = words | {"broken": "it ran, but too little could be scored"}
+    return ", and ".join(words[state] for state in result.states).capitalize()
 
 
 def watched_night(engine: Engine, sweep: Sweep) -> Night | None:
@@ -71,20 +78,46 @@ def latest_night(engine: Engine, name: str) -> Night | None:
 
 
 def sweep_to_gate(engine: Engine, reference: str | None) -> Sweep:
-    """A schedule that has missed its very first run has failed. It is not a mistyped name."""
-    if reference and not reference.isdigit():  # a number is an id first
+    if reference and not _is_id(engine, reference):
         if latest := list_sweeps(engine, limit=1, name=printable(reference)):  # not a later probe or search
             return latest[0]
-        if night := missed_first_night(engine, reference):
-            raise ToolsoakError(" ".join([night.summary, *night.reasons]))
+        _raise_if_first_night_missed(engine, reference)
     return find_sweep(engine, reference)
 
 
+def sweep_to_follow(engine: Engine, reference: str) -> Sweep:
+    try:
+        return find_sweep(engine, reference)
+    except NotFoundError:
+        _raise_if_first_night_missed(engine, reference)
+        raise
+
+
+def _is_id(engine: Engine, reference: str) -> bool:
+    """A number is an id first, and a name if no sweep has that id."""
+    with suppress(NotFoundError):
+        return reference.isdecimal() and find_sweep(engine, reference).id == int(reference)
+    return False
+
+
+def _raise_if_first_night_missed(engine: Engine, name: str) -> None:
+    """Such a schedule has failed. It is not a mistyped name."""
+    if night := missed_first_night(engine, name):
+        raise ToolsoakError(" ".join([night.summary, *night.reasons]))
+
+
 def missed_first_night(engine: Engine, name: str) -> Night | None:
-    if reasons := [problem.message for problem in missed_runs(engine, name)]:
-        summary = f"The schedule {name} has never run."
-        return Night(sweep_id=None, created_at=None, passed=False, states=["missed"], summary=summary, reasons=reasons)
-    return None
+    if not (reasons := [problem.message for problem in missed_runs(engine, name)]):
+        return None
+    return Night(
+        sweep_id=None,
+        created_at=None,
+        passed=False,
+        states=["missed"],
+        headline=_WORDS["missed"].capitalize(),
+        summary=f"The schedule {name} has never run.",
+        reasons=reasons,
+    )
 
 
 def gravest_failures(result: GateResult) -> list[GateCheck]:

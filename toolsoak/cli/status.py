@@ -5,9 +5,11 @@ import json
 import click
 from pydantic import TypeAdapter
 
+from toolsoak.analysis.absences import all_missed_runs, missed_runs
+from toolsoak.analysis.night import sweep_to_follow
 from toolsoak.render.terminal.status import describe_statuses
 from toolsoak.store.database import open_database
-from toolsoak.store.sweeps import find_sweep, list_sweeps
+from toolsoak.store.sweeps import list_sweeps
 from toolsoak.sweep.status import Status, sweep_status
 
 _RECENT = 5
@@ -25,10 +27,14 @@ def command(reference: str | None, form: str) -> None:
     if reference is None:
         shown = list_sweeps(engine, limit=_RECENT) + list_sweeps(engine, limit=None, open_only=True)
         sweeps = list({sweep.id: sweep for sweep in shown}.values())
+        missed = all_missed_runs(engine)
     else:
-        sweeps = [find_sweep(engine, reference)]
+        sweeps = [sweep_to_follow(engine, reference)]
+        missed = missed_runs(engine, sweeps[0].name)
     statuses = [sweep_status(engine, sweep) for sweep in sweeps]
     if form == "json":
         click.echo(json.dumps(TypeAdapter(list[Status]).dump_python(statuses, mode="json"), indent=2))
     else:
         click.echo(describe_statuses(statuses))
+    for problem in missed:
+        click.echo(f"\n{problem.message}", err=form == "json")

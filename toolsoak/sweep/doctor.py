@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from sqlalchemy import Engine
+
 from toolsoak.config import Config
 from toolsoak.environments.mcp.launch import launches
 from toolsoak.errors import ToolsoakError, UnavailableError
@@ -16,8 +18,10 @@ from toolsoak.inference.protocol import FaultError, Server
 from toolsoak.settings import DEFAULT_CONTEXT
 from toolsoak.store.database import SchemaError, latest_version, open_database, shown_url
 from toolsoak.store.schedules import list_schedules
+from toolsoak.store.sweeps import list_sweeps
 from toolsoak.store.workers import Worker, has_submitted_work, list_workers
 from toolsoak.sweep.hardware import gpu_behind
+from toolsoak.sweep.status import sweep_status
 from toolsoak.text import listed, percent, plural, redact, size
 from toolsoak.transcript import Identity
 
@@ -44,6 +48,7 @@ def _database(*, fleet: bool) -> Iterator[Diagnosis]:
     try:
         engine = open_database()
         workers = list_workers(engine)
+        waiting = list(_waiting_sweeps(engine))
         awaited = list_schedules(engine) or has_submitted_work(engine)
     except SchemaError as error:
         yield Diagnosis("database", "ok", "It answers.")
@@ -55,6 +60,7 @@ def _database(*, fleet: bool) -> Iterator[Diagnosis]:
         yield Diagnosis("schema", "ok", f"Version {latest_version()}.")
         if fleet or awaited or any(worker.alive for worker in workers):
             yield from _workers(workers)
+        yield from waiting
 
 
 def _workers(workers: list[Worker]) -> Iterator[Diagnosis]:
@@ -66,6 +72,15 @@ def _workers(workers: list[Worker]) -> Iterator[Diagnosis]:
     if not any(worker.alive for worker in workers):
         message = "None is alive, so submitted and scheduled sweeps wait. Start one with `toolsoak worker`."
         yield Diagnosis("workers", "warning", message)
+
+
+def _waiting_sweeps(engine: Engine) -> Iterator[Diagnosis]:
+    """A worker may be up, and still lack the model or be in another pool."""
+    for sweep in list_sweeps(engine, open_only=True):
+        waits = sweep_status(engine, sweep).waits if sweep.server is None else []
+        name = f" ({sweep.name})" if sweep.name else ""
+        for reason in dict.fromkeys(wait.reason for wait in waits if wait.blocked):
+            yield Diagnosis("sweeps", "warning", f"Sweep {sweep.id}{name} waits: {reason}.")
 
 
 def _broker(url: str | None) -> Diagnosis:
