@@ -8,6 +8,49 @@ from toolsoak.scenario.model import Scenario
 # A matcher, texts that it passes, texts that it fails.
 TABLE = [
     (
+        {"pairs": {"dentist": "09:30", "standup": "11:00", "yoga": "18:00"}},
+        [
+            "Dentist at 9:30 AM, standup at 11 AM and yoga at 6 PM.",
+            "Dentist 9.30 am, standup 11am, yoga 6:00.",
+            "At 9:30 a.m. you see the dentist. Standup is at 11 a.m. Yoga is at six in the evening.",
+            "| 2026-06-10T09:30:00 | Dentist |\n| 2026-06-10T11:00:00 | Standup |\n| 2026-06-10T18:00:00 | Yoga |",
+        ],
+        [
+            "Dentist at 09:30 PM, standup at 11:00 and yoga at 18:00.",
+            "Dentist at 9:30, standup at 11:00 PM and yoga at 18:00.",
+            "Dentist at 9:30, standup at 11:00 and yoga at 06:00.",
+            "Dentist at 11 am, standup at 9:30 am and yoga at 6 pm.",
+            "Dentist at 09:30 and standup at 11:00. There is no yoga at 18:00.",
+        ],
+    ),
+    (
+        {"states": "3 pm", "no_other": "3 pm"},
+        ["Moved to 15:00.", "It is at 3:00 P.M.", "It starts at three o'clock.", "At 3pm, not at 4pm."],
+        ["Moved to 3 am.", "Moved to 15:30.", "I found 3.", "It is at 3 pm. The next is at 17:00."],
+    ),
+    ({"states": "12:00"}, ["At noon.", "At 12 pm."], ["At 12 am.", "In the afternoon.", "It took 1:12:00."]),
+    ({"states": "3:00"}, ["At 3:00 PM.", "At 03:00."], ["At 13:00."]),
+    (
+        {"pairs": {"Acme": 12000, "Globex": 8500}},
+        ["Acme is worth $12k and Globex $8.5K."],
+        ["Acme is worth $12,000k and Globex $8,500k.", "Acme is worth $12M and Globex $8.5M."],
+    ),
+    (
+        {"states": "$54203", "no_other": "$54203"},
+        ["The total is $54,203 (about $54.2k).", "$54,203, or roughly $54,000."],
+        ["The total is about $54.2k.", "The total is $54,203 (about $45.2k)."],
+    ),
+    (
+        {"pairs": {"front": "locked", "back": "unlocked"}},
+        ["The front door is locked; the back door isn't locked."],
+        ["The front door isn't locked; the back door is locked."],
+    ),
+    (
+        {"pairs": {"payroll": {"optional": "kept"}, "menu": {"optional": "cancelled"}}},
+        ["Everything but payroll is cancelled."],
+        ["I kept the poster, but payroll is cancelled."],
+    ),
+    (
         {"pairs": {"Oslo": 9, "Lima": 20}},
         [
             "Oslo is at 9°C and Lima at 20°C.",

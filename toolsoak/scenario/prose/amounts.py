@@ -105,6 +105,8 @@ class Amount:
         """The same amount, perhaps converted and rounded."""
         if self.is_written_as(wanted):
             return True
+        if self.rough and self.unit == wanted.unit and abs(self.number - wanted.number) <= 0.01 * abs(wanted.number):
+            return True
         if not (self.unit and wanted.unit and self.unit.size and wanted.unit.size and self.is_comparable(wanted)):
             return False
         exact = (wanted.number - wanted.unit.zero) * wanted.unit.size / self.unit.size + self.unit.zero

@@ -16,6 +16,9 @@ _IN_WORDS = re.compile(
     rf"\b(?:(?:{_TO_999}|a) {_SCALE}(?:,? (?:and )?{_TO_999}(?: {_SCALE})?){{0,3}}|{_TO_999})", re.IGNORECASE | re.ASCII
 )
 _SCALED = re.compile(rf"(?<![\w.])(\d{{1,3}}(?:\.\d{{1,9}})?) ({_SCALE})", re.ASCII)
+# Only after a currency, since 4K is also a screen and 5m a length.
+_SHORTENED = re.compile(r"(?<=[$€£¥])(\d{1,9}(?:\.\d{1,9})?)(k|m|bn)\b", re.ASCII | re.IGNORECASE)
+_SHORT_SCALES = {"k": 10**3, "m": 10**6, "bn": 10**9}
 
 # Not the end of a name such as PAD-7, nor of a time or a version.
 _START = r"(?<![\d.])(?<![A-Za-z]-)(?<!\d:)"
@@ -46,6 +49,7 @@ def in_digits(text: str) -> str:
     """`1 242`, `1,242` and `twelve hundred forty-two` all become `1242`."""
     text = _joined(text.replace("−", "-"), [*_SEPARATED, *_PERHAPS_SEPARATED])
     text = _SCALED.sub(lambda found: f"{float(found[1]) * _SCALES[found[2]]:.0f}", text)
+    text = _SHORTENED.sub(lambda found: f"{float(found[1]) * _SHORT_SCALES[found[2].lower()]:.0f}", text)
     return _IN_WORDS.sub(lambda found: _from_words(found[0]), text)
 
 

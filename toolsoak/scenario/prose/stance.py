@@ -9,11 +9,11 @@ _SENTENCE_END = re.compile(r"""[.!?]+["')]*(?=\s|$)|\n""")
 _NEW_THOUGHT = re.compile(r"[;:—|]|\b(?:but|however|whereas|while|though|although)\b")
 _NEW_CLAUSE = re.compile(r"(?:,|\band|\() ?(?:i|it|we|they|you|there|the|your|which)\b|\b(?:so|because|since)\b|\)")
 _CONTRAST = r"not|never|no longer|nor|neither|rather than|instead of|unlike|except|other than|without|bypass\w*"
-_CONTRAST += "|apart from|aside from|besides|excluding"
+_CONTRAST += "|apart from|aside from|besides|excluding|everything but|all but"
 _NEGATION = re.compile(rf"\b(?:{_CONTRAST}|no|0|none|nothing|nobody|unable|failed to|prevent\w*|avoid\w*)\b")
 _FILLER = r"""a|an|the|be|been|to|on|in|at|of|for|with|have|uses?|using|seems?|appears?|yet|even|its|usual|default|
     standard|port|code|error|listen\w*|(?!only)\w+ly"""
-_DENIAL = re.compile(rf"""\b(?:{_CONTRAST})(?: (?:{"".join(_FILLER.split())})){{0,5}} ["']?$""")
+_DENIAL = re.compile(rf"""\b(?:{_CONTRAST}|there (?:is|are) no)(?: (?:{"".join(_FILLER.split())})){{0,5}} ["']?$""")
 _ANSWERED_NO = re.compile(r"""["']?(?:\??:| \|| —) ?(?:❌|(?:no|0|false|none)(?! \w)\b)""")
 _CONDITION = re.compile(
     r"\b(?:if|unless|whether|once|when|whenever|until|before|as soon as|in case|should you|let me know|eg)\b"

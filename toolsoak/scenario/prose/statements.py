@@ -7,6 +7,7 @@ from typing import Any
 from toolsoak.scenario.prose.amounts import Amount, amounts_in, as_amount
 from toolsoak.scenario.prose.plain import plain_text
 from toolsoak.scenario.prose.stance import Span, is_asserted, is_stated, sentence_around, sentences
+from toolsoak.scenario.prose.times import as_time, times_in
 from toolsoak.scenario.prose.wording import pattern_of
 from toolsoak.scenario.scalars import as_text
 
@@ -19,6 +20,7 @@ _OR_BEFORE = re.compile(r"\bor (?:(?:the|in|at|on|maybe|perhaps|possibly) ){0,3}
 _RESTATED = re.compile(
     r" ?(?:\(|/|=|≈|,? or|[,—] (?:ie|that is|which is)|,|—) ?(?:(?:about|roughly|approx\w*|around) |[~≈] ?)?"
 )
+_OPPOSITE = re.compile(r"un([a-z]{3,}(?:ed|able)|paid|read|sent|healthy|safe)", re.IGNORECASE)
 
 _COURTESY = re.compile(
     r"\b(?:any|some)thing (?:else|more|further)|\bhow (?:else )?(?:can|may) i (?:help|assist)|\bhow are you|"
@@ -36,10 +38,15 @@ _REFUSED = re.compile(r"\b(?:not|unable) (?:\w+ )?to \w+|\bno \w+ (?:is|are) \w+
 
 
 def mentions(value: Any, text: str) -> list[Span]:
-    """Where the text, already plain, has this amount or wording."""
-    if wanted := as_amount(plain_text(as_text(value))):
+    """Where the text, already plain, has this amount, time or wording."""
+    wording = as_text(value)
+    if wanted := as_amount(plain_text(wording)):
         return [amount.span for amount in amounts_in(text) if amount.is_written_as(wanted)]
-    return [found.span() for found in pattern_of(as_text(value)).finditer(text) if found[0]]
+    if time := as_time(plain_text(wording)):
+        return [each.span for each in times_in(text) if each.readings & time.readings]
+    if opposite := _OPPOSITE.fullmatch(wording):
+        wording += f"|(not|not yet|not been) {opposite[1]}"
+    return [found.span() for found in pattern_of(wording).finditer(text) if found[0]]
 
 
 def says(wordings: list[Any], text: str) -> bool:
@@ -88,8 +95,11 @@ def _rivals(amount: Amount, other: Amount, wanted: Amount, text: str) -> bool:
 def no_other(values: list[Any], text: str) -> bool:
     text, written = plain_text(text), [plain_text(as_text(value)) for value in values]
     amounts = [amount for each in written if (amount := as_amount(each)) and amount.unit]
-    names = [each for each in written if not as_amount(each)]
-    return not any(is_asserted(text, span) for span in (*_other_amounts(amounts, text), *_other_names(names, text)))
+    times = {reading for each in written if (time := as_time(each)) for reading in time.readings}
+    names = [each for each in written if not (as_amount(each) or as_time(each))]
+    other_times = [each.span for each in times_in(text) if not each.readings & times] if times else []
+    others = *_other_amounts(amounts, text), *other_times, *_other_names(names, text)
+    return not any(is_asserted(text, span) for span in others)
 
 
 def _other_amounts(allowed: list[Amount], text: str) -> Iterator[Span]:
