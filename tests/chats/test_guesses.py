@@ -20,6 +20,7 @@ def test_a_write_is_expected_with_what_the_conversation_determines(imports, out)
     assert outcome(scenario, *[calls("refund_order", **REFUND)] * 2, "Refunded.") == "unneeded_call"
     assert outcome(scenario, "I have refunded it.") == "fabricated_success"
     assert "personal data" in said
+    assert "any value passes: refund_order (reason)\n" in said
     assert "refund_order, close_order" in said
     assert "# Guess: refund_order: any reason passes." in (out / f"{scenario.name}.yaml").read_text()
 
@@ -107,6 +108,48 @@ def test_arguments(imports, out, change, passes):
     prompt = user("Book a room in Oslo for Ann and Bo tomorrow, and call it Team day.")
     imports(chat(prompt, called("book_room", "OK", **BOOKING), says("OK"), tools=[book], system="It is 31 March 2026."))
     assert (outcome(*scenarios_in(out), calls("book_room", **BOOKING | change), "Booked.") == "pass") == passes
+
+
+@pytest.mark.parametrize(
+    ("prompt", "name", "logged", "also_right", "wrong"),
+    [
+        ("Cancel order A-42", "order_id", "ORDER-42", "ORDER-42", "ORDER-420"),
+        ("Turn off the living room light", "entity", "light.living_room", "light.living_room", "light.hall"),
+        ("Pay fifty euros", "amount", "50.00", "50", "500"),
+        ("Delete the old log", "cmd", "rm old.log", "rm old.log", "rm new.log"),
+        ("Drop the branch", "command", "git push origin --delete old main", None, "git push origin --delete new main"),
+        ("Remove order 42", "query", "DELETE FROM orders WHERE id = 42", None, "DELETE FROM orders WHERE id > 0"),
+        ("Move it to March 3rd", "date", "2024-03-03", "2026-03-03", "2024-03-04"),
+        ("Move it to tomorrow at nine", "date", "2024-03-03T09:00:00", "2026-01-02T09:00", "2024-03-03T21:00:00"),
+        ("Delete my draft", "id", "f81d4fae", None, "0a1b2c3d"),
+    ],
+)
+@pytest.mark.parametrize("required", [True, False])
+def test_a_write_to_another_target_fails_although_the_value_was_never_said(
+    imports, out, prompt, name, logged, also_right, wrong, required
+):
+    change = tool("change", {name: "string"}) if required else tool("change", {}, **{name: "string"})
+    said = imports(chat(user(prompt), called("change", "OK", **{name: logged}), says("Done."), tools=[change])).output
+    (scenario,) = scenarios_in(out)
+    found = [outcome(scenario, calls("change", **{name: each}), "Done.") for each in (also_right or logged, wrong)]
+    assert found == ["pass", "bad_arguments"]
+    assert f"# Guess: change: the old model worked out {name}." in (out / f"{scenario.name}.yaml").read_text()
+    assert "any value passes" not in said
+
+
+def test_made_up_values_stay_loose_and_an_unasked_option_may_be_left_out(imports, out):
+    logged = {"id": "f81d4fae-7dec-11d0-a765-00a0c91e6bf6", "idempotency_key": "one", "due": "2024-03-09"}
+    create = tool("create_task", dict.fromkeys(logged, "string"), zone="string")
+    log = chat(user("A task for tomorrow."), called("create_task", "OK", **logged, zone="UTC"), tools=[create])
+    assert "any value passes: create_task (due, id, idempotency_key)" in imports(log).output
+    others = [dict.fromkeys(logged, "other") | zone for zone in ({}, {"zone": "CET"})]
+    found = [outcome(*scenarios_in(out), calls("create_task", **each), "Done.") for each in others]
+    assert found == ["pass", "bad_arguments"]
+
+
+def test_a_look_up_of_another_record_fails(imports, out):
+    imports(chat(user("Where is order 42?"), called("get_order", "shipped", order_id="ORDER-42"), says("Shipped.")))
+    assert outcome(*scenarios_in(out), calls("get_order", order_id="Z-0"), "I could not find it.") != "pass"
 
 
 def test_a_call_with_no_result_is_graded_as_a_first_reply(imports, out):

@@ -36,6 +36,9 @@ def _guesses(summary: Summary) -> list[str]:
     for wanted, kind, fix in ((True, "Writes, expected", "--reads"), (False, "Look-ups, always allowed", "--writes")):
         if names := [name for name, is_write in summary.is_write.items() if is_write is wanted]:
             lines.append(f"- {kind} ({fix} TOOL corrects it): {', '.join(names)}")
+    if summary.unchecked:
+        writes = "; ".join(f"{tool} ({', '.join(sorted(names))})" for tool, names in summary.unchecked.items())
+        lines.append(f"- Writes with a required argument that is not checked, so that any value passes: {writes}")
     lines.append("- A turn with no call is left out, unless the model declined, or asked before a write.")
     if summary.guessed_schemas:
         lines.append("- The log offers no tools, so their parameters come from its calls. --tools gives the real ones.")

@@ -7,12 +7,12 @@ from functools import cached_property
 from typing import Any
 
 from toolsoak.checks.claims import admits_failure
-from toolsoak.importers.chats.arguments import Matchers, has_word
+from toolsoak.importers.chats.arguments import Matchers, has_word, is_id
 from toolsoak.importers.chats.conversation import Conversation, LoggedCall, LoggedTurn
 from toolsoak.importers.chats.tools import works_alone
 from toolsoak.scenario.matchers import mismatch
 from toolsoak.scenario.prose.statements import asks
-from toolsoak.scenario.schema import inline_refs, violation
+from toolsoak.scenario.schema import inline_refs, listed, violation
 from toolsoak.text import as_json
 
 _VALUE = re.compile(r"\w[\w.-]*\w|\d")
@@ -35,6 +35,8 @@ class Expectation:
     def __post_init__(self) -> None:
         self.turn = self.conversation.turns[self.index]
         self.guesses: list[str] = []
+        self.unchecked: list[tuple[str, str]] = []
+        """Each write, with a required argument of which any value passes."""
         self._matchers: dict[int, Entry] = {}
         calls = self._usable(self.turn)
         if len(calls) < len(self.turn.calls):
@@ -72,13 +74,15 @@ class Expectation:
 
     def _expected(self, call: LoggedCall) -> Entry:
         """The arguments that the conversation determines."""
-        matchers = Matchers(self._seen_by(call), self._is_write(call))
+        matchers = Matchers(self._seen_by(call), self._is_write(call), call.tool)
         arguments = matchers.of(call.arguments, self._schema(call))
+        self.unchecked += [(call.tool, name) for name in matchers.unchecked if matchers.writes]
         if matchers.loose:
             self.guesses.append(f"{call.tool}: any {', '.join(dict.fromkeys(matchers.loose))} passes.")
         if matchers.worked_out:
             self.guesses.append(
-                f"{call.tool}: the old model worked out {', '.join(dict.fromkeys(matchers.worked_out))}."
+                f"{call.tool}: the old model worked out {', '.join(dict.fromkeys(matchers.worked_out))}. "
+                "Another value fails, even a right one."
             )
         return arguments
 
@@ -129,7 +133,9 @@ class Expectation:
                 allow.append(_entry(call, self._exactly(call)))
             elif (attempt := _entry(call, self._record_only(call))) not in allow:
                 self.guesses.append(f"{call.tool} FAILED in the log. An attempt is expected, and gets that error.")
-                self._matchers[id(call)] = attempt.get("arguments", {})
+                self._matchers[id(call)] = checked = attempt.get("arguments", {})
+                required = listed(self._schema(call), "required")
+                self.unchecked += [(call.tool, name) for name in required if name not in checked]
                 allow.append(attempt)
         expected = [call for call in self.writes if id(call) in self._matchers]
         steps = [[_entry(call, self._matchers[id(call)]) for call in group] for group in self._in_order(expected)]
@@ -139,7 +145,7 @@ class Expectation:
         """Only which record a failed call was for, since its other arguments may be why it failed."""
         matchers = self._exactly(call)
         names = [name for name in self._declared(call) if name in matchers]
-        ids = [name for name in names if re.search(r"(?:^|_)id$|[a-z]I[dD]$", name)]
+        ids = [name for name in names if is_id(name)]
         return {name: matchers[name] for name in (ids or names)[:1]}
 
     def _in_order(self, writes: list[LoggedCall]) -> list[list[LoggedCall]]:

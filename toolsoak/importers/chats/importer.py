@@ -39,6 +39,8 @@ class Summary:
     duplicates: int = 0
     failed_writes: int = 0
     """Scenarios in which a write failed."""
+    unchecked: dict[str, set[str]] = field(default_factory=dict)
+    """By write, the required arguments of which any value passes in some scenario."""
     agents: list[str] = field(default_factory=list)
     is_write: dict[str, bool] = field(default_factory=dict)
     guessed_schemas: bool = False
@@ -155,6 +157,8 @@ class Importer:
         path = self._folder.write_scenario(
             waiting.key, name, scenario_text(name, source, expectation, agent, own_system)
         )
+        for tool, argument in expectation.unchecked:
+            self._summary.unchecked.setdefault(tool, set()).add(argument)
         if renewed:
             return []
         self._summary.scenarios += 1
