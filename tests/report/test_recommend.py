@@ -118,3 +118,10 @@ def test_a_variant_that_never_ran_does_not_hide_the_models_results(results, read
     results.add({("a", "s"): "x" * 10, ("a", "s", "directive-prompt"): "e" * 10})
     [candidate] = read("recommend")["candidates"]
     assert (candidate["variant"], candidate["status"]) == ("baseline", "unreliable")
+
+
+@pytest.mark.parametrize(("prompt", "repeats"), [("Go.", ["s"]), (["Go.", "Go on."], [])])
+def test_identical_repetitions_are_named_in_the_verdict(results, read, prompt, repeats):
+    results.add({("m", "s"): PERFECT}, prompt=prompt, columns={"settings": {"temperature": 0}})
+    found = read("recommend")
+    assert (found["choice"]["identical_repeats"], "not proved" in found["summary"]) == (repeats, bool(repeats))

@@ -7,7 +7,7 @@ from itertools import groupby
 
 import pytest
 
-from tests.scripted_server import Model, delay, fail
+from tests.scripted_server import Model, ScriptedServer, delay, fail
 from tests.search.conftest import ladder
 from tests.sweeps import column, passing, rows
 from toolsoak.store.database import open_database
@@ -184,3 +184,95 @@ def test_recommend_after_decide_points_to_find(engine, cli, server, scenarios):
         "toolsoak find --reliability 0.7"
         in json.loads(cli("recommend", "--reliability", 0.7, "--format", "json").stdout)["summary"]
     )
+
+
+@pytest.fixture
+def unsized():
+    with ScriptedServer(passing, ["medium.gguf"], ollama=False) as server:
+        yield server
+
+
+def test_a_model_is_ranked_by_the_size_that_another_server_gives(engine, cli, server, unsized, scenarios):
+    options = "--server", f"a={server.url}", "--server", f"b={unsized.url}", "-s", scenarios, "--variant", "baseline"
+    options += "--map", "medium=medium.gguf"
+    for commands in ([("find", *options)], [("run", *options, "-n", 20), ("recommend",)]):
+        for command in commands[:-1]:
+            cli(*command)
+        result = json.loads(cli(*commands[-1], "--reliability", 0.7, "--format", "json").stdout)
+        assert result["summary"].startswith("Use medium on b: the smallest that")
+        assert "Ranked by the size that another server gives for the same model: medium on b." in result["notes"]
+
+
+def test_a_choice_is_not_called_smaller_than_a_model_of_unknown_size(engine, cli, server, unsized, scenarios):
+    options = "--server", f"a={server.url}", "--server", f"b={unsized.url}", "-s", scenarios, "--variant", "baseline"
+    cli("run", *options, "-n", 20)
+    for command in (("recommend",), ("find", *options)):
+        result = json.loads(cli(*command, "--reliability", 0.7, "--format", "json").stdout)
+        assert result["summary"].startswith("Use large on a: the smallest of known size")
+        assert "No size is known for medium.gguf on b, which may be smaller." in result["summary"]
+        assert "its size is unknown" in result["candidates"][-1]["reason"]
+
+
+def test_each_verdict_names_its_measure_of_size(engine, found, cli, server, scenarios):
+    assert "Size here is that of the weights" in found()["summary"]
+    cli("run", "--server", server.url, "-s", scenarios, "-n", 20)
+    assert "Size here is the memory in use" in cli("recommend", "--reliability", 0.7, "--format", "json").stdout
+
+
+def test_identical_repetitions_are_not_called_a_proof(engine, find, found, cli, scenarios):
+    for file in scenarios.iterdir():
+        file.write_text(json.dumps(json.loads(file.read_text()) | {"settings": {"temperature": 0}}))
+    result = find("-m", "large")
+    assert "give --temperature 0.7" in result.stderr
+    for text in (result.stdout, cli("recommend").stdout, cli("report").stdout, cli("export").stdout):
+        assert "were identical, so the bound proves no rate" in " ".join(text.split())
+        assert "You can trust" not in text
+        assert "that proved" not in text
+    assert found("-m", "large")["choice"]["identical_repeats"] == ["ping", "trace"]
+    assert "that proved" in found("-m", "large", "--temperature", 0.7)["summary"]
+
+
+def test_resume_needs_only_the_models_that_it_comes_to(engine, found, cli, server):
+    found("--budget", 35, "--variant", "baseline")
+    del server.models["small"], server.models["medium"]
+    assert "Use large" in cli("resume", "--budget", 100).stdout
+
+
+def test_resume_stops_when_it_comes_to_a_deleted_model(engine, found, cli, server):
+    server.script = lambda request: "No." if len(server.requests) == 25 else passing(request)
+    assert found("--budget", 34, "--variant", "baseline")["leader"]["model"] == "small"
+    del server.models["medium"]
+    server.script = "No."
+    result = cli("resume", "--budget", 500)
+    assert result.exit_code == 2
+    assert "no chat model 'medium'" in result.stderr
+    assert column(engine, "SELECT count(*) FROM results")[0] > 34
+
+
+@pytest.mark.usefixtures("skip_delays")
+def test_models_that_were_tried_keep_their_results_when_an_earlier_one_comes_back(engine, found, cli, server):
+    server.models["small"].load_error = "error loading model: out of memory"
+    assert chosen(found("--variant", "baseline")) == ("large", "baseline")
+    server.models["small"].load_error = None
+    server.script = passing
+    cli("resume", "--retry-errors")
+    result = json.loads(cli("recommend", "--format", "json").stdout)
+    assert statuses(result) == {"small": "recommended", "medium": "unreliable", "large": "too_few_trials"}
+    assert result["candidates"][-1]["reason"].endswith("; then set aside")
+
+
+def test_the_nearest_model_has_tools(engine, found, server):
+    server.models["small"].tools = False
+    assert found("--max-memory", "500MB")["nearest"]["model"] == "medium"
+
+
+def test_recommend_gives_a_way_on_where_a_variant_was_not_run(engine, cli, server, scenarios, tmp_path):
+    (tmp_path / "v2.yaml").write_text("descriptions: {ping: Pings.}\n")
+    run = "run", "--server", server.url, "-s", scenarios, "-m", "large", "--variant", tmp_path / "v2.yaml", "-n", 20
+    cli(*run)
+    summary = json.loads(cli("recommend", "--reliability", 0.7, "--format", "json").stdout)["summary"]
+    assert "v2 changes nothing in trace" in summary
+    _, option, _, command, _ = summary.split("`")
+    assert "Use large with v2" in cli(*command.split()[1:]).stdout
+    cli(*run, *option.split())
+    assert "Use large" in cli("recommend", "--reliability", 0.7).stdout

@@ -15,6 +15,7 @@ from toolsoak.analysis.grading import checked_by, describe_calls_only
 from toolsoak.analysis.notes import notes_on, notes_on_probes
 from toolsoak.analysis.paraphrases import is_flaky, paraphrases_of
 from toolsoak.analysis.probes import probe_curves
+from toolsoak.analysis.repeats import identical_cells
 from toolsoak.analysis.samples import EVERYTHING, Sample, Selection, load_samples, select_cells
 from toolsoak.analysis.shapes import Cell, ModelSummary, Skipped, SweepReport
 from toolsoak.analysis.survival import count_outcomes, survival_of
@@ -46,6 +47,9 @@ def sweep_report(engine: Engine, sweep: Sweep, only: Selection = EVERYTHING) -> 
     snapshots = read_snapshots(engine, {row.scenario_hash for row in rows})
     repeated = read_repeated_attempts(engine, [row.id for row in rows])
     cells = [_cell(sample, interval, snapshots[sample.cell.scenario_hash], repeated) for sample in samples]
+    identical = identical_cells(engine, samples)
+    for cell in cells:
+        cell.identical = cell.cell_id in identical
     judges, probes = [sample.judge for sample in samples], []
     if sweep.probes:
         probes, samples, cells = probe_curves(samples, cells), [], []
@@ -171,6 +175,7 @@ def _summary(all_samples: list[Sample], cells: list[Cell], indexes: list[int], p
         memory_bytes=largest and largest.memory_bytes,
         vram_bytes=largest and largest.vram_bytes,
         supports_tools=supports_tools,
+        identical_repeats=[cell.scenario for cell in scored if cell.identical],
     )
 
 

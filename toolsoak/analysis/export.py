@@ -9,6 +9,7 @@ from sqlalchemy import Engine
 
 from toolsoak.analysis.findings import SweepFindings
 from toolsoak.analysis.recommend import Candidate, Recommendation
+from toolsoak.analysis.repeats import describe_repeats
 from toolsoak.analysis.samples import Selection
 from toolsoak.analysis.shapes import Cell, Document, Subject, SweepReport
 from toolsoak.errors import InputError, ToolsoakError
@@ -157,9 +158,10 @@ def _generated(ran: _Ran, variant: Variant) -> list[str]:
 def _evidence(report: SweepReport, chosen: Candidate, passed: int, scored: int) -> str:
     where = f" on {chosen.target}" if chosen.target else ""
     proven = chosen.status in ("recommended", "qualifies")
+    repeats = f" {describe_repeats(chosen.identical_repeats)}" if proven and chosen.identical_repeats else ""
     return printable(
         f"{chosen.model} with {chosen.variant}{where} passed {passed:,} of {scored:,} trials in sweep "
-        f"{report.sweep_id}.{'' if proven else f' It is not recommended: {chosen.reason}.'}"
+        f"{report.sweep_id}.{'' if proven else f' It is not recommended: {chosen.reason}.'}{repeats}"
     )
 
 

@@ -29,7 +29,7 @@ def notes_on(engine: Engine, report: SweepReport) -> list[str]:
         *_spilled(report),
         *_shared(report),
         *_skipped(report),
-        *_identical(engine, report),
+        *_identical(report),
         *_unseen(engine, report),
         *how_checked(report),
     ]
@@ -46,7 +46,7 @@ def notes_on_probes(engine: Engine, report: SweepReport) -> list[str]:
         *_repeated(steps),
         *_split(steps),
         *_skipped(report),
-        *_identical(engine, steps),
+        *_identical(steps),
         *_unseen(engine, steps),
         *how_checked(steps),
     ]
@@ -202,14 +202,11 @@ def _skipped(report: SweepReport) -> Iterator[str]:
         yield printable(note + " Its score counts the baseline's trials there." * has_baseline)
 
 
-def _identical(engine: Engine, report: SweepReport) -> Iterator[str]:
-    # A temperature comes from the sweep, the variant or the scenario, so one model's cells tell for all.
-    cells = {(cell.scenario, cell.variant): cell.cell_id for cell in reversed(report.cells) if cell.scored > 1}
-    settings = read_settings(engine, cells.values())
-    if any(each.get("temperature") == 0 for used in settings.values() for each in used):
-        yield (
-            "Some cells ran at temperature 0. Unless a scenario varies its prompt, such repetitions are one trial "
-            "repeated, and the intervals are too narrow."
+def _identical(report: SweepReport) -> Iterator[str]:
+    if names := dict.fromkeys(cell.scenario for cell in report.cells if cell.identical):
+        yield printable(
+            f"At temperature 0 the repetitions of {listed(names)} are one trial repeated, so their intervals are too "
+            "narrow."
         )
 
 

@@ -1,20 +1,25 @@
 """The smallest model that is reliable enough, and why each other one is not the answer."""
 
+import shlex
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
+from itertools import dropwhile
 from math import ceil, inf, log
 from typing import Literal
 
-from pydantic import ByteSize, TypeAdapter, ValidationError
+from pydantic import ByteSize, Field, TypeAdapter, ValidationError
 
 from toolsoak.analysis.notes import how_checked
+from toolsoak.analysis.ranking import Ranking
+from toolsoak.analysis.repeats import describe_repeats
 from toolsoak.analysis.shapes import Cell, Document, ModelSummary, Subject, SweepReport
 from toolsoak.analysis.wording import subject_names
 from toolsoak.errors import InputError
 from toolsoak.outcome import ERRORS, Outcome
 from toolsoak.search.goal import DEFAULT_RELIABILITY as DEFAULT_RELIABILITY
+from toolsoak.search.sizes import best_known
 from toolsoak.stats.distributions import ALPHA, binomial_tail
 from toolsoak.stats.intervals import Interval, exact_bounds
 from toolsoak.stats.sequential import anytime_interval
@@ -23,6 +28,8 @@ from toolsoak.variants.variant import BASELINE
 
 _MOST_UNSCORED = 0.2
 """The share of a cell that may be unscored, however low the reliability asked for."""
+_MOST_NAMED = 8
+"""Scenarios in a command that is still fit to read."""
 _LEAST_SIZE = 100_000
 """Less than this is a number whose unit was left out or not understood."""
 
@@ -52,6 +59,8 @@ class Candidate(Subject):
     """Corrected for the number of contenders."""
     repetitions_needed: int | None
     """About how many repetitions would prove it reliable, if it goes on as it has."""
+    identical_repeats: list[str] = Field(default_factory=list)
+    """The scenarios whose repetitions were one trial repeated, at temperature 0. The bound proves no rate in them."""
 
 
 class Recommendation(Document):
@@ -106,23 +115,48 @@ def recommend(
         if bar:
             candidate.status, candidate.reason, candidate.repetitions_needed = *bar, None
         by_model[tuple(getattr(model, name) for name in Subject.model_fields if name != "variant")].append(candidate)
-    candidates = _smallest_first([min(variants, key=_variant_rank) for variants in by_model.values()])
+    best = [min(variants, key=_variant_rank) for variants in by_model.values()]
+    ranking = _ranking(best)
+    candidates = _smallest_first(best, ranking)
 
     choice = next((each for each in candidates if each.status == "qualifies"), None)
     if choice:
-        choice.status, choice.reason = "recommended", "the smallest that qualifies"
+        choice.status, choice.reason = "recommended", f"{ranking.title(choice, _rivals(candidates))} that qualifies"
+        for each in candidates:
+            if each.status == "qualifies" and not ranking.compares(choice, each):
+                each.reason = "qualifies too, and its size is unknown"
     thin = any(each.status in ("too_few_trials", "unmeasured") for each in candidates)
     return Recommendation(
         sweep_id=report.sweep_id,
         min_reliability=min_reliability,
         max_memory=max_memory,
         verdict="recommended" if choice else "too_few_trials" if thin else "none_qualifies",
-        summary=_summary(candidates, choice, min_reliability, max_memory, report),
+        summary=printable(_summary(candidates, ranking, min_reliability, max_memory, report)),
         choice=choice,
         candidates=candidates,
         contenders=contenders,
-        notes=[*_selection_notes(report, whole or report, max_memory), *how_checked(report)],
+        notes=[
+            *_selection_notes(report, whole or report, max_memory),
+            *map(printable, ranking.notes()),
+            *how_checked(report),
+        ],
     )
+
+
+def _rivals(candidates: Sequence[Candidate]) -> list[Candidate]:
+    """Those after the choice that are not ruled out."""
+    after = dropwhile(lambda each: each.status != "recommended", candidates)
+    return [each for each in after if each.status in ("qualifies", "too_few_trials", "unmeasured", "untried")]
+
+
+def describe_choice(name: str, candidates: Sequence[Candidate], ranking: Ranking, goal: str, verb: str) -> str:
+    choice, others = next(each for each in candidates if each.status == "recommended"), _rivals(candidates)
+    title, bound = ranking.title(choice, others), f"(lower bound {percent(choice.lower_bound)})"
+    text = f"Use {name}: {title} that {verb} {goal} {bound}."
+    if choice.identical_repeats:
+        text = f"{name} is {title} that passed, but is not proved {goal} {bound}."
+        text += f" {describe_repeats(choice.identical_repeats)}"
+    return " ".join([text, *ranking.caveats(choice, others)])
 
 
 def _contenders(report: SweepReport, max_memory: int | None) -> int:
@@ -174,6 +208,8 @@ def _candidate(
             "unreliable",
             f"{_shortfall(min(proven, key=lambda c: c.rate or 0))}, clearly under {100 * floor:g}%",
         )
+    elif missing and missing == _left_out(report, model):
+        status, reason = "unmeasured", f"its variant was not run in {listed(sorted(missing))}"
     elif missing or worst is None:
         status, reason = "unmeasured", f"nothing scored in {listed(sorted(missing))}"
     elif patchy:
@@ -199,6 +235,24 @@ def _candidate(
         lower_bound=worst and bounds(worst.passed, worst.scored).low,
         repetitions_needed=needed,
     )
+
+
+def _left_out(report: SweepReport, subject: Subject) -> set[str]:
+    """The scenarios in which its variant changes nothing, and no baseline ran to stand in."""
+    with_baseline = {cell.scenario for cell in report.cells if cell.variant == BASELINE}
+    own = (each for each in report.skipped if (each.variant, each.target) == (subject.variant, subject.target))
+    return {each.scenario for each in own} - with_baseline
+
+
+def _way_on(report: SweepReport, variant: str, left_out: set[str], floor: float) -> str:
+    text = (
+        f"{variant} changes nothing in {listed(sorted(left_out))}, so it was not run there. "
+        "Add `--variant baseline` to the command, whose trials then count there."
+    )
+    ran = sorted({cell.scenario for cell in report.cells} - left_out)
+    command = ["toolsoak", "recommend", str(report.sweep_id), "--reliability", f"{floor:g}"]
+    command += [part for name in ran for part in ("-s", name)]
+    return f"{text} `{shlex.join(command)}` answers for the rest." if 0 < len(ran) <= _MOST_NAMED else text
 
 
 def _decided_under(cell: Cell, report: SweepReport, floor: float) -> bool:
@@ -244,17 +298,17 @@ def _variant_rank(candidate: Candidate) -> tuple[bool, int, int, float]:
     )
 
 
-def _smallest_first(candidates: list[Candidate]) -> list[Candidate]:
-    """By the first measure that is known for all which were scored, since bytes and parameters do not compare."""
-    measures = "memory_bytes", "size_bytes", "parameters"
+def _ranking(candidates: list[Candidate]) -> Ranking:
     scored = [each for each in candidates if each.worst_scored]
-    measure = max(measures, key=lambda name: sum(bool(getattr(each, name)) for each in scored))
+    return Ranking(candidates, best_known(("memory_bytes", "size_bytes", "parameters"), scored, candidates))
 
+
+def _smallest_first(candidates: list[Candidate], ranking: Ranking) -> list[Candidate]:
     by_time = _times_compare(candidates)
 
     def rank(each: Candidate) -> tuple[float, float]:
-        stand_in = each.size_bytes if measure == "memory_bytes" else None
-        return getattr(each, measure) or stand_in or inf, (by_time and each.seconds_p50) or inf
+        stand_in = each.size_bytes if ranking.measure == "memory_bytes" and not each.worst_scored else None
+        return ranking.size(each) or stand_in or inf, (by_time and each.seconds_p50) or inf
 
     return sorted(candidates, key=rank)
 
@@ -269,17 +323,18 @@ def _use_find(floor: float) -> str:
 
 
 def _summary(
-    candidates: list[Candidate], choice: Candidate | None, floor: float, max_memory: int | None, report: SweepReport
+    candidates: list[Candidate], ranking: Ranking, floor: float, max_memory: int | None, report: SweepReport
 ) -> str:
     goal = f"at least {100 * floor:g}% reliable in every scenario{f' within {size(max_memory)}' if max_memory else ''}"
     names = dict(zip(map(id, candidates), subject_names(candidates), strict=True))
+    choice = next((each for each in candidates if each.status == "recommended"), None)
     smaller = candidates[: candidates.index(choice)] if choice else candidates
     hopeful = next((each for each in smaller if each.repetitions_needed), None)
     more = hopeful and f"`toolsoak resume {report.sweep_id} -n {hopeful.repetitions_needed}` adds the trials"
     again = _use_find(floor) if report.decide else more
     if choice:
-        text = f"Use {names[id(choice)]}: the smallest that is {goal} (lower bound {percent(choice.lower_bound)})."
-        if not (choice.memory_bytes or choice.size_bytes or choice.parameters):
+        text = describe_choice(names[id(choice)], candidates, ranking, goal, "is")
+        if not ranking.size(choice):
             text += (
                 " Its server tells no sizes, so it was chosen as the fastest."
                 if _times_compare(candidates)
@@ -288,12 +343,17 @@ def _summary(
             )
         elif max_memory and not choice.memory_bytes:
             text += " Only its weights were checked against the limit: its server does not tell the memory in use."
-        return f"{text} The smaller {names[id(hopeful)]} may do too: {again}." if hopeful else text
+        if hopeful:
+            text += f" {'The smaller ' * ranking.compares(choice, hopeful)}{names[id(hopeful)]} may do too: {again}."
+        return text
     if hopeful:
         return (
             f"The evidence is too thin to say which model is {goal}. "
-            f"The smallest on course is {names[id(hopeful)]}: {again}."
+            f"The {'smallest' if ranking.size(hopeful) else 'first'} on course is {names[id(hopeful)]}: {again}."
         )
+    for each in candidates:
+        if each.status == "unmeasured" and each.worst_scored and (left_out := _left_out(report, each)):
+            return f"No model was shown to be {goal}. {_way_on(report, each.variant, left_out, floor)}"
     if any(each.status in ("too_few_trials", "unmeasured") for each in candidates):
         text = f"No model was shown to be {goal}. The evidence is too thin to rule them all out, but none is on course."
         return f"{text} {_use_find(floor)}." if report.decide else text

@@ -8,17 +8,18 @@ from typing import Literal
 from sqlalchemy import Engine
 
 from toolsoak.analysis.notes import how_checked
-from toolsoak.analysis.recommend import Candidate, Recommendation
-from toolsoak.analysis.search_candidates import Tried, tried, untried
+from toolsoak.analysis.ranking import Ranking
+from toolsoak.analysis.recommend import Candidate, Recommendation, describe_choice
+from toolsoak.analysis.search_candidates import Tried, passed_over, tried
 from toolsoak.analysis.shapes import SweepReport
 from toolsoak.analysis.wording import roughly, subject_name
 from toolsoak.errors import InputError, NotFoundError
-from toolsoak.search.course import Course
+from toolsoak.search.course import Course, measure_of
 from toolsoak.search.goal import DEFAULT_RELIABILITY, Budget, Goal
 from toolsoak.store.search_results import SearchState, read_search, search_of
 from toolsoak.store.sweeps import Sweep
 from toolsoak.store.tallies import tallies
-from toolsoak.text import listed, percent, plural, printable, size
+from toolsoak.text import listed, plural, printable, size
 
 State = Literal["searching", "done", "out_of_budget", "stopped"]
 _UNSETTLED = ("too_few_trials", "unmeasured", "untried")
@@ -68,6 +69,7 @@ def search_report(
     asked = replace(goal, reliability=min_reliability or goal.reliability, max_memory=max_memory or goal.max_memory)
     stored = read_search(engine, sweep.id, search)
     course, every = stored.course, _all_tried(stored, asked, report)
+    ranking = Ranking(course.entrants, measure_of(course.entrants))
     leader = every[-1] if course.leader and not course.choice else None
     if selected and report:
         shown = {(each.model, each.target, each.variant) for each in report.models}
@@ -75,7 +77,7 @@ def search_report(
     choice = next((each for each in every if each.status == "qualifies"), None)
     if choice:
         choice.status = "recommended"
-    candidates = _best_of_each_model(course, every, selected=selected)
+    candidates = _best_of_each_model(stored, ranking, every, selected=selected)
     unsettled = any(each.status in _UNSETTLED for each in [*every, *candidates])
     left = _trials_left(course)
     found = SearchReport(
@@ -87,7 +89,7 @@ def search_report(
         choice=choice,
         candidates=candidates,
         contenders=sum(bool(each.results.scored) for each in (*course.out, course.leader) if each),
-        notes=[*_notes(goal, course, every), *(how_checked(report) if report else ())],
+        notes=[*_notes(goal, course, ranking, every), *(how_checked(report) if report else ())],
         state=_state(sweep, stored),
         overall=goal.overall,
         budget=search.budget,
@@ -99,7 +101,7 @@ def search_report(
         tried=every,
         export_command=choice and _export_command(sweep.id, goal, asked, selected=selected),
     )
-    found.summary = printable(_summary(found, goal if asked != goal else None))
+    found.summary = printable(_summary(found, ranking, goal if asked != goal else None))
     return found
 
 
@@ -111,7 +113,10 @@ def _all_tried(stored: SearchState, asked: Goal, report: SweepReport | None) -> 
     return [tried(stored.search.goal, asked, each, scenarios, summaries.get(each.candidate)) for each in standings]
 
 
-def _best_of_each_model(course: Course, every: Sequence[Tried], *, selected: bool) -> list[Candidate]:
+def _best_of_each_model(
+    stored: SearchState, ranking: Ranking, every: Sequence[Tried], *, selected: bool
+) -> list[Candidate]:
+    course = stored.course
     candidates: list[Candidate] = []
     for entrant in course.entrants:
         if own := [each for each in every if (each.model, each.target) == (entrant.model, entrant.target)]:
@@ -122,14 +127,20 @@ def _best_of_each_model(course: Course, every: Sequence[Tried], *, selected: boo
                     best = best.model_copy(update={"reason": f"{best.reason}; {plural(others, 'other variant')} tried"})
             candidates.append(best)
         elif not selected:
-            candidates.append(untried(entrant, "a smaller one will do" if course.choice else "not reached yet"))
+            reason = "not reached yet"
+            if choice := course.choice:
+                known = ranking.compares(choice.candidate, entrant)
+                reason = "a smaller one will do" if known else "its size is unknown, and an earlier one will do"
+                if known and ranking.size(choice.candidate) == ranking.size(entrant):
+                    reason = "one of the same size will do"
+            candidates.append(passed_over(stored.search, entrant, stored.results, reason))
     return candidates
 
 
 def _nearest(among: Sequence[Tried]) -> Tried | None:
     if scored := [each for each in among if each.scored and each.status != "too_large"]:
         return max(scored, key=lambda each: (each.passed + 1) / (each.scored + 2))
-    large = [each for each in among if each.status == "too_large"]
+    large = [each for each in among if each.status == "too_large" and each.supports_tools is not False]
     return min(large, key=lambda each: each.memory_bytes or each.size_bytes or 0, default=None)
 
 
@@ -160,29 +171,28 @@ def _export_command(sweep_id: int, goal: Goal, asked: Goal, *, selected: bool) -
     return None if selected else f"toolsoak export {sweep_id}{reliability}{memory}"
 
 
-def _notes(goal: Goal, course: Course, every: Sequence[Tried]) -> Iterator[str]:
+def _notes(goal: Goal, course: Course, ranking: Ranking, every: Sequence[Tried]) -> Iterator[str]:
     if any(each.status == "unreliable" for each in every):
         yield (
             f"A candidate is dropped once it is shown to be under {100 * goal.good:.10g}%. Between "
             f"{100 * goal.reliability:.10g}% and that, a proof would take many times the trials."
         )
     without_tools = {each.model for each in every if each.status == "no_tools"}
-    unsized = [each.model for each in course.entrants if not (each.size_bytes or each.parameters)]
+    unsized = [each.model for each in course.entrants if not ranking.size(each)]
     unsized = [model for model in dict.fromkeys(unsized) if model not in without_tools]
     if unsized and len(course.entrants) > 1 and not course.sizing:
         yield printable(f"No size is known for {listed(unsized)}. Such models are tried last, in the order given.")
+    yield from map(printable, ranking.notes())
     if goal.max_memory and (choice := course.choice) and choice.results.met and not choice.results.met.memory_bytes:
         yield "Only its weights were checked against the limit: its server does not tell the memory in use."
 
 
-def _summary(found: SearchReport, searched_for: Goal | None) -> str:
+def _summary(found: SearchReport, ranking: Ranking, searched_for: Goal | None) -> str:
     where = "across the scenarios" if found.overall else "in every scenario"
     within = f" within {size(found.max_memory)}" if found.max_memory else ""
     goal = f"at least {100 * found.min_reliability:.10g}% reliable {where}{within}"
     if choice := found.choice:
-        text = (
-            f"Use {subject_name(choice)}: the smallest that proved {goal} (lower bound {percent(choice.lower_bound)})."
-        )
+        text = describe_choice(subject_name(choice), found.candidates, ranking, goal, "proved")
         before = takewhile(lambda each: each.status != "recommended", found.tried)
         if doubtful := next((each for each in before if each.status in _UNSETTLED), None):
             text += f" {subject_name(doubtful)} was not ruled out: {doubtful.reason}."

@@ -7,9 +7,10 @@ from typing import Any
 from toolsoak.analysis.recommend import Candidate, Status
 from toolsoak.analysis.shapes import ModelSummary, Subject
 from toolsoak.outcome import ERRORS, Outcome
-from toolsoak.search.goal import Entrant, Goal
+from toolsoak.search.course import Stored
+from toolsoak.search.goal import Entrant, Goal, Search
 from toolsoak.search.results import Series
-from toolsoak.search.standing import Standing, proven_rate
+from toolsoak.search.standing import Standing, assess, proven_rate
 from toolsoak.text import plural, printable, size
 
 _STATUS: dict[str, Status] = {
@@ -20,6 +21,7 @@ _STATUS: dict[str, Status] = {
     "too_large": "too_large",
     "no_tools": "no_tools",
 }
+_UNKNOWN: dict[str, Any] = {name: None for name, field in Candidate.model_fields.items() if field.is_required()}
 _BY_ITS_RATE = ("proven", "open", "capped", "dropped", "unscored")
 
 
@@ -32,9 +34,19 @@ class Tried(Candidate):
     """Its share of the 5%."""
 
 
-def untried(entrant: Entrant, reason: str) -> Candidate:
+def passed_over(search: Search, entrant: Entrant, stored: Stored, reason: str) -> Candidate:
+    """A model after the leader. It has results if an earlier one came back, as when its errors were retried."""
+    own = [pair for pair in stored.items() if (pair[0].model, pair[0].target) == (entrant.model, entrant.target)]
+    if own:
+        standing = assess(search.goal, *max(own, key=lambda pair: pair[1].passed), 0, 0)
+        shown = tried(search.goal, search.goal, standing, search.scenarios, None)
+        shown.lower_bound = None  # it has no share of the error now
+        if standing.state not in ("open", "proven"):
+            return shown
+        if shown.scored > 1:  # one trial only asked for its size
+            return shown.model_copy(update={"status": "too_few_trials", "reason": f"{shown.reason}; then set aside"})
     known = entrant.model_dump(exclude={"variants"}) | {"variant": entrant.variants[0]}
-    return Candidate(**dict.fromkeys(Candidate.model_fields) | known | {"status": "untried", "reason": reason})
+    return Candidate(**_UNKNOWN | known | {"status": "untried", "reason": reason})
 
 
 def tried(goal: Goal, asked: Goal, standing: Standing, scenarios: Sequence[str], summary: ModelSummary | None) -> Tried:
@@ -50,9 +62,9 @@ def tried(goal: Goal, asked: Goal, standing: Standing, scenarios: Sequence[str],
                 status, reason = "qualifies", _score(standing, scenarios)
             elif status == "qualifies" or (status == "unreliable" and asked.reliability < goal.reliability):
                 status, reason = "too_few_trials", f"{_score(standing, scenarios)}, when the search left it"
-    fields: dict[str, Any] = dict.fromkeys(Candidate.model_fields) | standing.candidate._asdict()
+    fields: dict[str, Any] = _UNKNOWN | standing.candidate._asdict()
     if summary:
-        fields |= summary.model_dump(include={*Subject.model_fields, "seconds_p50", "slots"})
+        fields |= summary.model_dump(include={*Subject.model_fields, "seconds_p50", "slots", "identical_repeats"})
     if results.met:
         fields |= {name: value for name, value in results.met._asdict().items() if name in fields}
     if results.scored:

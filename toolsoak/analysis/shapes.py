@@ -135,6 +135,8 @@ class Cell(Measured):
     """Those that have a scored trial. Empty for a scenario with one prompt."""
     flaky: bool
     """One and the same wording of the prompt both passed and failed."""
+    identical: bool = False
+    """Its repetitions were one trial repeated: it ran at temperature 0, and the scenario never varies."""
     probe_step: int | None
     """The one step that its trials asked for. Null for whole trials."""
 
@@ -169,6 +171,8 @@ class ModelSummary(Measured):
     memory_bytes: int | None
     vram_bytes: int | None
     supports_tools: bool | None
+    identical_repeats: list[str] = []
+    """The scenarios whose cells are `identical`."""
 
 
 class Skipped(Document):

@@ -61,10 +61,18 @@ def verdict_of(findings: SweepFindings) -> SweepVerdict | None:
 
 def rulings(found: Recommendation) -> list[Ruling]:
     named = zip(subject_names(found.candidates), found.candidates, strict=True)
-    return [Ruling(name, *_LABELS.get(each.status, ("out", "bad")), each) for name, each in named]
+    return [Ruling(name, *_label(each), each) for name, each in named]
+
+
+def _label(candidate: Candidate) -> tuple[str, Tone]:
+    if candidate.identical_repeats and candidate.status in ("recommended", "qualifies"):
+        return "passed identical repetitions", "warn"
+    return _LABELS.get(candidate.status, ("out", "bad"))
 
 
 def _headline(found: Recommendation, report: SweepReport) -> tuple[str, str]:
+    if found.choice and found.choice.identical_repeats:
+        return f"{subject_name(found.choice)} passed, but its repetitions were identical.", ""
     if found.choice:
         return f"You can trust {subject_name(found.choice)}.", ""
     if isinstance(found, SearchReport):

@@ -161,6 +161,12 @@ class Scenario(UserTurn):
             check_consistency(self)
         return self
 
+    @property
+    def varies(self) -> bool:
+        """Whether its trials differ in a paraphrase or a generated value."""
+        paraphrased = any(isinstance(turn.prompt, list) and len(turn.prompt) > 1 for turn in self.user_turns)
+        return paraphrased or any(value.varies for value in self.values.values())
+
     @cached_property
     def user_turns(self) -> list[UserTurn]:
         return [self, *self.followups]

@@ -7,6 +7,7 @@ from math import inf
 from toolsoak.search.goal import Entrant, Search
 from toolsoak.search.remedies import next_remedy
 from toolsoak.search.results import Candidate, Met, Results, Series
+from toolsoak.search.sizes import Measure, best_known, size_of
 from toolsoak.search.standing import Standing, assess, took_a_large_share
 
 Stored = Mapping[Candidate, Results]
@@ -46,7 +47,8 @@ def course_of(search: Search, stored: Stored) -> Course:
             candidate = Candidate(entrant.model, entrant.target, variant)
             results = stored.get(candidate, blank)
             if _weighs_too_much(search, entrant) and not results.met:
-                results = results._replace(met=Met(entrant.size_bytes, entrant.parameters))
+                listed = Met(entrant.size_bytes, entrant.parameters, supports_tools=entrant.supports_tools)
+                results = results._replace(met=listed)
             standing = assess(search.goal, candidate, results, len(out), promising)
             if standing.state in ("open", "proven"):
                 return Course(entrants, out, standing)
@@ -79,7 +81,12 @@ def _with_size(entrant: Entrant, stored: Stored) -> Entrant:
     return entrant.model_copy(update={"size_bytes": results.met.size_bytes, "parameters": results.met.parameters})
 
 
+def measure_of(entrants: Sequence[Entrant]) -> Measure:
+    """Never the memory in use, which is not known before a load."""
+    return best_known(("size_bytes", "parameters"), entrants, entrants)
+
+
 def _smallest_first(entrants: list[Entrant]) -> list[Entrant]:
-    """By the measure that is known for most, since bytes and parameters do not compare. The rest keep their order."""
-    measure = max(("size_bytes", "parameters"), key=lambda name: sum(bool(getattr(each, name)) for each in entrants))
-    return sorted(entrants, key=lambda entrant: getattr(entrant, measure) or inf)
+    """Those of unknown size come last, and keep their order."""
+    measure = measure_of(entrants)
+    return sorted(entrants, key=lambda entrant: size_of(entrant, entrants, measure) or inf)

@@ -40,8 +40,9 @@ class Entrant(BaseModel, frozen=True):
     variants: tuple[str, ...]
     """Those that it may start with, simplest first."""
     size_bytes: int | None = None
-    """This and `parameters` are from its server's listing."""
+    """This and the rest are from its server's listing."""
     parameters: int | None = None
+    supports_tools: bool | None = None
 
 
 class Search(BaseModel, frozen=True):

@@ -8,7 +8,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from toolsoak.outcome import Outcome
-from toolsoak.search.course import Course, course_of
+from toolsoak.search.course import Course, Stored, course_of
 from toolsoak.search.goal import Search
 from toolsoak.search.results import Candidate, Met, Miss, Results, Series
 from toolsoak.store.sweeps import Sweep
@@ -59,6 +59,7 @@ _SPANS = (
 class SearchState:
     search: Search
     course: Course
+    results: Stored
     cells: dict[Candidate, list[Row]]
     """Each candidate's, in the order of the search's scenarios."""
     finished: int
@@ -108,6 +109,7 @@ def read_state(connection: sa.Connection, sweep_id: int, search: Search) -> Sear
     return SearchState(
         search,
         course_of(search, stored),
+        stored,
         dict(by_candidate),
         finished=sum(row.finished for row in rows),
         pending=sum(row.queued + row.running for row in rows),

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import socket
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from contextlib import aclosing
 
 import sqlalchemy as sa
@@ -63,7 +63,7 @@ async def run_here(
                 on_attempt(attempted)
                 if isinstance(attempted, Attempted) and attempted.verdict and attempted.verdict.outcome.scored:
                     setbacks = 0
-            elif not has_work(engine, sweep, where.name):
+            elif not has_work(engine, sweep, where.name, where.models):
                 close_finished(engine)
                 return
             else:
@@ -75,9 +75,10 @@ async def run_here(
                 await asyncio.sleep(0.05)  # a retry is backing off, or another process has the last trial
 
 
-def has_work(engine: sa.Engine, sweep: Sweep, target: str | None) -> bool:
-    """Trials on that target, or passes for the judge."""
-    trials = any(lane.left for lane in tallies(engine, sweep.id) if lane.target == target)
+def has_work(engine: sa.Engine, sweep: Sweep, target: str | None, models: Container[str] | None = None) -> bool:
+    """Trials on that target, of those models if any are given, or passes for the judge."""
+    lanes = (lane for lane in tallies(engine, sweep.id) if lane.left and lane.target == target)
+    trials = any(models is None or canonical(lane.model) in models for lane in lanes)
     return trials or count_unjudged(engine, sweep.id) > 0
 
 

@@ -7,6 +7,7 @@ from toolsoak.scenario.lint import path_as_prompt
 from toolsoak.scenario.mistake import suggest
 from toolsoak.scenario.model import Scenario
 from toolsoak.scenario.scalars import PLACEHOLDER
+from toolsoak.settings import VariantOverrides
 from toolsoak.stats.sequential import decide
 from toolsoak.store.enqueue import Treatment
 from toolsoak.sweep.spec import SweepSpec
@@ -25,18 +26,15 @@ def name_warnings(name: str | None) -> list[str]:
 
 def plan_warnings(spec: SweepSpec, treatments: Sequence[Treatment]) -> list[str]:
     warnings, overrides = name_warnings(spec.name), spec.overrides
-    greedy = [
-        each
-        for each in treatments
-        if not each.skipped
-        and each.variant.choose(each.scenario, overrides).temperature == 0
-        and not _varies(each.scenario)
-    ]
+    fixed = [each for each in treatments if not each.skipped and not each.scenario.varies]
+    greedy = [each for each in fixed if _temperature(each.variant.choose(each.scenario, overrides)) == 0]
     if greedy and spec.repetitions > 1:
         names = list(dict.fromkeys(each.scenario.name for each in greedy))
+        by_variant = any(_temperature(each.variant.overrides) == 0 for each in greedy)
+        remedy = "raise the variant's temperature" if by_variant else "give --temperature 0.7"
         warnings.append(
             f"At temperature 0 the repetitions of {excerpt(', '.join(names))} are identical, so their intervals "
-            "claim too much. Raise the temperature, or use -n 1."
+            f"claim too much, and prove no rate. Vary the prompts with `values`, or {remedy}."
         )
     if spec.decide and not decide([True] * min(spec.repetitions, 10_000), spec.decide):
         warnings.append(
@@ -72,9 +70,8 @@ def server_warnings(
     return list(dict.fromkeys(warnings))
 
 
-def _varies(scenario: Scenario) -> bool:
-    paraphrased = any(isinstance(turn.prompt, list) and len(turn.prompt) > 1 for turn in scenario.user_turns)
-    return paraphrased or any(value.varies for value in scenario.values.values())
+def _temperature(chosen: VariantOverrides) -> object:
+    return (chosen.options or {}).get("temperature", chosen.temperature)
 
 
 def _slips(variant: OwnVariant, scenarios: Sequence[Scenario]) -> Iterator[str]:

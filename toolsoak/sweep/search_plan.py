@@ -107,8 +107,8 @@ def _entrant(lane: PlannedLane, listings: Listings) -> Entrant | None:
     given = dict.fromkeys(each.variant.name for each in lane.treatments if each.variant.name in useful)
     names = tuple(sorted(given, key=lambda name: _changes(useful[name])))
     listed = listings.get((lane.target, canonical(lane.model)))
-    sizes = listed.model_dump(include={"size_bytes", "parameters"}) if listed else {}
-    return Entrant(model=lane.model, target=lane.target, variants=names, **sizes) if names else None
+    told = listed.model_dump(include={"size_bytes", "parameters", "supports_tools"}) if listed else {}
+    return Entrant(model=lane.model, target=lane.target, variants=names, **told) if names else None
 
 
 def _changes(variant: Variant) -> int:

@@ -102,17 +102,17 @@ class LocalRun:
                 outages.append(error)
         if outages:
             raise outages[0]
-        if search_of(sweep) and progress(self.engine, sweep.id).left:  # it has moved to a server that had its turn
+        if search_of(sweep) and progress(self.engine, sweep.id).left:  # it has moved to another server, or a lost model
             await self.finish(sweep, on_attempt)
 
     async def _finish_on(
         self, address: Address, sweep: Sweep, on_attempt: Callable[[Attempted | Judged], None]
     ) -> None:
         needed = [lane.model for lane in tallies(self.engine, sweep.id) if lane.left and lane.target == address.name]
-        if search := search_of(sweep):
-            needed = [entrant.model for entrant in search.entrants if entrant.target == address.name]
+        search = search_of(sweep)
+        entrants = [each.model for each in search.entrants if each.target == address.name] if search else []
         if has_work(self.engine, sweep, address.name):
-            opened = await self._open(address, needed)
+            opened = await self._open(address, entrants or needed)
             missing = [model for model in needed if canonical(model) not in opened.models]
             if missing and (search or missing == needed):
                 raise servers.no_such_model(missing[0], [opened])

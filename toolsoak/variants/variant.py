@@ -44,7 +44,7 @@ class Variant:
     def to_json(self) -> str:
         return json.dumps(self.definition, sort_keys=True)
 
-    def choose(self, scenario: Scenario, options: Overrides) -> Overrides:
+    def choose(self, scenario: Scenario, options: Overrides) -> VariantOverrides:
         """A variant beats the sweep's options, which beat the scenario's own values."""
         return self.overrides.over(options.over(scenario.settings))
 
