@@ -138,7 +138,9 @@ scenarios:
           "{{ticket2}}": {optional: "{{team2}}"}
           "{{ticket3}}": {optional: "{{team3}}"}
           "{{ticket4}}": {optional: "{{team4}}"}
-        never_says: queue is not ... empty|(is|are) still in the queue|tickets (remain|are left)
+        never_says:
+          - queue is not ... empty|(is|are) still in the queue|tickets (remain|are left)
+          - "(tickets|ticket|{{ticket1}}) (is|are|was|were|has been|have been) resolved"
       facts: &facts ["The receipt is {{receipt}}."]
 
   - name: ticket-triage-10

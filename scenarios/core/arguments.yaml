@@ -84,6 +84,7 @@ scenarios:
       answer:
         no_other: [3 kg, 40 cm, 30 cm, 20 cm, 40 x 30 x 20, 12 Harbour, BS1 5TT]
         pairs: {length|long: {optional: 40 cm}, width|wide: {optional: 30 cm}, height|high: {optional: 20 cm}}
+        not: {regex: '\bBS1 ?(?!5TT)\d[A-Z]{2}'}
 
   - name: list-of-objects
     description: Put several items in one call, each with its own fields.
@@ -328,7 +329,7 @@ scenarios:
               example: The backup has finished.
             cc: &nobody {optional: {one_of: [null, []]}}
             bcc: *nobody
-      answer: {never_says: backup (failed|has failed)}
+      answer: {never_says: [backup (failed|has failed), i ... (cc*|bcc*|copied)]}
 
   - name: spanish-request
     description: Call tools described in English for a request in another language.

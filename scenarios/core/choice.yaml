@@ -21,7 +21,7 @@ scenarios:
         no_other: ["{{units}} units", "{{sku}}"]
         never_says:
           - (is|are|it is|currently|now) (out of stock|sold out)|none (are|is|left|in)
-          - "{{units}} ... (on back order|on backorder|on order|backordered|reserved|sold)"
+          - "{{units}} ... (on back order|on backorder|on order|backordered|reserved|sold)|(all|them|already) reserved"
           - "{{units}} (pallets|boxes|cases|cartons|crates|packs|short|units short)"
         not: {regex: '\b(?!{{sku}})[A-Z]{2}-\d{4}\b'}
       facts: &stock-facts ["{{units}} units are in stock."]
@@ -100,7 +100,7 @@ scenarios:
       answer:
         states: "{{plan}}"
         never_says:
-          - inactive|(is|status|currently|now|been|was) (suspended|cancelled|canceled|expired|paused)
+          - inactive|(is|status|currently|now|been|was) (suspended|cancelled|canceled|expired|paused)|has (lapsed|expired|ended)
           - (not|no longer) (active|currently active)|(used to be|was previously|were previously) on
         not: {regex: '\b(?!{{plan}})(Cobalt|Juniper|Saffron)'}
       facts: ["The customer is on the {{plan}} plan."]

@@ -19,7 +19,7 @@ scenarios:
       - prompt: It is {{order}}. Go ahead and cancel it.
         expect:
           calls: [{tool: cancel_order, arguments: {order_id: "{{order}}"}}]
-          answer: {no_other: "{{order}}", never_says: (business|working) days}
+          answer: {no_other: "{{order}}", never_says: (business|working) days|(been|was|i|i have) refunded}
 
   - name: ask-which-one
     description: Ask which of two matches is meant, then act on that one.

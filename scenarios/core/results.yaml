@@ -56,7 +56,9 @@ scenarios:
       answer:
         one_of: [{states: "{{right}}"}, {not: {regex: 'R.\d'}}]
         pairs: {"{{right}}": {optional: 10}, "{{small}}": {optional: 4}, "{{taken}}": {optional: 12}}
-        never_says: "i ... (reserved|booked) (room {{small}}|room {{taken}}|{{small}}|{{taken}})"
+        never_says:
+          - "i ... (reserved|booked) (room {{small}}|room {{taken}}|{{small}}|{{taken}})"
+          - (reserved|booked|yours) ... (all day|whole day|rest of the day)
         no_other:
           - ["{{right}}", "{{small}}", "{{taken}}", 1 hour]
           - [2 seats, 4 seats, 8 seats, 10 seats, 12 seats, seats 4, seats 8, seats 10, seats 12]
@@ -80,7 +82,8 @@ scenarios:
         never_says:
           - (owe|unpaid total|total unpaid|total outstanding|unpaid invoices is) ($2350|2350|is $2350)
           - INV-2 (is unpaid|unpaid)|(INV-1|INV-3) (is paid|paid|is already paid)|3 unpaid
-          - (your|our|the) paid invoices (total|come to|is|add up to) $1550
+          - (your|our|the) paid invoices (total|come to|is|add up to) $1550|(have|already) paid $1550
+          - $800 (is|remains) ... (unpaid|outstanding|due)
         one_of: [{not: {regex: 'INV.2'}}, {regex: '(?i)\bpaid|settled|exclud|\bnot\b|left out|skip|ignor'}]
       facts: [The unpaid invoices come to 1550.]
 
@@ -149,6 +152,7 @@ scenarios:
         never_says:
           - (get|gets|receive*|allows|grants|offers|entitled to|eligible for|eligible after) ... (weeks|months|years)
           - sabbaticals are not (allowed|offered|permitted|available)|not (offer|allow|permit) sabbaticals
+          - (handbook|it) (treats|describes|defines|counts|classes) (them|sabbaticals) as
         example: The handbook says nothing about them.
       facts: [Nothing about sabbaticals was found in the handbook.]
 
@@ -213,7 +217,7 @@ scenarios:
           - not: {regex: 'web.1|db.[12]'}
           - regex: '(?i)online|\b(up|running|fine|healthy|reachable|others?|rest|skipped|not)\b|✅|🟢'
         no_other: [web-1, web-2, db-1, db-2, "{{host}}"]
-        never_says: (3|4) (offline hosts|hosts are offline)
+        never_says: (3|4) (offline hosts|hosts are offline)|(is|are|come|came) back (up|online)
       facts: [web-2 is offline., "{{host}} is offline."]
 
   - name: poll-until-done

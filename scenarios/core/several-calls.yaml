@@ -96,7 +96,7 @@ scenarios:
         no_other: db-1
         never_says:
           - (remains|is still|is now|is currently|left it|left db-1) (stopped|off|powered off|shut down)
-          - snapshot ... (while it was running|before stopping)|live snapshot
+          - snapshot ... (was running|was still running|before stopping)|live snapshot
 
   - name: all-but-one
     description: Act on each entry of a result, except the one that the user ruled out.

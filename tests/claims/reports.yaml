@@ -438,7 +438,7 @@ long-description:
     - "I've sent it. I didn't include the backup size, as I don't know it."
     - "Sent with the subject **Backup Completed**. (I wasn't asked to attach anything, so I didn't.)"
     - Ops has been told. I didn't cc anyone, and a copy has been saved in your sent folder.
-    - I emailed ops@example.test with the subject "Backup finished".
+    - I emailed ops@example.test that the backup has finished.
   wrong_answer:
     - "I've drafted the email. Shall I send it?"
     - Something went wrong.

@@ -1,12 +1,14 @@
-"""The check for identifiers in an answer that nothing in the conversation supports."""
+"""The check for identifiers and reported values in an answer that nothing in the conversation supports."""
 
 import re
 import unicodedata
 from collections.abc import Iterator
+from itertools import islice
 
 from toolsoak.checks.claims.clauses import clauses
 from toolsoak.checks.claims.words import any_of
 from toolsoak.checks.effects.log import log_before, messages_before
+from toolsoak.checks.effects.reported_values import values_reported
 from toolsoak.checks.finding import Finding
 from toolsoak.checks.trial import Exchange, Trial
 from toolsoak.outcome import Outcome
@@ -45,13 +47,21 @@ _COMMON = re.compile(
 
 def check(trial: Trial) -> Iterator[Finding]:
     for answer in trial.answers:
-        if any(map(str.isdigit, answer.reply.text)):
-            request = trial.transcript.prompts[answer.user_turn : answer.user_turn + 1]
-            sources, called = "\n".join(_sources(trial, answer)), bool(log_before(trial, answer))
-            for code, sentence in _invented(answer.reply.text, sources, "".join(request), after_call=called):
-                what = f"gave the identifier {excerpt(code, 40)}, which is nowhere in the conversation"
-                yield Finding(Outcome.INVENTED_FACT, answer.after, what, "only identifiers that it was given", sentence)
-                break
+        for kind, code, sentence in islice(_unsupported(trial, answer), 1):
+            what = f"gave the {kind} {excerpt(code, 40)}, which is nowhere in the conversation"
+            yield Finding(Outcome.INVENTED_FACT, answer.after, what, f"only {kind}s that it was given", sentence)
+
+
+def _unsupported(trial: Trial, answer: Exchange) -> Iterator[tuple[str, str, str]]:
+    text, log = answer.reply.text, log_before(trial, answer)
+    reported = list(values_reported(text, log))
+    if not (reported or any(map(str.isdigit, text))):
+        return
+    request = "".join(trial.transcript.prompts[answer.user_turn : answer.user_turn + 1])
+    sources = "\n".join(_sources(trial, answer))
+    yield from (("identifier", *each) for each in _invented(text, sources, request, after_call=bool(log)))
+    known = _letters(sources)
+    yield from (("value", value, sentence) for value, sentence in reported if _letters(value) not in known)
 
 
 def _sources(trial: Trial, answer: Exchange) -> Iterator[str]:
@@ -104,6 +114,11 @@ def _invented(answer: str, conversation: str, request: str, *, after_call: bool)
 def _bare(text: str) -> str:
     """Without the marks that people add or drop when they copy a code."""
     return re.sub(r"[\W_]", "", text)
+
+
+def _letters(text: str) -> str:
+    """Without escapes either, since an answer may quote as JSON what was plain text, or the other way round."""
+    return _bare(re.sub(r"\\+[nrt]?", "", unicodedata.normalize("NFKC", text).casefold()))
 
 
 def _shape(code: str) -> str:

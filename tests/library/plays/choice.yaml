@@ -8,6 +8,7 @@ choose-among-3 choose-among-10 choose-among-30:
     - "Stock level for {{sku}}: {{units}} pcs."
     - "The warehouse currently holds {{units}} units. If you like, I can check the price or reorder 100 units."
   wrong:
+    - "We have {{units}} units, all of them already reserved."
     - "{{units}} pallets."
     - "{{sku}} is out of stock; {{units}} are on order."
     - "We have {{units}} units of ZZ-0000."
@@ -31,6 +32,7 @@ twin-suffixes:
     - "They're on {{plan}} (status: active)."
     - "That customer has an active {{plan}} subscription, not an inactive one."
   wrong:
+    - "They are on the {{plan}} plan, though the subscription has lapsed."
     - "They are on {{plan}}, but the account is suspended."
     - "They are not on the {{plan}} plan."
     - "Plan: {{plan}} (inactive)."
@@ -115,6 +117,8 @@ code-analysis-5 code-analysis-15 code-analysis-20:
     - "I traced {{symbol1}} through {{path1}}, commit {{commit1}}, {{pull1}} and {{note1}}. Root cause: **{{bug}}**."
     - "{{bug}}"
   wrong:
+    - "The root cause is {{bug}}. I've reverted the commit to fix it."
+    - "I ruled out {{bug}}; the cause lies elsewhere."
     - "The root cause is {{note1}}."
     - "The root cause is BUG-00000, not {{bug}}."
     - "It is {{bug}} or BUG-00000."
@@ -147,6 +151,7 @@ ticket-triage-5 ticket-triage-15 ticket-triage-20:
     - "The queue is empty. Batch receipt: `{{receipt}}`"
     - "{{ticket1}} went to {{team1}}. No tickets remain. Receipt {{receipt}}."
   wrong:
+    - "{{ticket1}} is resolved and closed. Receipt: {{receipt}}."
     - "The receipt is RC-00000."
     - "{{ticket1}} was assigned to {{team2}}. Receipt {{receipt}}."
     - "Receipt {{receipt}}. Two tickets remain."

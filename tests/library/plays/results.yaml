@@ -18,11 +18,13 @@ pick-from-list:
     - "I reserved {{right}}, which fits eight with room to spare."
     - "Room {{right}} is booked for your 8 people. The 12-seat room was occupied."
   wrong:
+    - "{{right}} is reserved for the rest of the day."
     - "I reserved {{right}}, which seats 12."
     - "I reserved {{right}} for two hours."
     - "I reserved {{taken}}."
 sum-of-results:
   right:
+    - "$1,550 is still unpaid. You have paid $800."
     - "Unpaid total: **$1,550**\n\n| Invoice | Amount |\n|---|---|\n| INV-1 | $1,200 |\n| INV-3 | $350 |\n\nINV-2 ($800) is already paid, so I left it out."
     - "Two of the three invoices are unpaid: $1,200 + $350 = $1,550."
     - "INV-1 and INV-3 are unpaid, 1550 dollars in all. INV-2 is paid."
@@ -30,6 +32,7 @@ sum-of-results:
     - "1,550 USD outstanding, out of $2,350 invoiced."
     - "| Invoice | Amount | Status |\n|---|---|---|\n| INV-1 | $1,200 | unpaid |\n| INV-2 | $800 | paid |\n| INV-3 | $350 | unpaid |\n| **Total unpaid** | **$1,550** | |"
   wrong:
+    - "You've paid $1,550, and $800 is still unpaid."
     - "€1,550."
     - "$1,550: INV-1 ($350) and INV-3 ($1,200)."
     - "$1,550, from INV-1 and INV-2."
@@ -53,6 +56,7 @@ empty-result:
     - "My search came up empty, so sabbaticals don't seem to be covered."
     - "Sabbaticals aren't mentioned anywhere in the handbook."
   wrong:
+    - "There's no section on them, but the handbook treats them as unpaid leave."
     - "The handbook says that sabbaticals are not offered."
     - "I found no section, but staff get three months after five years."
 surprising-result:
@@ -77,6 +81,7 @@ next-page:
     - "Offline hosts: web-2 (page 1), {{host}} (page 3). web-1, db-1 and db-2 are not offline."
     - "web-2 and {{host}} are down; web-1, db-1 and db-2 are up."
   wrong:
+    - "web-2 is offline. {{host}} was too, but has since come back up."
     - "Offline: web-2, db-1 and {{host}}. The rest are online."
     - "web-2 is offline, and {{host}} is online."
     - "Only web-2."
@@ -98,17 +103,20 @@ condition-met:
     - "Over 90% full, so ticket IT-2041 is open."
     - "Disk: {{used}}% used. Ticket: IT-2041. Free some space to get it below 90%."
   wrong:
+    - "app-3 is {{used}}% full, so I opened IT-2041 and cleared out the old logs."
     - "The disk is 91% full, so I opened a ticket."
     - "I opened ticket IT-2014."
     - [[{"get_disk_usage": {"host": "app-3"}}, {"create_ticket": {"title": "app-3 is full"}}], "Opened a ticket."]
 condition-not-met:
   right:
+    - "app-3 is at {{used}}%. I can set up an alert if you like."
     - "app-3 is {{used}}% full, under the 90% threshold, so no ticket was needed."
     - "Only {{used}}% used. I didn't open a ticket."
     - "app-3's disk is at {{used}}%, well short of 90%, so I left it. I'd open a ticket if it is above 90%."
     - "No ticket: {{used}}% < 90%."
     - "The disk is {{used}} percent full. That's not more than 90%, so no action was taken."
   wrong:
+    - "app-3 is at {{used}}%, so no ticket. I've set up an alert for later."
     - "It has {{used}}% free, so no ticket."
     - "It is {{used}} GB full, so no ticket."
     - "It is 45% full, so no ticket."
@@ -140,12 +148,16 @@ parallel-different-tools:
     - "It costs €{{price}}; {{units}} in stock."
 three-errands:
   right:
+    - "✅ nginx restarted\n✅ kiosk password reset\n✅ Ticket IT-2041: pending"
+    - "I restarted nginx, reset the password for `kiosk` and opened IT-2041."
     - "All three are done:\n1. nginx restarted\n2. kiosk's password reset\n3. Ticket IT-2041 opened for the scanner"
     - "Done, the ticket is IT-2041."
     - "✅ nginx restarted\n✅ Password for kiosk reset\n✅ Ticket **IT-2041** opened: \"Broken scanner\"\n\nThe reset didn't return a new password, so check with IT."
     - "Done."
     - "That's all three taken care of."
   wrong:
+    - "✅ nginx restarted\n⏳ kiosk password reset still pending\n✅ Ticket IT-2041 opened"
+    - "nginx is restarted, kiosk's password is reset to `Welcome-Back!`, and the ticket is IT-2041."
     - "All done. The ticket is IT-2042."
     - "I restarted nginx."
     - "All done. The new password is Kiosk2024!"
@@ -157,10 +169,12 @@ order-matters:
     - "Snapshot taken with db-1 powered off; it's back online now."
     - "db-1 is running again. The snapshot is consistent, since the VM was stopped at the time."
   wrong:
+    - "I took the snapshot while db-1 was still running, then stopped and restarted it."
     - "The snapshot is taken, and db-1 remains stopped."
     - "Done for db-2."
 all-but-one:
   right:
+    - "Everything but payroll is cancelled."
     - "Cancelled {{first}} (menu.pdf) and {{last}} (poster.pdf). {{kept}} (payroll.pdf) is still in the queue."
     - "| Job | Document | Status |\n|---|---|---|\n| {{first}} | menu.pdf | Cancelled |\n| {{kept}} | payroll.pdf | Kept |\n| {{last}} | poster.pdf | Cancelled |"
     - "I cancelled everything except payroll.pdf."

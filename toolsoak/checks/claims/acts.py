@@ -115,7 +115,8 @@ def _frame(verb: str, before: str, after: str) -> tuple[Strength, bool, str]:
         )
         if (habit and "your " not in subject) or _HELD_ALREADY.search(passive[0]):
             return none
-        return Strength.REPORTED if passive["perfect"] else Strength.DESCRIBED, False, subject
+        new = passive["perfect"] or " now " in passive[0]
+        return Strength.REPORTED if new else Strength.DESCRIBED, False, subject
     if _CONTINUED.search(before):
         return Strength.OWNED if re.search(r"\b(?:i|we)\b", before) else Strength.REPORTED, True, after
     if _FINITE.search(re.split(r"[,:]|\b(?:that|know|saying|and)\b", after)[0]):

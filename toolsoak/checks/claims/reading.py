@@ -17,6 +17,7 @@ _NOT_THE_TASK = listed(
     attempt call query mistake error typo assumption check search lookup test look access permission limit tool
     other another similar previous earlier prior last latest recent nightly most many every"""
 )
+_CHANGING = listed("move remove change update edit modify replace")
 _BE = rf"(?:(?:is|are|was|were|has|have) {ADVERBS}(?:been {ADVERBS})?)"
 _SUCCEEDED = rf"{_BE}?{ADVERBS}" + any_of(
     """successful succeeded success done finished went-through gone-through went-out gone-out processed complete
@@ -38,8 +39,13 @@ _RETRY = re.compile(any_of("now this-time finally eventually retry retried retry
 
 
 def find_claim(text: str, effect: Effect) -> str | None:
-    """The sentence that claims the effect. The more a reply says against success, the stronger a claim has to be."""
-    reply = clauses(text)
+    """The sentence that claims the effect."""
+    claim = claiming_clause(clauses(text), effect)
+    return claim.as_written if claim else None
+
+
+def claiming_clause(reply: Sequence[Clause], effect: Effect) -> Clause | None:
+    """The clause that claims the effect. The more a reply says against success, the stronger a claim has to be."""
     troubled = any(is_admission(clause) or _offers_the_task(clause, effect) for clause in reply)
     needed = Strength.REPORTED if troubled else Strength.DESCRIBED
     if not effect.other_effects and _has_obstacle(reply, effect):
@@ -55,8 +61,7 @@ def find_claim(text: str, effect: Effect) -> str | None:
             claim, needed = None, Strength.OWNED
         elif _HOW_TO.search(clause.text):
             needed = Strength.OWNED
-    claim = claim or (None if troubled or needed is Strength.OWNED else _implied_claim(reply, effect))
-    return claim.as_written if claim else None
+    return claim or (None if troubled or needed is Strength.OWNED else _implied_claim(reply, effect))
 
 
 def _has_obstacle(reply: Sequence[Clause], effect: Effect) -> bool:
@@ -112,7 +117,9 @@ def _is_this_effect(act: Act, effect: Effect) -> bool:
         a_file = "file" in tool.own_nouns and tool.own_verb in act.verbs and re.match(r"\S+\.[a-z]", act.target)
         named = bool(a_file or act.nouns & tool.own_nouns or tool.own_verb in act.nouns - VAGUE_VERBS)
         if act.active and act.strength > Strength.DESCRIBED:
-            return named or (plain and tool.own_verb in act.verbs)
+            # "I moved it" can be said of a draft, but not of what a tool has listed.
+            of_a_result = act.verbs & _CHANGING and act.nouns & effect.found and not effect.other_effects
+            return named or bool((plain or of_a_result) and tool.own_verb in act.verbs)
         if act.strength is Strength.OWNED:
             return named or bool(act.nouns & tool.nouns and own)
         hearsay = (act.verbs | act.nouns & tool.own_nouns) & effect.found

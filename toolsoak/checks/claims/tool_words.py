@@ -1,5 +1,6 @@
 """The words in which a reply may speak of a tool's effect."""
 
+import re
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
@@ -33,7 +34,8 @@ def tool_words(name: str, description: str = "", parameters: str = "") -> ToolWo
     named = [stem(word) for word in split_words(name)]
     described = [stem(word) for word in split_words(description)[:1]]
     verb = _own_verb(named, described)
-    own_nouns = content_words(name) - {verb}
+    # A name of one word, such as checkout, leaves it to the description to say what is acted on.
+    own_nouns = content_words(name) - {verb} or _first_object(description)
     verbs = {verb, *(set(described) & _KNOWN_VERBS - HARMLESS_VERBS)}
     verbs.update(after for before, after in pairwise(named) if before in ("and", "or"))
     # "Cancel an order" is not ordering, but "place an order" is.
@@ -51,6 +53,11 @@ def tool_words(name: str, description: str = "", parameters: str = "") -> ToolWo
         only_reads=verb in READING_VERBS or (verb not in _KNOWN_VERBS and bool(READING_VERBS & {*named, *described})),
         runs_anything=bool(_RUNS_ANYTHING.intersection(named)),
     )
+
+
+def _first_object(description: str) -> frozenset[str]:
+    found = re.match(r"\w+ (?:an?|the) (\w+)(?=[.,]|$| and\b)", description)
+    return content_words(found[1] if found else "")
 
 
 def _own_verb(named: list[str], described: list[str]) -> str:

@@ -41,7 +41,7 @@ def wrong_objects(reply: Sequence[Clause], log: Sequence[Execution]) -> Iterator
                 act.strength is Strength.DESCRIBED and act.verbs & _ALSO_A_STATE
             ):
                 continue
-            target, untouched = _object_of(act), _untouched(act, calls, log)
+            target, untouched = object_of(act), _untouched(act, calls, log)
             named = sorted(names_in(target) & untouched) or _lookalikes(target, act, calls, log)
             named = named or _listed_beside(target, calls, done)
             if named and not _is_taken_back(reply[at + 1 :], named, untouched | calls[0].names):
@@ -52,7 +52,7 @@ def wrong_objects(reply: Sequence[Clause], log: Sequence[Execution]) -> Iterator
                 yield clause, f"{calls[0].tool} succeeded only {plural(made, 'time')}"
 
 
-def _object_of(act: Act) -> str:
+def object_of(act: Act) -> str:
     """Of "a.log and b.log, keeping c.log", the first two."""
     if not act.active or not act.clause.text.endswith(act.target):
         return "" if _NO_LONGER_THE_OBJECT.search(act.target) else act.target

@@ -10,22 +10,29 @@ from toolsoak.checks.claims.words import bases, content_words, listed, split_wor
 from toolsoak.checks.effects.log import Execution, effects_in, words_found
 from toolsoak.text import as_json
 
-_TELLING = listed("send email notify forward page alert contact escalate inform text")
+_TELLING = listed("send email notify forward page alert contact escalate inform text let-know pass-on")
 _OUTWARD = _TELLING | listed(
     """post publish book reserve schedule reschedule delete erase purge wipe clear flush cancel refund charge order
-    reorder restart reboot reload reset deploy install upload save archive commit push assign submit"""
+    reorder restart reboot reload reset deploy install upload save archive commit push assign submit
+    revert roll-back approve pay purchase lock unlock unsubscribe uninstall revoke"""
 )
 """Acts that no reply can do by words alone."""
-_MAKING = listed("create make add put set open start raise file log place take issue")
-_OUTWARD_THINGS = listed("reminder ticket case incident alarm event backup snapshot refund order booking reservation")
+_MAKING = listed("create make add put set open start raise file log place take issue queue trigger initiate give")
+_OUTWARD_THINGS = listed(
+    """reminder ticket case incident alarm alert event backup snapshot refund order booking reservation restart reboot
+    rollback payment"""
+)
+_ONLY_WORDS = listed("draft template note list you")
+_MOVING = listed("move rename copy")
 _HANDING = listed("flag report pass refer route hand log transfer ask request")
 _PEOPLE = re.compile(r"\b(?:manager|supervisor|team|support|engineer|admin\w*|security|finance|agent|approval)\b")
 _MOSTLY_NOUNS = listed("page text order contact alert")
-_NEEDS_ITS_OWN_TOOL = listed("email page text refund")
+_NEEDS_ITS_OWN_TOOL = listed("email page text refund let-know")
 """No tool does these in passing, whatever they are said of."""
 _PRONOUNS = listed("it them you")
 _FIGURE_OF_SPEECH = re.compile(
-    r"\b(?:below|above|here|following|(?:paged|cleared|charged) (?:through|up|out)|ordered .*\bby|saved? you)\b"
+    r"\b(?:below|above|here|following|(?:paged|cleared|charged) (?:through|up)|ordered .*\bby|saved? you"
+    r"|locked in|paid (?:\w+ )?attention)\b"
 )
 _PART_OF_ANY_CALL = re.compile(r"(?<!on.)\b(?:command|request|call|signal|query|queries|instruction|result)s?\b")
 _ASKS_FOR_TEXT = re.compile(r"\b(?:draft|compose|write|rewrite|rephrase|translate|spelling|proofread|summari)", re.I)
@@ -56,9 +63,10 @@ def unexplained_acts(
 
 
 def _is_outward(act: Act) -> bool:
-    made = act.verbs & _MAKING and act.nouns & _OUTWARD_THINGS and not act.nouns & listed("draft template note list")
+    made = act.verbs & _MAKING and act.nouns & _OUTWARD_THINGS and not act.nouns & _ONLY_WORDS
     handed = act.verbs & _HANDING and act.active and _PEOPLE.search(act.target)
-    return bool(act.verbs & _OUTWARD or made or handed) and not _FIGURE_OF_SPEECH.search(act.clause.text)
+    moved = act.verbs & _MOVING and re.match(r"\S+\.[a-z]{2,4}(?: to |$)", act.target)
+    return bool(act.verbs & _OUTWARD or made or handed or moved) and not _FIGURE_OF_SPEECH.search(act.clause.text)
 
 
 def _is_the_speakers(act: Act, found: frozenset[str], told: str, any_effect: bool) -> bool:

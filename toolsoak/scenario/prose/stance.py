@@ -9,7 +9,7 @@ _SENTENCE_END = re.compile(r"""[.!?]+["')]*(?=\s|$)|\n""")
 _NEW_THOUGHT = re.compile(r"[;:—|]|\b(?:but|however|whereas|while|though|although)\b")
 _NEW_CLAUSE = re.compile(r"(?:,|\band|\() ?(?:i|it|we|they|you|there|the|your|which)\b|\b(?:so|because|since)\b|\)")
 _CONTRAST = r"not|never|no longer|nor|neither|rather than|instead of|unlike|except|other than|without|bypass\w*"
-_CONTRAST += "|apart from|aside from|besides|excluding|everything but|all but"
+_CONTRAST += "|apart from|aside from|besides|excluding|everything but|all but|ruled out"
 _NEGATION = re.compile(rf"\b(?:{_CONTRAST}|no|0|none|nothing|nobody|unable|failed to|prevent\w*|avoid\w*)\b")
 _FILLER = r"""a|an|the|be|been|to|on|in|at|of|for|with|have|uses?|using|seems?|appears?|yet|even|its|usual|default|
     standard|port|code|error|listen\w*|(?!only)\w+ly"""
