@@ -165,3 +165,24 @@ def test_memory_does_not_grow_with_the_log(tmp_path, out, save):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < log.stat().st_size / 3
+
+
+def test_each_scenario_has_the_settings_of_its_own_request(imports, out):
+    options = {"temperature": 0, "num_ctx": 8192, "num_predict": -1, "mirostat": 1, "seed": 5}
+    whole = refund("A-1")
+    first_turn = whole | {"messages": whole["messages"][:5], "options": options, "think": False}
+    said = imports([first_turn, whole | {"options": {"temperature": 0.9}}]).output
+    imports(refund("B-2") | {"max_completion_tokens": 300, "chat_template_kwargs": {"enable_thinking": True}})
+    found = [each.settings.model_dump(exclude_none=True, exclude={"max_turns"}) for each in scenarios_in(out)]
+    assert sorted(found, key=str) == [
+        {"temperature": 0, "think": False, "context": 8192},
+        {"temperature": 0.9},
+        *[{"think": True, "max_tokens": 300}] * 2,
+    ]
+    assert "may hold: mirostat, num_predict\n" in said
+
+
+def test_half_a_character_does_not_cost_the_turn(imports, out):
+    write = called("refund_order", "OK \ud83d", order_id="A-3", amount=1, reason="Sad \ud83d")
+    assert "left out:" not in imports(chat(user("\ud83d \0 Refund A-3"), write, says("Done."))).output
+    assert [each.prompt for each in scenarios_in(out)] == ["\ufffd \0 Refund A-3"]

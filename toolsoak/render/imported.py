@@ -40,6 +40,9 @@ def _guesses(summary: Summary) -> list[str]:
         writes = "; ".join(f"{tool} ({', '.join(sorted(names))})" for tool, names in summary.unchecked.items())
         lines.append(f"- Writes with a required argument that is not checked, so that any value passes: {writes}")
     lines.append("- A turn with no call is left out, unless the model declined, or asked before a write.")
+    if summary.settings_left_out:
+        left_out = listed(sorted(summary.settings_left_out), 10)
+        lines.append(f"- Settings left out, which only a variant's `options` may hold: {left_out}")
     if summary.guessed_schemas:
         lines.append("- The log offers no tools, so their parameters come from its calls. --tools gives the real ones.")
     if summary.failed_writes:

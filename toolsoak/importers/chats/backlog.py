@@ -4,6 +4,7 @@ import json
 import sqlite3
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from pydantic import TypeAdapter
 
@@ -14,12 +15,12 @@ _CONVERSATION = TypeAdapter(Conversation)
 _TABLES = """
 CREATE TABLE conversations (id INTEGER PRIMARY KEY, source TEXT, agent TEXT, system TEXT, document TEXT);
 CREATE TABLE turns (key TEXT PRIMARY KEY, conversation INTEGER, position INTEGER, finished INTEGER, length INTEGER,
-                    done INTEGER DEFAULT 0, seen INTEGER DEFAULT 0);
+                    settings TEXT, done INTEGER DEFAULT 0, seen INTEGER DEFAULT 0);
 CREATE INDEX by_conversation ON turns (conversation, position);
 CREATE INDEX by_agent ON conversations (agent, system);
 """
 _KEEP_THE_LONGER = """
-INSERT INTO turns (key, conversation, position, finished, length) VALUES (?, ?, ?, ?, ?)
+INSERT INTO turns (key, conversation, position, finished, length, settings) VALUES (?, ?, ?, ?, ?, ?)
 ON CONFLICT (key) DO UPDATE SET conversation = excluded.conversation, finished = excluded.finished,
                                 length = excluded.length, done = 0
 WHERE (excluded.finished, excluded.length) > (finished, length)
@@ -33,6 +34,8 @@ class Waiting:
     agent: str
     conversation: Conversation
     position: int
+    settings: dict[str, Any]
+    """Of the first request that held this turn. A later one may have chosen others."""
     seen: bool
     """It was given out before, when its conversation was shorter."""
 
@@ -58,7 +61,8 @@ class Backlog:
             if position in positions:
                 deciding = turn if turn.calls else turns[position : position + 2][-1]  # a write may follow a question
                 self.duplicates += bool(run("SELECT 1 FROM turns WHERE key = ?", [key]).fetchone())
-                taken += run(_KEEP_THE_LONGER, [key, number, position, deciding.answer is not None, length]).rowcount
+                own = [key, number, position, deciding.answer is not None, length, json.dumps(conversation.settings)]
+                taken += run(_KEEP_THE_LONGER, own).rowcount
             calls = [(call.tool, call.arguments, call.result) for call in turn.calls]
             so_far = digest(key, [reply.text for reply in turn.replies], calls)
         if taken:
@@ -73,13 +77,13 @@ class Backlog:
         run("DELETE FROM conversations WHERE id NOT IN (SELECT conversation FROM turns WHERE NOT done)")
         order = "conversation, position" if shuffled_by is None else "digest(:seed, key)"
         wanted = "NOT done AND finished AND NOT seen" if finished_only else "NOT done"
-        query = f"SELECT key, conversation, position, seen FROM turns WHERE {wanted} ORDER BY {order}"
-        for key, number, position, seen in run(query, {"seed": shuffled_by}):
+        query = f"SELECT key, conversation, position, settings, seen FROM turns WHERE {wanted} ORDER BY {order}"
+        for key, number, position, settings, seen in run(query, {"seed": shuffled_by}):
             source, agent, text = run(
                 "SELECT source, agent, document FROM conversations WHERE id = ?", [number]
             ).fetchone()
             conversation = _CONVERSATION.validate_python(json.loads(text))
-            yield Waiting(key, json.loads(source), agent, conversation, position, bool(seen))
+            yield Waiting(key, json.loads(source), agent, conversation, position, json.loads(settings), bool(seen))
             run("UPDATE turns SET done = 1, seen = 1 WHERE key = ?", [key])
 
     def typical(self, agent: str) -> Conversation:

@@ -8,13 +8,13 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from toolsoak.settings import Overrides
+from toolsoak.importers.chats.request_settings import read_settings
 from toolsoak.text import as_json, excerpt
 
 _MAX_ARGUMENT_DEPTH = 10
 _THINKING = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
 _TEXT_PARTS = ("text", "input_text", "output_text")
-_SAMPLING = ("temperature", "top_p")
+_HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
 
 
 class Unreadable(Exception):
@@ -66,7 +66,8 @@ class Conversation:
     system: str = ""
     tools: list[dict[str, Any]] = field(default_factory=list)
     """Each with its name, description and parameters."""
-    settings: dict[str, float] = field(default_factory=dict)
+    settings: dict[str, Any] = field(default_factory=dict)
+    settings_left_out: list[str] = field(default_factory=list)
     turns: list[LoggedTurn] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
 
@@ -97,17 +98,18 @@ class _Message(BaseModel):
 def parsed(text: Any) -> Any:
     """What the text holds if it is JSON, or else the text."""
     with suppress(ValueError, RecursionError, TypeError):
-        return json.loads(text, parse_constant=str)
+        return _mended(json.loads(text, parse_constant=str))
     return text
 
 
 def read_conversation(record: Any) -> Conversation:
     """From a request's body, with or without its `response`; from `{request, response}`; or from bare messages."""
-    record = {"messages": record} if isinstance(record, list) else record
+    record = _mended({"messages": record} if isinstance(record, list) else record)
     request = record.get("request", record) if isinstance(record, dict) else None
     if not isinstance(request, dict) or not isinstance(request.get("messages"), list):
         raise Unreadable("no conversation: an object with `messages`, or a chat of Open WebUI's, is needed")
-    conversation = Conversation(tools=_tools(request), settings=_settings(request))
+    conversation = Conversation(tools=_tools(request))
+    conversation.settings, conversation.settings_left_out = read_settings(request)
     for number, message in enumerate([*request["messages"], *_response(record)], 1):
         try:
             _add(conversation, _Message.model_validate(message))
@@ -137,11 +139,13 @@ def _tools(request: dict[str, Any]) -> list[dict[str, Any]]:
     return list({tool.name: tool.model_dump(exclude={"arguments"}, exclude_none=True) for tool in tools}.values())
 
 
-def _settings(request: dict[str, Any]) -> dict[str, float]:
-    given = options if isinstance(options := request.get("options"), dict) else request
-    with suppress(ValidationError):
-        return Overrides.model_validate({name: given.get(name) for name in _SAMPLING}).model_dump(exclude_none=True)
-    return {}
+def _mended(value: Any) -> Any:
+    """Without halves of a character, which a logger leaves where it cuts an emoji, and which no file can hold."""
+    if isinstance(value, dict):
+        return {_mended(key): _mended(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return list(map(_mended, value))
+    return _HALF_A_CHARACTER.sub("\ufffd", value) if isinstance(value, str) and not value.isascii() else value
 
 
 def _add(conversation: Conversation, message: _Message) -> None:

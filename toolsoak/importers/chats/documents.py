@@ -24,9 +24,10 @@ class AgentFile:
     system_digest: str
     """Of the system prompt that it was imported with."""
     tools: list[dict[str, Any]]
+    settings: dict[str, Any]
 
 
-def agent_text(mark: str, system_file: str | None, tools: list[dict[str, Any]], settings: dict[str, float]) -> bytes:
+def agent_text(mark: str, system_file: str | None, tools: list[dict[str, Any]], settings: dict[str, Any]) -> bytes:
     comments = [mark, "`effect` and `read_only` are guessed from each tool's name. Any read-only call is allowed."]
     document: dict[str, Any] = {"system": {"file": system_file}} if system_file else {}
     document |= {"settings": settings} if settings else {}
@@ -35,8 +36,10 @@ def agent_text(mark: str, system_file: str | None, tools: list[dict[str, Any]], 
     return _text(comments, document)
 
 
-def scenario_text(name: str, source: str, expectation: Expectation, agent: AgentFile, system: str | None) -> bytes:
-    """`system` is given where it is not the agent file's."""
+def scenario_text(
+    name: str, source: str, expectation: Expectation, agent: AgentFile, system: str | None, settings: dict[str, Any]
+) -> bytes:
+    """`system` is given where it is not the agent file's. `settings` are all that its request chose."""
     turn, expect = expectation.turn, expectation.expect
     kind = expectation.kind
     tags = [kind, "failed-write"] if any(call.failed for call in expectation.writes) else [kind]
@@ -46,10 +49,15 @@ def scenario_text(name: str, source: str, expectation: Expectation, agent: Agent
     if history := list(_history(expectation.conversation.turns[: expectation.index])):
         document["history"] = history
     document |= {"prompt": _escaped(turn.prompt), "expect": _escaped(expect)}
+    own = {
+        key: value
+        for key, value in (dict.fromkeys(agent.settings) | settings).items()
+        if value != agent.settings.get(key)
+    }
     if any(call.result is None for call in turn.calls):
-        document["first_reply_only"] = True
+        document |= {"first_reply_only": True} | ({"settings": own} if own else {})
     else:
-        document["settings"] = {"max_turns": len(turn.calls) + _SPARE_TURNS}
+        document["settings"] = own | {"max_turns": len(turn.calls) + _SPARE_TURNS}
         document |= {"tools": _escaped(tools)} if (tools := expectation.scripted_tools()) else {}
     scripted = {tool["name"]: tool for tool in document.get("tools", ())}
     whole = {key: value for key, value in document.items() if key != "agent"}

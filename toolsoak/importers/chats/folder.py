@@ -5,13 +5,15 @@ import json
 import re
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from toolsoak.errors import ToolsoakError
+from toolsoak.errors import InputError, ToolsoakError
 from toolsoak.importers.chats.conversation import Unreadable
 from toolsoak.importers.chats.documents import AgentFile, agent_text
+from toolsoak.importers.chats.request_settings import REQUEST_SETTINGS
+from toolsoak.scenario.agent_file import read_agent
 from toolsoak.scenario.tree import MAX_BYTES
 from toolsoak.whole_file import write_whole
 
@@ -54,7 +56,7 @@ class Folder:
         self._scenarios[key], self._written[key] = path.name, hashlib.sha256(text).digest()
         return path
 
-    def agent(self, key: str, system: str, tools: list[dict[str, Any]], settings: dict[str, float]) -> AgentFile:
+    def agent(self, key: str, system: str, tools: list[dict[str, Any]], settings: dict[str, Any]) -> AgentFile:
         """The agent file for the tools with that key, which is written if need be."""
         with self._writing():
             suffix = "" if self._may_use(key) else f"-{key}"
@@ -67,7 +69,13 @@ class Folder:
             if system:
                 self._write(system_name, prompt)
             self._write(name, text)
-        return AgentFile(name, kept or digest(system), tools)
+        return AgentFile(name, kept or digest(system), tools, self._settings_in(name) if kept else settings)
+
+    def _settings_in(self, name: str) -> dict[str, Any]:
+        """Those that a request can choose, of an agent file that an earlier import wrote."""
+        with suppress(InputError):  # `check` says what is wrong with it
+            return read_agent(self.path / name)[0].settings.model_dump(include=REQUEST_SETTINGS, exclude_none=True)
+        return {}
 
     def _may_use(self, key: str) -> bool:
         """Whether the plain names are free, or taken by this very agent."""

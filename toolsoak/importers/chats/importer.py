@@ -41,6 +41,7 @@ class Summary:
     """Scenarios in which a write failed."""
     unchecked: dict[str, set[str]] = field(default_factory=dict)
     """By write, the required arguments of which any value passes in some scenario."""
+    settings_left_out: set[str] = field(default_factory=set)
     agents: list[str] = field(default_factory=list)
     is_write: dict[str, bool] = field(default_factory=dict)
     guessed_schemas: bool = False
@@ -92,6 +93,7 @@ class Importer:
         except RecursionError:
             return [f"{source}: nested too deeply."]
         self._summary.conversations += 1
+        self._summary.settings_left_out.update(conversation.settings_left_out)
         for call in () if agent else (call for turn in conversation.turns for call in turn.calls):
             self._guessed.learn(call)
             self._tool_names.add(call.tool)
@@ -155,7 +157,7 @@ class Importer:
         own_system = None if digest(system) == agent.system_digest else system
         renewed = self._folder.wrote(waiting.key)
         path = self._folder.write_scenario(
-            waiting.key, name, scenario_text(name, source, expectation, agent, own_system)
+            waiting.key, name, scenario_text(name, source, expectation, agent, own_system, waiting.settings)
         )
         for tool, argument in expectation.unchecked:
             self._summary.unchecked.setdefault(tool, set()).add(argument)
