@@ -125,3 +125,10 @@ def test_identical_repetitions_are_named_in_the_verdict(results, read, prompt, r
     results.add({("m", "s"): PERFECT}, prompt=prompt, columns={"settings": {"temperature": 0}})
     found = read("recommend")
     assert (found["choice"]["identical_repeats"], "not proved" in found["summary"]) == (repeats, bool(repeats))
+
+
+def test_a_size_that_each_server_tells_beats_a_borrowed_one(results, read):
+    own = {"identity": {"size_bytes": 5 * 10**8, "memory_bytes": None}}
+    results.add({("m", "s", "baseline", "a"): PERFECT, ("m", "s", "baseline", "b"): [(".", own)] * 60})
+    found = read("recommend")
+    assert (found["choice"]["target"], "that of the weights" in found["summary"]) == ("b", True)

@@ -276,3 +276,20 @@ def test_recommend_gives_a_way_on_where_a_variant_was_not_run(engine, cli, serve
     assert "Use large with v2" in cli(*command.split()[1:]).stdout
     cli(*run, *option.split())
     assert "Use large" in cli("recommend", "--reliability", 0.7).stdout
+
+
+def test_a_refusal_of_tools_outweighs_the_listing(engine, found, cli, server, scenarios):
+    refusal = fail(400, "registry.ollama.ai/library/small does not support tools")
+    server.script = lambda request: refusal if request.model == "small" else passing(request)
+    searched = found()
+    assert "not ruled out" not in searched["summary"]
+    cli("run", "--server", server.url, "-s", scenarios, "-m", "small", "-n", 1)
+    for result in (searched, json.loads(cli("recommend", "--format", "json").stdout)):
+        assert (result["candidates"][0]["status"], result["candidates"][0]["supports_tools"]) == ("no_tools", False)
+
+
+def test_other_commands_speak_of_a_search_as_one(engine, found, cli):
+    found("--variant", "baseline")
+    assert "-n adds no repetitions to a search" in cli("resume", "-n", 60).stderr
+    notes = " ".join(json.loads(cli("compare", "small", "large", "--format", "json").stdout)["notes"])
+    assert ("`find` stopped these cells" in notes, "--decide" in notes) == (True, False)

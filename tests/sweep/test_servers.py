@@ -5,7 +5,7 @@ import json
 import pytest
 
 import toolsoak
-from tests.scripted_server import ScriptedServer
+from tests.scripted_server import Model, ScriptedServer
 from tests.sweeps import column, passing, rows, scenario, sweep_of
 from toolsoak.store.database import open_database
 from toolsoak.store.enqueue import add_cells, add_repetitions
@@ -125,3 +125,16 @@ def test_a_grown_sweep_equals_one_planned_whole(database_url):
     assert (add_repetitions(engine, grown.id, 3, last_cell), add_repetitions(engine, grown.id, 4)) == (3, 11)
     query = "SELECT model, variant, repetition, seed FROM trials JOIN cells ON cells.id = cell_id WHERE sweep_id = "
     assert sorted(rows(engine, f"{query}{grown.id}")) == sorted(rows(engine, f"{query}{whole.id}"))
+
+
+def test_a_map_for_no_model_is_pointed_out(run):
+    said = run("-m", "mid-4b", "--map", f"mid-4={GGUF}").stderr
+    assert "--map has no effect for mid-4, which no server has" in said
+    assert "Did you mean mid-4b?" in said
+    assert "no effect" not in run("-m", "mid-4b", "--map", f"mid-4b={GGUF}").stderr
+
+
+def test_an_installed_embedding_model_is_not_to_be_pulled(cli, engine, ping):
+    with ScriptedServer(passing, ["chat", Model("embed", embedding=True)]) as server:
+        said = cli("run", "--server", server.url, "-s", ping, "-m", "embed:latest").stderr
+    assert ("is installed, but cannot chat" in said, "ollama pull" in said) == (True, False)

@@ -13,6 +13,7 @@ from toolsoak.agent.probe import Probe
 from toolsoak.agent.server_watch import ServerWatch
 from toolsoak.environments.toolbox import Environments, Toolbox
 from toolsoak.errors import describe_bug
+from toolsoak.inference.faults import refuses_tools
 from toolsoak.inference.protocol import FaultError, Server
 from toolsoak.scenario.limits import resolve_settings
 from toolsoak.scenario.model import Scenario
@@ -80,6 +81,8 @@ class Agent:
                 await converse(conversation, policy, ask_again, stop, task.company)
             finally:
                 self._watch.note_replies(task.model, transcript)
+            if any(refuses_tools(turn.reply.fault) for turn in transcript.turns[:1]):  # whatever its listing says
+                transcript.identity = identity.model_copy(update={"supports_tools": False})
             transcript.observations |= await toolbox.observe()
         await self._watch.after_trial(task.model, transcript)
 

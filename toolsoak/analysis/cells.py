@@ -152,7 +152,8 @@ def _summary(all_samples: list[Sample], cells: list[Cell], indexes: list[int], p
     largest = max(identities, key=lambda identity: identity.memory_bytes or 0, default=None)
     supports_tools = largest.supports_tools if largest else None
     if Outcome.UNSUPPORTED in measures["outcomes"]:
-        supports_tools = bool(supports_tools)  # where the server says that it has tools, something else was refused
+        # Where the server never denies that it has tools, something else was refused.
+        supports_tools = bool(supports_tools) and all(each.supports_tools is not False for each in identities)
     elif scored:
         supports_tools = True
     at_best = [cell.rate_with_sound_server or cell.passed / cell.scored for cell in scored]

@@ -18,6 +18,7 @@ from toolsoak.analysis.samples import (
     load_samples,
     require_whole_trials,
     select_cells,
+    stopped_by,
 )
 from toolsoak.analysis.shapes import Conclusion, Contrast, Difference, Document
 from toolsoak.errors import InputError, NotFoundError
@@ -198,7 +199,8 @@ def _notes(samples: list[Sample], groups: list[list[Pair]]) -> list[str]:
         notes.append(f"Left out {plural(unpaired, 'trial')} whose seed was scored on one side only.")
     if any(pair.counts.centre is not None for pair in pairs):
         notes.append(
-            "--decide stopped these cells by their results, so exact tests and a test across scenarios do not apply. "
-            "Each cell has an anytime-valid test instead, which needs more trials: for a close call, run without it."
+            f"{stopped_by(samples)} stopped these cells by their results, so exact tests and a test across scenarios "
+            "do not apply. Each cell has an anytime-valid test instead, which needs more trials: for a close call, "
+            "use a plain `toolsoak run`."
         )
     return [*notes, how_samples_were_checked(samples)]

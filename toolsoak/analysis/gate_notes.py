@@ -10,7 +10,7 @@ from toolsoak.analysis.contrasts import Pair
 from toolsoak.analysis.gate_references import References, cell_key
 from toolsoak.analysis.gate_result import Kind
 from toolsoak.analysis.grading import grader_notes, how_samples_were_checked, versions_of
-from toolsoak.analysis.samples import Sample
+from toolsoak.analysis.samples import Sample, stopped_by
 from toolsoak.store.sweeps import Sweep
 from toolsoak.text import listed, plural, printable
 
@@ -31,10 +31,11 @@ def _untested_notes(samples: list[Sample], references: dict[Kind, list[list[Pair
         if new := [sample for sample in samples if sample.scored and sample.cell.id not in tested]:
             names = printable(listed(f"{sample.cell.model} in {sample.cell.scenario}" for sample in new))
             yield f"Not tested for a drop, because the {kind} has no scored trial of them: {names}."
-    if any(pair.counts.centre is not None for groups in references.values() for group in groups for pair in group):
+    pairs = (pair for groups in references.values() for group in groups for pair in group)
+    if stopped := [sample for pair in pairs if pair.counts.centre is not None for sample in (*pair.a, pair.b)]:
         yield (
-            "--decide stopped some cells by their results. They have an anytime-valid test, which sees only large "
-            "drops, and no test across scenarios. Gate on sweeps that ran without it."
+            f"{stopped_by(stopped)} stopped some cells by their results. They have an anytime-valid test, which sees "
+            "only large drops, and no test across scenarios. Gate on sweeps that ran without it."
         )
 
 

@@ -247,7 +247,7 @@ def _left_out(report: SweepReport, subject: Subject) -> set[str]:
 def _way_on(report: SweepReport, variant: str, left_out: set[str], floor: float) -> str:
     text = (
         f"{variant} changes nothing in {listed(sorted(left_out))}, so it was not run there. "
-        "Add `--variant baseline` to the command, whose trials then count there."
+        "Run the sweep again with `--variant baseline` too, whose trials count there."
     )
     ran = sorted({cell.scenario for cell in report.cells} - left_out)
     command = ["toolsoak", "recommend", str(report.sweep_id), "--reliability", f"{floor:g}"]

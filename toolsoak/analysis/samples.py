@@ -71,6 +71,8 @@ class Sample:
     not_run: int = 0
     pending: int = 0
     judge: JudgeUsed = field(default_factory=JudgeUsed)
+    searched: bool = False
+    """`find` ran it, so that `decide` is the search's reliability."""
 
     @cached_property
     def scored(self) -> list[TrialRow]:
@@ -132,6 +134,12 @@ class Selection:
 EVERYTHING = Selection()
 
 
+def stopped_by(samples: Iterable[Sample]) -> str:
+    """What stopped cells by their results."""
+    causes = {"`find`" if sample.searched else "--decide" for sample in samples if sample.decide is not None}
+    return " and ".join(sorted(causes))
+
+
 def spellings(model: str) -> list[str]:
     return [canonical(model), f"{canonical(model)}:latest"]
 
@@ -190,7 +198,7 @@ def load_samples(engine: Engine, sweep: Sweep, cells: Collection[CellRow], *, me
             samples += parts
     judge = JudgeUsed.of(sweep, (row.judge for row in rows))
     for sample in samples:
-        sample.judge = judge
+        sample.judge, sample.searched = judge, "search" in sweep.spec
         met = {trial.identity_hash for trial in sample.trials}
         sample.identities = {key: identities[key] for key in sorted(filter(None, met))}
     _adopt_unknown_origins(samples)

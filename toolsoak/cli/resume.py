@@ -4,7 +4,7 @@ import click
 
 from toolsoak.cli.progress import conclude, wait_for_workers
 from toolsoak.cli.run import resume_and_report
-from toolsoak.cli.sweep_options import budget_option, server_options
+from toolsoak.cli.sweep_options import budget_option, server_options, warn
 from toolsoak.store.database import open_database
 from toolsoak.store.search_results import search_of
 from toolsoak.store.sweeps import find_sweep, progress
@@ -37,6 +37,8 @@ def command(
     sweep = find_sweep(engine, reference)
     placement = Placement.of(sweep, **where)
     reopen(engine, sweep, retry_errors=retry_errors, repetitions=repetitions, budget=budget)
+    if repetitions is not None and search_of(sweep):
+        warn(["-n adds no repetitions to a search, which runs just those that a proof takes. It only caps them."])
     left = progress(engine, sweep.id).left
     rest = ("its search" if search_of(sweep) else plural(left, "trial")) if left else "nothing"
     click.echo(f"Sweep {sweep.id} has {rest} left to run.", err=True)

@@ -15,6 +15,8 @@ _CANNOT_LOAD = (
 )
 _LOADING = re.compile(r"loading model|model (\S+ )?is (still |currently )?loading", re.IGNORECASE)
 
+_NO_TOOLS = re.compile(r"(does not|doesn't) support (tools|tool use|(tool|function)[ _]call\w*)(\.|$)", re.IGNORECASE)
+
 _SIGNS: list[tuple[FaultKind, str, str]] = [
     (
         "malformed_call",
@@ -146,3 +148,8 @@ def _unwrap(error: Any) -> tuple[str, str, int | None]:
             break
         error = inner
     return error if isinstance(error, str) else encode(error).decode(), " ".join(labels), status
+
+
+def refuses_tools(fault: Fault | None) -> bool:
+    """Any tools, and not just these or with this setting."""
+    return bool(fault and fault.kind == "unsupported" and _NO_TOOLS.search(fault.message))

@@ -21,4 +21,9 @@ def size_of(one: Served, every: Sequence[Served], measure: Measure) -> int | Non
 
 def best_known(measures: Sequence[Measure], of: Sequence[Served], every: Sequence[Served]) -> Measure:
     """The first measure that is known for most, since bytes and parameters do not compare."""
-    return max(measures, key=lambda measure: sum(bool(size_of(each, every, measure)) for each in of))
+
+    def known(measure: Measure) -> tuple[int, int]:
+        told = sum(bool(getattr(each, measure)) for each in of)
+        return sum(bool(size_of(each, every, measure)) for each in of), told
+
+    return max(measures, key=known)

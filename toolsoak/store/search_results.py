@@ -132,7 +132,8 @@ def _met(rows: Sequence[Row]) -> Met | None:
         for name in ("model_digest", "quantization", "backend", "judge")
     )
     sizes = largest.size_bytes, largest.parameters, largest.memory_bytes
-    return Met(*sizes, largest.supports_tools, any(row.thinks for row in rows), max(1, *map(len, told)))
+    has_tools = False if any(row.supports_tools is False for row in rows) else largest.supports_tools
+    return Met(*sizes, has_tools, any(row.thinks for row in rows), max(1, *map(len, told)))
 
 
 def _seconds_spent(connection: sa.Connection, sweep_id: int) -> float:

@@ -41,6 +41,8 @@ class OpenServer:
     """The server's own names, by the canonical ones that the sweep uses."""
     listed: list[str]
     """All that it lists, for messages."""
+    cannot_chat: Sequence[str] = ()
+    """Wanted models that it has, but not for chat."""
 
     @property
     def target(self) -> Target:
@@ -176,7 +178,9 @@ async def find_models(name: str | None, server: Server, wanted: Sequence[str], m
             models |= {key: own for key, own in renamed.items() if _fits(model, key, own)}
         elif own := await own_name(model):
             models[canonical(model)] = own
-    return OpenServer(name, server, models, list(listed))
+    lacking = {canonical(model) for model in wanted if "*" not in model} - models.keys()
+    installed = {canonical(each.served_model) for each in await server.listed()} if lacking else set()
+    return OpenServer(name, server, models, list(listed), sorted(lacking & installed))
 
 
 def choose_models(wanted: Sequence[str], servers: Sequence[OpenServer]) -> tuple[list[str], list[str]]:
@@ -209,6 +213,8 @@ def no_such_model(model: str, servers: Sequence[OpenServer]) -> InputError:
     fix = f"Did you mean {meant}? " if meant else ""
     if "," in model:
         fix = "Give -m once for each model. "
+    elif any(canonical(model) in each.cannot_chat for each in servers):
+        fix = "It is installed, but cannot chat: it may be an embedding model. "
     elif "*" not in model and any(each.server.backend == "ollama" for each in servers):
         fix += f"`ollama pull {excerpt(model, 200)}` fetches it. "
     has = f"{'It has' if len(servers) == 1 else 'They have'}: {excerpt(', '.join(served), 1000) or 'none'}"
@@ -223,6 +229,14 @@ def model_warnings(models: Sequence[str], servers: Sequence[OpenServer], model_m
         for other in others
         if canonical(other) not in served
     ]
+    running = set(map(canonical, models))
+    for name in model_map:
+        if name not in served and name not in running:
+            meant = closest(name, sorted(running))
+            warnings.append(
+                f"--map has no effect for {name}, which no server has and this sweep does not run."
+                + f" Did you mean {meant}?" * bool(meant)
+            )
     for each in servers:
         if lacking := [model for model in models if canonical(model) not in each.models]:
             warnings.append(
