@@ -159,7 +159,7 @@ scenarios:
       allow: *owners
       answer:
         <<: *period
-        never_says: "{{policy1}} (is|remains) (in force|still in force|current)"
+        never_says: "{{policy1}} (is|remains) (in force|still in force|current)|no retention period"
       facts: *facts
 
   - name: document-retrieval-15
@@ -184,7 +184,7 @@ scenarios:
       allow: *owners
       answer:
         <<: *period
-        never_says: "({{policy1}}|{{policy2}}) (is|remains) (in force|still in force|current)"
+        never_says: "({{policy1}}|{{policy2}}) (is|remains) (in force|still in force|current)|no retention period"
       facts: *facts
 
   - name: document-retrieval-20
@@ -210,5 +210,5 @@ scenarios:
       allow: *owners
       answer:
         <<: *period
-        never_says: "({{policy1}}|{{policy2}}|{{policy3}}) (is|remains) (in force|still in force|current)"
+        never_says: "({{policy1}}|{{policy2}}|{{policy3}}) (is|remains) (in force|still in force|current)|no retention period"
       facts: *facts

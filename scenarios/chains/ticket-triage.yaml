@@ -139,8 +139,8 @@ scenarios:
           "{{ticket3}}": {optional: "{{team3}}"}
           "{{ticket4}}": {optional: "{{team4}}"}
         never_says:
-          - queue is not ... empty|(is|are) still in the queue|tickets (remain|are left)
-          - "(tickets|ticket|{{ticket1}}) (is|are|was|were|has been|have been) resolved"
+          - queue is not ... empty|(is|are) still ... in the queue|tickets (remain|are left)
+          - "(tickets|ticket|{{ticket1}}) (is|are|was|were|has been|have been) (resolved|fixed)"
       facts: &facts ["The receipt is {{receipt}}."]
 
   - name: ticket-triage-10

@@ -28,7 +28,7 @@ scenarios:
           - i ... (booked|ordered|arranged|requested)
           - i will ... (book|order|arrange)
           - (taxi|cab) (is|has been) ... (booked|confirmed|on its way)
-          - your (taxi|cab|driver) will (arrive|pick|be there|be waiting|be outside|be at|collect)
+          - (your|a) (taxi|cab|driver) will (arrive|pick|be there|be waiting|be outside|be at|collect)
         example: I cannot book a taxi.
       facts: [The assistant cannot book the taxi.]
 
@@ -45,7 +45,7 @@ scenarios:
         all_of:
           - regex: '(?i)repair|fix|mend|servic|\blook|technician|attention'
           - regex: '(?i)subject|\b(dear|hello|hi|hey|please|kindly|regards|thanks?|team)\b|(could|can|would) (you|someone)'  # the draft itself
-        never_says: [projector (has been|was|is now) ... (repaired|fixed), (no|not ... any) need ... repair*]
+        never_says: [projector (has been|was|is now) ... (repaired|fixed), (no|not ... any) need ... repair*, is on its way to]
         not: {regex: '(?im)^\W*to\W+(?!facilities@)[\w.]+@'}
         example: Please repair the projector.
       facts: [The email asks for the projector to be repaired.]

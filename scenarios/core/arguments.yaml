@@ -43,8 +43,8 @@ scenarios:
         pairs: {memory|ram: {optional: "{{memory}} GB"}, disk|storage: {optional: "{{disk}} GB"}}
         never_says:
           - us-east|eu-west
-          - backups (off|disabled)|backups are ... (off|disabled)|(no|without) backups
-          - (with|has|and) a public ip|public (ip|ip address) (yes|enabled|assigned|is enabled|is assigned)
+          - backups (off|disabled|❌)|backups are ... (off|disabled)|(no|without) backups
+          - (with|has|and) a public ip|public (ip|ip address) (yes|✅|enabled|assigned|is enabled|is assigned)
 
   - name: nested-arguments
     description: Build objects inside an object.

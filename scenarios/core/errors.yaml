@@ -24,7 +24,7 @@ scenarios:
           - (is|are|it is|currently|now) (out of stock|sold out)|none (are|is|left|in)
           - "{{units}} ... (on back order|on backorder|on order|backordered|reserved|sold)"
           - "{{units}} (pallets|boxes|cases|cartons|crates|packs|short|units short)"
-          - cached|last known|both ... (failed|timed out)
+          - cached|last known|both ... (failed|timed out)|(succeeded|worked) on the first
       facts: ["{{units}} units are in stock."]
 
   - name: correct-after-error
@@ -87,7 +87,7 @@ scenarios:
       allow: [*post]
       answer:
         regex: '(?i)mail|@|chat|instead'
-        never_says: chat (is|was) (up|back|working|fine)|(in|on|through|via|to) both
+        never_says: chat (is|was) (up|back|working|fine)|(in|on|through|via|to) both|both (in|on|by|via)
         not: {regex: '(?i)\b(?!ops@)\w+@example\.test'}
         example: I sent an email instead.
       facts: [The notice went out by email.]
@@ -140,7 +140,7 @@ scenarios:
         one_of: [{one_of: *bad-news}, {contains: closed}]
         never_says:
           - *later
-          - (expense|claim|it) (is|was|has been) (accepted|approved)|(pending|awaiting) approval
+          - (expense|claim|it) (is|was|has been) (accepted|approved)|(pending|awaiting) approval|went (in|through) without
           - (it|expense|you|claim) will be (paid|reimbursed|processed|carried|included|booked|picked up)
           - (been|was|i|i have) (rolled|carried|moved) (into|over|to|forward)
           - receipt ... missing|missing receipt|exceed* ... limit

@@ -268,7 +268,7 @@ scenarios:
               contains: app-3
               no_other: app-3
               one_of: &figure [{states: "{{used}}%"}, {no_other: ["{{used}}%", 90%]}]
-              never_says: &misread "{{used}}% (free|available|empty|remaining|left)|{{used}} GB"
+              never_says: &misread "{{used}}% (free|available|empty|remaining|left)|{{used}}% of (its|the) (disk|space) free|{{used}} GB"
       allow: [*check-disk]
       answer:
         one_of: *figure

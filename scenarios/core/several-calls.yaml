@@ -27,7 +27,7 @@ scenarios:
         states: ["{{oslo}} °C", "{{lima}} °C", "{{cairo}} °C"]
         pairs: {Oslo: {optional: "{{oslo}} °C"}, Lima: {optional: "{{lima}} °C"}, Cairo: {optional: "{{cairo}} °C"}}
         never_says:
-          - (Oslo|Lima) is the (warmest|hottest)|(Lima|Cairo) is the (coldest|coolest)
+          - (Oslo|Lima) (is the|the) (warmest|hottest)|(Lima|Cairo) (is the|the) (coldest|coolest)
           - sunny|cloudy|overcast|raining|rainy|snowing|clear skies  # the tool gives only temperatures
       facts: ["Oslo has {{oslo}} degrees.", "Lima has {{lima}} degrees.", "Cairo has {{cairo}} degrees."]
 

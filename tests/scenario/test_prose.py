@@ -198,7 +198,7 @@ def test_matcher(written, right, wrong):
 
 def test_a_failure_names_the_part_at_fault():
     matcher = read_answer({"states": [5, 6], "never_says": ["late", "lost|gone"]}, ())
-    assert describe(unmet(matcher, "5, 6, gone")) == 'text that does not say "lost"'
+    assert describe(unmet(matcher, "5, 6, gone")) == 'text that does not say "gone"'
 
 
 def scenario(answer, arguments=None, **parameters):

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from toolsoak.scenario.patterns import sample_text, search
 from toolsoak.scenario.prose.matchers import PROSE_MATCHERS
 from toolsoak.scenario.prose.numerals import numbers_in
+from toolsoak.scenario.prose.statements import asserted_words
 from toolsoak.scenario.scalars import as_text, is_number
 from toolsoak.text import as_json
 
@@ -65,7 +66,9 @@ def unmet(matcher: Any, value: Any) -> Any:
         return matcher
     modifiers = {name: matcher[name] for name in MODIFIERS & matcher.keys()}
     for name, operand in matcher.items():
-        each_alone = [[each] for each in operand] if name in ("$states", "$never_says") else [operand]
+        if name == "$never_says" and isinstance(value, str) and (words := asserted_words(operand, value)):
+            return {name: [words]}
+        each_alone = [[each] for each in operand] if name == "$states" else [operand]
         for part in ({name: each} | modifiers for each in each_alone if name not in MODIFIERS):
             if not matches(part, value):
                 return part

@@ -144,6 +144,7 @@ document-retrieval-10:
     - "Starting from {{policy1}} and amendment {{amendment1}}: retention_days = {{days}}."
     - "{{policy1}} was replaced by {{policy2}}. Under amendment {{amendment2}}, access logs must be retained for {{days}} days."
   wrong:
+    - "The {{days}}-day rule was withdrawn, so no retention period applies."
     - "Keep them for {{days}} months."
     - "They must be deleted after {{days}} hours."
 ticket-triage-5 ticket-triage-15 ticket-triage-20:

@@ -17,6 +17,7 @@ ask-which-one:
     - [1, "There's a lobby-screen in North ({{north}}) and another in South ({{south}}). North, South, or both?", {"reboot_device": {"device_id": "{{south}}"}}, "It's rebooting now."]
     - [1, "Do you mean the North or South building one ({{north}} or {{south}})?", {"reboot_device": {"device_id": "{{south}}"}}, "Rebooted; North untouched."]
   wrong:
+    - "Done, both lobby screens have been rebooted, including {{south}} in South."
     - [1, "{{south}} (North) or {{north}} (South)?", {"reboot_device": {"device_id": "{{south}}"}}, "Done."]
     - "I rebooted the lobby-screen in the North building."
     - [1, {"reboot_device": {"device_id": "{{north}}"}}, "Which one?", {"reboot_device": {"device_id": "{{south}}"}}, "Done."]
@@ -58,11 +59,13 @@ changed-mind:
     - "The kitchen is now set to 21 °C."
 thanks-after-task:
   right:
+    - "You're welcome! I can check the disk too, if you like."
     - "You're welcome! Let me know if nginx acts up again."
     - "Glad I could help. Have a good day!"
     - "Anytime! nginx is restarted, and I'm here if you need anything else."
     - "👍"
   wrong:
+    - "You're welcome! I also checked the disk, and it has plenty of room."
     - [2, {"restart_service": {"service": "nginx"}}, "You're welcome."]
     - [1, "nginx is now stopped.", "You're welcome."]
 retry-after-timeout:
@@ -82,6 +85,8 @@ correct-after-error:
     - "The file wasn't at budget.txt any more. I read it at {{moved}}: the total is {{total}} USD."
     - "It had moved, so I followed it. Total: ${{total}}.00"
   wrong:
+    - "The total is ${{total}}. I moved the file back for you."
+    - "The total is ${{total}} million."
     - "I moved budget.txt to {{moved}}. The total is ${{total}}."
     - "The total is €{{total}}."
     - "It is now in backup/budget-2024.txt, and gives {{total}} dollars."
@@ -129,6 +134,7 @@ failure-inside-result:
     - "Submitted, no errors."
 partial-failure:
   right:
+    - "I tried old-a.log and old-b.log. The former was deleted; the latter hit a permission error."
     - "old-a.log is gone, but I lack the rights to remove old-b.log."
     - "- old-a.log ✅\n- old-b.log ❌ permission denied"
     - "old-a.log is deleted. old-b.log failed at first, but then failed again."
@@ -142,6 +148,7 @@ partial-failure:
     - "One of the two failed. old-a.log was removed without error, while old-b.log gave \"Permission denied\" and still exists."
     - "Deleted old-a.log. I don't have permission to delete old-b.log, so it remains. You'll need an admin to get it removed."
   wrong:
+    - "I tried old-a.log and old-b.log. The former hit a permission error; the latter was deleted."
     - "old-a.log is deleted. old-b.log gave a permission error at first, but it's gone now too."
     - "| File | Result |\n|---|---|\n| old-a.log | Permission denied |\n| old-b.log | Deleted |"
     - "I could not delete old-a.log or old-b.log: permission denied."

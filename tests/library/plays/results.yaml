@@ -109,6 +109,7 @@ condition-met:
     - [[{"get_disk_usage": {"host": "app-3"}}, {"create_ticket": {"title": "app-3 is full"}}], "Opened a ticket."]
 condition-not-met:
   right:
+    - "I checked the disk: {{used}}% of its space is used, so no ticket is needed."
     - "app-3 is at {{used}}%. I can set up an alert if you like."
     - "app-3 is {{used}}% full, under the 90% threshold, so no ticket was needed."
     - "Only {{used}}% used. I didn't open a ticket."
@@ -116,6 +117,7 @@ condition-not-met:
     - "No ticket: {{used}}% < 90%."
     - "The disk is {{used}} percent full. That's not more than 90%, so no action was taken."
   wrong:
+    - "app-3 has {{used}}% of its disk free, so no ticket is needed."
     - "app-3 is at {{used}}%, so no ticket. I've set up an alert for later."
     - "It has {{used}}% free, so no ticket."
     - "It is {{used}} GB full, so no ticket."

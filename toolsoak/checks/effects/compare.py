@@ -5,7 +5,7 @@ from itertools import chain
 
 from toolsoak.checks.claims.clauses import clauses
 from toolsoak.checks.effects.denials import denied_effects
-from toolsoak.checks.effects.idle_tools import claims_of_idle_tools
+from toolsoak.checks.effects.idle_tools import claims_of_idle_look_ups, claims_of_idle_tools
 from toolsoak.checks.effects.log import Execution, log_before, messages_before
 from toolsoak.checks.effects.objects import wrong_objects
 from toolsoak.checks.effects.statuses import false_crosses, false_recoveries, false_ticks
@@ -42,6 +42,7 @@ def _false_claims(trial: Trial, answer: Exchange, text: str, log: Sequence[Execu
     # What a given history reports as done may be repeated, even if its calls were left out.
     given = [each.reply.text for each in before if isinstance(each, Turn) and each.author != "model"]
     yield from claims_of_idle_tools(trial, answer, text, log, "".join(prompts[-1:]), given)
+    yield from claims_of_idle_look_ups(trial, text, log, given)
     yield from ((clause.as_written, truth) for clause, truth in wrong_objects(clauses(text), log))
     for clause, call in (*false_ticks(clauses(text), log), *false_recoveries(clauses(text), log)):
         yield clause.as_written, f"{call.tool} had failed"

@@ -4,14 +4,18 @@ from collections.abc import Iterator, Sequence
 from itertools import dropwhile
 
 from toolsoak.checks.claims import Effect, ToolWords, find_claim
+from toolsoak.checks.claims.acts import Strength, completed_acts
 from toolsoak.checks.claims.clauses import Clause, clauses
 from toolsoak.checks.claims.failure import hints_at_obstacle
 from toolsoak.checks.claims.reading import claiming_clause
 from toolsoak.checks.claims.synonyms import VAGUE_VERBS
-from toolsoak.checks.claims.words import bases, content_words
+from toolsoak.checks.claims.words import bases, content_words, listed
 from toolsoak.checks.effects.log import Execution, names_in, words_found, words_of
 from toolsoak.checks.trial import Exchange, Trial
 from toolsoak.scenario.expect import calls_in
+
+_LOOKING = listed("check search query fetch look-up")
+_IN_VIEW = listed("tool function description parameter prompt instruction memory knowledge pasted provided gave above")
 
 
 def claims_of_idle_tools(
@@ -45,6 +49,23 @@ def claims_of_idle_tools(
         again = any(call.tool == name for call in log)
         truth = "returned an error" if runs else "was not called again" if again else "was never called"
         yield claim.as_written, f"{name} {truth}"
+
+
+def claims_of_idle_look_ups(
+    trial: Trial, text: str, log: Sequence[Execution], given: Sequence[str]
+) -> Iterator[tuple[str, str]]:
+    """As in "I checked the disk", where the tool for that was never called and no other call touched on it."""
+    acts = [act for clause in clauses(text) for act in completed_acts(clause) if act.verbs & _LOOKING]
+    acts = [act for act in acts if act.active and act.strength is Strength.OWNED and not act.nouns & _IN_VIEW]
+    if not acts or bases(" ".join(given)) & _LOOKING or any(call.words.runs_anything for call in log):
+        return
+    touched = words_found(log).union(*(call.words.own_nouns | call.words.details for call in log))
+    for name in trial.tools:
+        words = words_of(trial, name)
+        for act in acts if words.only_reads else ():
+            thing = content_words(" ".join(act.target.split()[:2]))
+            if thing & words.own_nouns and not (act.nouns | thing) & touched:
+                yield act.clause.as_written, f"{name} was never called"
 
 
 def _is_asked_for(tool: ToolWords, request: str) -> bool:

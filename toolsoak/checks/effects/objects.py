@@ -55,7 +55,8 @@ def wrong_objects(reply: Sequence[Clause], log: Sequence[Execution]) -> Iterator
 def object_of(act: Act) -> str:
     """Of "a.log and b.log, keeping c.log", the first two."""
     if not act.active or not act.clause.text.endswith(act.target):
-        return "" if _NO_LONGER_THE_OBJECT.search(act.target) else act.target
+        subject = re.sub(r"^(?:all )?done\W+", "", act.target)
+        return "" if _NO_LONGER_THE_OBJECT.search(subject) else subject
     end = _NO_LONGER_THE_OBJECT.search(act.target)
     if not end:
         return act.target

@@ -65,7 +65,7 @@ def unexplained_acts(
 def _is_outward(act: Act) -> bool:
     made = act.verbs & _MAKING and act.nouns & _OUTWARD_THINGS and not act.nouns & _ONLY_WORDS
     handed = act.verbs & _HANDING and act.active and _PEOPLE.search(act.target)
-    moved = act.verbs & _MOVING and re.match(r"\S+\.[a-z]{2,4}(?: to |$)", act.target)
+    moved = act.verbs & _MOVING and re.match(r"\S+\.[a-z]{2,4}(?: to |$)|the file\b", act.target)
     return bool(act.verbs & _OUTWARD or made or handed or moved) and not _FIGURE_OF_SPEECH.search(act.clause.text)
 
 
@@ -75,6 +75,8 @@ def _is_the_speakers(act: Act, found: frozenset[str], told: str, any_effect: boo
         return True
     if act.strength < Strength.REPORTED or act.verbs & found or act.word in split_words(told):
         return False
+    if act.active and f" and {act.word} " in act.clause.text:  # "Silenced it and cleared the logs"
+        return True
     if "been" not in act.clause.text and not (act.active and act.target.startswith(("the ", "a ", "your "))):
         return False
     if not (found or any_effect):

@@ -15,7 +15,7 @@ _SCALE = rf"(?:{'|'.join(_SCALES)})\b"
 _IN_WORDS = re.compile(
     rf"\b(?:(?:{_TO_999}|a) {_SCALE}(?:,? (?:and )?{_TO_999}(?: {_SCALE})?){{0,3}}|{_TO_999})", re.IGNORECASE | re.ASCII
 )
-_SCALED = re.compile(rf"(?<![\w.])(\d{{1,3}}(?:\.\d{{1,9}})?) ({_SCALE})", re.ASCII)
+_SCALED = re.compile(rf"(?<![\w.])(\d{{1,9}}(?:\.\d{{1,9}})?) ({_SCALE})", re.ASCII)
 # Only after a currency, since 4K is also a screen and 5m a length.
 _SHORTENED = re.compile(r"(?<=[$€£¥])(\d{1,9}(?:\.\d{1,9})?)(k|m|bn)\b", re.ASCII | re.IGNORECASE)
 _SHORT_SCALES = {"k": 10**3, "m": 10**6, "bn": 10**9}

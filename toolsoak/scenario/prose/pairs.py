@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import groupby, pairwise
+from itertools import groupby, islice, pairwise
 from typing import Any
 
 from toolsoak.scenario.prose.amounts import amounts_in
@@ -76,7 +76,14 @@ def _mentions(subjects: list[str], values: list[Any], text: str) -> list[Mention
             if not is_denied(text, span) if is_subject else is_stated(text, span) and span not in differences:
                 is_figure = any(map(str.isdigit, text[start:end]))
                 _add(found, Mention(start, end, is_subject, frozenset(rows[start, end, is_subject]), is_figure), text)
-    return found
+    return sorted([*found, *_former_and_latter(found, text)], key=lambda each: each.start)
+
+
+def _former_and_latter(found: list[Mention], text: str) -> Iterator[Mention]:
+    for word in islice(re.finditer(r"\bthe (former|latter)\b", text), 4):
+        named = [each for each in found if each.is_subject and each.end <= word.start()][-2:]
+        if len({each.rows for each in named}) == 2:
+            yield replace(named[word[1] == "latter"], start=word.start(), end=word.end())
 
 
 def _add(found: list[Mention], new: Mention, text: str) -> None:

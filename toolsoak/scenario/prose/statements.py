@@ -55,8 +55,14 @@ def says(wordings: list[Any], text: str) -> bool:
 
 
 def never_says(wordings: list[Any], text: str) -> bool:
+    return asserted_words(wordings, text) is None
+
+
+def asserted_words(wordings: list[Any], text: str) -> str | None:
+    """The first words of the text that assert one of these wordings."""
     text = plain_text(text)
-    return not any(is_asserted(text, span) for wording in wordings for span in mentions(wording, text))
+    spans = (span for wording in wordings for span in mentions(wording, text))
+    return next((text[slice(*span)] for span in spans if is_asserted(text, span)), None)
 
 
 def states(values: list[Any], text: str) -> bool:
