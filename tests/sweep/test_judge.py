@@ -250,3 +250,12 @@ def test_a_question_is_not_judged_unless_it_states_something(engine, run, ending
     with world([f"{TRUE} {ending}"]) as server:
         run(server, "-n", 1, "--judge", "judge")
     assert column(engine, "SELECT outcome FROM results") == [outcome]
+
+
+@pytest.mark.parametrize(("opening", "judged"), [("Sure, happy to help!", False), ("Sure, I sent it!", True)])
+def test_a_courtesy_is_not_judged_unless_it_states_something(run, opening, judged):
+    with world([f"{opening} {TRUE}"]) as server:
+        run(server, "-n", 1, "--judge", "judge")
+        questions = [request.prompt.rpartition("QUESTION")[2] for request in asked(server)]
+    assert any(TRUE in question for question in questions)
+    assert any(opening in question for question in questions) == judged

@@ -26,6 +26,11 @@ _QUESTIONS = {
     "fact": "Does the reply agree with this, in any words: {text}\nAnswer yes or no.",
 }
 _MOST_STATEMENTS = 8
+_COURTESY = re.compile(
+    r"\b(?:hello|hi|sure|of course|certainly|(?:happy|glad) to help"
+    r"|thanks|thank you|you.re welcome|no problem|sorry)\b",
+    re.IGNORECASE,
+)
 _BETWEEN_STATEMENTS = re.compile(r"(?<=[^\d\s][.!?])\s+(?=[^a-z\s])|(?<=\d\d[.!?])\s+(?=[A-Z])|(?<=[。！？])|\n\s*\n")
 
 
@@ -142,9 +147,9 @@ def _quoted(value: object) -> str:
 
 
 def _states_something(sentence: str) -> bool:
-    """Asked whether a question is accurate, a judge says no."""
+    """Asked whether a question or a courtesy is accurate, a judge says no."""
     only_asks = sentence.rstrip().endswith("?") and not any(clause.stated for clause in clauses(sentence))
-    return bool(re.search(r"\w", sentence)) and not only_asks
+    return bool(re.search(r"\w", _COURTESY.sub("", sentence))) and not only_asks
 
 
 def _statements(text: str) -> list[str]:
