@@ -27,6 +27,9 @@ def _refuse_default_ports(event, arguments):
 sys.addaudithook(_refuse_default_ports)
 # A shell's background job inherits Ctrl-C as ignored, and would pass that on to the processes that tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+# So does nohup with a hangup. A handler that does nothing shields the tests alike, and is not passed on.
+if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
+    signal.signal(signal.SIGHUP, lambda *_: None)
 
 
 def _isolate(patch, home):
