@@ -131,6 +131,43 @@ TABLE = [
         ["E123 Leipzig", "E12: Leipzig or Bonn", "Leipzig"],
     ),
     (
+        {"states": 21},
+        [
+            "I changed it from 19 to 21.",
+            "It was 19, but is now 21.",
+            "21 (previously 19)",
+            "It is open from 21 to the end.",
+            "The count was 21, and it is now finished.",
+            "It was previously 21.",
+            "The total, as I checked, was 21.",
+            "I moved the boxes from room 21 to the hall.",
+            "It went from 21 to 19, and is back at 21.",
+        ],
+        [
+            "I changed the thermostat from 21 °C to 19 °C.",
+            "It moved from port 21 to port 19.",
+            "It dropped from 21 to 19.",
+            "It was 21, but is now 19.",
+            "It used to be on 21; now it's on 19.",
+            "19 (was 21)",
+            "It is 19, down from 21.",
+        ],
+    ),
+    (
+        {"states": "Cobalt"},
+        ["Switched from Basic to Cobalt.", "It moved from Cobalt to the hub.", "It was Cobalt, and is now 3 days old."],
+        [
+            "Your plan was switched from Cobalt to Basic.",
+            'Renamed from "Cobalt" to "Basic".',
+            "Basic, formerly Cobalt.",
+        ],
+    ),
+    (
+        {"states": ["$5", "$8"]},
+        ["The price rose from $5 to $8.", "It is $8 (was $5).", "It was $5 and is now $8."],
+        ["The price rose from $5 to $9. Postage is $8."],
+    ),
+    (
         {"says": "running|up"},
         ["It's up.", "**Status:** Running ✅"],
         ["It isn't currently running.", "Running: no", "upset"],
@@ -199,6 +236,7 @@ def test_matcher(written, right, wrong):
 def test_a_failure_names_the_part_at_fault():
     matcher = read_answer({"states": [5, 6], "never_says": ["late", "lost|gone"]}, ())
     assert describe(unmet(matcher, "5, 6, gone")) == 'text that does not say "gone"'
+    assert describe(unmet(read_answer({"states": [5, 6, 7]}, ()), "It rose from 5 to 6.")) == 'text that states "7"'
 
 
 def scenario(answer, arguments=None, **parameters):

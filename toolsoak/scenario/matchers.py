@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from toolsoak.scenario.patterns import sample_text, search
 from toolsoak.scenario.prose.matchers import PROSE_MATCHERS
 from toolsoak.scenario.prose.numerals import numbers_in
-from toolsoak.scenario.prose.statements import asserted_words
+from toolsoak.scenario.prose.statements import asserted_words, unstated
 from toolsoak.scenario.scalars import as_text, is_number
 from toolsoak.text import as_json
 
@@ -68,10 +68,10 @@ def unmet(matcher: Any, value: Any) -> Any:
     for name, operand in matcher.items():
         if name == "$never_says" and isinstance(value, str) and (words := asserted_words(operand, value)):
             return {name: [words]}
-        each_alone = [[each] for each in operand] if name == "$states" else [operand]
-        for part in ({name: each} | modifiers for each in each_alone if name not in MODIFIERS):
-            if not matches(part, value):
-                return part
+        if name == "$states" and isinstance(value, str) and (lacking := unstated(operand, value)):
+            return {name: lacking[:1]}
+        if name not in MODIFIERS and not matches(part := {name: operand} | modifiers, value):
+            return part
     return matcher
 
 

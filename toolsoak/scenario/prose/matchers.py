@@ -80,7 +80,7 @@ def _paired(pairs: dict[str, Any]) -> list[str]:
 
 PROSE_MATCHERS = {
     "states": ProseMatcher(
-        "Text that gives each of these values: not denied, not one of two guesses, and in no other unit.",
+        "Text that gives each of these values: not denied or replaced, not one of two guesses, and in no other unit.",
         _read_wordings,
         states,
         lambda values: f"text that states {_listed(values, 'and')}",

@@ -27,6 +27,17 @@ _MODAL = re.compile(
     r"default|usual\w*|normally|typical\w*|standard|commonly|often)\b"
 )
 _GUESS = re.compile(r"\b(?:maybe|perhaps|possibly|either|(?:might|may|could) be|not sure|guess)\b[^,]*$")
+_CHANGED = "changed|switched|updated|renamed|rescheduled|upgraded|downgraded"
+# Before a name these may tell of a journey, whose start stays true.
+_NUMBER_CHANGED = "moved|went|gone|rose|risen|fell|fallen|dropped|grew|grown|raised|lowered|reduced|increased|decreased"
+_FROM = r"\b(?:{})(?: [^\s,;]+){{0,6}} from (?:[a-z]+ )?[\"']?$"
+_CHANGED_FROM, _NUMBER_CHANGED_FROM = re.compile(_FROM.format(_CHANGED)), re.compile(_FROM.format(_NUMBER_CHANGED))
+_TO = re.compile(r"""["']?(?: [a-z]+){0,2} to (?P<number>(?:[a-z]+ )?[-$€£]?\d)?""")
+_WAS = re.compile(r"\b(?:was|were|used to be)(?: [a-z]+){0,3} $")
+_NOW_A_NUMBER = re.compile(
+    r"(?: [a-z]+){0,2}[,;]?(?: (?:but|and|it|they|is|are))* now(?: (?:it|is|at|on|port))* [-$€£]?\d"
+)
+_FORMERLY = re.compile(r"(?:\((?:was|previously|formerly)|[(,] ?(?:formerly|up from|down from)) (?:port )?[\"']?$")
 
 
 def sentence_around(text: str, span: Span) -> tuple[str, str]:
@@ -52,6 +63,16 @@ def is_stated(text: str, span: Span) -> bool:
     before, after = sentence_around(text, span)
     asked = re.fullmatch(r"[^,;—(]*\?", after) and re.match(r" ?(?:is|are|was|does|do|could)\b", before)
     return not (is_denied(text, span) or asked or _GUESS.search(_NEW_THOUGHT.split(before)[-1]))
+
+
+def is_replaced(text: str, span: Span) -> bool:
+    """As 5 is in "changed from 5 to 8", "was 5, but is now 8" and "8 (previously 5)"."""
+    before, after = sentence_around(text, span)
+    is_number = text[slice(*span)].lstrip("-$€£")[:1].isdigit()
+    to = _TO.match(after)
+    if to and (_CHANGED_FROM.search(before) or (is_number and to["number"] and _NUMBER_CHANGED_FROM.search(before))):
+        return True
+    return bool(_FORMERLY.search(before) or (is_number and _WAS.search(before) and _NOW_A_NUMBER.match(after)))
 
 
 def is_asserted(text: str, span: Span, even_in_question: bool = False) -> bool:

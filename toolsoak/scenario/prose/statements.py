@@ -6,7 +6,7 @@ from typing import Any
 
 from toolsoak.scenario.prose.amounts import Amount, amounts_in, as_amount
 from toolsoak.scenario.prose.plain import plain_text
-from toolsoak.scenario.prose.stance import Span, is_asserted, is_stated, sentence_around, sentences
+from toolsoak.scenario.prose.stance import Span, is_asserted, is_replaced, is_stated, sentence_around, sentences
 from toolsoak.scenario.prose.times import as_time, times_in
 from toolsoak.scenario.prose.wording import pattern_of
 from toolsoak.scenario.scalars import as_text
@@ -66,8 +66,24 @@ def asserted_words(wordings: list[Any], text: str) -> str | None:
 
 
 def states(values: list[Any], text: str) -> bool:
+    return not unstated(values, text)
+
+
+def unstated(values: list[Any], text: str) -> list[Any]:
     text = plain_text(text)
-    return all(any(is_stated(text, span) for span in _unhedged(value, text)) for value in values)
+
+    def counts(value: Any, span: Span) -> bool:
+        if not is_replaced(text, span):
+            return True
+        # Both sides of a change may be wanted.
+        sentence = " ".join(sentence_around(text, span))
+        return any(mentions(other, sentence) for other in values if other != value)
+
+    return [
+        value
+        for value in values
+        if not any(is_stated(text, span) and counts(value, span) for span in _unhedged(value, text))
+    ]
 
 
 def _unhedged(value: Any, text: str) -> Iterator[Span]:
