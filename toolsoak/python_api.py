@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from toolsoak.analysis.cells import sweep_report
-from toolsoak.analysis.recommend import parse_size
+from toolsoak.analysis.memory_limit import parse_size
 from toolsoak.analysis.search import SearchReport, search_report
 from toolsoak.analysis.shapes import SweepReport
 from toolsoak.errors import InputError

@@ -9,7 +9,8 @@ from toolsoak.analysis.cells import sweep_report
 from toolsoak.analysis.compare import Axis, Comparison, compare
 from toolsoak.analysis.findings import SweepFindings
 from toolsoak.analysis.history import History, history
-from toolsoak.analysis.recommend import Recommendation, parse_size
+from toolsoak.analysis.memory_limit import parse_size
+from toolsoak.analysis.recommendation import Recommendation
 from toolsoak.analysis.search import SearchReport, default_reliability, search_report
 from toolsoak.analysis.shapes import SweepReport
 from toolsoak.render.formats import FORMATS, render_as

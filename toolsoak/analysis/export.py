@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import Engine
 
 from toolsoak.analysis.findings import SweepFindings
-from toolsoak.analysis.recommend import Candidate, Recommendation
+from toolsoak.analysis.recommendation import Candidate, Recommendation
 from toolsoak.analysis.repeats import describe_repeats
 from toolsoak.analysis.samples import Selection
 from toolsoak.analysis.shapes import Cell, Document, Subject, SweepReport

@@ -6,11 +6,13 @@ from functools import cached_property
 from sqlalchemy import Engine
 
 from toolsoak.analysis.cells import sweep_report
-from toolsoak.analysis.recommend import DEFAULT_RELIABILITY, Recommendation, recommend
+from toolsoak.analysis.recommend import recommend
+from toolsoak.analysis.recommendation import Recommendation
 from toolsoak.analysis.samples import EVERYTHING, Selection, require_whole_trials
 from toolsoak.analysis.search import search_report
 from toolsoak.analysis.shapes import SweepReport
 from toolsoak.errors import InputError
+from toolsoak.search.goal import DEFAULT_RELIABILITY
 from toolsoak.store.browse import Result, TrialFilter, list_results, results_by_id
 from toolsoak.store.search_results import search_of
 from toolsoak.store.sweeps import Sweep

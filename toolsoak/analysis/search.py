@@ -9,7 +9,8 @@ from sqlalchemy import Engine
 
 from toolsoak.analysis.notes import how_checked
 from toolsoak.analysis.ranking import Ranking
-from toolsoak.analysis.recommend import Candidate, Recommendation, describe_choice
+from toolsoak.analysis.recommend_summary import describe_choice
+from toolsoak.analysis.recommendation import Candidate, Recommendation
 from toolsoak.analysis.search_candidates import Tried, passed_over, tried
 from toolsoak.analysis.shapes import SweepReport
 from toolsoak.analysis.wording import roughly, subject_name

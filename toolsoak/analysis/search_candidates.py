@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from toolsoak.analysis.recommend import Candidate, Status
+from toolsoak.analysis.recommendation import Candidate, Status
 from toolsoak.analysis.shapes import ModelSummary, Subject
 from toolsoak.outcome import ERRORS, Outcome
 from toolsoak.search.course import Stored

@@ -3,7 +3,7 @@
 import click
 
 from toolsoak.analysis.export import export
-from toolsoak.analysis.recommend import parse_size
+from toolsoak.analysis.memory_limit import parse_size
 from toolsoak.analysis.samples import Selection
 from toolsoak.cli.result_options import as_document, rate, selection_options, write
 from toolsoak.render.modelfile import modelfile

@@ -3,7 +3,7 @@
 import click
 
 from toolsoak.analysis.findings import SweepFindings
-from toolsoak.analysis.recommend import parse_size
+from toolsoak.analysis.memory_limit import parse_size
 from toolsoak.analysis.samples import Selection
 from toolsoak.analysis.search import SearchReport, default_reliability
 from toolsoak.cli.result_options import as_document, format_option, rate, selection_options

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from toolsoak.analysis.recommend import Candidate
+from toolsoak.analysis.recommendation import Candidate
 from toolsoak.analysis.shapes import Cell, ModelSummary, ProbeCurve, Subject, SweepReport
 from toolsoak.analysis.wording import ranked_names, subject_names
 from toolsoak.render.geometry import Axis, apart

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from toolsoak.analysis.findings import SweepFindings
-from toolsoak.analysis.recommend import Candidate, Recommendation, Status
+from toolsoak.analysis.recommendation import Candidate, Recommendation, Status
 from toolsoak.analysis.search import SearchReport
 from toolsoak.analysis.shapes import SweepReport
 from toolsoak.analysis.wording import ranked_names, subject_name, subject_names

@@ -3,7 +3,7 @@
 from rich.console import Console
 from rich.text import Text
 
-from toolsoak.analysis.recommend import Recommendation
+from toolsoak.analysis.recommendation import Recommendation
 from toolsoak.analysis.wording import at_slots, duration
 from toolsoak.render.terminal.layout import Row, print_notes, print_paragraph, print_table, rate_style
 from toolsoak.render.verdict import Ruling, rulings
