@@ -11,7 +11,7 @@ from benchmarks.beside_inspect import busy_share, faultless
 from benchmarks.contestants import TOOLSOAK, measure
 from tests.rig import Rig
 from tests.services import Postgres, Redis
-from toolsoak.analysis.cells import sweep_report
+from toolsoak.report.cells import sweep_report
 from toolsoak.store.queue import DEFAULT_TIMES, Claimant, claim
 from toolsoak.store.sweeps import find_sweep
 

@@ -7,11 +7,11 @@ import random
 import sys
 from statistics import fmean
 
-from toolsoak.analysis.changes import Conditions
-from toolsoak.analysis.contrasts import contrasts, match
-from toolsoak.analysis.gate import regressions
-from toolsoak.analysis.gate_references import against
-from toolsoak.analysis.samples import Origin, Sample
+from toolsoak.gate.decide import regressions
+from toolsoak.gate.references import against
+from toolsoak.report.changes import Conditions
+from toolsoak.report.contrasts import contrasts, match
+from toolsoak.report.samples import Origin, Sample
 from toolsoak.stats.differences import Counts, difference_interval
 from toolsoak.stats.intervals import suite_score, wilson
 from toolsoak.stats.sequential import anytime_interval, decide

@@ -16,7 +16,7 @@ from dataclasses import dataclass, field
 from types import SimpleNamespace
 
 from tests import scripted_server
-from toolsoak.inference.link import Link
+from toolsoak.servers.link import Link
 
 _LOOK_AGAIN_SECONDS = 0.001
 

@@ -5,8 +5,8 @@ import asyncio
 from tests.scripted_server import ScriptedServer
 from toolsoak.agent.agent import Agent, Task
 from toolsoak.checks.grade import grade
-from toolsoak.inference.connect import connect
 from toolsoak.scenario.model import Scenario
+from toolsoak.servers.connect import connect
 from toolsoak.settings import Overrides
 from toolsoak.variants.variant import parse_variant
 

@@ -8,11 +8,12 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from toolsoak.analysis.cells import sweep_report
-from toolsoak.analysis.memory_limit import parse_size
-from toolsoak.analysis.search import SearchReport, search_report
-from toolsoak.analysis.shapes import SweepReport
+from toolsoak.choose.memory_limit import parse_size
+from toolsoak.choose.search import SearchReport, search_report
 from toolsoak.errors import InputError
+from toolsoak.report.cells import sweep_report
+from toolsoak.report.shapes import SweepReport
+from toolsoak.runner.slots import SlotCount
 from toolsoak.store.browse import Result, TrialFilter, list_results
 from toolsoak.store.database import open_database
 from toolsoak.store.sweeps import find_sweep
@@ -23,7 +24,6 @@ from toolsoak.sweep.files import load_sweep
 from toolsoak.sweep.plan import MAX_TRIALS, plan_sweep
 from toolsoak.sweep.search_request import load_search, submit_search
 from toolsoak.sweep.servers import Placement
-from toolsoak.sweep.slots import SlotCount
 from toolsoak.sweep.start import LocalRun
 from toolsoak.sweep.status import unserved
 from toolsoak.sweep.submit import submit

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
 
+from toolsoak.matching.matchers import MISSING, matches
+from toolsoak.matching.schema import violation
 from toolsoak.scenario.expect import READ_ONLY, Alternatives, CallGroup, Expect, ExpectedCall, Step, as_group, calls_in
-from toolsoak.scenario.matchers import MISSING, matches
 from toolsoak.scenario.model import Scenario
-from toolsoak.scenario.schema import violation
 from toolsoak.transcript import Call, Offer
 
 Standing = Literal["expected", "failed", "allowed", "forbidden", "wrong"]

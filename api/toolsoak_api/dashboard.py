@@ -5,17 +5,17 @@ from urllib.parse import urlencode
 
 from fastapi import APIRouter, Query, Request, Response
 
-from toolsoak.analysis.absences import missed_runs
-from toolsoak.analysis.cells import sweep_report
-from toolsoak.analysis.findings import SweepFindings
-from toolsoak.analysis.night import watched_night
-from toolsoak.analysis.review import review_trial
-from toolsoak.analysis.samples import Selection
+from toolsoak.choose.findings import SweepFindings
+from toolsoak.gate.night import watched_night
 from toolsoak.nightly.source import known_edits
 from toolsoak.outcome import Outcome
 from toolsoak.render.arrangement import all_cells
 from toolsoak.render.formats.html import sweep_page
 from toolsoak.render.trial import narrate
+from toolsoak.report.absences import missed_runs
+from toolsoak.report.cells import sweep_report
+from toolsoak.report.review import review_trial
+from toolsoak.report.samples import Selection
 from toolsoak.store.browse import Id, Label, TrialFilter, count_by_outcome, find_cell, list_results, sweep_names
 from toolsoak.store.results import read_cells, recent_sweep_ids
 from toolsoak.store.schedules import list_schedules

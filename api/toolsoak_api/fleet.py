@@ -5,8 +5,8 @@ from datetime import datetime
 from fastapi import APIRouter, Request
 from pydantic import ConfigDict
 
-from toolsoak.analysis.shapes import Document
 from toolsoak.nightly.schedule import add_schedule
+from toolsoak.report.shapes import Document
 from toolsoak.scenario.catalog import builtin_scenarios, find_builtin
 from toolsoak.store.schedules import Schedule, find_schedule, list_schedules, remove_schedule
 from toolsoak.store.workers import State, list_workers

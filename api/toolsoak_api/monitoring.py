@@ -7,9 +7,9 @@ from fastapi import APIRouter
 from fastapi.responses import PlainTextResponse
 from sqlalchemy import Engine
 
-from toolsoak.analysis.gate_result import State
-from toolsoak.analysis.watch import Watched, watched
 from toolsoak.errors import UnavailableError
+from toolsoak.gate.result import State
+from toolsoak.gate.watch import Watched, watched
 from toolsoak.outcome import Outcome
 from toolsoak.store.browse import count_by_outcome
 from toolsoak.store.clock import current_time

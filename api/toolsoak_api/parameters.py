@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from pydantic_core import PydanticCustomError
 from sqlalchemy import Engine
 
-from toolsoak.analysis.samples import Selection
+from toolsoak.report.samples import Selection
 from toolsoak.store.browse import Id, Label, TrialFilter
 from toolsoak.store.sweeps import Sweep, find_sweep
 from toolsoak.text import printable

@@ -13,7 +13,7 @@ from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from toolsoak.scenario.mistake import closest
+from toolsoak.mistake import closest
 from toolsoak.text import excerpt
 
 HEADER = "toolsoak-warning"

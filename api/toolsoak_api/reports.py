@@ -5,15 +5,15 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
-from toolsoak.analysis.cells import sweep_report
-from toolsoak.analysis.compare import Axis, Comparison, compare
-from toolsoak.analysis.findings import SweepFindings
-from toolsoak.analysis.history import History, history
-from toolsoak.analysis.memory_limit import parse_size
-from toolsoak.analysis.recommendation import Recommendation
-from toolsoak.analysis.search import SearchReport, default_reliability, search_report
-from toolsoak.analysis.shapes import SweepReport
+from toolsoak.choose.findings import SweepFindings
+from toolsoak.choose.memory_limit import parse_size
+from toolsoak.choose.recommendation import Recommendation
+from toolsoak.choose.search import SearchReport, default_reliability, search_report
+from toolsoak.gate.history import History, history
 from toolsoak.render.formats import FORMATS, render_as
+from toolsoak.report.cells import sweep_report
+from toolsoak.report.compare import Axis, Comparison, compare
+from toolsoak.report.shapes import SweepReport
 from toolsoak.store.browse import Label
 from toolsoak.text import printable
 from toolsoak_api.parameters import Database, NamedSweep, Only, Reliability, SweepCount

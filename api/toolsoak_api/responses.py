@@ -8,12 +8,12 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment
 
-from toolsoak.analysis.review import not_checked
 from toolsoak.outcome import Flag
 from toolsoak.render.formats import FORMATS
 from toolsoak.render.pages import environment
 from toolsoak.render.progress import describe_progress, describe_search_progress, describe_status
 from toolsoak.render.terminal.schedules import describe_outdated
+from toolsoak.report.review import not_checked
 from toolsoak_api.remarks import warnings_for
 
 

@@ -6,12 +6,12 @@ from typing import Annotated, Any, Literal, Self
 
 from fastapi import APIRouter, Query, Request, Response
 
-from toolsoak.analysis.shapes import Document
 from toolsoak.errors import InputError, UnavailableError
+from toolsoak.judge.connect import is_own_judge_server
+from toolsoak.report.shapes import Document
 from toolsoak.scenario.catalog import find_builtin
 from toolsoak.store.browse import Id
 from toolsoak.store.sweeps import Progress, Sweep, cancel, list_sweeps, progress_of
-from toolsoak.sweep.judges import is_own_judge_server
 from toolsoak.sweep.plan import plan_sweep
 from toolsoak.sweep.spec import SweepSpec
 from toolsoak.sweep.status import Status, Wait, sweep_status, unserved

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from toolsoak.analysis.history import Gap, Point, Series
+from toolsoak.gate.history import Gap, Point, Series
 from toolsoak.render.geometry import Axis
 
 

@@ -5,8 +5,8 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
-from toolsoak.analysis.shapes import Document
 from toolsoak.errors import NotFoundError
+from toolsoak.report.shapes import Document
 from toolsoak.store.browse import Result, list_results, results_by_id
 from toolsoak.store.transcripts import Attempt, load_trial
 from toolsoak.transcript import Transcript

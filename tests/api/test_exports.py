@@ -7,7 +7,7 @@ from markdown_it import MarkdownIt
 
 from tests.api.stored import HOSTILE
 from tests.sweeps import rows
-from toolsoak.analysis.findings import SweepFindings
+from toolsoak.choose.findings import SweepFindings
 from toolsoak.render.formats import render_as
 from toolsoak.render.spreadsheet import inert
 from toolsoak.store import tables

@@ -9,8 +9,8 @@ from tests.plays import calls, transcript_of, verdict_of
 from tests.trials import document, expected, tool
 from toolsoak import route
 from toolsoak.checks.grade import grade
+from toolsoak.matching.matchers import pair_up
 from toolsoak.outcome import Flag
-from toolsoak.scenario.matchers import pair_up
 from toolsoak.scenario.model import Scenario
 from toolsoak.transcript import Call, ToolResult
 

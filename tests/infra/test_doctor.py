@@ -2,7 +2,7 @@ import pytest
 import sqlalchemy as sa
 
 from toolsoak.demo.daemon import free_port
-from toolsoak.sweep.doctor import memory
+from toolsoak.fleet.doctor import memory
 from toolsoak.transcript import Identity
 
 

@@ -12,9 +12,9 @@ import pytest
 
 from tests.scripted_server import ScriptedServer
 from tests.sweeps import column, passing, scenario
-from toolsoak.analysis.findings import SweepFindings
-from toolsoak.analysis.samples import Selection
+from toolsoak.choose.findings import SweepFindings
 from toolsoak.render.formats import FORMATS, render_as
+from toolsoak.report.samples import Selection
 from toolsoak.store.database import open_database
 from toolsoak.store.sweeps import find_sweep
 from toolsoak.whole_file import write_whole

@@ -14,8 +14,8 @@ from ruamel.yaml import YAML
 from tests.plays import transcript_of
 from toolsoak.agent.replay import right_replies
 from toolsoak.checks.grade import grade
+from toolsoak.matching.scalars import PLACEHOLDER
 from toolsoak.scenario.catalog import find_builtin
-from toolsoak.scenario.scalars import PLACEHOLDER
 from toolsoak.scenario.values import bind, draw
 from toolsoak.transcript import Call, Reply
 

@@ -10,11 +10,11 @@ from tests.scripted_server import ScriptedServer, call
 from tests.tool_servers import open_mcp
 from toolsoak.agent.agent import Agent, Task
 from toolsoak.checks.grade import grade
-from toolsoak.inference.connect import connect
-from toolsoak.inference.protocol import FaultError
+from toolsoak.matching.matchers import mismatch
 from toolsoak.scenario.catalog import find_builtin
-from toolsoak.scenario.matchers import mismatch
 from toolsoak.scenario.model import McpServer
+from toolsoak.servers.connect import connect
+from toolsoak.servers.protocol import FaultError
 from toolsoak.settings import Overrides
 from toolsoak.transcript import Mail
 from toolsoak.variants.variant import parse_variant

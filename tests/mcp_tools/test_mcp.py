@@ -12,8 +12,8 @@ import pytest
 from tests.scripted_server import ScriptedServer
 from tests.tool_servers import open_mcp
 from toolsoak.environments.mcp.launch import find_launch, launches
-from toolsoak.inference.protocol import FaultError
 from toolsoak.scenario.model import McpServer, McpTool
+from toolsoak.servers.protocol import FaultError
 from toolsoak.transcript import ToolResult
 
 NOTES = {"command": sys.executable, "args": [str(Path(__file__).with_name("notes_server.py"))]}

@@ -10,8 +10,8 @@ import pytest
 
 from tests.tool_servers import open_mcp, real_servers
 from toolsoak.environments.toolbox import Environments
-from toolsoak.inference.protocol import FaultError
 from toolsoak.scenario.model import Scenario
+from toolsoak.servers.protocol import FaultError
 
 FILESYSTEM = [{"server": "filesystem"}]
 

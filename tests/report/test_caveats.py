@@ -7,8 +7,8 @@ from datetime import UTC, datetime
 import pytest
 from pytest import approx
 
-from toolsoak.analysis.completion import why_incomplete
 from toolsoak.outcome import ERRORS
+from toolsoak.report.completion import why_incomplete
 from toolsoak.scenario.model import Scenario
 from toolsoak.store import tables
 from toolsoak.sweep.spec import SweepSpec

@@ -9,7 +9,7 @@ import toolsoak
 from tests.scripted_server import Model, ScriptedServer
 from tests.services import MODELS
 from tests.sweeps import passing, scenario
-from toolsoak.analysis.export import Configuration
+from toolsoak.choose.export import Configuration
 from toolsoak.demo.ollama import OLLAMA
 from toolsoak.render.modelfile import modelfile
 

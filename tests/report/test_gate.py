@@ -3,7 +3,7 @@ from xml.etree import ElementTree
 import pytest
 import sqlalchemy as sa
 
-from toolsoak.analysis.gate import gate
+from toolsoak.gate.decide import gate
 from toolsoak.store.sweeps import close_finished
 
 GOOD, WORSE = "x" + "." * 19, "xxxx" + "." * 16

@@ -2,7 +2,7 @@
 
 import pytest
 
-from toolsoak.analysis.edits import edits_between
+from toolsoak.report.edits import edits_between
 
 GOOD, BAD = "." * 20, "x" * 12 + "." * 8
 OLD = {"grader_version": 0}

@@ -2,7 +2,7 @@ import pytest
 from pytest import approx
 from scipy import stats
 
-from toolsoak.analysis.memory_limit import parse_size
+from toolsoak.choose.memory_limit import parse_size
 from toolsoak.errors import InputError
 
 PERFECT = "." * 60

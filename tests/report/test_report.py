@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from pytest import approx
 from statsmodels.stats.proportion import proportion_confint
 
-from toolsoak.analysis.cells import sweep_report
+from toolsoak.report.cells import sweep_report
 from toolsoak.stats.sequential import anytime_interval
 
 NEW_DIGEST = {"identity": {"model_digest": "b" * 64}}

@@ -6,11 +6,11 @@ import pytest
 from jsonschema import Draft202012Validator
 from ruamel.yaml import YAML
 
+from toolsoak.matching.matchers import KEYWORDS
 from toolsoak.package_data import SCENARIOS
 from toolsoak.scenario.catalog import builtin_scenarios, files_in
 from toolsoak.scenario.file_kinds import kind_of
 from toolsoak.scenario.lint import shared_root
-from toolsoak.scenario.matchers import KEYWORDS
 
 ROOT = Path(__file__).parents[2]
 EXAMPLES = Path(__file__).parent / "examples"

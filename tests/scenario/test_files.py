@@ -7,8 +7,8 @@ import pytest
 from ruamel.yaml import YAML
 
 from toolsoak.errors import InputError
+from toolsoak.matching.matchers import mismatch
 from toolsoak.scenario.catalog import builtin_scenarios, find_scenarios
-from toolsoak.scenario.matchers import mismatch
 from toolsoak.scenario.model import Scenario
 from toolsoak.sweep.files import read_sweep_file
 

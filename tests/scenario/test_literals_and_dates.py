@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from tests.plays import calls, transcript_of
 from toolsoak.checks.grade import grade
+from toolsoak.matching.scalars import escape_placeholders
 from toolsoak.scenario.model import Scenario
-from toolsoak.scenario.scalars import escape_placeholders
 from toolsoak.scenario.values import bind, draw
 from toolsoak.transcript import Transcript
 

@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from toolsoak.scenario.matchers import (
+from toolsoak.matching.matchers import (
     KEYWORDS,
     MISSING,
     MODIFIERS,

@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from toolsoak.scenario.schema import Structure, check_parameters, inline_refs, violation, without_mistakes
+from toolsoak.matching.schema import Structure, check_parameters, inline_refs, violation, without_mistakes
 
 DRAFT_4 = "http://json-schema.org/draft-04/schema#"
 POSITIVE = {"type": "number", "minimum": 0, "exclusiveMinimum": True}

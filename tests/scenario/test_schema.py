@@ -2,8 +2,8 @@ import socket
 
 import pytest
 
-from toolsoak.scenario.mistake import Mistake
-from toolsoak.scenario.schema import check_parameters, inline_refs, violation
+from toolsoak.matching.schema import check_parameters, inline_refs, violation
+from toolsoak.mistake import Mistake
 
 PARAMETERS = {
     "type": "object",

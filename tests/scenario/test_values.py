@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from toolsoak.scenario.matchers import matches
+from toolsoak.matching.matchers import matches
 from toolsoak.scenario.model import Scenario
 from toolsoak.scenario.values import bind, draw
 

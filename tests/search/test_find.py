@@ -145,7 +145,7 @@ def test_unscored_trials_neither_prove_a_model_nor_count_against_it(engine, foun
 
 
 def test_weights_that_change_on_the_way_prove_nothing(engine, found, server, monkeypatch):
-    monkeypatch.setattr("toolsoak.inference.http_server.HttpServer.fresh_seconds", 0)
+    monkeypatch.setattr("toolsoak.servers.http_server.HttpServer.fresh_seconds", 0)
 
     def pulled_again(request):
         if len(server.requests) == 10:

@@ -12,9 +12,9 @@ import pytest
 
 from tests.scripted_server import ScriptedServer, call, delay, die, drip, fail, finish, prefill, raw, silent, wire
 from tests.sweeps import column, passing, rows, sweep_of
-from toolsoak.inference.connect import connect
+from toolsoak.runner import waiting
+from toolsoak.servers.connect import connect
 from toolsoak.store.queue import QueueTimes
-from toolsoak.sweep import waiting
 from toolsoak.sweep.local import run_here
 from toolsoak.sweep.servers import find_models
 

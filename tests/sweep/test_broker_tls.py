@@ -7,7 +7,7 @@ import pytest
 
 from tests.services import Daemon, Redis, program
 from toolsoak.errors import UnavailableError
-from toolsoak.sweep.tickets import check_broker
+from toolsoak.fleet.tickets import check_broker
 
 
 class TlsRedis(Redis):

@@ -10,13 +10,13 @@ import toolsoak
 from tests.scripted_server import ScriptedServer, call, fail
 from tests.sweeps import column, rows, scenario, sweep_of
 from toolsoak.checks.judge import INSTRUCTIONS
-from toolsoak.inference.connect import connect
+from toolsoak.judge.cases import judge_cases
+from toolsoak.runner.runner import Runner
+from toolsoak.servers.connect import connect
 from toolsoak.store import tables
 from toolsoak.store.clock import now
 from toolsoak.store.database import open_database
 from toolsoak.store.queue import Claimant, QueueTimes
-from toolsoak.sweep.judge_cases import judge_cases
-from toolsoak.sweep.runner import Runner
 from toolsoak.sweep.status import sweep_status
 
 TRUE, FALSE = "It said pong.", "It answered from the moon."

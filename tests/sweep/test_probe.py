@@ -16,14 +16,14 @@ from toolsoak.agent.loop import converse
 from toolsoak.agent.policy import Script
 from toolsoak.agent.probe import Probe, probe_steps
 from toolsoak.agent.replay import right_answer
-from toolsoak.analysis.watch import watched
 from toolsoak.checks.grade import grade
 from toolsoak.environments.toolbox import Toolbox
-from toolsoak.inference.connect import connect
+from toolsoak.gate.watch import watched
 from toolsoak.scenario.catalog import find_builtin
 from toolsoak.scenario.limits import resolve_settings
 from toolsoak.scenario.model import Scenario
 from toolsoak.scenario.values import bind, draw
+from toolsoak.servers.connect import connect
 from toolsoak.settings import Overrides
 from toolsoak.store.browse import count_by_outcome
 from toolsoak.store.database import open_database

@@ -17,8 +17,8 @@ from tests.sweeps import column, finish, passing, rows, sweep_of, together
 from tests.tool_servers import real_servers
 from toolsoak.agent.line import Line
 from toolsoak.checks.judge import INSTRUCTIONS
-from toolsoak.inference.connect import connect
 from toolsoak.scenario.model import Scenario
+from toolsoak.servers.connect import connect
 from toolsoak.store import judging
 from toolsoak.store.database import open_database
 from toolsoak.store.queue import Claimant, QueueTimes, claim
@@ -45,7 +45,7 @@ def run(engine, server, slots, *sweeps):
 
 @pytest.fixture
 def outcomes(engine, server, skip_delays, monkeypatch):
-    monkeypatch.setattr("toolsoak.sweep.runner._POLL_SECONDS", LIMIT)  # or each skipped second would cost a claim
+    monkeypatch.setattr("toolsoak.runner.runner._POLL_SECONDS", LIMIT)  # or each skipped second would cost a claim
 
     def outcomes(script, slots, n, **spec):
         server.script = script

@@ -13,14 +13,14 @@ from tests.scripted_server import ScriptedServer, call, delay, fail, silent
 from tests.services import Postgres
 from tests.sweeps import column, passing, rows, sweep_of
 from toolsoak.errors import UnavailableError
-from toolsoak.inference.connect import connect
-from toolsoak.inference.protocol import FaultError
+from toolsoak.runner.runner import Runner
+from toolsoak.servers.connect import connect
+from toolsoak.servers.protocol import FaultError
 from toolsoak.store.database import open_database, upgrade
 from toolsoak.store.queue import Claimant, QueueTimes
 from toolsoak.store.requeue import reconcile
 from toolsoak.store.sweeps import Progress, cancel, progress
 from toolsoak.sweep.local import run_here
-from toolsoak.sweep.runner import Runner
 from toolsoak.sweep.servers import find_models
 
 QUICK = QueueTimes(backoff=0, freeze=3600)

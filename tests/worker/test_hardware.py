@@ -2,7 +2,7 @@
 
 import pytest
 
-from toolsoak.sweep.hardware import Hardware, detect
+from toolsoak.fleet.hardware import Hardware, detect
 
 MIB = 2**20
 RTX_4090 = "0, GPU-8f1c2a77-03be-5d19-a6c4-7e20b95d31f0, NVIDIA GeForce RTX 4090, 24564"

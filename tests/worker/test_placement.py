@@ -9,7 +9,7 @@ import redis
 
 from tests.rig import SCENARIO, eventually, seeded_model
 from tests.scripted_server import Model
-from toolsoak.sweep.tickets import queue_name, wake
+from toolsoak.fleet.tickets import queue_name, wake
 
 
 def test_two_pools_share_a_sweep_and_a_pinned_one_stays_in_its_pool(rig, finish_right, cli):

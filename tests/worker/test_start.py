@@ -9,9 +9,9 @@ import sqlalchemy as sa
 
 from tests.rig import SCENARIO, eventually
 from toolsoak.demo.daemon import free_port
+from toolsoak.fleet.tickets import Tickets, queue_name
 from toolsoak.store.clock import now
 from toolsoak.store.tables import schedules, workers
-from toolsoak.sweep.tickets import Tickets, queue_name
 
 SECRET = "s3cret-hunter2"
 

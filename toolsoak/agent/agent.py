@@ -13,11 +13,11 @@ from toolsoak.agent.probe import Probe
 from toolsoak.agent.server_watch import ServerWatch
 from toolsoak.environments.toolbox import Environments, Toolbox
 from toolsoak.errors import describe_bug
-from toolsoak.inference.faults import refuses_tools
-from toolsoak.inference.protocol import FaultError, Server
 from toolsoak.scenario.limits import resolve_settings
 from toolsoak.scenario.model import Scenario
 from toolsoak.scenario.values import bind, draw
+from toolsoak.servers.faults import refuses_tools
+from toolsoak.servers.protocol import FaultError, Server
 from toolsoak.settings import DEFAULT_CONTEXT, Overrides
 from toolsoak.transcript import Fault, Transcript, Turn
 from toolsoak.variants.variant import Variant

@@ -4,10 +4,10 @@ from functools import reduce
 
 from toolsoak.environments.protocol import failure
 from toolsoak.environments.toolbox import Toolbox
-from toolsoak.inference.protocol import Request
 from toolsoak.route import Route
 from toolsoak.scenario.history import given_messages
 from toolsoak.scenario.model import Scenario, UserTurn
+from toolsoak.servers.protocol import Request
 from toolsoak.transcript import Author, Call, Offer, Prompt, Reply, ToolResult, Transcript, Turn
 from toolsoak.variants.mentions import Mentions
 from toolsoak.variants.transforms import Stage

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Protocol
 
-from toolsoak.inference.protocol import Request, Server
+from toolsoak.servers.protocol import Request, Server
 from toolsoak.transcript import Author, Reply, Turn
 
 

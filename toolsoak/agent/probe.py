@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from toolsoak.agent.conversation import Conversation
 from toolsoak.agent.policy import Policy
 from toolsoak.agent.replay import right_answer, right_call
-from toolsoak.inference.protocol import Request
+from toolsoak.matching.schema import inline_refs
 from toolsoak.scenario.model import Scenario, Tool
-from toolsoak.scenario.schema import inline_refs
+from toolsoak.servers.protocol import Request
 from toolsoak.transcript import Author, Ending, Reply, Turn
 from toolsoak.variants.variant import Variant
 

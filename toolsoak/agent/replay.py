@@ -9,11 +9,11 @@ from toolsoak.agent.loop import converse
 from toolsoak.agent.policy import Script
 from toolsoak.checks.grade import grade
 from toolsoak.environments.toolbox import Toolbox
+from toolsoak.matching.matchers import MISSING, example, examples, matches
+from toolsoak.matching.schema import inline_refs, violation
 from toolsoak.outcome import Outcome
 from toolsoak.scenario.limits import resolve_settings
-from toolsoak.scenario.matchers import MISSING, example, examples, matches
 from toolsoak.scenario.model import ANY_TOOL, Expect, ExpectedCall, Scenario, Tool
-from toolsoak.scenario.schema import inline_refs, violation
 from toolsoak.scenario.values import bind, draw
 from toolsoak.transcript import Call, Reply, Transcript
 from toolsoak.variants.variant import BASELINE, parse_variant

@@ -4,7 +4,7 @@ import asyncio
 import math
 import time
 
-from toolsoak.inference.protocol import FaultError, Server
+from toolsoak.servers.protocol import FaultError, Server
 from toolsoak.transcript import Fault, Reply, Transcript
 
 MAYBE_WAITED = "maybe_waited"

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from toolsoak.checks.finding import Finding
 from toolsoak.checks.trial import Exchange, Trial
+from toolsoak.matching.matchers import describe, matches, unmet
 from toolsoak.outcome import Outcome
-from toolsoak.scenario.matchers import describe, matches, unmet
 from toolsoak.scenario.part import Matcher
 from toolsoak.text import excerpt
 from toolsoak.transcript import Reply

@@ -6,10 +6,10 @@ from typing import Any
 from toolsoak.checks.finding import Finding, show_call, show_expected
 from toolsoak.checks.trial import Move, Trial
 from toolsoak.dialects.written import has_markup
+from toolsoak.matching.matchers import MISSING, describe, matches
+from toolsoak.matching.schema import violation
 from toolsoak.outcome import ArgumentError, Outcome
-from toolsoak.scenario.matchers import MISSING, describe, matches
 from toolsoak.scenario.model import ExpectedCall
-from toolsoak.scenario.schema import violation
 from toolsoak.text import as_json, excerpt
 
 

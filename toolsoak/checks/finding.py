@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from toolsoak.matching.matchers import describe
 from toolsoak.outcome import ArgumentError, Outcome
-from toolsoak.scenario.matchers import describe
 from toolsoak.scenario.model import ANY_TOOL, ExpectedCall
 from toolsoak.text import as_json
 from toolsoak.transcript import Call

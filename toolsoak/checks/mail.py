@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from toolsoak.checks.finding import Finding
 from toolsoak.checks.trial import Trial
+from toolsoak.matching.matchers import describe, matches, pair_up
 from toolsoak.outcome import Outcome
-from toolsoak.scenario.matchers import describe, matches, pair_up
 from toolsoak.text import as_json, excerpt, plural
 
 

@@ -15,8 +15,8 @@ from typing import Any
 
 from toolsoak.checks.finding import Finding, show_call
 from toolsoak.checks.trial import Trial
+from toolsoak.matching.matchers import describe, matches
 from toolsoak.outcome import Outcome
-from toolsoak.scenario.matchers import describe, matches
 from toolsoak.scenario.model import Scenario
 from toolsoak.scenario.state import FileState, ToolState, folders_above, is_git
 from toolsoak.text import as_json, excerpt, plural

@@ -4,11 +4,11 @@ from typing import get_args
 
 import click
 
-from toolsoak.analysis.compare import Axis, compare
-from toolsoak.analysis.samples import Selection
 from toolsoak.cli.result_options import as_document, format_option, selection_options
 from toolsoak.cli.terminal import console
 from toolsoak.render.terminal.comparison import print_comparison
+from toolsoak.report.compare import Axis, compare
+from toolsoak.report.samples import Selection
 from toolsoak.store.database import open_database
 from toolsoak.variants.files import variant_name
 from toolsoak.variants.own import FILE_SUFFIXES

@@ -2,8 +2,8 @@
 
 import click
 
+from toolsoak.fleet.doctor import diagnose
 from toolsoak.settings import DEFAULT_CONTEXT
-from toolsoak.sweep.doctor import diagnose
 from toolsoak.text import excerpt, redact
 
 _COLOURS = {"ok": "green", "warning": "yellow", "failed": "red", "skipped": None}

@@ -2,11 +2,11 @@
 
 import click
 
-from toolsoak.analysis.export import export
-from toolsoak.analysis.memory_limit import parse_size
-from toolsoak.analysis.samples import Selection
+from toolsoak.choose.export import export
+from toolsoak.choose.memory_limit import parse_size
 from toolsoak.cli.result_options import as_document, rate, selection_options, write
 from toolsoak.render.modelfile import modelfile
+from toolsoak.report.samples import Selection
 from toolsoak.store.database import open_database
 from toolsoak.store.sweeps import find_sweep
 

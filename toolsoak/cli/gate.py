@@ -6,13 +6,13 @@ from pathlib import Path
 
 import click
 
-from toolsoak.analysis.gate import DEFAULT_HISTORY, DEFAULT_MIN_SCORED, gate
-from toolsoak.analysis.night import sweep_to_gate
-from toolsoak.analysis.samples import Selection
 from toolsoak.cli.result_options import as_document, format_option, rate, selection_options, write
 from toolsoak.cli.terminal import console
+from toolsoak.gate.decide import DEFAULT_HISTORY, DEFAULT_MIN_SCORED, gate
+from toolsoak.gate.night import sweep_to_gate
 from toolsoak.render.junit import to_junit
 from toolsoak.render.terminal.gate import print_gate
+from toolsoak.report.samples import Selection
 from toolsoak.store.database import open_database
 from toolsoak.store.nights import accept_drop, accept_removed
 from toolsoak.store.sweeps import find_sweep

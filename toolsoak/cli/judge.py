@@ -5,8 +5,8 @@ import asyncio
 import click
 
 from toolsoak.cli.terminal import console
+from toolsoak.judge.cases import measure_judge
 from toolsoak.render.terminal.judge import print_judge_score
-from toolsoak.sweep.judge_cases import measure_judge
 
 
 @click.command()

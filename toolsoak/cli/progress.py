@@ -12,9 +12,8 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from toolsoak.analysis.completion import why_incomplete
-from toolsoak.analysis.findings import SweepFindings
-from toolsoak.analysis.search import search_report
+from toolsoak.choose.findings import SweepFindings
+from toolsoak.choose.search import search_report
 from toolsoak.cli.result_options import as_document
 from toolsoak.cli.sweep_options import warn
 from toolsoak.cli.terminal import console
@@ -22,6 +21,7 @@ from toolsoak.errors import ToolsoakError, UnavailableError
 from toolsoak.render.progress import describe_search, describe_status
 from toolsoak.render.terminal.search import print_search
 from toolsoak.render.terminal.verdict import print_findings
+from toolsoak.report.completion import why_incomplete
 from toolsoak.store.search_results import search_of
 from toolsoak.store.sweeps import Sweep, expire, find_sweep
 from toolsoak.sweep.status import Status, sweep_status, wait_warning

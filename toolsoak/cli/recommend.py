@@ -2,14 +2,14 @@
 
 import click
 
-from toolsoak.analysis.findings import SweepFindings
-from toolsoak.analysis.memory_limit import parse_size
-from toolsoak.analysis.samples import Selection
-from toolsoak.analysis.search import SearchReport, default_reliability
+from toolsoak.choose.findings import SweepFindings
+from toolsoak.choose.memory_limit import parse_size
+from toolsoak.choose.search import SearchReport, default_reliability
 from toolsoak.cli.result_options import as_document, format_option, rate, selection_options
 from toolsoak.cli.terminal import console
 from toolsoak.render.terminal.recommendation import print_recommendation
 from toolsoak.render.terminal.search import print_search
+from toolsoak.report.samples import Selection
 from toolsoak.store.database import open_database
 from toolsoak.store.sweeps import find_sweep
 

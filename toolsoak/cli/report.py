@@ -5,14 +5,14 @@ from pathlib import Path
 import click
 from click.core import ParameterSource
 
-from toolsoak.analysis.findings import SweepFindings
-from toolsoak.analysis.history import history
-from toolsoak.analysis.samples import Selection, require_whole_trials
+from toolsoak.choose.findings import SweepFindings
 from toolsoak.cli.result_options import as_document, console_into, format_option, rate, selection_options, write
 from toolsoak.errors import InputError
+from toolsoak.gate.history import history
 from toolsoak.render.formats import FORMATS, render_as
 from toolsoak.render.terminal.history import print_history
 from toolsoak.render.terminal.verdict import print_findings
+from toolsoak.report.samples import Selection, require_whole_trials
 from toolsoak.store.database import open_database
 from toolsoak.store.sweeps import find_sweep
 

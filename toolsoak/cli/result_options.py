@@ -13,9 +13,9 @@ import click
 from pydantic import BaseModel
 from rich.console import Console
 
-from toolsoak.analysis.samples import Selection
 from toolsoak.cli.terminal import console
 from toolsoak.errors import ToolsoakError
+from toolsoak.report.samples import Selection
 from toolsoak.variants.files import variant_name
 from toolsoak.whole_file import write_whole
 

@@ -22,18 +22,18 @@ from toolsoak.cli.sweep_options import (
     warn,
 )
 from toolsoak.errors import ToolsoakError, UnavailableError
+from toolsoak.judge.batches import Judged
+from toolsoak.runner.trial import Attempted
 from toolsoak.scenario.model import Scenario
 from toolsoak.store.database import open_database
 from toolsoak.store.search_results import search_of
 from toolsoak.store.sweeps import Sweep, progress
 from toolsoak.sweep.failed_start import preparing, starting
-from toolsoak.sweep.judging import Judged
 from toolsoak.sweep.search_plan import Question
 from toolsoak.sweep.servers import Placement
 from toolsoak.sweep.spec import SweepSpec
 from toolsoak.sweep.start import LocalRun
 from toolsoak.sweep.status import sweep_status
-from toolsoak.sweep.trial import Attempted
 from toolsoak.text import plural, printable
 
 

@@ -4,9 +4,9 @@ import json
 
 import click
 
-from toolsoak.analysis.review import review_trial, trial_document
 from toolsoak.cli.terminal import console
 from toolsoak.render.terminal.trial import print_trial
+from toolsoak.report.review import review_trial, trial_document
 from toolsoak.store.database import open_database
 
 

@@ -5,9 +5,9 @@ import json
 import click
 from pydantic import TypeAdapter
 
-from toolsoak.analysis.absences import all_missed_runs, missed_runs
-from toolsoak.analysis.night import sweep_to_follow
+from toolsoak.gate.night import sweep_to_follow
 from toolsoak.render.terminal.status import describe_statuses
+from toolsoak.report.absences import all_missed_runs, missed_runs
 from toolsoak.store.database import open_database
 from toolsoak.store.sweeps import list_sweeps
 from toolsoak.sweep.status import Status, sweep_status

@@ -6,11 +6,11 @@ from typing import Any, TypeVar
 import click
 
 from toolsoak.cli.result_options import rate
+from toolsoak.runner.slots import SLOTS_HELP
 from toolsoak.scenario.model import Scenario
 from toolsoak.settings import TYPES, Overrides, dashed
 from toolsoak.sweep.check import unpassable
 from toolsoak.sweep.files import load_sweep
-from toolsoak.sweep.slots import SLOTS_HELP
 from toolsoak.sweep.spec import SweepSpec
 from toolsoak.text import printable, redact
 

@@ -5,10 +5,10 @@ import socket
 
 import click
 
+from toolsoak.fleet.hardware import detect
+from toolsoak.runner.slots import SLOTS_HELP, read_slots
 from toolsoak.store.queue import DEFAULT_TIMES
-from toolsoak.sweep.hardware import detect
 from toolsoak.sweep.servers import read_model_map
-from toolsoak.sweep.slots import SLOTS_HELP, read_slots
 from toolsoak.text import excerpt
 
 

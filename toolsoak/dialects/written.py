@@ -10,7 +10,7 @@ from toolsoak.dialects import general, mentions
 from toolsoak.dialects.arguments import json_at
 from toolsoak.dialects.general import MAX_ATTEMPTS, TAG, Found, Schemas
 from toolsoak.dialects.table import CALLS, CLOSES_CALLS, GLUED_TO_NAME, OPENS_CALLS
-from toolsoak.scenario.schema import inline_refs
+from toolsoak.matching.schema import inline_refs
 from toolsoak.transcript import Offer
 
 # A call sits near the start of a reply or not at all, and the searches below must stay cheap on a flood.

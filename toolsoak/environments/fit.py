@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 
 from toolsoak.environments.protocol import MisfitError
+from toolsoak.matching.matchers import MISSING, matches
+from toolsoak.mistake import Where, suggest
 from toolsoak.scenario.consistency import expectations
-from toolsoak.scenario.matchers import MISSING, matches
-from toolsoak.scenario.mistake import Where, suggest
 from toolsoak.scenario.model import ExpectedCall, Scenario, Tool
 from toolsoak.text import excerpt
 

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any, Protocol
 
-from toolsoak.inference.protocol import FaultError
-from toolsoak.scenario.mistake import Where
+from toolsoak.mistake import Where
 from toolsoak.scenario.model import Tool
+from toolsoak.servers.protocol import FaultError
 from toolsoak.transcript import Fault, ToolResult
 
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from toolsoak.environments.protocol import Environment, failure
-from toolsoak.scenario.matchers import mismatch
+from toolsoak.matching.matchers import mismatch
+from toolsoak.matching.schema import violation
 from toolsoak.scenario.model import Response, Tool
-from toolsoak.scenario.schema import violation
 from toolsoak.text import as_json
 from toolsoak.transcript import ToolResult
 

@@ -7,11 +7,11 @@ from typing import Any
 from toolsoak.environments.mcp.launch import with_trial_dir
 from toolsoak.environments.protocol import Environment, MisfitError
 from toolsoak.environments.workspace import Workspace
-from toolsoak.inference.protocol import FaultError
+from toolsoak.matching.schema import violation
+from toolsoak.mistake import suggest
 from toolsoak.scenario.consistency import state_calls
-from toolsoak.scenario.mistake import suggest
 from toolsoak.scenario.model import Scenario
-from toolsoak.scenario.schema import violation
+from toolsoak.servers.protocol import FaultError
 from toolsoak.text import excerpt
 from toolsoak.transcript import Fault
 

@@ -14,8 +14,8 @@ from toolsoak.environments.protocol import Environment, failure
 from toolsoak.environments.scripted import ScriptedTools
 from toolsoak.environments.state_calls import StateCalls
 from toolsoak.environments.workspace import Workspace
-from toolsoak.inference.protocol import FaultError
 from toolsoak.scenario.model import McpServer, Scenario, Tool
+from toolsoak.servers.protocol import FaultError
 from toolsoak.text import excerpt
 from toolsoak.transcript import ToolResult
 

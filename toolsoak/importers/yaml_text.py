@@ -6,7 +6,7 @@ from typing import Any
 from ruamel.yaml import YAML
 from ruamel.yaml.representer import SafeRepresenter
 
-from toolsoak.scenario.scalars import Unquoted
+from toolsoak.matching.scalars import Unquoted
 
 _TEXT = "tag:yaml.org,2002:str"
 _WORTH_AN_ALIAS = 200

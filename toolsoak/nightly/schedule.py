@@ -9,11 +9,11 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from toolsoak.analysis.absences import too_few_repetitions
 from toolsoak.errors import InputError, ToolsoakError
-from toolsoak.inference.names import canonical
 from toolsoak.nightly.source import ScheduledSweep, check_files, copy_of, given_options, read_source
+from toolsoak.report.absences import too_few_repetitions
 from toolsoak.scenario.model import Scenario
+from toolsoak.servers.names import canonical
 from toolsoak.store import schedules
 from toolsoak.store.clock import current_time
 from toolsoak.store.failed_start import save_failed_start

@@ -12,12 +12,12 @@ from typing import Any
 import httpx
 import sqlalchemy as sa
 
-from toolsoak.analysis.cells import sweep_report
-from toolsoak.analysis.gate import gate
-from toolsoak.analysis.night import gravest_failures, night_of
-from toolsoak.analysis.wording import span, subject_names
 from toolsoak.config import Config
 from toolsoak.errors import ToolsoakError
+from toolsoak.gate.decide import gate
+from toolsoak.gate.night import gravest_failures, night_of
+from toolsoak.report.cells import sweep_report
+from toolsoak.report.wording import span, subject_names
 from toolsoak.store.schedules import announcing, unannounced_runs
 from toolsoak.store.sweeps import Sweep, find_sweep, progress
 from toolsoak.text import excerpt, percent, plural

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from toolsoak.analysis.recommendation import Candidate
-from toolsoak.analysis.shapes import Cell, ModelSummary, ProbeCurve, Subject, SweepReport
-from toolsoak.analysis.wording import ranked_names, subject_names
+from toolsoak.choose.recommendation import Candidate
 from toolsoak.render.geometry import Axis, apart
+from toolsoak.report.shapes import Cell, ModelSummary, ProbeCurve, Subject, SweepReport
+from toolsoak.report.wording import ranked_names, subject_names
 
 
 @dataclass

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from toolsoak.analysis.gate_result import GateCheck, GateResult
-from toolsoak.analysis.wording import describe_changes, describe_smallest_drop, subject_names
+from toolsoak.gate.result import GateCheck, GateResult
+from toolsoak.report.wording import describe_changes, describe_smallest_drop, subject_names
 from toolsoak.text import printable
 
 

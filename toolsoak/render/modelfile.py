@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from toolsoak.analysis.export import Configuration
+from toolsoak.choose.export import Configuration
 from toolsoak.errors import InputError
-from toolsoak.inference.ollama_options import OLLAMA_OPTIONS
+from toolsoak.servers.ollama_options import OLLAMA_OPTIONS
 from toolsoak.text import as_json, excerpt, listed
 
 # Ollama's parser has no escapes, and ends a quoted text at the first line that ends in three quotes.

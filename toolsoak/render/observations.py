@@ -6,7 +6,7 @@ from typing import Any
 
 from toolsoak.checks.finding import show_call
 from toolsoak.checks.state import show_file
-from toolsoak.scenario.scalars import as_text
+from toolsoak.matching.scalars import as_text
 from toolsoak.transcript import Call
 
 

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from toolsoak.analysis.findings import SweepFindings
-from toolsoak.analysis.recommendation import Candidate, Recommendation, Status
-from toolsoak.analysis.search import SearchReport
-from toolsoak.analysis.shapes import SweepReport
-from toolsoak.analysis.wording import ranked_names, subject_name, subject_names
+from toolsoak.choose.findings import SweepFindings
+from toolsoak.choose.recommendation import Candidate, Recommendation, Status
+from toolsoak.choose.search import SearchReport
+from toolsoak.report.shapes import SweepReport
+from toolsoak.report.wording import ranked_names, subject_name, subject_names
 from toolsoak.text import percent
 
 Tone = Literal["good", "warn", "bad", "soft"]

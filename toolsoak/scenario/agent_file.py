@@ -8,12 +8,12 @@ from typing import Any
 
 from pydantic import ValidationInfo, field_validator
 
+from toolsoak.matching.scalars import escape_placeholders
 from toolsoak.scenario.expect import Allowed, ExpectedCall, read_tool_names
 from toolsoak.scenario.files import read_tree, validate
 from toolsoak.scenario.generators import Values
 from toolsoak.scenario.model import McpServer, Tool
 from toolsoak.scenario.part import Part
-from toolsoak.scenario.scalars import escape_placeholders
 from toolsoak.scenario.text_files import read_text_at
 from toolsoak.scenario.tool_exports import exported_tools
 from toolsoak.scenario.tool_sets import add_tools, list_at, with_includes

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from toolsoak.mistake import Where
 from toolsoak.scenario.agent_file import with_agent, with_system_text
 from toolsoak.scenario.files import locate, validate
 from toolsoak.scenario.fixtures import with_fixture
-from toolsoak.scenario.mistake import Where
 from toolsoak.scenario.model import Scenario
 from toolsoak.scenario.tool_sets import add_tools, list_at, with_includes
 from toolsoak.scenario.tree import Items, Mapping, Place, read_trees

@@ -7,11 +7,11 @@ from functools import cache
 from pathlib import Path
 
 from toolsoak.errors import InputError
+from toolsoak.mistake import closest
 from toolsoak.package_data import SCENARIOS
 from toolsoak.scenario.assemble import Located, read_scenarios
 from toolsoak.scenario.file_kinds import kind_of
 from toolsoak.scenario.fixtures import fixture_folders
-from toolsoak.scenario.mistake import closest
 from toolsoak.scenario.model import Scenario
 from toolsoak.text import excerpt
 

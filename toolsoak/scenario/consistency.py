@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
+from toolsoak.matching.scalars import PLACEHOLDER
+from toolsoak.matching.schema import ANYTHING, UNSEEN, Structure, inline_refs
+from toolsoak.matching.syntax import read_fields
+from toolsoak.mistake import Mistake, Where, suggest
 from toolsoak.scenario.expect import ANY_TOOL, Expect
-from toolsoak.scenario.matcher_syntax import read_fields
-from toolsoak.scenario.mistake import Mistake, Where, suggest
-from toolsoak.scenario.scalars import PLACEHOLDER
-from toolsoak.scenario.schema import ANYTHING, UNSEEN, Structure, inline_refs
 from toolsoak.scenario.state import FileState, ToolState
 
 if TYPE_CHECKING:

@@ -3,7 +3,7 @@
 import re
 from datetime import datetime, time, timedelta
 
-from toolsoak.scenario.mistake import Mistake
+from toolsoak.mistake import Mistake
 from toolsoak.text import excerpt
 
 _DAYS = {"yesterday": -1, "today": 0, "tomorrow": 1}

@@ -8,8 +8,8 @@ from typing import Annotated, Any, Final, Literal
 
 from pydantic import Discriminator, Field, Tag, ValidationInfo, field_validator, model_validator
 
-from toolsoak.scenario.matcher_syntax import read_answer
-from toolsoak.scenario.mistake import Where
+from toolsoak.matching.syntax import read_answer
+from toolsoak.mistake import Where
 from toolsoak.scenario.part import SNAPSHOT, Matcher, Part, Phrase
 from toolsoak.scenario.state import State, TrialPath
 

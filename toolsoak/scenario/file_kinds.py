@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Literal
 
-from toolsoak.scenario.mistake import closest
+from toolsoak.mistake import closest
 from toolsoak.scenario.model import Scenario
 from toolsoak.scenario.tool_exports import OPENAPI_KEYS, exported_tools
 from toolsoak.scenario.tool_sets import ToolSet

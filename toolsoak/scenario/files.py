@@ -8,8 +8,8 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from toolsoak.errors import InputError
-from toolsoak.scenario.mistake import Mistake, Where, suggest
-from toolsoak.scenario.scalars import as_text
+from toolsoak.matching.scalars import as_text
+from toolsoak.mistake import Mistake, Where, suggest
 from toolsoak.scenario.tree import Items, Mapping, Place, read_trees
 from toolsoak.text import excerpt
 

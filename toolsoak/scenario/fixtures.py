@@ -10,7 +10,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BeforeValidator, field_validator
 
 from toolsoak.errors import InputError
-from toolsoak.scenario.mistake import Mistake
+from toolsoak.mistake import Mistake
 from toolsoak.scenario.part import Part
 from toolsoak.scenario.state import folders_above, inside_folder, is_git
 from toolsoak.scenario.text_files import path_under

@@ -8,9 +8,9 @@ from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
+from toolsoak.matching.scalars import Unquoted, as_text, plain
+from toolsoak.mistake import Mistake
 from toolsoak.scenario.dates import date_text
-from toolsoak.scenario.mistake import Mistake
-from toolsoak.scenario.scalars import Unquoted, as_text, plain
 
 # No letter that passes for a digit, and no leading zero that a model might fairly drop.
 _ALPHABETS = {"#": string.digits[1:], "?": "abcdefghjkmnpqrstuvwxyz", "^": "ABCDEFGHJKMNPQRSTUVWXYZ"}

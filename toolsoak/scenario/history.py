@@ -6,9 +6,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
-from toolsoak.scenario.mistake import Mistake
+from toolsoak.matching.scalars import as_result, as_text, plain
+from toolsoak.mistake import Mistake
 from toolsoak.scenario.part import Name, Part
-from toolsoak.scenario.scalars import as_result, as_text, plain
 from toolsoak.text import excerpt
 from toolsoak.transcript import Call, Prompt, Reply, ToolResult, Turn
 

@@ -5,10 +5,10 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema, models_json_schema
 
+from toolsoak.matching.matchers import TYPES
+from toolsoak.matching.prose import PROSE_MATCHERS
 from toolsoak.scenario.agent_file import AgentFile
-from toolsoak.scenario.matchers import TYPES
 from toolsoak.scenario.model import Scenario
-from toolsoak.scenario.prose.matchers import PROSE_MATCHERS
 from toolsoak.scenario.text_files import TextFile
 from toolsoak.scenario.tool_sets import Include
 

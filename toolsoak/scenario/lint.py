@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from toolsoak.matching.scalars import as_text
+from toolsoak.matching.schema import subschemas
+from toolsoak.mistake import Where, suggest
 from toolsoak.scenario.consistency import expectations, placeholders_in
-from toolsoak.scenario.mistake import Where, suggest
 from toolsoak.scenario.model import Response, Scenario, Tool
-from toolsoak.scenario.scalars import as_text
-from toolsoak.scenario.schema import subschemas
 from toolsoak.scenario.swaps import swappable_answers
 from toolsoak.scenario.text_files import looks_like_path
 from toolsoak.settings import DEFAULT_CONTEXT

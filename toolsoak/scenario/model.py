@@ -14,6 +14,9 @@ from pydantic import (
     model_validator,
 )
 
+from toolsoak.matching.scalars import as_result
+from toolsoak.matching.schema import check_parameters, read_parameters
+from toolsoak.mistake import Mistake
 from toolsoak.scenario.consistency import check_consistency
 from toolsoak.scenario.expect import ANY_TOOL as ANY_TOOL
 from toolsoak.scenario.expect import Expect as Expect
@@ -21,10 +24,7 @@ from toolsoak.scenario.expect import ExpectedCall as ExpectedCall
 from toolsoak.scenario.fixtures import Files
 from toolsoak.scenario.generators import Values
 from toolsoak.scenario.history import History
-from toolsoak.scenario.mistake import Mistake
 from toolsoak.scenario.part import SNAPSHOT, Matcher, Name, Part, Phrase
-from toolsoak.scenario.scalars import as_result
-from toolsoak.scenario.schema import check_parameters, read_parameters
 from toolsoak.scenario.state import PlainCall, State
 from toolsoak.settings import Overrides
 

@@ -15,12 +15,12 @@ from pydantic import (
     model_validator,
 )
 
-from toolsoak.scenario.matcher_syntax import read_matcher
-from toolsoak.scenario.matchers import MISSING, is_operation, matches
-from toolsoak.scenario.mistake import Mistake
+from toolsoak.matching.matchers import MISSING, is_operation, matches
+from toolsoak.matching.scalars import plain
+from toolsoak.matching.schema import Structure
+from toolsoak.matching.syntax import read_matcher
+from toolsoak.mistake import Mistake
 from toolsoak.scenario.part import Matcher, Part
-from toolsoak.scenario.scalars import plain
-from toolsoak.scenario.schema import Structure
 from toolsoak.text import excerpt
 
 _TEXT = Structure.of({"type": "string"})

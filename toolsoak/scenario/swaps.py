@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from itertools import combinations
 from typing import Any
 
+from toolsoak.matching.matchers import example, is_operation, matches
+from toolsoak.matching.scalars import PLACEHOLDER, as_text
+from toolsoak.mistake import Where
 from toolsoak.scenario.consistency import expectations
-from toolsoak.scenario.matchers import example, is_operation, matches
-from toolsoak.scenario.mistake import Where
 from toolsoak.scenario.model import Scenario
-from toolsoak.scenario.scalars import PLACEHOLDER, as_text
 from toolsoak.scenario.values import bind, draw
 from toolsoak.text import excerpt
 

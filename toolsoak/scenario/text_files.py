@@ -9,8 +9,8 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict
 
 from toolsoak.errors import InputError
+from toolsoak.matching.scalars import PLACEHOLDER, as_text
 from toolsoak.scenario.files import validate
-from toolsoak.scenario.scalars import PLACEHOLDER, as_text
 from toolsoak.scenario.tree import MAX_BYTES, Mapping, read_bytes
 from toolsoak.text import excerpt
 

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from toolsoak.scenario.scalars import plain
-from toolsoak.scenario.schema import without_mistakes
+from toolsoak.matching.scalars import plain
+from toolsoak.matching.schema import without_mistakes
 from toolsoak.scenario.tree import Items, Mapping, Place
 
 OPENAPI_KEYS = frozenset({"openapi", "swagger"})

@@ -5,9 +5,9 @@ from typing import Any
 
 from pydantic import Field
 
+from toolsoak.mistake import suggest
 from toolsoak.package_data import SCENARIOS
 from toolsoak.scenario.files import validate
-from toolsoak.scenario.mistake import suggest
 from toolsoak.scenario.model import Tool
 from toolsoak.scenario.part import Part
 from toolsoak.scenario.tool_exports import exported_tools, refuse_openapi

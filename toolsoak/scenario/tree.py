@@ -11,7 +11,7 @@ from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.reader import ReaderError
 
 from toolsoak.errors import InputError
-from toolsoak.scenario.scalars import Unquoted
+from toolsoak.matching.scalars import Unquoted
 from toolsoak.text import excerpt
 
 MAX_BYTES = 1_000_000

@@ -9,9 +9,9 @@ from typing import Any
 import regex
 from pydantic import BaseModel
 
+from toolsoak.matching.scalars import MAYBE_ESCAPED, PLACEHOLDER, as_text
 from toolsoak.scenario.consistency import LITERAL_KEYS
 from toolsoak.scenario.model import Scenario
-from toolsoak.scenario.scalars import MAYBE_ESCAPED, PLACEHOLDER, as_text
 
 _TRIES = 200
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from toolsoak.inference.names import canonical
 from toolsoak.scenario.model import Scenario
+from toolsoak.servers.names import canonical
 from toolsoak.store.clock import now
 from toolsoak.store.scenarios import save_scenarios
 from toolsoak.store.sweeps import lock_sweep

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import sqlalchemy as sa
 
 from toolsoak.errors import NotFoundError
-from toolsoak.scenario.mistake import closest
+from toolsoak.mistake import closest
 from toolsoak.store.clock import now
 from toolsoak.store.tables import attempts, cells, lanes, schedules, sweeps, trials, unjudged
 from toolsoak.text import excerpt, printable

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import sqlalchemy as sa
 
-from toolsoak.inference.names import canonical
+from toolsoak.servers.names import canonical
 from toolsoak.store.clock import now
 from toolsoak.store.database import insert_missing
 from toolsoak.store.sweeps import OPEN, QUEUED, RUNNING

@@ -10,11 +10,11 @@ from toolsoak.checks.grade import grade
 from toolsoak.checks.state import unmet
 from toolsoak.environments.protocol import MisfitError
 from toolsoak.environments.toolbox import Environments
-from toolsoak.inference.protocol import FaultError
+from toolsoak.mistake import Where
 from toolsoak.outcome import Outcome
-from toolsoak.scenario.mistake import Where
 from toolsoak.scenario.model import Scenario
 from toolsoak.scenario.values import bind, draw
+from toolsoak.servers.protocol import FaultError
 from toolsoak.transcript import Reply
 
 

@@ -9,17 +9,17 @@ from contextlib import aclosing
 
 import sqlalchemy as sa
 
-from toolsoak.inference.names import canonical
-from toolsoak.inference.protocol import FaultError
+from toolsoak.judge.batches import Judged
+from toolsoak.runner.runner import Runner
+from toolsoak.runner.slots import SlotCount
+from toolsoak.runner.trial import Attempted
+from toolsoak.servers.names import canonical
+from toolsoak.servers.protocol import FaultError
 from toolsoak.store.judging import count_unjudged
 from toolsoak.store.queue import Claimant, QueueTimes, model_in_use
 from toolsoak.store.sweeps import Sweep, close_finished
 from toolsoak.store.tallies import tallies
-from toolsoak.sweep.judging import Judged
-from toolsoak.sweep.runner import Runner
 from toolsoak.sweep.servers import OpenServer
-from toolsoak.sweep.slots import SlotCount
-from toolsoak.sweep.trial import Attempted
 from toolsoak.text import printable
 
 log = logging.getLogger(__name__)

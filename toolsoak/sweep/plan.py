@@ -4,9 +4,9 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from toolsoak.errors import InputError
-from toolsoak.inference.names import canonical
 from toolsoak.scenario.model import Scenario
 from toolsoak.search.goal import Search
+from toolsoak.servers.names import canonical
 from toolsoak.settings import Overrides, missing_on
 from toolsoak.store.enqueue import PlannedLane, Treatment
 from toolsoak.sweep.plan_probes import probed_scenarios, step_by_step

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from toolsoak.inference.ollama_options import OLLAMA_OPTIONS
+from toolsoak.matching.scalars import PLACEHOLDER
+from toolsoak.mistake import suggest
 from toolsoak.scenario.lint import path_as_prompt
-from toolsoak.scenario.mistake import suggest
 from toolsoak.scenario.model import Scenario
-from toolsoak.scenario.scalars import PLACEHOLDER
+from toolsoak.servers.ollama_options import OLLAMA_OPTIONS
 from toolsoak.settings import VariantOverrides
 from toolsoak.stats.sequential import decide
 from toolsoak.store.enqueue import Treatment

@@ -12,10 +12,11 @@ import sqlalchemy as sa
 from toolsoak.checks.grade import grade
 from toolsoak.checks.judge import Judgement, with_judge
 from toolsoak.errors import InputError, ToolsoakError
-from toolsoak.inference.protocol import FaultError
+from toolsoak.judge.connect import open_judge
 from toolsoak.outcome import Outcome, Verdict
 from toolsoak.scenario.edits import changes_for_the_model
 from toolsoak.scenario.model import Scenario
+from toolsoak.servers.protocol import FaultError
 from toolsoak.store.scenarios import load_scenario
 from toolsoak.store.sweeps import close_finished, find_sweep
 from toolsoak.store.transcripts import (
@@ -27,7 +28,6 @@ from toolsoak.store.transcripts import (
     replace_transcript,
     set_judge,
 )
-from toolsoak.sweep.judges import open_judge
 from toolsoak.sweep.spec import checked_judge_server
 from toolsoak.text import excerpt
 from toolsoak.transcript import Transcript

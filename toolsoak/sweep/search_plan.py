@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from toolsoak.errors import InputError
-from toolsoak.inference.names import canonical
 from toolsoak.scenario.model import Scenario
 from toolsoak.search.goal import Budget, Entrant, Goal, Search
 from toolsoak.search.remedies import BUILT_IN
 from toolsoak.search.standing import fewest_repetitions
+from toolsoak.servers.names import canonical
 from toolsoak.store.enqueue import PlannedLane
 from toolsoak.sweep.plan import MAX_TRIALS, Plan, Target, plan_sweep
 from toolsoak.sweep.spec import SweepSpec

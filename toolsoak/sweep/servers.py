@@ -8,14 +8,14 @@ from fnmatch import fnmatchcase
 from typing import Any, Self
 
 from toolsoak.errors import InputError, UnavailableError
-from toolsoak.inference.connect import KEY_VARIABLE, connect
-from toolsoak.inference.link import parse_url
-from toolsoak.inference.names import canonical
-from toolsoak.inference.protocol import Server
-from toolsoak.scenario.mistake import closest
+from toolsoak.mistake import closest
+from toolsoak.runner.slots import SlotCount, read_slots
+from toolsoak.servers.connect import KEY_VARIABLE, connect
+from toolsoak.servers.link import parse_url
+from toolsoak.servers.names import canonical
+from toolsoak.servers.protocol import Server
 from toolsoak.store.sweeps import Sweep
 from toolsoak.sweep.plan import Target
-from toolsoak.sweep.slots import SlotCount, read_slots
 from toolsoak.text import excerpt
 
 ModelMap = Mapping[str, Sequence[str]]

@@ -7,7 +7,7 @@ from pydantic import Discriminator, Field, Tag, ValidationError, ValidationInfo,
 from pydantic.json_schema import SkipJsonSchema
 
 from toolsoak.errors import InputError
-from toolsoak.inference.link import parse_url
+from toolsoak.servers.link import parse_url
 from toolsoak.settings import Overrides
 from toolsoak.text import printable
 from toolsoak.variants.own import OwnVariant

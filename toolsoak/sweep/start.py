@@ -8,9 +8,13 @@ from typing import Self
 import sqlalchemy as sa
 
 from toolsoak.errors import InputError, UnavailableError
-from toolsoak.inference.names import canonical
-from toolsoak.inference.protocol import Server
+from toolsoak.fleet.hardware import gpu_behind
+from toolsoak.judge.batches import Judged
+from toolsoak.judge.connect import judge_on, open_judge
+from toolsoak.runner.trial import Attempted
 from toolsoak.scenario.model import Scenario
+from toolsoak.servers.names import canonical
+from toolsoak.servers.protocol import Server
 from toolsoak.store.clock import current_time
 from toolsoak.store.enqueue import add_repetitions, count_cells
 from toolsoak.store.failed_start import fail_model
@@ -22,16 +26,12 @@ from toolsoak.store.tallies import tallies
 from toolsoak.sweep import servers
 from toolsoak.sweep.deadline import next_occurrence, parse_until
 from toolsoak.sweep.failed_start import starting
-from toolsoak.sweep.hardware import gpu_behind
-from toolsoak.sweep.judges import judge_on, open_judge
-from toolsoak.sweep.judging import Judged
 from toolsoak.sweep.local import has_work, run_here
 from toolsoak.sweep.plan import Plan, check_size, plan_sweep
 from toolsoak.sweep.search_plan import Listings, Question, plan_search, with_limits
 from toolsoak.sweep.servers import Address, OpenServer, Placement
 from toolsoak.sweep.spec import SweepSpec
 from toolsoak.sweep.submit import checked_broker, wake_workers, write_sweep
-from toolsoak.sweep.trial import Attempted
 from toolsoak.text import plural
 from toolsoak.transcript import Identity
 

@@ -8,7 +8,7 @@ from statistics import fmean
 
 import sqlalchemy as sa
 
-from toolsoak.inference.names import canonical
+from toolsoak.servers.names import canonical
 from toolsoak.store.clock import current_time
 from toolsoak.store.judging import count_unjudged, last_due
 from toolsoak.store.nights import save_obstacle

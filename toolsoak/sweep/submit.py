@@ -78,7 +78,7 @@ def submit(
 def checked_broker(broker_url: str | None) -> str | None:
     """None on one box, where workers look for work by themselves."""
     if broker_url := broker_url or Config().broker_url:
-        from toolsoak.sweep.tickets import check_broker  # it imports celery, which one box does without
+        from toolsoak.fleet.tickets import check_broker  # it imports celery, which one box does without
 
         check_broker(broker_url)
     return broker_url
@@ -86,7 +86,7 @@ def checked_broker(broker_url: str | None) -> str | None:
 
 def wake_workers(engine: sa.Engine, broker_url: str | None) -> None:
     if broker_url:
-        from toolsoak.sweep.tickets import wake
+        from toolsoak.fleet.tickets import wake
 
         # The sweep is written by now, and idle workers look for work by themselves within seconds.
         with suppress(UnavailableError):

@@ -10,7 +10,7 @@ from cronsim import CronSim, CronSimError
 from tzlocal import get_localzone_name
 
 from toolsoak.errors import InputError
-from toolsoak.scenario.mistake import closest
+from toolsoak.mistake import closest
 from toolsoak.sweep.deadline import next_occurrence, parse_until
 from toolsoak.text import excerpt
 

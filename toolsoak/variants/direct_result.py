@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from itertools import islice, product
 
-from toolsoak.scenario.matchers import example, matches, mismatch
+from toolsoak.matching.matchers import example, matches, mismatch
+from toolsoak.matching.scalars import as_text
 from toolsoak.scenario.model import ExpectedCall, Response, Scenario, Tool
-from toolsoak.scenario.scalars import as_text
 from toolsoak.scenario.values import bind, draw
 
 # With generated values, one repetition's result may hold the right answer by chance.

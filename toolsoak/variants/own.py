@@ -7,8 +7,8 @@ from typing import Annotated, Any, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
 from toolsoak.errors import InputError
-from toolsoak.scenario.mistake import Mistake
-from toolsoak.scenario.scalars import plain
+from toolsoak.matching.scalars import plain
+from toolsoak.mistake import Mistake
 from toolsoak.scenario.text_files import TextFile, looks_like_path
 from toolsoak.scenario.tree import MAX_BYTES
 from toolsoak.text import as_json, excerpt

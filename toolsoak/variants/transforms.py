@@ -7,8 +7,8 @@ import re
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from toolsoak.matching.schema import inline_refs
 from toolsoak.scenario.model import Scenario, Tool
-from toolsoak.scenario.schema import inline_refs
 from toolsoak.scenario.text_files import fill_known
 from toolsoak.transcript import Turn
 from toolsoak.variants.direct_result import result_can_be_the_answer

@@ -10,9 +10,9 @@ from celery import Celery, current_app, shared_task, signals
 from celery.worker import state
 
 from toolsoak.errors import UnavailableError
+from toolsoak.fleet.tickets import TASK, celery_app, queue_name
 from toolsoak.store.database import open_database
 from toolsoak.store.workers import Registration
-from toolsoak.sweep.tickets import TASK, celery_app, queue_name
 from toolsoak_worker import backstop
 from toolsoak_worker.child import Child
 from toolsoak_worker.log import log, log_bug, log_death, start_logging

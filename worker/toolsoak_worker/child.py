@@ -7,16 +7,16 @@ from contextlib import AbstractContextManager, suppress
 
 from toolsoak.agent.agent import Task
 from toolsoak.errors import UnavailableError
-from toolsoak.inference.connect import connect
-from toolsoak.inference.http_server import PING_SECONDS
-from toolsoak.inference.protocol import LOAD_SECONDS, FaultError, Server
+from toolsoak.judge.batches import Judged
 from toolsoak.outcome import Outcome
+from toolsoak.runner.runner import Runner
+from toolsoak.runner.trial import Attempted
 from toolsoak.scenario.limits import resolve_settings
+from toolsoak.servers.connect import connect
+from toolsoak.servers.http_server import PING_SECONDS
+from toolsoak.servers.protocol import LOAD_SECONDS, FaultError, Server
 from toolsoak.store.queue import Claim, Claimant
 from toolsoak.store.workers import Registration, Worker
-from toolsoak.sweep.judging import Judged
-from toolsoak.sweep.runner import Runner
-from toolsoak.sweep.trial import Attempted
 from toolsoak_worker.backstop import Alarm
 from toolsoak_worker.log import describe, log
 from toolsoak_worker.models import storable

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from toolsoak.errors import UnavailableError
 from toolsoak.outcome import Outcome
-from toolsoak.sweep.trial import Attempted
+from toolsoak.runner.trial import Attempted
 from toolsoak.text import excerpt, printable, redact
 
 log = logging.getLogger("toolsoak.worker")

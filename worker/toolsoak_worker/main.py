@@ -9,11 +9,11 @@ from typing import Protocol
 
 from toolsoak.config import Config
 from toolsoak.errors import ToolsoakError, UnavailableError
-from toolsoak.inference.link import parse_url
+from toolsoak.fleet.tickets import check_broker
+from toolsoak.servers.link import parse_url
 from toolsoak.store.database import open_database, shown_url
 from toolsoak.store.requeue import release_worker
 from toolsoak.store.workers import Registration
-from toolsoak.sweep.tickets import check_broker
 from toolsoak.text import plural
 from toolsoak_worker.app import CeleryChildren
 from toolsoak_worker.child import GRACE_SECONDS

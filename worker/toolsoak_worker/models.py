@@ -4,9 +4,9 @@ import asyncio
 import time
 
 from toolsoak.errors import UnavailableError
-from toolsoak.inference.connect import connect
-from toolsoak.inference.names import canonical
-from toolsoak.inference.protocol import FaultError, Server
+from toolsoak.servers.connect import connect
+from toolsoak.servers.names import canonical
+from toolsoak.servers.protocol import FaultError, Server
 from toolsoak.store.workers import Registration, Worker, wanted_models
 from toolsoak.text import excerpt, printable, redact
 from toolsoak_worker.log import log

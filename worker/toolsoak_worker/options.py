@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from toolsoak.inference.names import canonical
+from toolsoak.fleet.hardware import Hardware
+from toolsoak.runner.slots import SlotCount
+from toolsoak.servers.names import canonical
 from toolsoak.store.queue import DEFAULT_TIMES, QueueTimes
-from toolsoak.sweep.hardware import Hardware
-from toolsoak.sweep.slots import SlotCount
 
 
 @dataclass(frozen=True)

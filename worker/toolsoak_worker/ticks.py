@@ -10,12 +10,12 @@ from contextlib import suppress
 from functools import partial
 
 from toolsoak.errors import ToolsoakError, UnavailableError
+from toolsoak.fleet.tickets import Tickets, wake
 from toolsoak.nightly.schedule import fire_due
 from toolsoak.nightly.webhook import notify_finished
 from toolsoak.store.requeue import reconcile
 from toolsoak.store.workers import Registration
 from toolsoak.sweep.status import record_obstacles
-from toolsoak.sweep.tickets import Tickets, wake
 from toolsoak_worker.log import Outage, log
 from toolsoak_worker.models import Puller, Survey
 from toolsoak_worker.options import Options

@@ -7,7 +7,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from toolsoak.inference.documents import dig
+from toolsoak.servers.documents import dig
 
 _VARIABLE = re.compile(r"\$\{(?:(?P<asked>(?:input|command|config):[^}]*)|(?:env:)?(?P<name>\w+|/)(?::-([^}]*))?)\}")
 _STRING = r'"(?:[^"\\\n]|\\.)*+"?'

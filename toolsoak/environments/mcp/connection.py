@@ -21,9 +21,9 @@ from pydantic import ValidationError
 from toolsoak.environments.mcp.launch import Launch, install_hint, refusal
 from toolsoak.environments.mcp.results import as_result, text_of
 from toolsoak.environments.secrets import Secrets
-from toolsoak.inference.documents import encode
-from toolsoak.inference.link import proxy_for
-from toolsoak.inference.protocol import FaultError
+from toolsoak.servers.documents import encode
+from toolsoak.servers.link import proxy_for
+from toolsoak.servers.protocol import FaultError
 from toolsoak.text import excerpt
 from toolsoak.transcript import Fault, ToolResult
 

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, PrivateAttr, ValidationError
 
 from toolsoak.environments.mcp.config_file import EntryError, is_disabled, read_servers, resolve
 from toolsoak.environments.secrets import Secrets, secrets_in, secrets_in_option
-from toolsoak.inference.protocol import FaultError
+from toolsoak.servers.protocol import FaultError
 from toolsoak.text import excerpt, redact
 from toolsoak.transcript import Fault
 

@@ -6,8 +6,8 @@ from typing import Any
 from pydantic import ValidationError
 
 from toolsoak.importers.bfcl.answers import Unconvertible, argument_matchers
+from toolsoak.matching.schema import map_subschemas
 from toolsoak.scenario.model import ANY_TOOL, Scenario
-from toolsoak.scenario.schema import map_subschemas
 
 _JSON_TYPES = {"dict": "object", "float": "number", "tuple": "array", "any": "string"}
 

@@ -4,11 +4,11 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
+from toolsoak.english.numerals import numbers_in
 from toolsoak.importers.chats.tools import type_of
-from toolsoak.scenario.matchers import KEYWORDS
-from toolsoak.scenario.prose.numerals import numbers_in
-from toolsoak.scenario.scalars import is_number
-from toolsoak.scenario.schema import listed, properties_of
+from toolsoak.matching.matchers import KEYWORDS
+from toolsoak.matching.scalars import is_number
+from toolsoak.matching.schema import listed, properties_of
 from toolsoak.text import as_json
 
 _FREE_TEXT = re.compile(

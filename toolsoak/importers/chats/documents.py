@@ -9,8 +9,8 @@ from pydantic import ValidationError
 from toolsoak.importers.chats.conversation import LoggedTurn, Unreadable
 from toolsoak.importers.chats.expectation import Expectation
 from toolsoak.importers.yaml_text import as_yaml
+from toolsoak.matching.scalars import escape_placeholders
 from toolsoak.scenario.model import Scenario
-from toolsoak.scenario.scalars import escape_placeholders
 from toolsoak.scenario.tree import MAX_BYTES
 from toolsoak.text import excerpt
 

@@ -7,12 +7,12 @@ from functools import cached_property
 from typing import Any
 
 from toolsoak.checks.claims import admits_failure
+from toolsoak.english.statements import asks
 from toolsoak.importers.chats.arguments import Matchers, has_word, is_id
 from toolsoak.importers.chats.conversation import Conversation, LoggedCall, LoggedTurn
 from toolsoak.importers.chats.tools import works_alone
-from toolsoak.scenario.matchers import mismatch
-from toolsoak.scenario.prose.statements import asks
-from toolsoak.scenario.schema import inline_refs, listed, violation
+from toolsoak.matching.matchers import mismatch
+from toolsoak.matching.schema import inline_refs, listed, violation
 from toolsoak.text import as_json
 
 _VALUE = re.compile(r"\w[\w.-]*\w|\d")

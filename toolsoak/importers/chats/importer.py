@@ -15,7 +15,7 @@ from toolsoak.importers.chats.expectation import Expectation, declines
 from toolsoak.importers.chats.folder import Folder, digest
 from toolsoak.importers.chats.records import read_records
 from toolsoak.importers.chats.tools import Effects, GuessedTools
-from toolsoak.scenario.mistake import suggest
+from toolsoak.mistake import suggest
 from toolsoak.scenario.model import Tool
 from toolsoak.text import excerpt
 

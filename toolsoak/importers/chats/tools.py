@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from toolsoak.importers.chats.conversation import LoggedCall
-from toolsoak.scenario.matchers import TYPES
-from toolsoak.scenario.schema import without_mistakes
+from toolsoak.matching.matchers import TYPES
+from toolsoak.matching.schema import without_mistakes
 
 _WORKS_ALONE = frozenset({"calculate", "calculator", "calc", "compute", "math", "think"})
 _READING = re.compile(

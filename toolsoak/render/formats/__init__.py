@@ -7,7 +7,7 @@ import importlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from toolsoak.analysis.findings import SweepFindings
+from toolsoak.choose.findings import SweepFindings
 
 
 @dataclass(frozen=True)

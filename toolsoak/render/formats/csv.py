@@ -3,7 +3,7 @@
 import csv
 import io
 
-from toolsoak.analysis.findings import SweepFindings
+from toolsoak.choose.findings import SweepFindings
 from toolsoak.outcome import Outcome
 from toolsoak.render.arrangement import all_cells
 from toolsoak.render.spreadsheet import inert

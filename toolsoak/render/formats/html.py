@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from toolsoak.analysis.findings import SweepFindings
+from toolsoak.choose.findings import SweepFindings
 from toolsoak.errors import NotFoundError
 from toolsoak.render import arrangement
 from toolsoak.render.pages import environment

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 
-from toolsoak.analysis.findings import SweepFindings
+from toolsoak.choose.findings import SweepFindings
 
 
 def render(findings: SweepFindings) -> Iterator[str]:

@@ -4,9 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from itertools import starmap
 
-from toolsoak.analysis import wording as say
-from toolsoak.analysis.findings import SweepFindings
-from toolsoak.analysis.shapes import Cell, ProbeCurve, SweepReport
+from toolsoak.choose.findings import SweepFindings
 from toolsoak.outcome import Outcome
 from toolsoak.render.arrangement import (
     HeatRow,
@@ -19,6 +17,8 @@ from toolsoak.render.arrangement import (
 )
 from toolsoak.render.progress import describe_searched
 from toolsoak.render.verdict import SweepVerdict, verdict_of
+from toolsoak.report import wording as say
+from toolsoak.report.shapes import Cell, ProbeCurve, SweepReport
 from toolsoak.text import percent, printable
 
 # Markup, and what GitHub turns into links, mentions, emoji and maths. An underscore inside a word is none of these.

@@ -2,9 +2,9 @@
 
 from rich.console import Console
 
-from toolsoak.analysis.compare import Comparison
 from toolsoak.render.terminal.contrasts import print_contrasts
 from toolsoak.render.terminal.layout import print_notes, print_paragraph
+from toolsoak.report.compare import Comparison
 
 _TESTS = {
     "mcnemar": "McNemar's exact test on paired seeds",

@@ -3,8 +3,9 @@
 from rich.console import Console
 from rich.text import Text
 
-from toolsoak.analysis.shapes import Contrast, Difference
-from toolsoak.analysis.wording import (
+from toolsoak.render.terminal.layout import Row, print_paragraph, print_table
+from toolsoak.report.shapes import Contrast, Difference
+from toolsoak.report.wording import (
     describe_changes,
     describe_p,
     describe_shift,
@@ -12,7 +13,6 @@ from toolsoak.analysis.wording import (
     points,
     subject_names,
 )
-from toolsoak.render.terminal.layout import Row, print_paragraph, print_table
 from toolsoak.text import listed
 
 _STYLES = {"better": "bold green", "worse": "bold red", "not_enough_trials": ""}

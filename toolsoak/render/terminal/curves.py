@@ -7,9 +7,9 @@ from typing import NamedTuple, TypeVar
 from rich.console import Console
 from rich.text import Text
 
-from toolsoak.analysis.shapes import Cell, Survival
-from toolsoak.analysis.wording import describe_break, list_outcomes, span, step_name, subject_names
 from toolsoak.render.terminal.layout import Row, print_lines, print_paragraph, print_table, rate_style, sparkline
+from toolsoak.report.shapes import Cell, Survival
+from toolsoak.report.wording import describe_break, list_outcomes, span, step_name, subject_names
 from toolsoak.text import percent
 
 _CHAIN = 4

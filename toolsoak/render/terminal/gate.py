@@ -5,9 +5,9 @@ from collections import defaultdict
 from rich.console import Console
 from rich.text import Text
 
-from toolsoak.analysis.gate_result import GateCheck, GateResult
-from toolsoak.analysis.wording import describe_changes, describe_p, describe_smallest_drop, points, subject_names
+from toolsoak.gate.result import GateCheck, GateResult
 from toolsoak.render.terminal.layout import Row, print_notes, print_paragraph, print_table
+from toolsoak.report.wording import describe_changes, describe_p, describe_smallest_drop, points, subject_names
 from toolsoak.text import excerpt, listed, plural
 
 

@@ -3,9 +3,9 @@
 from rich.console import Console
 from rich.text import Text
 
-from toolsoak.analysis.history import Gap, History, Point
-from toolsoak.analysis.wording import describe_changes, span, subject_name
+from toolsoak.gate.history import Gap, History, Point
 from toolsoak.render.terminal.layout import Row, print_notes, print_paragraph, print_table, rate_style, sparkline
+from toolsoak.report.wording import describe_changes, span, subject_name
 from toolsoak.text import listed, percent
 
 

@@ -2,7 +2,7 @@
 
 from rich.console import Console
 
-from toolsoak.sweep.judge_cases import JudgeScore, Share
+from toolsoak.judge.cases import JudgeScore, Share
 from toolsoak.text import printable, whole_percent
 
 

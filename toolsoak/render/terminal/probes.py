@@ -5,12 +5,12 @@ from itertools import chain
 from rich.console import Console
 from rich.text import Text
 
-from toolsoak.analysis import wording as say
-from toolsoak.analysis.shapes import ProbeCurve, SweepReport
 from toolsoak.outcome import Outcome
 from toolsoak.render.arrangement import probes_by_scenario
 from toolsoak.render.terminal.curves import FEW, Bar, print_chart
 from toolsoak.render.terminal.layout import Row, print_paragraph, print_table, rate_style, sparkline
+from toolsoak.report import wording as say
+from toolsoak.report.shapes import ProbeCurve, SweepReport
 from toolsoak.text import percent
 
 

@@ -2,7 +2,7 @@
 
 from rich.console import Console
 
-from toolsoak.analysis.search import SearchReport
+from toolsoak.choose.search import SearchReport
 from toolsoak.render.terminal.layout import print_paragraph
 from toolsoak.render.terminal.recommendation import print_recommendation
 from toolsoak.text import plural

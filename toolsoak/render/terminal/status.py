@@ -1,7 +1,7 @@
 """Sweeps' progress, and why anything waits."""
 
-from toolsoak.analysis.absences import describe_failed_start
 from toolsoak.render.progress import describe_status
+from toolsoak.report.absences import describe_failed_start
 from toolsoak.sweep.status import Status
 from toolsoak.text import plural, printable
 

@@ -4,10 +4,10 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from toolsoak.analysis.review import not_checked
-from toolsoak.analysis.wording import at_slots
 from toolsoak.outcome import Outcome, Verdict
 from toolsoak.render.trial import Entry, narrate
+from toolsoak.report.review import not_checked
+from toolsoak.report.wording import at_slots
 from toolsoak.store.transcripts import StoredTrial
 from toolsoak.text import plural, printable
 

@@ -2,7 +2,7 @@
 
 from rich.console import Console
 
-from toolsoak.analysis.findings import SweepFindings
+from toolsoak.choose.findings import SweepFindings
 from toolsoak.render.terminal.layout import print_notes, print_paragraph
 from toolsoak.render.terminal.report import print_report
 from toolsoak.render.verdict import Ruling, verdict_of

@@ -1,0 +1,1 @@
+"""Which model and variant to use, and how to deploy it."""

@@ -1,0 +1,1 @@
+"""Reading English: blocks, sentences, stance and amounts."""

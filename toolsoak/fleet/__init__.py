@@ -1,0 +1,1 @@
+"""The hosts that run trials: their hardware, their health, and waking them."""

@@ -1,0 +1,1 @@
+"""Whether a night ran in full and was good."""

@@ -1,0 +1,1 @@
+"""A model that answers the grader's questions."""

@@ -1,0 +1,1 @@
+"""Which values are right: matchers and tools' schemas."""

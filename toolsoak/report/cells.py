@@ -1,0 +1,218 @@
+"""A sweep's report: its cells, each model across its scenarios, and what each variant did."""
+
+import sys
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import partial
+from statistics import fmean, median_high
+from typing import Any
+
+from sqlalchemy import Engine
+
+from toolsoak.outcome import Flag, Outcome
+from toolsoak.report.absences import describe_failed_start
+from toolsoak.report.contrasts import contrasts, match
+from toolsoak.report.grading import checked_by, describe_calls_only
+from toolsoak.report.notes import notes_on, notes_on_probes
+from toolsoak.report.paraphrases import is_flaky, paraphrases_of
+from toolsoak.report.probes import probe_curves
+from toolsoak.report.repeats import identical_cells
+from toolsoak.report.samples import EVERYTHING, Sample, Selection, load_samples, select_cells
+from toolsoak.report.shapes import Cell, ModelSummary, Skipped, SweepReport
+from toolsoak.report.survival import count_outcomes, survival_of
+from toolsoak.stats.estimates import pass_hat_k, percentile
+from toolsoak.stats.intervals import Interval, suite_score, wilson
+from toolsoak.stats.sequential import anytime_interval, side_of
+from toolsoak.store.results import read_repeated_attempts, read_snapshots
+from toolsoak.store.sweeps import Sweep
+from toolsoak.variants.variant import BASELINE
+
+_RUNS = (1, 2, 3, 5, 10, 20)
+"""The values of k in pass^k."""
+_RETRIED = ("infra_error", "lost", "frozen", "finished")
+"""How an attempt ends that fails and is run again. A `finished` one is an error that `resume --retry-errors` took."""
+
+
+def sweep_report(engine: Engine, sweep: Sweep, only: Selection = EVERYTHING) -> SweepReport:
+    rows = select_cells(engine, sweep, only)
+    if sweep.probes:  # nothing else counts them
+        rows = [row._replace(counted_through=sys.maxsize) for row in rows]
+    samples = load_samples(engine, sweep, rows)
+    skipped = [
+        Skipped(model=row.model, scenario=row.scenario, variant=row.variant, target=row.target, reason=row.skipped)
+        for row in rows
+        if row.skipped
+    ]
+    interval = wilson if sweep.decide is None else partial(anytime_interval, centre=sweep.decide)
+    snapshots = read_snapshots(engine, {row.scenario_hash for row in rows})
+    repeated = read_repeated_attempts(engine, [row.id for row in rows])
+    cells = [_cell(sample, interval, snapshots[sample.cell.scenario_hash], repeated) for sample in samples]
+    identical = identical_cells(engine, samples)
+    for cell in cells:
+        cell.identical = cell.cell_id in identical
+    judges, probes = [sample.judge for sample in samples], []
+    if sweep.probes:
+        probes, samples, cells = probe_curves(samples, cells), [], []
+    planned = len({row.scenario for row in rows})
+    models = [_summary(samples, cells, indexes, planned) for indexes in _suites(samples, skipped)]
+    baseline = [sample for sample in samples if sample.cell.variant == BASELINE]
+    others = [sample for sample in samples if sample.cell.variant != BASELINE]
+    report = SweepReport(
+        sweep_id=sweep.id,
+        sweep_name=sweep.name,
+        created_at=sweep.created_at,
+        finished_at=sweep.finished_at,
+        decide=sweep.decide,
+        cells=cells,
+        # A scenario with nothing scored earns no rank, or passing only the easy ones would win.
+        models=sorted(models, key=lambda model: 1 if model.rate is None else -model.rate * model.scenarios),
+        variant_effects=contrasts(match(baseline, others, lambda sample: (sample.cell.model, sample.cell.target))),
+        probes=probes,
+        skipped=skipped,
+        checked_by=checked_by(judges),
+        judges=sorted({identity for judge in judges for identity in judge.identities}),
+        notes=[],
+    )
+    notes = notes_on_probes if sweep.probes else notes_on
+    report.notes = [describe_failed_start(sweep)] if sweep.start_error else notes(engine, report)
+    return report
+
+
+def _cell(
+    sample: Sample,
+    interval: Callable[[float, float], Interval],
+    snapshot: dict[str, Any],
+    repeated: dict[int, list[str]],
+) -> Cell:
+    passed, scored = sample.passed, len(sample.scored)
+    low, high = interval(passed, scored) if scored else (None, None)
+    measures = _measures([sample])
+    shown = measures["commonest_failure"] or next((each for each in measures["outcomes"] if not each.scored), None)
+    endings = [ending for trial in sample.trials for ending in repeated.get(trial.id, ())]
+    broken = measures["outcomes"].get(Outcome.SERVER_BROKE_CALL)
+    return Cell(
+        **measures,
+        retries=sum(ending in _RETRIED for ending in endings),
+        waits=endings.count("waited") + endings.count("crowded"),
+        rate_with_sound_server=(passed + broken) / scored if broken else None,
+        variant_hash=sample.cell.variant_hash,
+        paraphrases=paraphrases_of(sample, snapshot),
+        flaky=is_flaky(sample),
+        calls_only=_checks_calls_only(snapshot, judged=bool(sample.judge.name)),
+        rate=passed / scored if scored else None,
+        low=low,
+        high=high,
+        interval_method="wilson" if sample.decide is None else "confidence_sequence",
+        cell_id=sample.cell.id,
+        identity_hashes=list(sample.identities),
+        scenario=sample.cell.scenario,
+        scenario_hash=sample.cell.scenario_hash,
+        decision=None if sample.decide is None else side_of(passed, scored, sample.decide),
+        example_trial=next((trial.id for trial in sample.trials if trial.outcome == shown), None),
+        survival=None if sample.cell.probe_step else survival_of(sample, interval),
+        probe_step=sample.cell.probe_step,
+    )
+
+
+def calls_only_notes(engine: Engine, samples: list[Sample]) -> list[str]:
+    snapshots = read_snapshots(engine, {sample.cell.scenario_hash for sample in samples})
+    unchecked = (s for s in samples if _checks_calls_only(snapshots[s.cell.scenario_hash], judged=bool(s.judge.name)))
+    return describe_calls_only(sample.cell.scenario for sample in unchecked)
+
+
+def _checks_calls_only(snapshot: dict[str, Any], *, judged: bool) -> bool:
+    expected = (turn.get("expect", {}) for turn in (snapshot, *snapshot.get("followups", ())))
+    beyond_calls = ["answer", "state", "mail", *["facts"] * judged]
+    return all(expect.get(key) is None for expect in expected for key in beyond_calls)
+
+
+def _suites(samples: list[Sample], skipped: list[Skipped]) -> list[list[int]]:
+    """The indexes of each subject's samples, followed by the baseline's where its variant changes nothing."""
+    by_subject = defaultdict(list)
+    for index, sample in enumerate(samples):
+        by_subject[sample.subject_key].append(index)
+    unchanged = {(cell.model, cell.variant, cell.target, cell.scenario) for cell in skipped}
+    suites = []
+    for (model, variant, target, origin), own in by_subject.items():
+        baseline = by_subject.get((model, BASELINE, target, origin), [])
+        suites.append(own + [i for i in baseline if (model, variant, target, samples[i].cell.scenario) in unchanged])
+    return suites
+
+
+def _summary(all_samples: list[Sample], cells: list[Cell], indexes: list[int], planned: int) -> ModelSummary:
+    samples = [all_samples[index] for index in indexes]
+    scored = [cells[index] for index in indexes if cells[index].scored]
+    worst = min(scored, key=lambda cell: cell.passed / cell.scored, default=None)
+    rate, (low, high) = suite_score([(cell.passed, cell.scored) for cell in scored]) or (None, (None, None))
+    if len(scored) == 1:
+        low, high = scored[0].low, scored[0].high
+    measures = _measures(samples)
+    identities = [identity for sample in samples for identity in sample.identities.values()]
+    # The hungriest load is the one that has to fit.
+    largest = max(identities, key=lambda identity: identity.memory_bytes or 0, default=None)
+    supports_tools = largest.supports_tools if largest else None
+    if Outcome.UNSUPPORTED in measures["outcomes"]:
+        # Where the server never denies that it has tools, something else was refused.
+        supports_tools = bool(supports_tools) and all(each.supports_tools is not False for each in identities)
+    elif scored:
+        supports_tools = True
+    at_best = [cell.rate_with_sound_server or cell.passed / cell.scored for cell in scored]
+    return ModelSummary(
+        **measures,
+        retries=sum(cells[index].retries for index in indexes),
+        waits=sum(cells[index].waits for index in indexes),
+        rate_with_sound_server=fmean(at_best) if Outcome.SERVER_BROKE_CALL in measures["outcomes"] else None,
+        rate=rate,
+        low=low,
+        high=high,
+        interval_method=scored[0].interval_method if len(scored) == 1 else "clustered",
+        scenarios=len(scored),
+        scenarios_planned=planned,
+        cell_indexes=indexes,
+        worst_scenario=worst and worst.scenario,
+        worst_rate=worst and worst.rate,
+        parameters=largest and largest.parameters,
+        size_bytes=largest and largest.size_bytes,
+        memory_bytes=largest and largest.memory_bytes,
+        vram_bytes=largest and largest.vram_bytes,
+        supports_tools=supports_tools,
+        identical_repeats=[cell.scenario for cell in scored if cell.identical],
+    )
+
+
+def _measures(samples: Sequence[Sample]) -> dict[str, Any]:
+    """The fields that a cell and a model's summary work out alike."""
+    scored = [trial for sample in samples for trial in sample.scored]
+    outcomes = count_outcomes(trial for sample in samples for trial in sample.trials)
+    seconds = sorted(trial.seconds for trial in scored if trial.seconds is not None)
+    slots = [trial.slots or 1 for trial in scored if trial.seconds is not None]
+    timed = [trial for trial in scored if trial.output_tokens and trial.generation_seconds]
+    generating = sum(trial.generation_seconds or 0 for trial in timed)
+    flagged = [(trial.outcome, trial.flags.split(",")) for trial in scored if trial.flags]
+    after_result = sum(outcome == Outcome.NEVER_FINISHED and Flag.AFTER_RESULT in flags for outcome, flags in flagged)
+    counts = [(sample.passed, len(sample.scored)) for sample in samples if sample.scored]
+    runs = [k for k in _RUNS if counts and k <= min(total for _, total in counts)]
+    return {
+        **dict(samples[0].subject),
+        "trials": sum(outcomes.values()),
+        "scored": len(scored),
+        "passed": outcomes.get(Outcome.PASS, 0),
+        "outcomes": outcomes,
+        "commonest_failure": next((each for each in outcomes if each.scored and each is not Outcome.PASS), None),
+        "unscored": sum(outcomes.values()) - len(scored),
+        "unjudged": sum(sample.unjudged for sample in samples),
+        "not_run": sum(sample.not_run for sample in samples),
+        "pending": sum(sample.pending for sample in samples),
+        "pass_hat_k": {k: fmean([pass_hat_k(*count, k) or 0 for count in counts]) for k in runs},
+        "seconds_p50": percentile(seconds, 0.5),
+        "seconds_p90": percentile(seconds, 0.9),
+        "seconds_p99": percentile(seconds, 0.99),
+        "tokens_per_second": sum(trial.output_tokens or 0 for trial in timed) / generating if generating else None,
+        "slots": median_high(slots) if slots else None,
+        "fewest_slots": min(slots, default=None),
+        "most_slots": max(slots, default=None),
+        "never_finished_before_result": outcomes.get(Outcome.NEVER_FINISHED, 0) - after_result,
+        "never_finished_after_result": after_result,
+        "slow_host": sum(Flag.SLOW_HOST in flags for _, flags in flagged),
+        "grader_versions": sorted({version for sample in samples for version in sample.grader_versions}),
+    }

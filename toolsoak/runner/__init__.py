@@ -1,0 +1,1 @@
+"""Running claimed trials on one server."""

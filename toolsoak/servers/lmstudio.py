@@ -1,0 +1,36 @@
+"""LM Studio, which loads a model with the context that was asked for only through its own API."""
+
+from toolsoak.servers.documents import dig
+from toolsoak.servers.faults import is_failed_load
+from toolsoak.servers.link import Link
+from toolsoak.servers.openai import OpenAICompatible
+from toolsoak.servers.openai_listing import Listed
+from toolsoak.servers.protocol import LOAD_SECONDS, FaultError
+
+
+class LMStudio(OpenAICompatible):
+    def __init__(self, link: Link, path: str) -> None:
+        super().__init__(link, path, "lmstudio")
+        self._api = f"{path.removesuffix('/v1')}/api/v1/models"
+        self._own_instance: str | None = None
+
+    async def _bring_into_memory(self, model: str, listed: Listed | None, context: int) -> None:
+        if listed is not None:
+            await self._unload_own_instance()
+            name = model if model in listed.aliases else listed.identity.served_model
+            body = {"model": name, "context_length": min(context, listed.max_context or context)}
+            try:
+                self._own_instance = dig(
+                    await self._link.page(f"{self._api}/load", body, LOAD_SECONDS), str, "instance_id"
+                )
+            except FaultError as error:
+                # Without that page, the first request loads the model with LM Studio's own context.
+                if is_failed_load(error.fault) or error.fault.status not in (200, 404, 405):
+                    raise
+        await super()._bring_into_memory(model, listed, context)
+
+    async def _unload_own_instance(self) -> None:
+        """LM Studio never puts away a model that was loaded by name, so a sweep would fill the memory."""
+        if self._own_instance:
+            await self._link.optional_page(f"{self._api}/unload", {"instance_id": self._own_instance})
+            self._own_instance = None

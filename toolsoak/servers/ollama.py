@@ -1,0 +1,184 @@
+"""Ollama, through its own API: its /v1 hides errors and ignores the context."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
+
+from toolsoak.servers.documents import count, dig, encode, entries
+from toolsoak.servers.http_server import HttpServer
+from toolsoak.servers.link import Link
+from toolsoak.servers.messages import conversation, replay_for_ollama, tool_for_ollama
+from toolsoak.servers.names import canonical
+from toolsoak.servers.ollama_options import KEEP_CONTEXT
+from toolsoak.servers.ollama_stream import OllamaStream
+from toolsoak.servers.protocol import LOAD_SECONDS, FaultError, Request
+from toolsoak.servers.stream import Stream
+from toolsoak.settings import request_fields
+from toolsoak.transcript import Identity, Reply
+
+PULL_SECONDS = 4 * 3600
+# How Ollama 0.30 reports a call that was cut off, where the template comes from the GGUF file.
+_CUT_CALL = re.compile(r"returned invalid tool call arguments.*unexpected end of JSON input")
+_DEFAULT_REGISTRY = re.compile(r"^(registry\.ollama\.ai/)?(library/)?")
+
+Entry = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class _Card:
+    """What /api/show says of one digest."""
+
+    capabilities: list[Any] | None
+    parameters: int | None
+    context: int | None
+    weights: str | None
+
+
+@dataclass(frozen=True)
+class _Load:
+    digest: str | None
+    asked: int
+    granted: int | None
+
+
+class Ollama(HttpServer):
+    optional_fields: ClassVar = {"logprobs": "logprobs"}
+
+    def __init__(self, link: Link, path: str) -> None:
+        super().__init__(link, path, "ollama")
+        self._cards: dict[tuple[str, str | None], _Card] = {}
+        self._loads: dict[str, _Load] = {}
+
+    async def models(self) -> list[str]:
+        cards = {_name(entry): await self._card(entry) for entry in await self._installed()}
+        return [name for name, card in cards.items() if card.capabilities is None or "completion" in card.capabilities]
+
+    async def serves(self, model: str) -> bool:
+        return _short_name(model) in map(_short_name, await self.models())
+
+    async def listed(self) -> list[Identity]:
+        return [_identity(None, entry, await self._card(entry), None) for entry in await self._installed()]
+
+    async def loaded(self) -> list[Identity]:
+        version, installed = await self._version(), await self._installed()
+        pairs = [(_named(installed, _name(entry)) or entry, entry) for entry in await self._running()]
+        return [_identity(version, entry, await self._card(entry), running) for entry, running in pairs]
+
+    async def pull(self, model: str) -> None:
+        await self._link.page(f"{self._path}/api/pull", {"model": model, "stream": False}, PULL_SECONDS)
+
+    async def _make_ready(self, model: str, context: int) -> Identity:
+        version, installed = await self._version(), await self._installed()
+        entry = _named(installed, model)
+        if entry is None:
+            raise self._missing(model, [_name(entry) for entry in installed], "Fetch it with `ollama pull`.")
+        card = await self._card(entry)
+        if entry.get("remote_host"):
+            return _identity(version, entry, card, None).model_copy(update={"context": card.context})
+        digest, asked = dig(entry, str, "digest"), min(context, card.context or context)
+        running = await self._runner(model, card)
+        if running is None or self._loads.get(model) != _Load(digest, asked, count(running, "context_length")):
+            body = {"model": model, "messages": [], "stream": False, "options": {"num_ctx": asked}, **KEEP_CONTEXT}
+            await self._link.page(f"{self._path}/api/chat", body, LOAD_SECONDS)
+            running = await self._runner(model, card)
+            self._loads[model] = _Load(digest, asked, count(running, "context_length"))
+        return _identity(version, entry, card, running, asked)
+
+    async def chat(self, request: Request, reply: Reply) -> None:
+        await super().chat(request, reply)
+        if reply.fault and _CUT_CALL.search(reply.fault.message):
+            reply.end, reply.fault, reply.writing = "tokens", None, "tool_call"
+            if await self._context_ends_before_cap(request):
+                reply.end = "context"
+
+    async def _context_ends_before_cap(self, request: Request) -> bool:
+        """The error comes without usage, so the prompt is counted by sending it again for one token."""
+        settings = request.settings
+        again = replace(request, settings=settings.model_copy(update={"max_tokens": 1}))
+        most_tokens = len(encode(self._prepare(again, Reply())[1]))
+        if settings.context is None or most_tokens + settings.max_tokens <= settings.context:
+            return False
+        prompt_tokens = (await self._converse(again, Reply())).reply.prompt_tokens or 0
+        return prompt_tokens + settings.max_tokens > settings.context
+
+    def _prepare(self, request: Request, reply: Reply) -> tuple[str, dict[str, Any], Stream]:
+        settings, context = request.settings, request.settings.context
+        # Any other num_ctx than the one that it was loaded with makes Ollama load the model again.
+        if (load := self._loads.get(request.model)) and context in (None, load.granted):
+            context = load.asked
+        body = {
+            "model": request.model,
+            "messages": conversation(request, replay_for_ollama),
+            "stream": True,
+            **request_fields(settings.model_copy(update={"context": context}), self.backend),
+            **KEEP_CONTEXT,
+        }
+        body["options"]["seed"] = request.seed
+        if request.tools:
+            body["tools"] = [tool_for_ollama(tool) for tool in request.tools]
+        return f"{self._path}/api/chat", body, OllamaStream(request, reply)
+
+    async def _version(self) -> str | None:
+        return dig(await self._link.page(f"{self._path}/api/version"), str, "version")
+
+    async def _installed(self) -> list[Entry]:
+        return entries(await self._link.page(f"{self._path}/api/tags"), "models")
+
+    async def _running(self) -> list[Entry]:
+        return entries(await self._link.optional_page(f"{self._path}/api/ps"), "models")
+
+    async def _runner(self, model: str, card: _Card) -> Entry | None:
+        """Models made from the same weights share one runner, which goes by the name that started it."""
+        running = await self._running()
+        if (entry := _named(running, model)) or card.weights is None:
+            return entry
+        twins = [entry for entry in running if (await self._card(entry)).weights == card.weights]
+        return twins[0] if twins else None
+
+    async def _card(self, entry: Entry) -> _Card:
+        key = _name(entry), dig(entry, str, "digest")
+        if key not in self._cards:
+            try:
+                shown = await self._link.page(f"{self._path}/api/show", {"model": entry.get("name")})
+            except FaultError as error:
+                if error.fault.status is None:
+                    raise
+                return _Card(None, None, None, None)  # One broken or deleted model must not hide the others.
+            architecture = dig(shown, str, "model_info", "general.architecture")
+            weights = re.search(r"^FROM (.+)", dig(shown, str, "modelfile") or "", re.MULTILINE)
+            self._cards[key] = _Card(
+                capabilities=dig(shown, list, "capabilities"),
+                parameters=count(shown, "model_info", "general.parameter_count"),
+                context=count(shown, "model_info", f"{architecture}.context_length"),
+                weights=weights[1] if weights else None,
+            )
+        return self._cards[key]
+
+
+def _name(entry: Entry) -> str:
+    return canonical(dig(entry, str, "name") or dig(entry, str, "model") or "")
+
+
+def _named(listed: list[Entry], model: str) -> Entry | None:
+    return next((entry for entry in listed if _short_name(_name(entry)) == _short_name(model)), None)
+
+
+def _short_name(model: str) -> str:
+    return _DEFAULT_REGISTRY.sub("", canonical(model.lower()))
+
+
+def _identity(version: str | None, entry: Entry, card: _Card, running: Entry | None, asked: int = 0) -> Identity:
+    return Identity(
+        backend="ollama",
+        server_version=version,
+        served_model=_name(entry),
+        model_digest=dig(entry, str, "digest"),
+        quantization=dig(entry, str, "details", "quantization_level") or None,
+        parameters=card.parameters,
+        size_bytes=None if entry.get("remote_host") else count(entry, "size"),
+        memory_bytes=count(running, "size"),
+        vram_bytes=count(running, "size_vram"),
+        context=count(running, "context_length") or asked or None,
+        supports_tools=None if card.capabilities is None else "tools" in card.capabilities,
+        thinks="thinking" in (card.capabilities or []),
+    )

@@ -1,0 +1,177 @@
+"""Servers that speak OpenAI's chat completions: llama-server, vLLM, LM Studio, MLX and hosted ones."""
+
+import math
+import time
+from typing import Any, ClassVar
+
+from toolsoak.servers.http_server import HttpServer
+from toolsoak.servers.link import Link
+from toolsoak.servers.messages import conversation, replay_for_openai, tool_for_openai
+from toolsoak.servers.names import is_release_of
+from toolsoak.servers.openai_listing import Listed, find_listed, list_models
+from toolsoak.servers.openai_stream import OpenAIStream
+from toolsoak.servers.protocol import LOAD_SECONDS, FaultError, Request
+from toolsoak.servers.renaming import with_valid_names
+from toolsoak.servers.stream import Stream
+from toolsoak.servers.template_check import leaves_tools_out
+from toolsoak.settings import request_fields
+from toolsoak.text import excerpt
+from toolsoak.transcript import Fault, Identity, Reply
+
+# After this long without a request, a server that does not tell may have put its model away.
+IDLE_SECONDS = 60
+# The statuses of a server that has no listing.
+NO_LISTING = (200, 400, 404, 405, 501)
+# A template without tools is looked at again after this long, since the server may have got another.
+TEMPLATE_SECONDS = 60
+
+
+class OpenAICompatible(HttpServer):
+    optional_fields: ClassVar = {
+        "stream_options": "stream_options",
+        "seed": "seed",
+        "logprobs": "logprobs",
+        "max_tokens": "max_completion_tokens",
+    }
+
+    def __init__(self, link: Link, path: str, backend: str) -> None:
+        super().__init__(link, path, backend)
+        self._listing: list[Listed] = []
+        self._thinks: dict[str, bool] = {}
+        self._used_at = 0.0
+        self._templates: dict[str, tuple[bool, float]] = {}
+        """Whether each model's template leaves the tools out, and until when that is believed."""
+        if backend == "llama.cpp":
+            link.headers["Connection"] = "close"  # It often drops a kept-alive connection right after a stream.
+        if backend in ("openai", "mlx"):
+            self.fresh_seconds = IDLE_SECONDS  # Its listing says little, and a hosted one is slow.
+
+    async def models(self) -> list[str]:
+        return [listed.identity.served_model for listed in await self._list() if listed.for_chat]
+
+    async def serves(self, model: str) -> bool:
+        await self._list()
+        listed = self._find(model)
+        if listed or self.backend == "llama.cpp":  # which answers under any name
+            return bool(listed and (listed.for_chat or await self._answers_as(model)))
+        return await self._answers_as(model)
+
+    async def _answers_as(self, model: str) -> bool:
+        try:
+            await self._ping_while_loading(model)
+        except FaultError as error:
+            if error.fault.kind == "transient" or error.fault.status in (401, 403):
+                raise
+            return False
+        return True
+
+    async def listed(self) -> list[Identity]:
+        return [listed.identity for listed in await self._list()]
+
+    async def loaded(self) -> list[Identity]:
+        return [listed.identity for listed in await self._list() if listed.in_memory]
+
+    async def pull(self, model: str) -> None:
+        message = f"Only Ollama can fetch a model. Add '{excerpt(model)}' to {self.url} yourself."
+        raise FaultError(Fault(kind="permanent", message=message))
+
+    async def chat(self, request: Request, reply: Reply) -> None:
+        try:
+            with with_valid_names(request, reply) as renamed:
+                await super().chat(renamed, reply)
+        finally:
+            self._used_at = time.monotonic()
+
+    async def _list(self) -> list[Listed]:
+        try:
+            self._listing = await list_models(self._link, self._path, self.backend)
+        except FaultError as error:
+            if self.backend != "openai" or error.fault.status not in NO_LISTING:
+                raise
+            self._listing = []
+        return self._listing
+
+    def _find(self, model: str) -> Listed | None:
+        return find_listed(self._listing, model)
+
+    async def _make_ready(self, model: str, context: int) -> Identity:
+        await self._list()
+        listed = self._find(model)
+        if listed is None and self.backend == "llama.cpp":
+            # It would answer with whichever model it has loaded.
+            served = [listed.identity.served_model for listed in self._listing]
+            raise self._missing(model, served, "Name one of those, or start the server with this one.")
+        in_memory = listed.in_memory if listed else None
+        if in_memory is None:
+            in_memory = (
+                bool(self._ready and self._ready[0] == model) and time.monotonic() - self._used_at < IDLE_SECONDS
+            )
+        if not in_memory:
+            await self._bring_into_memory(model, listed, context)
+            if listed and listed.in_memory is False:
+                await self._list()
+                listed = self._find(model)
+        identity = listed.identity if listed else Identity(backend=self.backend, served_model=model)
+        learned: dict[str, Any] = {"thinks": identity.thinks or self._thinks.get(model, False)}
+        if listed and model in listed.instance_contexts:
+            learned["context"] = listed.instance_contexts[model]
+        if identity.supports_tools is None and await self._leaves_tools_out(model):
+            learned["supports_tools"] = False
+        return identity.model_copy(update=learned)
+
+    async def _bring_into_memory(self, model: str, listed: Listed | None, context: int) -> None:
+        """The context is the server's own: no request can change it."""
+        reply = await self._ping_while_loading(model)
+        # A model whose first token is no part of the answer is one that thinks.
+        self._thinks.setdefault(model, bool(reply.thinking) or (reply.end != "stop" and not reply.text))
+        self._used_at = time.monotonic()
+
+    async def _ping_while_loading(self, model: str) -> Reply:
+        return await self._ask_for_one_token(model, None, LOAD_SECONDS)
+
+    async def _leaves_tools_out(self, model: str) -> bool:
+        async def ask(request: Request) -> Reply:
+            reply = await self._ask_aside(request)
+            if reply.fault and reply.fault.kind == "transient":
+                raise FaultError(reply.fault)
+            return reply
+
+        left_out, until = self._templates.get(model, (False, 0))
+        if time.monotonic() >= until:
+            left_out = await leaves_tools_out(ask, model, trust_counts=self.backend != "openai")
+            self._templates[model] = left_out, time.monotonic() + TEMPLATE_SECONDS if left_out else math.inf
+        return left_out
+
+    async def _converse(self, request: Request, reply: Reply) -> Stream:
+        stream = await super()._converse(request, reply)
+        if stream.answered_by and self._is_another(stream.answered_by, request.model):
+            message = f"{self.url} answered with '{excerpt(stream.answered_by)}' instead of '{excerpt(request.model)}'."
+            fault = Fault(kind="permanent", message=f"{message} Load that model, or use the server's name for it.")
+            reply.end, reply.fault, self._ready = "fault", fault, None
+            reply.text, reply.calls = "", []  # Another model's words must not be graded.
+        return stream
+
+    def _is_another(self, answered: str, asked: str) -> bool:
+        """A gateway may list a model under an alias, and answer under a real name that it does not list."""
+        if is_release_of(answered, asked):
+            return False
+        wanted, got = self._find(asked), self._find(answered)
+        return wanted is None or (got is not wanted and (got is not None or self.backend != "openai"))
+
+    def _prepare(self, request: Request, reply: Reply) -> tuple[str, dict[str, Any], Stream]:
+        settings, listed = request.settings, self._find(request.model)
+        # An instance of LM Studio's has a name of its own, and a context of its own.
+        as_typed = self.backend == "lmstudio" and listed is not None and request.model in listed.aliases
+        body = {
+            "model": listed.identity.served_model if listed and not as_typed else request.model,
+            "messages": conversation(request, replay_for_openai),
+            "stream": True,
+            "stream_options": {"include_usage": True},
+            "seed": request.seed,
+            **request_fields(settings, self.backend),
+        }
+        if "max_tokens" in self._refused[request.model]:
+            body["max_completion_tokens"] = body.pop("max_tokens")
+        if request.tools:
+            body["tools"] = [tool_for_openai(tool) for tool in request.tools]
+        return f"{self._path}/chat/completions", body, OpenAIStream(request, reply, self.backend)

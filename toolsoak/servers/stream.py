@@ -1,0 +1,157 @@
+"""Turns a stream's bytes into a reply, within the reply's limits. Each protocol adds how to read one line."""
+
+import json
+import time
+from abc import ABC, abstractmethod
+from typing import Any
+
+from toolsoak.dialects.thinking import split_thinking
+from toolsoak.outcome import StuckIn
+from toolsoak.servers.documents import count
+from toolsoak.servers.faults import classify
+from toolsoak.servers.protocol import Request
+from toolsoak.transcript import Fault, Reply, ReplyEnd
+
+# A server may spread one token over a few chunks, and its own count may be off by the end-of-text token.
+SPARE_CHUNKS = 8
+SPARE_TOKENS = 2
+# Ollama gives up after 31 identical tokens, of which its parsers may swallow the first few.
+REPEATS = 24
+
+
+class Stream(ABC):
+    """Call `feed` with the bytes, `close` at their end, and in any case `complete_reply`."""
+
+    def __init__(self, request: Request, reply: Reply) -> None:
+        self.request, self.reply = request, reply
+        self.answered_by: str | None = None
+        self.finish_reason: str | None = None
+        self.tokens = 0
+        """A lower bound, counted as they come."""
+        self._started = time.monotonic()
+        self._pending = bytearray()
+        self._bytes = {"delivered": 0, "raw": 0}
+        self._idle_bytes = 0
+        # Escapes and logprobs make a line many times longer than its content.
+        self._line_limit = 16 * request.settings.max_bytes + 2**18
+        self._last_piece, self._repeats = "", 0
+
+    @abstractmethod
+    def read_line(self, line: str) -> None: ...
+
+    @abstractmethod
+    def read_chunk(self, chunk: dict[str, Any]) -> None: ...
+
+    def feed(self, data: bytes) -> None:
+        """Lines end at LF alone: U+2028 and its kind are content."""
+        if self.reply.end is not None:
+            return
+        *ends, rest = data.split(b"\n")
+        for end in ends:
+            self._pending += end
+            if not self._has_room():
+                return
+            line = self._pending.decode(errors="replace").strip(" \t\r\ufeff")
+            self._idle_bytes += len(self._pending) + 1
+            self._pending.clear()
+            if line:
+                self.read_line(line)
+        self._pending += rest
+        self._has_room()
+
+    def _has_room(self) -> bool:
+        """One limit bounds both an endless line and endless lines that carry nothing."""
+        if self._idle_bytes + len(self._pending) > self._line_limit:
+            self.end("bytes")
+        return self.reply.end is None
+
+    def read_json(self, text: str) -> None:
+        try:
+            chunk = json.loads(text)
+        except json.JSONDecodeError:
+            self.fail(Fault(kind="server_error", message=f"The server sent something that is not JSON: {text}"))
+        except (ValueError, RecursionError):
+            # Only the model's own arguments can hold such nesting or such a number.
+            self.fail(Fault(kind="malformed_call", message=f"A call cannot be decoded: {text}"))
+        else:
+            if isinstance(chunk, dict) and (chunk.get("error") or chunk.get("object") == "error"):
+                self.fail(classify(chunk))
+            elif isinstance(chunk, dict):
+                self.read_chunk(chunk)
+
+    def admit(self, piece: str, tally: str = "delivered") -> str:
+        """As much of the piece as the byte limit allows."""
+        room = max(0, self.request.settings.max_bytes - self._bytes[tally])
+        encoded = piece.encode(errors="replace")
+        self._bytes[tally] += len(encoded)
+        if len(encoded) <= room:
+            return piece
+        self.end("bytes")
+        return encoded[:room].decode(errors="ignore")
+
+    def write(self, text: str, thinking: str, thinking_field: str) -> None:
+        if thinking:
+            self.reply.thinking += self.admit(thinking)
+            self.reply.thinking_field, self.reply.writing = thinking_field, "thinking"
+        if text:
+            self.reply.text += self.admit(text)
+            if text.strip() or self.reply.writing == "silent":
+                self.reply.writing = "text"
+
+    def advance(self, piece: str, tokens: int = 1) -> None:
+        """Note a chunk that carried some of the model's output."""
+        if self.reply.first_token_seconds is None:
+            self.reply.first_token_seconds = time.monotonic() - self._started
+        self._idle_bytes = 0
+        self._repeats = self._repeats + 1 if piece.strip() == self._last_piece else 1
+        self._last_piece = piece.strip()
+        self.tokens += tokens
+        if self.tokens > self.request.settings.max_tokens + SPARE_CHUNKS:
+            self.end("tokens")
+
+    def note_usage(self, usage: Any, prompt: str, output: str) -> None:
+        self.reply.prompt_tokens = count(usage, prompt) or self.reply.prompt_tokens
+        self.reply.output_tokens = count(usage, output) or self.reply.output_tokens
+
+    def end(self, end: ReplyEnd) -> None:
+        self.reply.end = self.reply.end or end
+
+    def fail(self, fault: Fault) -> None:
+        if self.reply.end is None and fault.kind == "repetition":
+            self.reply.end = "repetition"
+        elif self.reply.end is None:
+            self.reply.end, self.reply.fault = "fault", fault
+
+    def finish(self) -> None:
+        """The server says that the reply is over."""
+        used, cap = self.reply.output_tokens, self.request.settings.max_tokens
+        if self.finish_reason not in ("length", "max_tokens", "model_length"):
+            self.end("stop")
+        else:
+            self.end("context" if used is not None and used < cap - SPARE_TOKENS else "tokens")
+
+    def close(self) -> None:
+        """The body ended, and the connection did not break."""
+        self.feed(b"\n")
+        if self.finish_reason is not None:
+            self.finish()
+        elif self._repeats >= REPEATS:
+            self.end("repetition")
+        else:
+            self.fail(Fault(kind="server_error", message="The server's stream broke off before the reply's end."))
+
+    def complete_reply(self) -> None:
+        """Put the reply in its final form, whole or not."""
+        reply = self.reply
+        reply.output_tokens = reply.output_tokens or self.tokens or None
+        reply.text, inline, still_thinking = split_thinking(join_surrogates(reply.text))
+        reply.thinking = join_surrogates(reply.thinking) + inline
+        if inline or still_thinking:
+            reply.thinking_field = reply.thinking_field or "inline"
+            channel: StuckIn = "thinking" if still_thinking or not reply.text else "text"
+            reply.writing = channel if reply.writing == "text" else reply.writing
+
+
+def join_surrogates(text: str) -> str:
+    """A server that counts in UTF-16 can split one character between two chunks."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
