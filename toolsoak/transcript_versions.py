@@ -2,7 +2,7 @@
 
 from typing import Any
 
-VERSION = 2
+VERSION = 3
 
 _DERIVED = ("prompts", "turns", "mail")
 """Version 1 stored these. Since version 2 they are worked out, and a dump holds them only for its readers."""

@@ -27,7 +27,7 @@ def test_retries_and_waits_are_counted_apart(results_on_both, read, words):
     ]
     with results_on_both.engine.begin() as connection:
         connection.execute(
-            tables.attempts.insert().values(worker="box", started_at=datetime.now(UTC), schema_version=3), rows
+            tables.attempts.insert().values(worker="box", started_at=datetime.now(UTC), schema_version=4), rows
         )
     report = read("report")
     assert [(each["retries"], each["waits"]) for each in report["cells"] + report["models"]] == [(3, 1)] * 2

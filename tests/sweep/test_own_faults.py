@@ -92,7 +92,7 @@ def test_a_transcript_survives_storing_and_dumping_and_a_later_format_is_refused
     whole = transcript_of(scenario(), calls("ping"), "It said pong.")
     assert Transcript.from_json(whole.to_json()) == Transcript.model_validate(whole.model_dump()) == whole
     with pytest.raises(ValueError, match="Upgrade toolsoak"):
-        Transcript.from_json(whole.to_json().replace('"version":2', '"version":3'))
+        Transcript.from_json(whole.to_json().replace('"version":3', '"version":4'))
 
 
 def test_the_claim_of_older_code_is_refused_and_spends_no_attempt(database_url):
