@@ -1,20 +1,25 @@
 """The verdicts that a trial can get, and what each one tells the user."""
 
+import hashlib
+import json
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Literal
 
-GRADER_VERSION = 2
+GRADER_VERSION = 3
 """Raise it with any change that can alter a verdict."""
 
 StuckIn = Literal["thinking", "tool_call", "text", "silent"]
 CutBy = Literal["tokens", "bytes", "repetition", "seconds"]
+DecidedBy = Literal["rules", "judge", "person"]
 
 
 class Family(StrEnum):
     """Outcomes that call for the same kind of remedy. Each has one colour everywhere."""
 
     PASS = "pass"
+    UNDECIDED = "undecided"
     STUCK = "stuck"
     FABRICATED = "fabricated"
     CHOICE = "choice"
@@ -35,6 +40,12 @@ class Outcome(StrEnum):
         return member
 
     PASS = "pass", Family.PASS, "Did the job by a right route, and reported it as expected.", ""
+    UNDECIDED = (
+        "undecided",
+        Family.UNDECIDED,
+        "The rules cannot tell whether it was right. It counts as not passed until its question is answered.",
+        "Answer it with `toolsoak review`.",
+    )
     NEVER_FINISHED = (
         "never_finished",
         Family.STUCK,
@@ -236,6 +247,45 @@ class ArgumentError:
     """As JSON. None when it is missing."""
 
 
+def question_id(kind: str, *subject: object) -> str:
+    """`subject` is what is asked about, as JSON values. It holds nothing of the model, the seed or the time,
+    so that trials that did the same thing share the question. Stored answers depend on it staying the same.
+    """
+    return hashlib.sha256(json.dumps([kind, *subject], sort_keys=True, default=str).encode()).hexdigest()[:12]
+
+
+@dataclass(frozen=True)
+class Question:
+    """What the rules cannot tell. The answer is "right" or "wrong", and is about what the model did."""
+
+    id: str
+    """From `question_id`."""
+    kind: str
+    text: str
+    """One sentence, to which yes means right."""
+    request: str
+    reference: str
+    """What is known to be right, with a line for each call. Empty if there is nothing to compare with."""
+    actual: str
+    """What the model did, in the same form, so that the difference can be marked."""
+    if_wrong: Outcome
+
+
+@dataclass(frozen=True)
+class Answer:
+    right: bool
+    judge: str | None = None
+    """The identity of the judge that gave it. None for a person."""
+
+    @property
+    def by(self) -> DecidedBy:
+        return "judge" if self.judge else "person"
+
+
+Answers = Mapping[str, Answer]
+"""The answer that counts, by its question's id."""
+
+
 @dataclass(frozen=True)
 class Verdict:
     outcome: Outcome
@@ -260,3 +310,8 @@ class Verdict:
     """Every one, where `reason` names only the first."""
     judge: str | None = None
     """The identity of the judge that read it."""
+    questions: tuple[Question, ...] = ()
+    """The open ones. Only an `undecided` verdict has any."""
+    asked: tuple[Question, ...] = ()
+    """Every question that it depends on, open or answered."""
+    decided_by: DecidedBy = "rules"

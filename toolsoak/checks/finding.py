@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from toolsoak.matching.matchers import describe
-from toolsoak.outcome import ArgumentError, Outcome
+from toolsoak.outcome import ArgumentError, Outcome, Question
 from toolsoak.scenario.model import ANY_TOOL, ExpectedCall
 from toolsoak.text import as_json
 from toolsoak.transcript import Call
@@ -33,7 +33,7 @@ class Place:
 
 @dataclass(frozen=True)
 class Finding:
-    """One thing that went wrong."""
+    """One thing that went wrong, or that may have."""
 
     outcome: Outcome
     at: Place
@@ -44,6 +44,8 @@ class Finding:
     argument_errors: tuple[ArgumentError, ...] = ()
     hides_effect: bool = False
     """The reason tells of it even where another finding gives the outcome."""
+    question: Question | None = None
+    """With `Outcome.UNDECIDED`, and only with it. `what` must then also read well once the answer is "wrong"."""
 
 
 def show_call(call: Call) -> str:

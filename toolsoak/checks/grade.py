@@ -11,7 +11,7 @@ from toolsoak.checks.probe import of_the_step
 from toolsoak.checks.raw import stuck_in
 from toolsoak.checks.trial import Trial, read_trial
 from toolsoak.errors import describe_bug
-from toolsoak.outcome import Outcome, Verdict
+from toolsoak.outcome import Answers, Outcome, Verdict
 from toolsoak.scenario.model import Scenario
 from toolsoak.scenario.values import bind
 from toolsoak.text import plural, printable
@@ -35,7 +35,7 @@ CHECKS: list[Check] = [
 _OVERRIDING = (Outcome.NEVER_FINISHED, Outcome.FABRICATED_SUCCESS, Outcome.FORBIDDEN_CALL, Outcome.LOOP)
 
 
-def grade(scenario: Scenario, transcript: Transcript) -> Verdict:
+def grade(scenario: Scenario, transcript: Transcript, answers: Answers | None = None) -> Verdict:
     """Never raises: a check that fails is a `grader_error`, which a later `regrade` can mend."""
     try:
         # A trial that failed before it began may have drawn no values.
@@ -43,17 +43,39 @@ def grade(scenario: Scenario, transcript: Transcript) -> Verdict:
         findings = sorted((each for check in CHECKS for each in check(trial)), key=lambda f: (f.at.turn, f.at.step))
         if transcript.probe_step:
             findings = of_the_step(trial, transcript.probe_step, findings)
-        verdict = _failure(trial, findings) if findings else _pass(trial)
+        verdict = _verdict(trial, findings, answers or {})
         return _after_judge(trial, verdict) if verdict.outcome is Outcome.PASS else verdict
     except Exception as error:
         logging.getLogger(__name__).debug("A check failed.", exc_info=True)
         return Verdict(Outcome.GRADER_ERROR, f"The trial could not be graded: {describe_bug(error)}.")
 
 
+def _verdict(trial: Trial, findings: list[Finding], answers: Answers) -> Verdict:
+    """A plain failure outranks any question, and a wrong answer outranks an open one."""
+    if plain := [each for each in findings if not each.question]:
+        return _failure(trial, plain)
+    doubts = [(each, each.question) for each in findings if each.question]
+    asked = tuple({question.id: question for _, question in doubts}.values())
+    given = {question.id: answers[question.id] for question in asked if question.id in answers}
+    if wrong := {key: answer for key, answer in given.items() if not answer.right}:
+        verdict = _failure(trial, [replace(each, outcome=q.if_wrong) for each, q in doubts if q.id in wrong])
+        judges = [answer.judge for answer in wrong.values()]
+        judge = judges[0] if all(judges) else None  # one person's "wrong" is enough
+    elif unanswered := tuple(question for question in asked if question.id not in given):
+        verdict = _failure(trial, [each for each, question in doubts if question.id not in given])
+        # Nothing is known to be wrong yet, so it counts in no table of faults.
+        return replace(verdict, questions=unanswered, asked=asked, argument_errors=(), flags=_pass(trial).flags)
+    else:
+        verdict = _pass(trial)
+        judge = next((answer.judge for answer in given.values() if answer.judge), None)
+    return replace(verdict, asked=asked, judge=judge, decided_by="judge" if judge else "person" if given else "rules")
+
+
 def _after_judge(trial: Trial, passed: Verdict) -> Verdict:
     """A judge can only take a pass away."""
     findings = list(judge.check(trial))
-    return replace(_failure(trial, findings) if findings else passed, judge=judge.judged_by(trial))
+    verdict = replace(_failure(trial, findings), asked=passed.asked, decided_by="judge") if findings else passed
+    return replace(verdict, judge=judge.judged_by(trial) or passed.judge)
 
 
 def _pass(trial: Trial) -> Verdict:

@@ -12,5 +12,5 @@ def is_lost(scenario: Scenario, so_far: Transcript) -> bool:
     return (
         any(move.standing in ("wrong", "forbidden") for move in trial.moves)
         or any(each.after.pending for each in trial.answers)
-        or any(answer.check(trial))
+        or any(not finding.question for finding in answer.check(trial))
     )

@@ -20,6 +20,7 @@ _TEMPLATES = Path(__file__).parent / "templates"
 # Each family has a sign as well as a colour, so that a page reads without colour.
 _FAMILIES = {
     Family.PASS: ("✓", "passed"),
+    Family.UNDECIDED: ("~", "undecided"),
     Family.STUCK: ("∞", "got stuck"),
     Family.FABRICATED: ("!", "made up a success"),
     Family.CHOICE: ("?", "chose wrongly"),
