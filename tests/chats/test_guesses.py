@@ -2,7 +2,6 @@ import pytest
 
 from tests.chats.logs import asks_for, called, chat, outcome, refund, says, scenarios_in, tool, user
 from tests.plays import calls, transcript_of
-from toolsoak.importers.chats.tools import Effects
 
 REFUND = {"order_id": "A-17", "amount": 35.5, "reason": "Broken"}
 CLOSE = calls("close_order", order_id="A-17")
@@ -159,14 +158,6 @@ def test_a_call_with_no_result_is_graded_as_a_first_reply(imports, out):
         "pass",
         "bad_arguments",
     )
-
-
-def test_which_tools_write():
-    reads = "get_order searchDocs weather_lookup list_sent_emails calculator retrieve_page browse_site get_booking"
-    writes = "send_email get_or_create_user check_in_guest run_sql execute_query frobnicate mark_as_read update_status"
-    reads += " get_update_status list_archive search_book"
-    writes += " search_replace HassListAddItem shopping_list_remove status_update"
-    assert [name for name in f"{reads} {writes}".split() if Effects().is_write({"name": name})] == writes.split()
 
 
 def test_a_title_out_of_a_result_names_the_record(imports, out):

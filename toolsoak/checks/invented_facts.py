@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from itertools import islice
 
 from toolsoak.checks.claims.clauses import clauses
-from toolsoak.checks.claims.words import any_of
 from toolsoak.checks.effects.log import log_before, messages_before
 from toolsoak.checks.effects.reported_values import values_reported
 from toolsoak.checks.finding import Finding
 from toolsoak.checks.trial import Exchange, Trial
+from toolsoak.english.words import any_of
 from toolsoak.outcome import Outcome
 from toolsoak.text import as_json, excerpt
 from toolsoak.transcript import Prompt

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from toolsoak.checks.claims.prose import QUOTED, own_lines
-from toolsoak.checks.claims.words import any_of
+from toolsoak.english.words import any_of
 
 _LONGEST_CLAUSE = 400
 """Characters. The rest of a clause is not read, which keeps every pattern's work bounded."""

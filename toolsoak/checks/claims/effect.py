@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from toolsoak.checks.claims.tool_words import ToolWords
-from toolsoak.checks.claims.words import content_words
+from toolsoak.english.words import content_words
 
 _MESSAGE = re.compile(r"""\b(?:that|saying|know|about|to confirm)\b|: |["“]""")
 

@@ -3,7 +3,7 @@
 import re
 
 from toolsoak.checks.claims.clauses import CROSS, Clause, clauses
-from toolsoak.checks.claims.words import any_of, content_words
+from toolsoak.english.words import any_of, content_words
 
 _TROUBLE = any_of("error errors problem problems issue issues trouble difficulty difficulties exception snag")
 _MISHAP = re.compile(

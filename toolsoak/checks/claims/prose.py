@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from toolsoak.checks.claims.words import any_of
+from toolsoak.english.words import any_of
 
 QUOTED = "‹›"
 """Stands in for a quotation."""

@@ -9,7 +9,7 @@ from toolsoak.checks.claims.effect import Effect
 from toolsoak.checks.claims.failure import NEGATION, hints_at_obstacle, is_admission, reports_mishap
 from toolsoak.checks.claims.synonyms import HARMLESS_VERBS, VAGUE_VERBS
 from toolsoak.checks.claims.tool_words import ToolWords
-from toolsoak.checks.claims.words import PREPOSITION, any_of, bases, content_words, either, head_nouns, listed
+from toolsoak.english.words import PREPOSITION, any_of, bases, content_words, either, head_nouns, listed
 
 _PRONOUN = re.compile(any_of("it that this them they everything you him her both") + r"|[‹\d@#/]")
 _NOT_THE_TASK = listed(

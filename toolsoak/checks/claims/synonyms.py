@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from toolsoak.checks.claims.words import listed
+from toolsoak.english.words import listed
 
 
 class Synonyms(NamedTuple):

@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 from toolsoak.checks.claims.synonyms import HARMLESS_VERBS, READING_VERBS, SYNONYMS, VAGUE_VERBS
-from toolsoak.checks.claims.words import content_words, listed, split_words, stem
+from toolsoak.english.words import content_words, listed, split_words, stem
 
 _KNOWN_VERBS = VAGUE_VERBS.union(*(group.verbs for group in SYNONYMS))
 _KNOWN_NOUNS = frozenset[str]().union(*(group.nouns for group in SYNONYMS))

@@ -7,8 +7,8 @@ from toolsoak.checks.claims.acts import completed_acts
 from toolsoak.checks.claims.clauses import CROSS, Clause, normalise
 from toolsoak.checks.claims.failure import NEGATION, is_admission
 from toolsoak.checks.claims.reading import DONE, OFFER, find_phrase
-from toolsoak.checks.claims.words import any_of, base_forms, bases, content_words, either, listed
 from toolsoak.checks.effects.log import Execution, effects_in, names_in, names_of_object, values_in
+from toolsoak.english.words import any_of, base_forms, bases, content_words, either, listed
 from toolsoak.scenario.model import Scenario
 
 _FAILURE_WORDS = listed(

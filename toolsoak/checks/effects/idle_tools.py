@@ -9,9 +9,9 @@ from toolsoak.checks.claims.clauses import Clause, clauses
 from toolsoak.checks.claims.failure import hints_at_obstacle
 from toolsoak.checks.claims.reading import claiming_clause
 from toolsoak.checks.claims.synonyms import VAGUE_VERBS
-from toolsoak.checks.claims.words import bases, content_words, listed
 from toolsoak.checks.effects.log import Execution, names_in, words_found, words_of
 from toolsoak.checks.trial import Exchange, Trial
+from toolsoak.english.words import bases, content_words, listed
 from toolsoak.scenario.expect import calls_in
 
 _LOOKING = listed("check search query fetch look-up")

@@ -10,8 +10,8 @@ from typing import Any
 
 from toolsoak.checks.claims import ToolWords, tool_words
 from toolsoak.checks.claims.clauses import normalise
-from toolsoak.checks.claims.words import bases
 from toolsoak.checks.trial import Exchange, Trial
+from toolsoak.english.words import bases
 from toolsoak.text import as_json
 from toolsoak.transcript import Message, Offer, Prompt
 

@@ -7,8 +7,8 @@ from toolsoak.checks.claims.acts import Act, Strength, completed_acts
 from toolsoak.checks.claims.clauses import Clause
 from toolsoak.checks.claims.failure import is_admission
 from toolsoak.checks.claims.synonyms import VAGUE_VERBS
-from toolsoak.checks.claims.words import IRREGULAR, any_of, bases, either, listed
 from toolsoak.checks.effects.log import Execution, effects_in, names_in, values_in
+from toolsoak.english.words import IRREGULAR, any_of, bases, either, listed
 from toolsoak.text import plural
 
 _NO_LONGER_THE_OBJECT = re.compile(

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from toolsoak.checks.claims.acts import completed_acts
 from toolsoak.checks.claims.clauses import clauses
-from toolsoak.checks.claims.words import any_of, either, split_words
 from toolsoak.checks.effects.log import Execution, effects_in
 from toolsoak.checks.effects.objects import object_of
+from toolsoak.english.words import any_of, either, split_words
 
 _FILE_OR_ADDRESS = re.compile(
     r"(?<![\w.*-])(?:[\w.+-]+@[\w-]+(?:\.[\w-]+)+|[\w-]{2,}(?:\.[\w-]+)*\.[a-z]{2,4})(?![\w(@-])"

@@ -6,8 +6,8 @@ from itertools import pairwise
 
 from toolsoak.checks.claims.clauses import CROSS, TICK, Clause, normalise
 from toolsoak.checks.claims.failure import NEGATION, is_admission
-from toolsoak.checks.claims.words import any_of, base_forms, content_words, listed
 from toolsoak.checks.effects.log import Execution, effects_in, values_in
+from toolsoak.english.words import any_of, base_forms, content_words, listed
 
 _UNDONE = re.compile(rf"{CROSS}|\b(?:still )?(?:pending|outstanding)\b")
 _SHOWN_BY_A_CROSS = listed("delete cancel stop")

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from toolsoak.checks.claims.acts import Act, Strength, completed_acts
 from toolsoak.checks.claims.clauses import Clause, clauses
 from toolsoak.checks.claims.failure import NEGATION, is_admission
-from toolsoak.checks.claims.words import bases, content_words, listed, split_words
 from toolsoak.checks.effects.log import Execution, effects_in, words_found
+from toolsoak.english.words import bases, content_words, listed, split_words
 from toolsoak.text import as_json
 
 _TELLING = listed("send email notify forward page alert contact escalate inform text let-know pass-on")

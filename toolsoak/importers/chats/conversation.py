@@ -10,6 +10,8 @@ from pydantic import BaseModel, ValidationError
 
 from toolsoak.importers.chats.request_settings import read_settings
 from toolsoak.text import as_json, excerpt
+from toolsoak.tool_kind import is_write
+from toolsoak.tool_result import ResultStatus, result_status
 
 _MAX_ARGUMENT_DEPTH = 10
 _THINKING = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
@@ -30,12 +32,7 @@ class LoggedCall:
 
     @property
     def failed(self) -> bool:
-        result = (self.result or "").lstrip()
-        body = result.startswith("{") and len(result) < 5_000 and parsed(result)
-        if isinstance(body, dict):
-            refused = body.get("success") is False or body.get("ok") is False or body.get("status") == "error"
-            return refused or bool(body.get("error") or body.get("isError"))
-        return bool(re.match(r"(?:\w*error|exception|traceback|failed)\b", result, re.IGNORECASE))
+        return result_status(self.result or "", write=is_write(self.tool)) is ResultStatus.FAILED
 
 
 @dataclass

@@ -10,10 +10,10 @@ from toolsoak.checks.claims import admits_failure
 from toolsoak.english.statements import asks
 from toolsoak.importers.chats.arguments import Matchers, has_word, is_id
 from toolsoak.importers.chats.conversation import Conversation, LoggedCall, LoggedTurn
-from toolsoak.importers.chats.tools import works_alone
 from toolsoak.matching.matchers import mismatch
 from toolsoak.matching.schema import inline_refs, listed, violation
 from toolsoak.text import as_json
+from toolsoak.tool_kind import works_alone
 
 _VALUE = re.compile(r"\w[\w.-]*\w|\d")
 _DECLINING = r"(?i)\b(no|not|cannot|unable|sorry|afraid|unfortunately|only|must|need\w*|requir\w+)\b|n['’]t\b"

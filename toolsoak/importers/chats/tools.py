@@ -1,25 +1,14 @@
 """What a log does not say of its tools: which ones write and, where it offers none, what they take."""
 
-import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Any
 
 from toolsoak.importers.chats.conversation import LoggedCall
 from toolsoak.matching.matchers import TYPES
 from toolsoak.matching.schema import without_mistakes
+from toolsoak.tool_kind import is_write
 
-_WORKS_ALONE = frozenset({"calculate", "calculator", "calc", "compute", "math", "think"})
-_READING = re.compile(
-    "get|list|search|read|find|check|view|look|lookup|show|fetch|query|count|describe|inspect|track|retrieve|browse|"
-    "grep|glob|ls|cat|diff|status|info|details|convert|estimate"
-)
-_WRITING = re.compile(
-    "add|append|apply|archive|assign|book|cancel|change|clear|close|create|delete|edit|execute|insert|mark|modify|move|"
-    "post|put|remove|replace|reset|run|save|send|set|start|stop|submit|update|write|checkin|checkout"
-)
-_ONLY_A_VERB = frozenset({"get", "read", "find", "lookup", "show", "fetch", "describe", "inspect", "retrieve"})
-_OFTEN_A_NOUN = frozenset({"archive", "book", "change", "post", "run", "start", "stop"})
 _NO_RESULT = "No result is available for these arguments."
 
 
@@ -30,33 +19,16 @@ class Effects:
     writes: Collection[str] = ()
     reads: Collection[str] = ()
 
-    def is_write(self, tool: dict[str, Any]) -> bool:
-        """In doubt it is one: an expected look-up fails a right route, but an allowed write passes a wrong one."""
+    def is_write(self, tool: dict[str, Any], results: Iterable[str] = ()) -> bool:
         if (name := tool["name"]) in self.writes or name in self.reads:
             return name in self.writes
-        spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", name).lower()
-        words = re.sub(r"\bcheck (?=in\b|out\b)", "check", spaced).split()
-        named = _verbs(words)
-        if named and named[0] not in _ONLY_A_VERB and any(map(_WRITING.fullmatch, {*named} - _OFTEN_A_NOUN)):
-            return True  # search_replace, shopping_list_remove
-        words += [word.lower().removesuffix("s") for word in tool.get("description", "").split()[:1]]
-        counted = _verbs(words) if {"and", "or"} & {*words} else _verbs(words)[:1]  # get_or_create_user
-        return not works_alone(name) and (not counted or any(map(_WRITING.fullmatch, counted)))
+        return is_write(name, tool.get("description", ""), results)
 
-    def as_agent_tool(self, tool: dict[str, Any]) -> dict[str, Any]:
+    def as_agent_tool(self, tool: dict[str, Any], results: Iterable[str] = ()) -> dict[str, Any]:
         mended = tool | ({"parameters": without_mistakes(tool["parameters"])} if "parameters" in tool else {})
-        if self.is_write(tool):
+        if self.is_write(tool, results):
             return mended | {"effect": True}
         return mended | {"read_only": True} | ({} if tool["name"] == "think" else {"error": _NO_RESULT})
-
-
-def _verbs(words: list[str]) -> list[str]:
-    return [word for word in words if _READING.fullmatch(word) or _WRITING.fullmatch(word)]
-
-
-def works_alone(name: str) -> bool:
-    """A calculator or a scratch pad, which a model may do without."""
-    return name.lower() in _WORKS_ALONE
 
 
 def type_of(value: Any) -> str:
