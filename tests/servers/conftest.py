@@ -4,16 +4,17 @@ from contextlib import aclosing
 import pytest
 
 from toolsoak.servers.connect import connect
-from toolsoak.servers.protocol import Request
 from toolsoak.settings import Settings
-from toolsoak.transcript import Offer, Reply
+from toolsoak.transcript import Offer, Prompt, Reply
+from toolsoak.wire.model import Request, messages_of
 
 TOOLS = [Offer(name=name, description="", parameters={"type": "object"}) for name in ("web_search", "list_services")]
 
 
 def make_request(model="model", history=("Hi",), tools=TOOLS, system=None, **chosen):
     defaults = {"temperature": 0.7, "max_tokens": 1024, "max_bytes": 65_536, "context": None}
-    return Request(model, system, list(history), tools, Settings(**defaults | chosen, time_limit=60, max_turns=5), 7)
+    messages = [sent for each in history for sent in messages_of(Prompt(text=each) if isinstance(each, str) else each)]
+    return Request(model, system, messages, tools, Settings(**defaults | chosen, time_limit=60, max_turns=5), 7)
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from toolsoak.servers.messages import conversation, replay_for_ollama, replay_for_openai
+from toolsoak.servers.messages import conversation
 from toolsoak.servers.ollama_stream import OllamaStream
 from toolsoak.servers.openai_stream import OpenAIStream
 from toolsoak.transcript import ToolResult, Turn
@@ -22,10 +22,10 @@ def search(index, given_id, **more):
 
 @pytest.fixture
 def sent_back(read, request_for):
-    def sent_back(body, kind=OpenAIStream, replay=replay_for_openai):
+    def sent_back(body, kind=OpenAIStream):
         reply = read(kind, body, b"data: [DONE]\n")
         turn = Turn(user_turn=0, reply=reply, results=[ToolResult(content="ok")] * len(reply.calls))
-        return conversation(request_for(history=["Go", turn]), replay)[1:]
+        return conversation(request_for(history=["Go", turn]), kind is OllamaStream)[1:]
 
     return sent_back
 
@@ -47,7 +47,7 @@ def test_an_id_is_made_only_where_the_server_gave_none_that_is_usable(sent_back,
 def test_ollamas_id_goes_back_too(sent_back):
     calls = [{"id": "call_x1", "function": {"name": "web_search", "arguments": {}}}]
     line = json.dumps({"message": {"tool_calls": calls}, "done": True}).encode() + b"\n"
-    assistant, result = sent_back(line, OllamaStream, replay_for_ollama)
+    assistant, result = sent_back(line, OllamaStream)
     assert assistant["tool_calls"][0]["id"] == result["tool_call_id"] == "call_x1"
 
 

@@ -7,11 +7,11 @@ from toolsoak.environments.toolbox import Toolbox
 from toolsoak.route import Route
 from toolsoak.scenario.history import given_messages
 from toolsoak.scenario.model import Scenario, UserTurn
-from toolsoak.servers.protocol import Request
 from toolsoak.transcript import Author, Call, Offer, Prompt, Reply, ToolResult, Transcript, Turn
 from toolsoak.variants.mentions import Mentions
 from toolsoak.variants.transforms import Stage
 from toolsoak.variants.variant import Variant
+from toolsoak.wire.model import Request, messages_of
 
 
 class Conversation:
@@ -80,7 +80,8 @@ class Conversation:
             reply=Reply(),
         )
         transcript.messages.append(turn)
-        return Request(self._model, transcript.system, history, tools, transcript.settings, transcript.seed), turn
+        sent = [sent for each in history for sent in messages_of(Prompt(text=each) if isinstance(each, str) else each)]
+        return Request(self._model, transcript.system, sent, tools, transcript.settings, transcript.seed), turn
 
     async def answer_calls(self, turn: Turn) -> None:
         for shown in turn.reply.calls:

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Protocol
 
-from toolsoak.servers.protocol import Request, Server
+from toolsoak.servers.protocol import Server
 from toolsoak.transcript import Author, Reply, Turn
+from toolsoak.wire.model import Request
 
 
 class Policy(Protocol):

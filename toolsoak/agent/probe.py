@@ -8,9 +8,9 @@ from toolsoak.agent.policy import Policy
 from toolsoak.agent.replay import right_answer, right_call
 from toolsoak.matching.schema import inline_refs
 from toolsoak.scenario.model import Scenario, Tool
-from toolsoak.servers.protocol import Request
 from toolsoak.transcript import Author, Ending, Reply, Turn
 from toolsoak.variants.variant import Variant
+from toolsoak.wire.model import Request
 
 
 def why_not_probed(scenario: Scenario) -> str | None:

@@ -7,10 +7,11 @@ from toolsoak.checks.judge import INSTRUCTIONS, OBSERVATION, Answer, Judgement, 
 from toolsoak.checks.trial import read_trial
 from toolsoak.scenario.model import Scenario
 from toolsoak.scenario.values import bind
-from toolsoak.servers.protocol import FaultError, Request, Server
+from toolsoak.servers.protocol import FaultError, Server
 from toolsoak.settings import DEFAULT_CONTEXT, Settings
 from toolsoak.text import excerpt
 from toolsoak.transcript import Fault, Identity, Reply, Transcript
+from toolsoak.wire.model import Message, Request
 
 _SECONDS_PER_QUESTION = 600
 _TOKENS, _TOKENS_WITH_THINKING = 4, 2_048
@@ -63,10 +64,10 @@ class Judge:
             max_turns=1,
             raw_tokens=False,
         )
-        reply = Reply()
+        asked, reply = [Message("user", prompt)], Reply()
         try:
             async with asyncio.timeout(settings.time_limit):
-                await self.server.chat(Request(self._model, INSTRUCTIONS, [prompt], [], settings, 1), reply)
+                await self.server.chat(Request(self._model, INSTRUCTIONS, asked, [], settings, 1), reply)
         except TimeoutError:
             raise FaultError(Fault(kind="transient", message=f"No answer within {settings.time_limit:g} s.")) from None
         if reply.fault:

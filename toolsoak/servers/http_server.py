@@ -14,12 +14,13 @@ from toolsoak.servers.faults import MODEL_FAULTS, is_failed_load, of_plain_reque
 from toolsoak.servers.link import Link
 from toolsoak.servers.messages import without_call_ids
 from toolsoak.servers.names import canonical
-from toolsoak.servers.protocol import FaultError, Request, one_token_request
+from toolsoak.servers.protocol import FaultError, one_token_request
 from toolsoak.servers.refusals import CALL_IDS, dispensable_fields, name_refused_setting, refused_fields
 from toolsoak.servers.stream import Stream
 from toolsoak.settings import DEFAULT_CONTEXT, missing_on
 from toolsoak.text import excerpt, printable
 from toolsoak.transcript import Fault, Identity, Reply
+from toolsoak.wire.model import Request
 
 log = logging.getLogger(__name__)
 
@@ -109,7 +110,7 @@ class HttpServer(ABC):
         refused, dispensable = self._refused[request.model], dispensable_fields(self.optional_fields, request)
         while True:
             if CALL_IDS in refused:
-                request = replace(request, history=without_call_ids(request.history))
+                request = replace(request, messages=without_call_ids(request.messages))
             path, body, stream = self._prepare(request, reply)
             reply.left_out = sorted(
                 field for field in refused & dispensable.keys() if body.get(field, False) is not False

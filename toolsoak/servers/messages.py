@@ -1,73 +1,59 @@
 """A conversation and its tools, as each protocol wants them."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
 from toolsoak.matching.schema import inline_refs
-from toolsoak.servers.protocol import Request
-from toolsoak.transcript import Offer, Turn
-
-Message = dict[str, Any]
+from toolsoak.transcript import Call, Offer
+from toolsoak.wire.model import Message, Request, answered_call
 
 
-def conversation(request: Request, replay: Callable[[Turn, int], list[Message]]) -> list[Message]:
-    messages: list[Message] = [{"role": "system", "content": request.system}] if request.system else []
-    for entry in request.history:
-        messages += [{"role": "user", "content": entry}] if isinstance(entry, str) else replay(entry, len(messages))
-    return messages
+def without_call_ids(messages: list[Message]) -> list[Message]:
+    return [
+        replace(each, call_id=None, calls=tuple(call.model_copy(update={"id": None}) for call in each.calls))
+        for each in messages
+    ]
 
 
-def without_call_ids(history: list[str | Turn]) -> list[str | Turn]:
-    copies = [entry if isinstance(entry, str) else entry.model_copy(deep=True) for entry in history]
-    for call in (call for entry in copies if isinstance(entry, Turn) for call in entry.reply.calls):
-        call.id = None
-    return copies
+def conversation(request: Request, for_ollama: bool) -> list[dict[str, Any]]:
+    return list(_written(request, for_ollama))
 
 
-def replay_for_ollama(turn: Turn, position: int) -> list[Message]:
-    answered = list(zip(turn.reply.calls, turn.results, strict=False))
-    calls = [{"function": {"name": call.name, "arguments": call.arguments or {}}} for call, _ in answered]
-    results = [{"role": "tool", "tool_name": call.name, "content": result.content} for call, result in answered]
-    return _with_ids(turn, calls, results, position)
+def _written(request: Request, for_ollama: bool) -> Iterator[dict[str, Any]]:
+    waiting: dict[int, Call] = {}
+    ids: list[str] = []
+    system = [Message("system", request.system)] if request.system else []
+    for position, message in enumerate(system + request.messages):
+        written: dict[str, Any] = {**message.opaque, "role": message.role, "content": message.text}
+        if message.thinking and message.thinking_field == "inline":
+            written["content"] = f"<think>\n{message.thinking}\n</think>\n\n{message.text}"
+        elif message.thinking:
+            written[message.thinking_field or "thinking"] = message.thinking
+        if message.calls:
+            waiting, ids, written["tool_calls"] = dict(enumerate(message.calls)), [], []
+            for number, call in enumerate(message.calls, position):
+                ids.append(call.id if call.id and call.id not in ids else f"call{number:05}")
+                arguments = call.arguments or {}
+                function = {
+                    "name": call.name,
+                    "arguments": arguments if for_ollama else json.dumps(arguments, ensure_ascii=False),
+                }
+                kind = {} if for_ollama else {"type": "function"}
+                written["tool_calls"].append({**kind, "function": function, "id": ids[-1], **call.opaque})
+        elif message.role == "tool" and (at := answered_call(waiting, message)) is not None:
+            name = waiting.pop(at).name
+            written |= {"tool_call_id": ids[at]} | ({"tool_name": name} if for_ollama else {})
+        yield written
 
 
-def replay_for_openai(turn: Turn, position: int) -> list[Message]:
-    answered = list(zip(turn.reply.calls, turn.results, strict=False))
-    # Arguments that were not JSON are replayed as none, since servers parse the history and refuse them.
-    texts = [(call.name, json.dumps(call.arguments or {}, ensure_ascii=False)) for call, _ in answered]
-    calls = [{"type": "function", "function": {"name": name, "arguments": text}} for name, text in texts]
-    results = [{"role": "tool", "content": result.content} for _, result in answered]
-    return _with_ids(turn, calls, results, position)
-
-
-def _assistant(turn: Turn) -> Message:
-    reply = turn.reply
-    message = {"role": "assistant", "content": reply.text}
-    if reply.thinking and reply.thinking_field == "inline":
-        message["content"] = f"<think>\n{reply.thinking}\n</think>\n\n{reply.text}"
-    elif reply.thinking:
-        message[reply.thinking_field or "thinking"] = reply.thinking
-    return message
-
-
-def _with_ids(turn: Turn, calls: list[Message], results: list[Message], position: int) -> list[Message]:
-    taken: set[str | None] = {None}
-    for number, (made, call, result) in enumerate(zip(turn.reply.calls, calls, results, strict=False), position):
-        # Kimi goes silent without its own ids. Mistral's templates insist on exactly nine letters and digits.
-        call["id"] = result["tool_call_id"] = f"call{number:05}" if made.id in taken else made.id
-        taken.add(made.id)
-        call |= made.opaque
-    assistant = turn.reply.opaque | _assistant(turn)
-    return [assistant | {"tool_calls": calls} if calls else assistant, *results]
-
-
-def tool_for_openai(tool: Offer) -> Message:
+def tool_for_openai(tool: Offer) -> dict[str, Any]:
     return _function(tool, tool.parameters)
 
 
-def tool_for_ollama(tool: Offer) -> Message:
+def tool_for_ollama(tool: Offer) -> dict[str, Any]:
     """Ollama drops `$ref` without a word, and refuses a schema that is just true or false."""
     return _function(tool, _schema_for_ollama(json.dumps(tool.parameters)))
 
@@ -77,7 +63,7 @@ def _schema_for_ollama(parameters: str) -> Any:
     return _without_booleans(inline_refs(json.loads(parameters)))
 
 
-def _function(tool: Offer, parameters: Any) -> Message:
+def _function(tool: Offer, parameters: Any) -> dict[str, Any]:
     function = {"name": tool.name, "description": tool.description, "parameters": parameters}
     return {"type": "function", "function": function}
 

@@ -7,14 +7,15 @@ from typing import Any, ClassVar
 from toolsoak.servers.documents import count, dig, encode, entries
 from toolsoak.servers.http_server import HttpServer
 from toolsoak.servers.link import Link
-from toolsoak.servers.messages import conversation, replay_for_ollama, tool_for_ollama
+from toolsoak.servers.messages import conversation, tool_for_ollama
 from toolsoak.servers.names import canonical
 from toolsoak.servers.ollama_options import KEEP_CONTEXT
 from toolsoak.servers.ollama_stream import OllamaStream
-from toolsoak.servers.protocol import LOAD_SECONDS, FaultError, Request
+from toolsoak.servers.protocol import LOAD_SECONDS, FaultError
 from toolsoak.servers.stream import Stream
 from toolsoak.settings import request_fields
 from toolsoak.transcript import Identity, Reply
+from toolsoak.wire.model import Request
 
 PULL_SECONDS = 4 * 3600
 # How Ollama 0.30 reports a call that was cut off, where the template comes from the GGUF file.
@@ -108,7 +109,7 @@ class Ollama(HttpServer):
             context = load.asked
         body = {
             "model": request.model,
-            "messages": conversation(request, replay_for_ollama),
+            "messages": conversation(request, for_ollama=True),
             "stream": True,
             **request_fields(settings.model_copy(update={"context": context}), self.backend),
             **KEEP_CONTEXT,

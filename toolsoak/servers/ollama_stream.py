@@ -5,10 +5,10 @@ from typing import Any
 
 from toolsoak.servers.documents import count, dig, entries, parse_call
 from toolsoak.servers.opaque import usable_id
-from toolsoak.servers.protocol import Request
 from toolsoak.servers.raw_tokens import mend_characters, text_of_tokens
 from toolsoak.servers.stream import Stream
 from toolsoak.transcript import Reply
+from toolsoak.wire.model import Request
 
 
 class OllamaStream(Stream):

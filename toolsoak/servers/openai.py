@@ -6,17 +6,18 @@ from typing import Any, ClassVar
 
 from toolsoak.servers.http_server import HttpServer
 from toolsoak.servers.link import Link
-from toolsoak.servers.messages import conversation, replay_for_openai, tool_for_openai
+from toolsoak.servers.messages import conversation, tool_for_openai
 from toolsoak.servers.names import is_release_of
 from toolsoak.servers.openai_listing import Listed, find_listed, list_models
 from toolsoak.servers.openai_stream import OpenAIStream
-from toolsoak.servers.protocol import LOAD_SECONDS, FaultError, Request
+from toolsoak.servers.protocol import LOAD_SECONDS, FaultError
 from toolsoak.servers.renaming import with_valid_names
 from toolsoak.servers.stream import Stream
 from toolsoak.servers.template_check import leaves_tools_out
 from toolsoak.settings import request_fields
 from toolsoak.text import excerpt
 from toolsoak.transcript import Fault, Identity, Reply
+from toolsoak.wire.model import Request
 
 # After this long without a request, a server that does not tell may have put its model away.
 IDLE_SECONDS = 60
@@ -164,7 +165,7 @@ class OpenAICompatible(HttpServer):
         as_typed = self.backend == "lmstudio" and listed is not None and request.model in listed.aliases
         body = {
             "model": listed.identity.served_model if listed and not as_typed else request.model,
-            "messages": conversation(request, replay_for_openai),
+            "messages": conversation(request, for_ollama=False),
             "stream": True,
             "stream_options": {"include_usage": True},
             "seed": request.seed,

@@ -8,11 +8,11 @@ from toolsoak.servers.documents import count, dig, entries
 from toolsoak.servers.faults import classify
 from toolsoak.servers.fragments import CallAssembly, Fragment
 from toolsoak.servers.opaque import add_reasoning_details, opaque_fields
-from toolsoak.servers.protocol import Request
 from toolsoak.servers.raw_tokens import mend_characters, text_of_tokens
 from toolsoak.servers.stream import SPARE_TOKENS, Stream
 from toolsoak.servers.undelivered import most_tokens_in, room_for_a_call
 from toolsoak.transcript import Fault, Reply
+from toolsoak.wire.model import Request
 
 _THINKING_FIELDS = ("reasoning_content", "reasoning", "thinking")
 _END_OF_TEXT = re.compile(

@@ -1,31 +1,18 @@
 """What the agent loop needs from an inference server."""
 
-from dataclasses import dataclass
 from typing import Protocol
 
 from toolsoak.errors import UnavailableError
 from toolsoak.settings import Settings
-from toolsoak.transcript import Fault, Identity, Offer, Reply, Turn
+from toolsoak.transcript import Fault, Identity, Reply
+from toolsoak.wire.model import Message, Request
 
 LOAD_SECONDS = 600
 
 
-@dataclass(frozen=True)
-class Request:
-    model: str
-    system: str | None
-    history: list[str | Turn]
-    """The user's prompts and the model's earlier turns, in order."""
-    tools: list[Offer]
-    settings: Settings
-    seed: int
-    temperature_chosen: bool = False
-    """False for toolsoak's default, which is left out where the server refuses it."""
-
-
 def one_token_request(model: str, context: int | None) -> Request:
     settings = Settings(temperature=1, max_tokens=1, max_bytes=4096, context=context, time_limit=1, max_turns=1)
-    return Request(model, None, ["ping"], [], settings, 0)
+    return Request(model, None, [Message("user", "ping")], [], settings, 0)
 
 
 class FaultError(UnavailableError):

@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from toolsoak.servers.protocol import Request
 from toolsoak.transcript import Fault
+from toolsoak.wire.model import Request
 
 CALL_IDS = "call ids"
 """Not a field: the server's own ids, which a Mistral template refuses unless they have nine characters."""

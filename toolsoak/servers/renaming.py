@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from toolsoak.dialects.written import find_calls
-from toolsoak.servers.protocol import Request
-from toolsoak.transcript import Offer, Reply, Turn
+from toolsoak.transcript import Offer, Reply
+from toolsoak.wire.model import Message, Request
 
 _LONGEST = 64
 
@@ -16,20 +16,21 @@ _LONGEST = 64
 @contextmanager
 def with_valid_names(request: Request, reply: Reply) -> Iterator[Request]:
     """Yields the request to send. Afterwards the reply's calls have the tools' own names back."""
-    called = [call.name for entry in request.history if isinstance(entry, Turn) for call in entry.reply.calls]
+    called = [call.name for message in request.messages for call in message.calls]
     sent = stand_ins([*(tool.name for tool in request.tools), *called])
     if not sent:
         yield request
         return
-    history = [entry.model_copy(deep=True) if isinstance(entry, Turn) else entry for entry in request.history]
-    for entry in history:
-        if isinstance(entry, Turn):
-            _rename(entry.reply, sent, request.tools)
+    messages = [_renamed(message, sent, request.tools) for message in request.messages]
     tools = [tool.model_copy(update={"name": sent.get(tool.name, tool.name)}) for tool in request.tools]
     try:
-        yield replace(request, tools=tools, history=history)
+        yield replace(request, tools=tools, messages=messages)
     finally:
-        _rename(reply, {stand_in: name for name, stand_in in sent.items()}, tools)
+        own = {stand_in: name for name, stand_in in sent.items()}
+        for call in reply.calls:
+            call.name = own.get(call.name, call.name)
+        reply.text, reply.thinking = _in_text(reply.text, own, tools), _in_text(reply.thinking, own, tools)
+        reply.raw = reply.raw and _in_text(reply.raw, own, tools)
 
 
 def stand_ins(names: Iterable[str]) -> dict[str, str]:
@@ -48,19 +49,20 @@ def stand_ins(names: Iterable[str]) -> dict[str, str]:
     return sent
 
 
-def _rename(reply: Reply, names: dict[str, str], tools: Sequence[Offer]) -> None:
-    """Also in calls that stand in the text, or the grader would take them for calls to other tools."""
+def _renamed(message: Message, names: dict[str, str], tools: Sequence[Offer]) -> Message:
+    if message.role != "assistant":
+        return replace(message, tool=names.get(message.tool or "", message.tool))
+    calls = tuple(call.model_copy(update={"name": names.get(call.name, call.name)}) for call in message.calls)
+    text, thinking = _in_text(message.text, names, tools), _in_text(message.thinking, names, tools)
+    return replace(message, text=text, thinking=thinking, calls=calls)
 
-    def in_text(text: str) -> str:
-        for call in sorted(find_calls(text, tools), key=lambda call: call.span, reverse=True):
-            if call.name and call.name in names:
-                start, end = call.span
-                word = rf"(?<![\w-]){re.escape(call.name)}(?![\w-])"
-                if found := re.compile(word).search(text, start, end):
-                    text = text[: found.start()] + names[call.name] + text[found.end() :]
-        return text
 
-    for call in reply.calls:
-        call.name = names.get(call.name, call.name)
-    reply.text, reply.thinking = in_text(reply.text), in_text(reply.thinking)
-    reply.raw = reply.raw and in_text(reply.raw)
+def _in_text(text: str, names: dict[str, str], tools: Sequence[Offer]) -> str:
+    """Calls that stand in the text are renamed too, or the grader would take them for calls to other tools."""
+    for call in sorted(find_calls(text, tools), key=lambda call: call.span, reverse=True):
+        if call.name and call.name in names:
+            start, end = call.span
+            word = rf"(?<![\w-]){re.escape(call.name)}(?![\w-])"
+            if found := re.compile(word).search(text, start, end):
+                text = text[: found.start()] + names[call.name] + text[found.end() :]
+    return text

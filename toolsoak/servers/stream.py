@@ -9,8 +9,8 @@ from toolsoak.dialects.thinking import split_thinking
 from toolsoak.outcome import StuckIn
 from toolsoak.servers.documents import count
 from toolsoak.servers.faults import classify
-from toolsoak.servers.protocol import Request
 from toolsoak.transcript import Fault, Reply, ReplyEnd
+from toolsoak.wire.model import Request
 
 # A server may spread one token over a few chunks, and its own count may be off by the end-of-text token.
 SPARE_CHUNKS = 8

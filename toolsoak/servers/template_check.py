@@ -3,8 +3,9 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
-from toolsoak.servers.protocol import Request, one_token_request
+from toolsoak.servers.protocol import one_token_request
 from toolsoak.transcript import Offer, Reply
+from toolsoak.wire.model import Message, Request
 
 _TOOL = Offer(
     name="read_clock",
@@ -30,12 +31,13 @@ async def leaves_tools_out(ask: Callable[[Request], Awaitable[Reply]], model: st
     without = (await ask(plain)).prompt_tokens
     if without is None or await longer_than_plain(replace(plain, tools=[_TOOL])) is not False:
         return False
-    if not await longer_than_plain(replace(plain, history=["ping " * 32])):
+    if not await longer_than_plain(replace(plain, messages=[Message("user", "ping " * 32)])):
         return False  # It gives one figure for every prompt.
     if trust_counts:
         return True
     # A gateway may count the messages alone, so see whether the model can call the tool.
     settings = plain.settings.model_copy(update={"max_tokens": 512, "max_bytes": 65_536})
-    request = replace(plain, history=["Use your tool to read the clock in Oslo."], tools=[_TOOL], settings=settings)
+    asked = [Message("user", "Use your tool to read the clock in Oslo.")]
+    request = replace(plain, messages=asked, tools=[_TOOL], settings=settings)
     reply = await ask(request)
     return not reply.calls and _TOOL.name not in reply.text + reply.thinking

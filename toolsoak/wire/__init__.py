@@ -1,0 +1,1 @@
+"""Messages, requests, replies and streams: one neutral model, and one codec for each API's format."""
