@@ -1,5 +1,6 @@
 """Text from models and users, made harmless for wherever it is shown or stored."""
 
+import io
 import json
 import math
 import re
@@ -12,6 +13,16 @@ from rich import filesize
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _URL_PASSWORD = re.compile(r"(?<=://)([^/\s:]*):\S*@")
 _URL_SECRET_PARAMETER = re.compile(r"([?&][\w-]*(?:password|key|token|secret)=)[^&\s]+", re.IGNORECASE)
+
+
+def decode(data: bytes, errors: str = "strict") -> str:
+    """A user's file as text: UTF-8, or UTF-16 as Windows saves it. Every line ends in a plain newline."""
+    return open_text(io.BufferedReader(io.BytesIO(data)), errors).read()
+
+
+def open_text(file: io.BufferedReader, errors: str = "strict") -> io.TextIOWrapper:
+    """`decode` for a file that is too large to hold. Reading raises UnicodeError where it is not text."""
+    return io.TextIOWrapper(file, json.detect_encoding(file.peek(4)[:4]), errors)
 
 
 def printable(text: str) -> str:

@@ -1,4 +1,4 @@
-"""A program written against release af79c7a keeps working. Names may be added, and none may go."""
+"""A program that follows the docs of release af79c7a keeps working. Names may be added, and none may go."""
 
 import asyncio
 

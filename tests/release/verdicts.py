@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 
 from tests.release.stored import pin, restore, run, run_json
 
-RELEASED = {1}
+RELEASED = {1, 2}
 """Grader versions that users have run. Their verdicts are a record, and are never written again."""
 
 
