@@ -1,20 +1,28 @@
-"""The application: the API, the dashboard and the guard around both."""
+"""The application: the API, the dashboard and the guard around both, and serving it on an address."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from importlib.metadata import version
 from typing import Any
 
+import uvicorn
 from fastapi import Depends, FastAPI
 from fastapi.middleware.gzip import GZipMiddleware
 from fastapi.responses import JSONResponse
 from fastapi.security import HTTPBearer
 from sqlalchemy import Engine
 
-from toolsoak_api import dashboard, fleet, login, monitoring, reports, sweeps, trials
-from toolsoak_api.access import Token
-from toolsoak_api.guard import Guard
-from toolsoak_api.problems import Problem, explain_errors
-from toolsoak_api.remarks import Remarks
+from toolsoak.config import Config
+from toolsoak.errors import InputError
+from toolsoak.listening import is_loopback, listen, url_of
+from toolsoak.store.database import open_database
+from toolsoak_api import access, dashboard, fleet, monitoring, reports, sweeps, trials
+from toolsoak_api.access import Guard, Token
+from toolsoak_api.responses import Problem, explain_errors
+from toolsoak_api.warnings import Warnings
 
+# Past this many bytes of URL and headers, uvicorn answers by itself, with a bare 400 in place of the guard's 414.
+_HEAD = 2**20
 _PROBLEMS: dict[int | str, dict[str, Any]] = {
     "4XX": {"model": Problem, "description": "The request is refused. `field` names what is at fault."},
     503: {"model": Problem, "description": "The database or the broker cannot be used right now."},
@@ -39,13 +47,36 @@ def create_app(engine: Engine, *, token: str | None = None, broker_url: str | No
     secured = [Depends(HTTPBearer(auto_error=False))] if token else []
     for area in (sweeps, reports, trials, fleet):
         app.include_router(area.router, prefix="/api", dependencies=secured)
-    for area in (monitoring, login, dashboard):
+    for area in (monitoring, access, dashboard):
         app.include_router(area.router)
     app.add_api_route(
         "/api/openapi.json", lambda: JSONResponse(app.openapi()), methods=["GET", "HEAD"], include_in_schema=False
     )
     explain_errors(app)
-    app.add_middleware(Remarks)
+    app.add_middleware(Warnings)
     app.add_middleware(GZipMiddleware, compresslevel=1)
     app.add_middleware(Guard, token=app.state.token)
     return app
+
+
+def serve(host: str, port: int, announce: Callable[[str], None]) -> None:
+    """Run until interrupted. `announce` gets the URL once connections are accepted."""
+    config = Config()
+    token = config.api_token.get_secret_value().strip() if config.api_token else None
+    if not token and not is_loopback(host):
+        raise InputError(
+            f"Listening on {host!r} would let other machines in. Set TOOLSOAK_API_TOKEN to a long random secret, "
+            "or leave --host out.",
+            "host",
+        )
+    engine = open_database(config.database_url)
+    try:
+        app = create_app(engine, token=token, broker_url=config.broker_url)
+        with listen(host, port) as listener, suppress(KeyboardInterrupt):
+            announce(url_of(host, listener))
+            settings = uvicorn.Config(
+                app, log_level="warning", ws="none", timeout_graceful_shutdown=5, h11_max_incomplete_event_size=_HEAD
+            )
+            uvicorn.Server(settings).run([listener])
+    finally:
+        engine.dispose()

@@ -11,6 +11,7 @@ from toolsoak.nightly.source import known_edits
 from toolsoak.outcome import Outcome
 from toolsoak.render.arrangement import all_cells
 from toolsoak.render.formats.html import sweep_page
+from toolsoak.render.history import timeline
 from toolsoak.render.trial import narrate
 from toolsoak.report.absences import missed_runs
 from toolsoak.report.cells import sweep_report
@@ -27,7 +28,6 @@ from toolsoak_api.parameters import Database, NamedSweep, Only, PathId, SweepCou
 from toolsoak_api.reports import get_history
 from toolsoak_api.responses import page
 from toolsoak_api.sweeps import get_sweeps
-from toolsoak_api.timeline import timeline
 from toolsoak_api.trials import get_trials
 
 router = APIRouter(include_in_schema=False)

@@ -14,7 +14,7 @@ from toolsoak.sweep.plan_warnings import name_warnings
 from toolsoak.sweep.spec import Name, SweepSpec
 from toolsoak.sweep.timing import Timing
 from toolsoak_api.parameters import Database
-from toolsoak_api.remarks import warn
+from toolsoak_api.warnings import warn
 
 router = APIRouter(tags=["fleet"])
 

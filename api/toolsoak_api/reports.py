@@ -17,7 +17,7 @@ from toolsoak.report.shapes import SweepReport
 from toolsoak.store.browse import Label
 from toolsoak.text import printable
 from toolsoak_api.parameters import Database, NamedSweep, Only, Reliability, SweepCount
-from toolsoak_api.remarks import warn
+from toolsoak_api.warnings import warn
 
 router = APIRouter(tags=["reports"])
 

@@ -9,7 +9,7 @@ from tests.api.stored import HOSTILE
 from tests.sweeps import rows
 from toolsoak.choose.findings import SweepFindings
 from toolsoak.render.formats import render_as
-from toolsoak.render.spreadsheet import inert
+from toolsoak.render.rows import inert
 from toolsoak.store import tables
 from toolsoak.store.database import open_database
 from toolsoak.store.sweeps import find_sweep

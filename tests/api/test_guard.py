@@ -7,8 +7,7 @@ import pytest
 from tests.dashboard import serving
 from tests.services import Postgres
 from toolsoak.store.database import upgrade
-from toolsoak_api.access import COOKIE, Token
-from toolsoak_api.guard import MAX_BODY_BYTES, MAX_URL_BYTES
+from toolsoak_api.access import COOKIE, MAX_BODY_BYTES, MAX_URL_BYTES, Token
 
 TOKEN = "a long and secret token"
 BEARER = {"authorization": f"Bearer {TOKEN}"}

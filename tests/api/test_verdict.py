@@ -7,7 +7,7 @@ import re
 import pytest
 
 from toolsoak.text import percent
-from toolsoak_api.remarks import HEADER
+from toolsoak_api.warnings import HEADER
 
 
 def plain(text):

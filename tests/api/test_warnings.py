@@ -6,7 +6,7 @@ import pytest
 
 from tests.scripted_server import ScriptedServer
 from tests.sweeps import passing, scenario
-from toolsoak_api.remarks import HEADER
+from toolsoak_api.warnings import HEADER
 
 NEEDED = {"compare": {"a": "steady", "b": "muddled", "sweep": 1}, "export": {"format": "csv"}}
 

@@ -11,7 +11,7 @@ from toolsoak.cli.terminal import console
 from toolsoak.gate.decide import DEFAULT_HISTORY, DEFAULT_MIN_SCORED, gate
 from toolsoak.gate.night import sweep_to_gate
 from toolsoak.render.junit import to_junit
-from toolsoak.render.terminal.gate import print_gate
+from toolsoak.render.terminal.nights import print_gate
 from toolsoak.report.samples import Selection
 from toolsoak.store.database import open_database
 from toolsoak.store.nights import accept_drop, accept_removed

@@ -10,7 +10,7 @@ from toolsoak.cli.result_options import as_document, console_into, format_option
 from toolsoak.errors import InputError
 from toolsoak.gate.history import history
 from toolsoak.render.formats import FORMATS, render_as
-from toolsoak.render.terminal.history import print_history
+from toolsoak.render.terminal.nights import print_history
 from toolsoak.render.terminal.verdict import print_findings
 from toolsoak.report.samples import Selection, require_whole_trials
 from toolsoak.store.database import open_database

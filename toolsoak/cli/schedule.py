@@ -13,7 +13,7 @@ from toolsoak.cli.sweep_options import Command, fleet_options, sweep_options, wa
 from toolsoak.errors import InputError
 from toolsoak.nightly.schedule import add_schedule, read_again, removal_warnings, schedule_warnings, update_schedule
 from toolsoak.nightly.source import ScheduledSweep, check_files, edits_to, read_source
-from toolsoak.render.terminal.schedules import describe_edits, describe_schedule, describe_schedules
+from toolsoak.render.terminal.fleet import describe_edits, describe_schedule, describe_schedules
 from toolsoak.store.clock import current_time
 from toolsoak.store.database import open_database
 from toolsoak.store.schedules import Schedule, find_schedule, list_schedules, remove_schedule

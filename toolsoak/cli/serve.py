@@ -3,7 +3,7 @@
 import click
 
 from toolsoak.cli.terminal import console
-from toolsoak_api.server import serve
+from toolsoak_api.app import serve
 
 
 @click.command("serve")

@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from toolsoak.render.query import WRITERS
+from toolsoak.render.rows import WRITERS
 from toolsoak.store.database import open_database
 from toolsoak.store.sql import read_query
 

@@ -6,7 +6,7 @@ import click
 from pydantic import TypeAdapter
 
 from toolsoak.gate.night import sweep_to_follow
-from toolsoak.render.terminal.status import describe_statuses
+from toolsoak.render.terminal.fleet import describe_statuses
 from toolsoak.report.absences import all_missed_runs, missed_runs
 from toolsoak.store.database import open_database
 from toolsoak.store.sweeps import list_sweeps

@@ -7,7 +7,7 @@ import click
 
 from toolsoak.cli.terminal import console
 from toolsoak.errors import InputError, NotFoundError
-from toolsoak.render.terminal.workers import print_workers
+from toolsoak.render.terminal.fleet import print_workers
 from toolsoak.store.database import open_database
 from toolsoak.store.workers import Worker, find_worker, forget_worker, list_workers
 from toolsoak.text import excerpt, printable

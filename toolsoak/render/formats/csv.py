@@ -6,7 +6,7 @@ import io
 from toolsoak.choose.findings import SweepFindings
 from toolsoak.outcome import Outcome
 from toolsoak.render.arrangement import all_cells
-from toolsoak.render.spreadsheet import inert
+from toolsoak.render.rows import inert
 
 # Scripts may read these by position, so a new one goes last. An outcome that is not named here comes after them all.
 _COLUMNS = (

@@ -1,10 +1,20 @@
-"""A comparison in the terminal."""
+"""Tested differences in the terminal, for `compare` and for a report's variants."""
 
 from rich.console import Console
+from rich.text import Text
 
-from toolsoak.render.terminal.contrasts import print_contrasts
-from toolsoak.render.terminal.layout import print_notes, print_paragraph
+from toolsoak.render.terminal.layout import Row, print_notes, print_paragraph, print_table
 from toolsoak.report.compare import Comparison
+from toolsoak.report.shapes import Contrast, Difference
+from toolsoak.report.wording import (
+    describe_changes,
+    describe_p,
+    describe_shift,
+    describe_verdict,
+    points,
+    subject_names,
+)
+from toolsoak.text import listed
 
 _TESTS = {
     "mcnemar": "McNemar's exact test on paired seeds",
@@ -21,3 +31,49 @@ def print_comparison(screen: Console, comparison: Comparison) -> None:
     print_notes(screen, comparison.notes)
     screen.print()
     print_paragraph(screen, comparison.summary, "bold")
+
+
+_STYLES = {"better": "bold green", "worse": "bold red", "not_enough_trials": ""}
+
+
+def print_contrasts(console: Console, title: str, contrasts: list[Contrast], *, brief: bool = False) -> None:
+    """`brief` leaves out the single cells in which nothing was found."""
+    names = subject_names([side for contrast in contrasts for side in (contrast.a, contrast.b)])
+    rows: list[Row] = []
+    for contrast, a, b in zip(contrasts, names[::2], names[1::2], strict=True):
+        rows.append(Text(_heading(contrast, a, b), "bold"))
+        if contrast.changes:
+            rows.append(Text(f"  also differs: {listed(describe_changes(contrast.changes), 6)}", "yellow"))
+        several = contrast.overall is not None and len(contrast.cells) > 1
+        shown = [cell for cell in contrast.cells if not (brief and several) or cell.verdict != "not_enough_trials"]
+        rows += map(_row, shown)
+        if contrast.overall and several:
+            rows.append(_row(contrast.overall))
+        for difference in [contrast.overall] if contrast.overall else shown:
+            if shift := describe_shift(difference):
+                rows.append(Text(f"  {shift}" if contrast.overall else f"  {difference.scenario}: {shift}", "dim"))
+    print_table(console, [title, "passed", "points", "95% CI", "p", "verdict"], rows, remarks=15)
+    more = "“About N more” means not enough trials: N more repetitions of each cell would likely tell."
+    undecided = any(cell.more_trials for contrast in contrasts for cell in contrast.cells)
+    print_paragraph(
+        console, f"p is corrected for the number of cells, the intervals are not. {more if undecided else ''}", "dim"
+    )
+
+
+def _heading(contrast: Contrast, a: str, b: str) -> str:
+    shared = a.replace(f" with {contrast.a.variant}", "", 1)
+    if a != b and shared == b.replace(f" with {contrast.b.variant}", "", 1):
+        return f"{shared}: {contrast.a.variant} → {contrast.b.variant}"
+    return b if a == b else f"{a} → {b}"
+
+
+def _row(difference: Difference) -> Row:
+    verdict = describe_verdict(difference).removeprefix("not enough trials: ")
+    return [
+        f"  {difference.scenario}" if difference.scenario else Text("  all together", "italic"),
+        f"{difference.a_passed}/{difference.a_scored} → {difference.b_passed}/{difference.b_scored}",
+        points(difference.difference),
+        f"{points(difference.low)}…{points(difference.high)}",
+        describe_p(difference.p_adjusted),
+        Text(verdict, _STYLES[difference.verdict]),
+    ]

@@ -7,10 +7,9 @@ from rich.text import Text
 
 from toolsoak.outcome import Outcome
 from toolsoak.render.arrangement import all_cells
-from toolsoak.render.terminal.contrasts import print_contrasts
-from toolsoak.render.terminal.curves import print_survival
+from toolsoak.render.terminal.chains import print_probes, print_survival
+from toolsoak.render.terminal.comparison import print_contrasts
 from toolsoak.render.terminal.layout import Row, print_notes, print_paragraph, print_table, rate_style
-from toolsoak.render.terminal.probes import print_probes
 from toolsoak.report.shapes import Cell, ModelSummary, SweepReport
 from toolsoak.report.wording import describe_origin, describe_pattern, duration, ranked_names, span, subject_name
 from toolsoak.text import percent, plural

@@ -1,4 +1,4 @@
-"""Histories, placed on one axis of sweeps so that their charts line up."""
+"""Reliability from sweep to sweep, as its JSON and its charts show it."""
 
 from dataclasses import dataclass
 from datetime import datetime

@@ -1,8 +1,9 @@
-"""The rows of a user's query, as a table, CSV or JSON."""
+"""Rows as a table, CSV or JSON, in which text stays text."""
 
 import csv
 import json
 import math
+import re
 from datetime import UTC, datetime
 from decimal import Decimal
 from itertools import islice
@@ -11,11 +12,17 @@ from typing import Any, TextIO
 from tabulate import tabulate
 
 from toolsoak.errors import InputError
-from toolsoak.render.spreadsheet import inert
 from toolsoak.store.sql import Rows
 from toolsoak.text import plural, printable
 
+# Where the list separator is a semicolon or a tab, a cell starts after each of those too.
+_FORMULA_START = re.compile(r"""(?:^|(?<=[;\t\n]))(?=[\s"]*[-=+@])""")
 _MAX_TABLE_ROWS = 10_000
+
+
+def inert(value: object) -> object:
+    """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
+    return _FORMULA_START.sub("'", printable(value)) if isinstance(value, str) else value
 
 
 def _plain(value: Any) -> Any:

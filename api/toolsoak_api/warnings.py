@@ -47,7 +47,7 @@ def _unknown_parameters(request: Request) -> list[str]:
     return warnings
 
 
-class Remarks:
+class Warnings:
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
 
