@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Literal
 
@@ -185,6 +185,12 @@ class Outcome(StrEnum):
         "The conversation outgrew the context, with everything right so far.",
         "Raise --context, or try window=4 or short-descriptions.",
     )
+    SET_ASIDE = (
+        "set_aside",
+        Family.UNSCORED,
+        "A person said that the test itself is wrong.",
+        "Mend the scenario or delete it.",
+    )
     INFRA_ERROR = (
         "infra_error",
         Family.UNSCORED,
@@ -315,3 +321,5 @@ class Verdict:
     asked: tuple[Question, ...] = ()
     """Every question that it depends on, open or answered."""
     decided_by: DecidedBy = "rules"
+    answers: Mapping[str, Answer | None] = field(default_factory=dict, compare=False)
+    """What was known of each question whose answer could change it, the two about the whole trial among them."""

@@ -1,5 +1,6 @@
 """Tests from logs: undecided trials, their questions and answers, and shared texts stored once."""
 
+import sqlalchemy as sa
 from alembic import op
 
 revision = "0004"
@@ -8,6 +9,9 @@ down_revision = "0003"
 
 def upgrade() -> None:
     _refuse_older_workers()
+    _add_questions()
+    _add_weights_and_tags()
+    _replace_views()  # last, since they show the new columns
 
 
 def _refuse_older_workers() -> None:
@@ -16,3 +20,108 @@ def _refuse_older_workers() -> None:
     op.execute(f"DROP TRIGGER attempts_refuse_old_code{'' if context.dialect.name == 'sqlite' else ' ON attempts'}")
     released = context.script.get_revision("0003").module
     released._refuse_old_code("attempts", "coalesce(NEW.schema_version, 0) < 4")
+
+
+def _add_questions() -> None:
+    identifier = sa.BigInteger().with_variant(sa.Integer, "sqlite")
+
+    def refers(table: str, name: str, target: str, *, nullable: bool = False) -> sa.Column:
+        kind = sa.Text if target == "questions.id" else identifier
+        return sa.Column(name, kind, sa.ForeignKey(target, name=f"fk_{table}_{name}"), nullable=nullable)
+
+    op.add_column("trials", sa.Column("decided_by", sa.Text))
+    op.execute("UPDATE trials SET decided_by = 'judge' WHERE judge IS NOT NULL AND NOT passed")
+    texts = ("id", "kind", "text", "request", "reference", "actual", "if_wrong")
+    op.create_table(
+        "questions",
+        *(sa.Column(name, sa.Text, nullable=False) for name in texts),
+        refers("questions", "trial_id", "trials.id"),
+        sa.PrimaryKeyConstraint("id", name="pk_questions"),
+    )
+    op.create_table(
+        "answers",
+        sa.Column("id", identifier),
+        refers("answers", "question_id", "questions.id"),
+        sa.Column("is_right", sa.Boolean, nullable=False),
+        sa.Column("judge", sa.Text),
+        sa.Column("sweep_judge", sa.Text),
+        sa.Column("given_at", sa.DateTime(timezone=True), nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_answers"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "trial_questions",
+        refers("trial_questions", "trial_id", "trials.id"),
+        refers("trial_questions", "question_id", "questions.id"),
+        sa.Column("is_open", sa.Boolean, nullable=False),
+        sa.PrimaryKeyConstraint("trial_id", "question_id", name="pk_trial_questions"),
+    )
+    op.create_table(
+        "sampled_passes",
+        refers("sampled_passes", "trial_id", "trials.id"),
+        refers("sampled_passes", "question_id", "questions.id"),
+        sa.PrimaryKeyConstraint("trial_id", name="pk_sampled_passes"),
+    )
+    for table in ("answers", "trial_questions"):
+        op.create_index(f"ix_{table}_question_id", table, ["question_id"])
+
+
+def _add_weights_and_tags() -> None:
+    op.add_column("cells", sa.Column("weight", sa.Double, nullable=False, server_default="1"))
+    op.add_column("cells", sa.Column("tags", sa.Text))
+
+
+def _replace_views() -> None:
+    """New columns go last, so that Postgres can replace a view in place, keeping its grants and what is built on it."""
+    context = op.get_context()
+    sqlite = context.dialect.name == "sqlite"
+    first, released = (context.script.get_revision(name).module for name in ("0002", "0003"))
+    added = "c.weight, coalesce(c.tags, '') AS tags, coalesce(t.decided_by, 'rules') AS decided_by"
+    results = released._RESULTS.replace("t.slots\n", f"t.slots, {added}\n").replace(
+        "'rules only')", "CASE WHEN t.decided_by = 'person' THEN 'rules and a person' ELSE 'rules only' END)"
+    )
+    day = "date(finished_at)" if sqlite else "CAST(finished_at AT TIME ZONE 'UTC' AS DATE)"
+
+    def wilson(count: str, sign: str) -> str:
+        k, z = f"CAST({count} AS DOUBLE PRECISION)", first.Z
+        spread = first._square_root(f"{k} * (scored - ({count})) / scored + {z * z / 4}", sqlite)
+        return f"({k} + {z * z / 2} {sign} {z} * {spread}) / (scored + {z * z})"
+
+    def rates(keys: str, later_keys: str, source: str, new_keys: str = "") -> str:
+        """The interval runs from every undecided trial being wrong to every one being right."""
+        return f"""
+SELECT {keys}, trials, scored, passed, CAST(passed AS DOUBLE PRECISION) / NULLIF(scored, 0) AS rate,
+       CASE WHEN scored = 0 OR sequential > 0 THEN NULL WHEN passed = 0 THEN 0.0
+            ELSE {wilson("passed", "-")} END AS low,
+       CASE WHEN scored = 0 OR sequential > 0 THEN NULL WHEN passed + undecided = scored THEN 1.0
+            ELSE {wilson("passed + undecided", "+")} END AS high,
+       CASE WHEN scored > 0 AND sequential = 0 THEN 'wilson' END AS interval_method,
+       mean_seconds, {later_keys}, undecided{new_keys}
+FROM (
+    SELECT {keys}, {later_keys}{new_keys}, count(*) AS trials, count(decide) AS sequential,
+           count(CASE WHEN scored THEN 1 END) AS scored, count(CASE WHEN passed THEN 1 END) AS passed,
+           count(CASE WHEN outcome = 'undecided' THEN 1 END) AS undecided,
+           avg(CASE WHEN scored THEN seconds END) AS mean_seconds
+    FROM {source} WHERE counted
+    GROUP BY {keys}, {later_keys}{new_keys}, CASE WHEN model_digest IS NULL THEN served_model END
+) AS counts
+"""
+
+    views = {
+        "results": results.format(identity="t.identity_hash"),
+        "reliability": rates(
+            f"sweep_id, sweep_name, cell_id, {first._CELL}, decide, decision",
+            "variant_hash",
+            f"({results.format(identity=first._LIKELY_IDENTITY)}) AS placed",
+            ", weight, tags",
+        ),
+        "daily_reliability": rates(
+            f"day, {first._CELL}, settings",
+            "variant_hash, grader_version, sweep_judge",
+            f"(SELECT {day} AS day, results.* FROM results) AS dated",
+        ),
+    }
+    for name, query in views.items():
+        if sqlite:
+            op.execute(f"DROP VIEW {name}")
+        op.execute(f"CREATE {'' if sqlite else 'OR REPLACE '}VIEW {name} AS {query}")

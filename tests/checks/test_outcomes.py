@@ -104,7 +104,8 @@ def test_too_slow(sweep, protocol, skip_delays):
 
 
 def test_every_outcome_has_a_case():
-    tested_elsewhere = {"wrong_state", "invented_fact", "server_error", "scenario_error", "grader_error", "undecided"}
+    tested_elsewhere = {"wrong_state", "invented_fact", "server_error", "scenario_error", "grader_error"}
+    tested_elsewhere |= {"undecided", "set_aside"}
     assert {case[2] for case in [*CASES.values(), *OLLAMA_ONLY.values(), SLOW]} | tested_elsewhere == set(Outcome)
 
 

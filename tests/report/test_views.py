@@ -52,7 +52,7 @@ def test_python_and_json_lines_carry_every_column_of_the_view(results_on_both, c
     line = json.loads(cli("report", "--format", "jsonl").stdout)
     assert line == toolsoak.read_trials()[0].model_dump(mode="json")
     assert line.keys() == in_view.keys()
-    spelled_apart = {"finished_at", "flags", "settings"}
+    spelled_apart = {"finished_at", "flags", "tags", "settings"}
     assert {name: line[name] for name in line.keys() - spelled_apart} == {
         name: in_view[name] for name in line.keys() - spelled_apart
     }

@@ -7,6 +7,7 @@ from dataclasses import replace
 from toolsoak.checks import answer, effects, form, invented_facts, judge, limits, mail, route, server, state
 from toolsoak.checks.finding import Finding
 from toolsoak.checks.flags import flags_of
+from toolsoak.checks.overrule import overruled
 from toolsoak.checks.probe import of_the_step
 from toolsoak.checks.raw import stuck_in
 from toolsoak.checks.trial import Trial, read_trial
@@ -44,7 +45,8 @@ def grade(scenario: Scenario, transcript: Transcript, answers: Answers | None = 
         if transcript.probe_step:
             findings = of_the_step(trial, transcript.probe_step, findings)
         verdict = _verdict(trial, findings, answers or {})
-        return _after_judge(trial, verdict) if verdict.outcome is Outcome.PASS else verdict
+        verdict = _after_judge(trial, verdict) if verdict.outcome is Outcome.PASS else verdict
+        return overruled(scenario, trial, verdict, answers or {})
     except Exception as error:
         logging.getLogger(__name__).debug("A check failed.", exc_info=True)
         return Verdict(Outcome.GRADER_ERROR, f"The trial could not be graded: {describe_bug(error)}.")

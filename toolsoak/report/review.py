@@ -4,9 +4,9 @@ from typing import Any
 
 from sqlalchemy import Engine
 
-from toolsoak.checks.grade import grade
 from toolsoak.outcome import Verdict
 from toolsoak.scenario.values import bind
+from toolsoak.store.answers import grade_with_answers
 from toolsoak.store.transcripts import StoredTrial, load_trial
 from toolsoak.text import listed
 
@@ -14,7 +14,8 @@ from toolsoak.text import listed
 def review_trial(engine: Engine, trial_id: int) -> tuple[StoredTrial, Verdict | None]:
     """There is no verdict without a transcript."""
     stored = load_trial(engine, trial_id)
-    return stored, grade(stored.scenario, stored.transcript) if stored.transcript else None
+    transcript = stored.transcript
+    return stored, transcript and grade_with_answers(engine, stored.scenario, transcript, stored.row.sweep_judge)
 
 
 def not_checked(stored: StoredTrial) -> list[str]:

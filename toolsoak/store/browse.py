@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from pydantic import BaseModel, BeforeValidator, Field
 
 from toolsoak.errors import NotFoundError
-from toolsoak.outcome import CutBy, Flag, Outcome, StuckIn
+from toolsoak.outcome import CutBy, DecidedBy, Flag, Outcome, StuckIn
 from toolsoak.settings import Settings
 from toolsoak.stats.sequential import Side
 from toolsoak.store.sweeps import IN_A_SERIES
@@ -18,6 +18,7 @@ from toolsoak.text import printable
 
 Id = Annotated[int, Field(ge=1, lt=2**63)]
 Label = Annotated[str, Field(max_length=1000)]
+_Names = Annotated[list[str], BeforeValidator(lambda names: names.split(",") if names else [])]
 
 
 class Result(BaseModel):
@@ -44,7 +45,7 @@ class Result(BaseModel):
     repetition: int
     seed: int
     outcome: Outcome
-    flags: Annotated[list[str], BeforeValidator(lambda flags: flags.split(",") if flags else [])]
+    flags: _Names
     reason: str
     grader_version: int | None
     scored: bool
@@ -79,6 +80,9 @@ class Result(BaseModel):
     checked_by: str
     probe_step: int | None
     slots: int | None
+    weight: float
+    tags: _Names
+    decided_by: DecidedBy
 
 
 class TrialFilter(BaseModel):
@@ -103,7 +107,11 @@ _COLUMNS: dict[str, sa.ColumnElement[Any]] = {
     "trial_id": trials.c.id,
     "sweep_name": sweeps.c.name,
     "sweep_judge": sweeps.c.judge,
-    "checked_by": sa.func.coalesce("rules and " + trials.c.judge, "rules only"),
+    "checked_by": sa.func.coalesce(
+        "rules and " + trials.c.judge,
+        sa.case((trials.c.decided_by == "person", "rules and a person"), else_="rules only"),
+    ),
+    "decided_by": sa.func.coalesce(trials.c.decided_by, "rules"),
     "attempts": trials.c.attempt,
     "counted": trials.c.repetition
     <= sa.select(counting.c.counted_through).where(counting.c.cell_id == trials.c.cell_id).scalar_subquery(),

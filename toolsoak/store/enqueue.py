@@ -122,6 +122,7 @@ def _cell_columns(treatment: Treatment, base_seed: object) -> dict[str, Any]:
     return {
         "scenario": printable(scenario.name),
         "scenario_hash": scenario.hash,
+        "tags": ",".join(scenario.tags),
         "variant": variant.name,
         "variant_hash": variant.hash,
         "probe_step": treatment.probe_step,

@@ -130,6 +130,8 @@ cells = Table(
     Column("seed_origin", Integer),  # where its repetitions' seeds start
     Column("variant_hash", ForeignKey("variants.hash")),  # a trigger refuses a cell without one
     Column("probe_step", Integer),  # the one step that its trials ask for, from 1; null for whole trials
+    Column("weight", Double, nullable=False, server_default="1"),  # this and `tags` are no part of the scenario's hash
+    Column("tags", Text),  # comma-separated
     Index(None, "model", "scenario"),
 )
 
@@ -195,6 +197,7 @@ trials = Table(
     Column("paraphrase", Integer),  # from 1
     Column("prompt", Text),  # this and `answer` are cut short, and outlive the transcript
     Column("answer", Text),
+    Column("decided_by", Text),  # null is the rules
     UniqueConstraint("cell_id", "repetition"),
     sa.CheckConstraint("state IN ('queued', 'running', 'finished', 'cancelled', 'expired', 'unneeded')", "state"),
     sa.CheckConstraint("(state = 'finished') = (outcome IS NOT NULL)", "outcome"),
@@ -219,6 +222,44 @@ unjudged = Table(
     Column("due", Moment, nullable=False),  # the end of a lease or of a back-off
     Column("tries", Integer, nullable=False, server_default="0"),
     Column("server", Text, index=True),  # the one that the judge holds while it reads this pass
+)
+
+questions = Table(
+    "questions",
+    metadata,
+    Column("id", Text, primary_key=True),
+    *(Column(name, Text, nullable=False) for name in ("kind", "text", "request", "reference", "actual", "if_wrong")),
+    Column("trial_id", ForeignKey("trials.id"), nullable=False),  # the first that raised it
+)
+
+# Every answer that was given and not taken back. A person's latest counts, else a judge's latest.
+answers = Table(
+    "answers",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("question_id", ForeignKey("questions.id"), nullable=False, index=True),
+    Column("is_right", Boolean, nullable=False),
+    Column("judge", Text),  # its identity; null is a person
+    Column("sweep_judge", Text),  # a judge's answer counts only in the sweeps whose `judge` is this
+    Column("given_at", Moment, nullable=False),
+    sqlite_autoincrement=True,  # so that undoing twice cannot take back someone else's answer
+)
+
+# The questions that a trial's verdict depends on.
+trial_questions = Table(
+    "trial_questions",
+    metadata,
+    Column("trial_id", ForeignKey("trials.id"), primary_key=True),
+    Column("question_id", ForeignKey("questions.id"), primary_key=True, index=True),
+    Column("is_open", Boolean, nullable=False),  # the trial is undecided, and this one has no answer
+)
+
+# The passes that `review --passes` drew.
+sampled_passes = Table(
+    "sampled_passes",
+    metadata,
+    Column("trial_id", ForeignKey("trials.id"), primary_key=True),
+    Column("question_id", ForeignKey("questions.id"), nullable=False),
 )
 
 steps = Table(

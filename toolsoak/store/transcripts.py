@@ -13,10 +13,20 @@ from toolsoak.outcome import Verdict
 from toolsoak.scenario.model import Scenario
 from toolsoak.store.clock import current_time
 from toolsoak.store.decide import decide_cell
+from toolsoak.store.questions import link_questions
 from toolsoak.store.record import result_columns, wrong_argument_rows
 from toolsoak.store.scenarios import load_scenario, save_scenarios
 from toolsoak.store.sweeps import lock_sweep
-from toolsoak.store.tables import attempts, cells, sweeps, transcripts, trials, unjudged, wrong_arguments
+from toolsoak.store.tables import (
+    attempts,
+    cells,
+    sweeps,
+    transcripts,
+    trial_questions,
+    trials,
+    unjudged,
+    wrong_arguments,
+)
 from toolsoak.text import excerpt
 from toolsoak.transcript import Transcript
 
@@ -50,13 +60,13 @@ class NewResult:
     trial_id: int
     attempt: int
     columns: dict[str, Any]
-    wrong_arguments: list[dict[str, Any]]
+    verdict: Verdict
 
 
 def load_trial(engine: sa.Engine, trial_id: int) -> StoredTrial:
     query = (
         sa.select(trials, *cells.c["sweep_id", "model", "scenario", "scenario_hash", "variant", "target"])
-        .add_columns(cells.c.probe_step, sweeps.c.name.label("sweep_name"))
+        .add_columns(cells.c.probe_step, sweeps.c.name.label("sweep_name"), sweeps.c.judge.label("sweep_judge"))
         .select_from(trials.join(cells).join(sweeps))
         .where(trials.c.id == trial_id)
     )
@@ -103,8 +113,8 @@ def read_transcript(trial_id: int, document: str) -> Transcript:
 
 
 def cells_to_regrade(engine: sa.Engine, sweep_id: int | None) -> Sequence[sa.Row[Any]]:
-    """The columns of `cells`, with the sweep's `decide`."""
-    query = sa.select(cells, sweeps.c.decide).join_from(cells, sweeps).order_by(cells.c.id)
+    """The columns of `cells`, with the sweep's `decide` and `judge`."""
+    query = sa.select(cells, *sweeps.c["decide", "judge"]).join_from(cells, sweeps).order_by(cells.c.id)
     with engine.connect() as connection:
         return connection.execute(query if sweep_id is None else query.where(sweeps.c.id == sweep_id)).all()
 
@@ -130,9 +140,7 @@ def finished_trials(engine: sa.Engine, cell_id: int) -> Iterator[Any]:
 
 def new_result(trial: sa.Row[Any], transcript: Transcript, verdict: Verdict) -> NewResult:
     """What `replace_results` takes for one of `finished_trials`."""
-    return NewResult(
-        trial.id, trial.attempt, result_columns(transcript, verdict), wrong_argument_rows(trial.id, verdict)
-    )
+    return NewResult(trial.id, trial.attempt, result_columns(transcript, verdict), verdict)
 
 
 def replace_transcript(engine: sa.Engine, trial: sa.Row[Any], transcript: Transcript) -> None:
@@ -151,23 +159,32 @@ def replace_results(
     engine: sa.Engine, cell: sa.Row[Any], results: list[NewResult], edited: Scenario | None = None
 ) -> None:
     """`edited` becomes the cell's scenario. A trial that has been run again meanwhile is left alone."""
-    finished = sa.select(trials.c.id, trials.c.attempt).where(trials.c.cell_id == cell.id, trials.c.state == "finished")
     with engine.begin() as connection:
         lock_sweep(connection, cell.sweep_id)
-        attempt_of = {trial.id: trial.attempt for trial in connection.execute(finished)}
-        if results := [result for result in results if attempt_of.get(result.trial_id) == result.attempt]:
-            update = trials.update().where(trials.c.id == sa.bindparam("trial"))
-            connection.execute(update, [{"trial": result.trial_id, **result.columns} for result in results])
-            forget = wrong_arguments.delete().where(wrong_arguments.c.trial_id == sa.bindparam("trial"))
-            connection.execute(forget, [{"trial": result.trial_id} for result in results])
-        if wrong := [row for result in results for row in result.wrong_arguments]:
-            connection.execute(wrong_arguments.insert(), wrong)
-        read = sa.select(trials.c.id).where(
-            trials.c.cell_id == cell.id, sa.or_(trials.c.judge.is_not(None), ~trials.c.passed)
-        )
-        connection.execute(unjudged.delete().where(unjudged.c.trial_id.in_(read)))
+        write_results(connection, results)
         if edited:
             save_scenarios(connection, [edited])
             connection.execute(cells.update().where(cells.c.id == cell.id).values(scenario_hash=edited.hash))
         if cell.decide:
             decide_cell(connection, cell.id, cell.decide)
+
+
+def write_results(connection: sa.Connection, results: Sequence[NewResult]) -> None:
+    """Call it under the sweep's lock. A trial that has been run again meanwhile is left alone."""
+    for start in range(0, len(results), _BATCH):
+        batch = results[start : start + _BATCH]
+        these = trials.c.id.in_([result.trial_id for result in batch])
+        finished = sa.select(trials.c.id, trials.c.attempt).where(these, trials.c.state == "finished")
+        attempt_of = {trial.id: trial.attempt for trial in connection.execute(finished)}
+        if not (batch := [result for result in batch if attempt_of.get(result.trial_id) == result.attempt]):
+            continue
+        verdicts = {result.trial_id: result.verdict for result in batch}
+        update = trials.update().where(trials.c.id == sa.bindparam("trial"))
+        connection.execute(update, [{"trial": result.trial_id, **result.columns} for result in batch])
+        for table in (wrong_arguments, trial_questions):
+            connection.execute(table.delete().where(table.c.trial_id.in_(verdicts)))
+        if wrong := [row for each in verdicts.items() for row in wrong_argument_rows(*each)]:
+            connection.execute(wrong_arguments.insert(), wrong)
+        link_questions(connection, verdicts)
+        read = sa.select(trials.c.id).where(these, sa.or_(trials.c.judge.is_not(None), ~trials.c.passed))
+        connection.execute(unjudged.delete().where(unjudged.c.trial_id.in_(read)))

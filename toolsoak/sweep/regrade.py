@@ -9,7 +9,6 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from toolsoak.checks.grade import grade
 from toolsoak.checks.judge import Judgement, with_judge
 from toolsoak.errors import InputError, ToolsoakError
 from toolsoak.judge.connect import open_judge
@@ -17,6 +16,7 @@ from toolsoak.outcome import Outcome, Verdict
 from toolsoak.scenario.edits import changes_for_the_model
 from toolsoak.scenario.model import Scenario
 from toolsoak.servers.protocol import FaultError
+from toolsoak.store.answers import catch_up, grade_with_answers
 from toolsoak.store.scenarios import load_scenario
 from toolsoak.store.sweeps import close_finished, find_sweep
 from toolsoak.store.transcripts import (
@@ -140,7 +140,7 @@ class _CellGrader:
             if (transcript := self._transcript(trial)) is None:
                 whole = whole and not trial.scored
                 continue
-            verdict = self._verdict(scenario, trial, transcript)
+            verdict = self._verdict(scenario, trial, transcript, cell.judge)
             results.append(new_result(trial, transcript, verdict))
             if self.edit and verdict.outcome is not Outcome.PASS and _was_steered(trial, transcript):
                 regraded.steered += 1
@@ -154,6 +154,8 @@ class _CellGrader:
             regraded.cells_kept += regraded.stored
         elif regraded.stored and (results or self.edit):
             replace_results(self.engine, cell, results, self.edit)
+            for result in results:
+                catch_up(self.engine, result.trial_id, result.verdict, cell.judge)
 
     def _transcript(self, trial: sa.Row[Any]) -> Transcript | None:
         if trial.document is None:
@@ -165,11 +167,11 @@ class _CellGrader:
             self.regraded.unreadable.append(str(error))
             return None
 
-    def _verdict(self, scenario: Scenario, trial: sa.Row[Any], transcript: Transcript) -> Verdict:
+    def _verdict(self, scenario: Scenario, trial: sa.Row[Any], transcript: Transcript, judge: str | None) -> Verdict:
         if self.read is None:
-            return grade(scenario, transcript)
+            return grade_with_answers(self.engine, scenario, transcript, judge)
         earlier = Judgement.of(transcript).judge
-        verdict = grade(scenario, with_judge(transcript, None))
+        verdict = grade_with_answers(self.engine, scenario, with_judge(transcript, None), judge)
         if verdict.outcome is not Outcome.PASS:
             return verdict
         try:
@@ -182,7 +184,7 @@ class _CellGrader:
             if not self.dry_run:  # the answers are kept either way, so that none is asked for twice
                 kept = transcript if self.regraded.stored else with_judge(transcript, earlier)
                 replace_transcript(self.engine, trial, kept)
-        return grade(scenario, transcript)
+        return grade_with_answers(self.engine, scenario, transcript, judge)
 
 
 def _was_steered(trial: sa.Row[Any], transcript: Transcript) -> bool:
