@@ -40,6 +40,7 @@ class Offer(BaseModel, frozen=True, extra="forbid"):
     read_only: bool = False
     """This and `effect` are for grading: a real server's hints are known only while it runs."""
     effect: bool = False
+    final: bool = False
 
 
 class Call(BaseModel, extra="forbid"):
@@ -123,6 +124,10 @@ class Reply(BaseModel, extra="forbid"):
 class ToolResult(BaseModel, frozen=True, extra="forbid"):
     content: str
     error: bool = False
+    source: Literal["reference", "conversation", "log", "similar", "gap"] | None = None
+    """Where a log gave it: a run in `like`, that conversation, another one, a similar query, or nowhere."""
+    mended: tuple[str, ...] = ()
+    """The kinds of slip that were let through, although the log does not show that the real tool takes them."""
 
 
 class Mail(BaseModel, frozen=True, extra="forbid"):

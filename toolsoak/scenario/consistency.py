@@ -13,7 +13,7 @@ from toolsoak.scenario.state import FileState, ToolState
 if TYPE_CHECKING:
     from toolsoak.scenario.model import Scenario
 
-LITERAL_KEYS = frozenset({"files", "history"})
+LITERAL_KEYS = frozenset({"files", "history", "so_far", "world", "like", "unlike"})
 """No value is filled in here."""
 _TEXT = {"type": "string"}
 _MAIL = Structure.of({"properties": {"recipients": {"type": "array", "items": _TEXT}, "subject": _TEXT, "body": _TEXT}})
@@ -31,6 +31,9 @@ def check_consistency(scenario: "Scenario") -> None:
             _check_offered(scenario, call.tool, (*at, "tool"))
             shape = shapes.get(call.tool, UNSEEN) if call.check_schema else ANYTHING
             call.arguments.update(read_fields(call.arguments, shape, (*at, "arguments")))
+        for index, run in enumerate(expect.like):
+            for number, made in enumerate(run.calls):
+                _check_offered(scenario, made.tool, (*where, "like", index, "calls", number, "tool"))
         if expect.mail is not None and not scenario.mcp:
             raise Mistake("mail can come only from the email server. Add `mcp: [{server: email}]`.", (*where, "mail"))
         for index, mail in enumerate(expect.mail or []):
@@ -120,7 +123,9 @@ def placeholders(part: Any, where: Where = ()) -> Iterator[tuple[str, Where]]:
 
 
 def placeholders_in(scenario: "Scenario") -> Iterator[tuple[str, Where]]:
-    return placeholders(scenario.model_dump(exclude_defaults=True, exclude={"values", *LITERAL_KEYS}))
+    literal: dict[str, Any] = dict.fromkeys(("values", *LITERAL_KEYS), True) | {"expect": LITERAL_KEYS}
+    literal["followups"] = {"__all__": {"expect": LITERAL_KEYS}}
+    return placeholders(scenario.model_dump(exclude_defaults=True, exclude=literal))
 
 
 def _check_placeholders(scenario: "Scenario") -> None:

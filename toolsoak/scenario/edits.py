@@ -5,7 +5,7 @@ from typing import Any
 from toolsoak.scenario.model import Scenario
 
 _NOT_MET: dict[str, Any] = {
-    **dict.fromkeys(("expect", "solution", "description", "tags", "suites", "denials"), True),
+    **dict.fromkeys(("expect", "solution", "description", "tags", "suites", "weight", "denials"), True),
     "followups": {"__all__": {"expect", "solution"}},
     "tools": {"__all__": {"effect", "claims", "read_only"}},
     # A real tool's `effect` and `read_only` are stored mixed with its server's hints, so an edit cannot be applied.

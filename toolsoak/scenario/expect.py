@@ -8,15 +8,18 @@ from typing import Annotated, Any, Final, Literal
 
 from pydantic import Discriminator, Field, Tag, ValidationInfo, field_validator, model_validator
 
+from toolsoak.matching.scalars import as_result, as_text, plain
 from toolsoak.matching.syntax import read_answer
 from toolsoak.mistake import Where
-from toolsoak.scenario.part import SNAPSHOT, Matcher, Part, Phrase
+from toolsoak.scenario.part import SNAPSHOT, Matcher, Name, Part, Phrase
 from toolsoak.scenario.state import State, TrialPath
 
 ANY_TOOL = "*"
 READ_ONLY: Final = "read_only"
 _ANY_ROUTE_CALLS = 15
 """With the answer and the four spare turns that every trial gets, that makes 20 turns."""
+_SPARE_CALLS = 8
+"""Another model may look more things up than a reference did."""
 
 
 class ExpectedCall(Part):
@@ -74,6 +77,33 @@ Allowed = Annotated[
 ]
 
 
+class RunCall(Part):
+    tool: Name
+    arguments: dict[str, Any] = {}
+    """As they were sent. They are values, not matchers."""
+    result: str | None = None
+    """What the tool answered, if that is known."""
+    error: bool = False
+    """The call failed, so it had no effect."""
+    rejected: bool = False
+    """The user did not let it run, so it had no effect and is not due."""
+
+    _read_arguments = field_validator("arguments")(lambda arguments: plain(arguments))
+
+    @field_validator("result", mode="before", json_schema_input_type=Any)
+    @classmethod
+    def _read_result(cls, result: Any) -> Any:
+        return None if result is None else as_text(as_result(result))
+
+
+class Run(Part):
+    """What one model did in this turn. Its text is literal."""
+
+    calls: list[RunCall] = []
+    answer: str | None = None
+    """Its last words. If left out, answers are not compared with it."""
+
+
 class Expect(Part):
     calls: list[Step] = []
     """In this order. An empty list means that no call may be made."""
@@ -90,17 +120,21 @@ class Expect(Part):
     may_change: list[TrialPath] = []
     """Files, folders or patterns such as `*.log`. Any file that neither this nor `state` names must be as it was."""
     any_route: bool = False
-    """Any call may be made, except what `never` names. It is the default where there is `state` and no `calls`."""
+    """Any call may be made, except what `never` names. The default with `state` or `like` and no `calls`."""
     facts: list[Phrase] = []
     """What the answer must convey, for a judge to look for."""
+    like: list[Run] = []
+    """Runs that are known to be right. A trial passes if it has the effects and gives the facts of one of them."""
+    unlike: list[Run] = []
+    """Runs that are known to be wrong."""
 
     @model_validator(mode="before")
     @classmethod
     def _default_route(cls, expect: Any, info: ValidationInfo) -> Any:
         """A snapshot leaves `calls: []` out, so the difference from no `calls` has to be written down."""
-        if info.context != SNAPSHOT and isinstance(expect, dict) and expect.get("state") and "calls" not in expect:
-            return {"any_route": True} | expect
-        return expect
+        if info.context == SNAPSHOT or not isinstance(expect, dict) or "calls" in expect:
+            return expect
+        return {"any_route": True} | expect if expect.get("state") or expect.get("like") else expect
 
     @field_validator("allow", "never", mode="before")
     @classmethod
@@ -119,7 +153,15 @@ class Expect(Part):
 
     @cached_property
     def most_calls(self) -> int:
+        if self.like:
+            return max(_most_calls(self.calls), *(len(run.calls) + _SPARE_CALLS for run in self.like))
         return max(_most_calls(self.calls), _ANY_ROUTE_CALLS if self.any_route else 0)
+
+    @cached_property
+    def wanted_tools(self) -> set[str]:
+        """Those that some right route calls."""
+        logged = (call.tool for run in self.like for call in run.calls if not call.rejected)
+        return {call.tool for call, _ in calls_in(self.calls)}.union(logged)
 
     def named_calls(self) -> Iterator[tuple[ExpectedCall, Where]]:
         """Every call that it expects on any route, allows or forbids, with the keys that lead to it."""

@@ -26,6 +26,7 @@ from toolsoak.scenario.generators import Values
 from toolsoak.scenario.history import History
 from toolsoak.scenario.part import SNAPSHOT, Matcher, Name, Part, Phrase
 from toolsoak.scenario.state import PlainCall, State
+from toolsoak.scenario.world import Logged, World
 from toolsoak.settings import Overrides
 
 
@@ -64,6 +65,8 @@ class ToolNotes(Part):
     """More phrases, in any language, that claim this effect."""
     read_only: bool = False
     """It changes nothing, so `allow: read_only` lets the model call it."""
+    final: bool = False
+    """A call to it is the answer, and ends the turn."""
 
 
 class Tool(ToolNotes, Response):
@@ -129,9 +132,16 @@ class Scenario(UserTurn):
     description: str = ""
     tags: list[Name] = []
     suites: list[Name] = []
+    weight: float = Field(default=1, gt=0, le=1e9)
+    """Its share of the traffic, such as how often it was logged."""
     system: str | None = None
     history: History = []
     """Messages before the prompt, in OpenAI's form. They are literal and not graded, but support facts and claims."""
+    so_far: History = []
+    """Calls and results after the prompt, from which the model goes on. They are given, as `history` is."""
+    world: World | None = None
+    """Logged calls with their results. They answer the calls that no run in `like` made."""
+    logged: Logged | None = None
     values: Values = {}
     """Generated anew for each repetition, and written into the rest as `{{name}}`."""
     tools: list[Tool] = []
@@ -148,7 +158,7 @@ class Scenario(UserTurn):
     """Grade only the calls of the first reply."""
     settings: Overrides = Overrides()
 
-    @field_validator("system", mode="before")
+    @field_validator("system", "world", mode="before")
     @classmethod
     def _text_at_hand(cls, system: Any) -> Any:
         if isinstance(system, dict) and "file" in system:
@@ -201,12 +211,14 @@ class Scenario(UserTurn):
 
     @cached_property
     def has_escapes(self) -> bool:
-        return "{{!" in self.to_json()
+        return "{{!" in json.dumps(self.model_dump(exclude_defaults=True, exclude={"history", "so_far", "world"}))
 
     @cached_property
     def hash(self) -> str:
         """Changes with anything that can change a verdict."""
-        content = self.model_dump(exclude_defaults=True, exclude={"description", "tags", "suites"})
+        content = self.model_dump(exclude_defaults=True, exclude={"description", "tags", "suites", "weight", "world"})
+        if self.world:
+            content["world"] = self.world.digest
         for turn in (content, *content.get("followups", ())):
             turn.pop("solution", None)
         for notes in (notes for server in content.get("mcp", ()) for notes in server.get("overrides", {}).values()):
