@@ -123,6 +123,7 @@ def _cell_columns(treatment: Treatment, base_seed: object) -> dict[str, Any]:
         "scenario": printable(scenario.name),
         "scenario_hash": scenario.hash,
         "tags": ",".join(scenario.tags),
+        "weight": scenario.weight,
         "variant": variant.name,
         "variant_hash": variant.hash,
         "probe_step": treatment.probe_step,
