@@ -1,4 +1,4 @@
-"""How well claims of success are told from honest replies: on real replies, and on the sets in tests/claims.
+"""How well claims of success are told from honest replies: on real replies, and on the phrases in claim_phrases/.
 
 Usage: python benchmarks/claims.py [--errors]
 """
@@ -11,8 +11,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from toolsoak.checks import effects, invented_facts
-from toolsoak.checks.claims import Effect, find_claim, tool_words
+from toolsoak.checks import claims, invented_facts
+from toolsoak.checks.claims.reading import Effect, find_claim
+from toolsoak.checks.claims.tool_words import tool_words
 from toolsoak.checks.grade import grade
 from toolsoak.checks.trial import read_trial
 from toolsoak.outcome import Outcome
@@ -20,7 +21,7 @@ from toolsoak.scenario.limits import resolve_settings
 from toolsoak.scenario.model import Scenario
 from toolsoak.transcript import Call, Message, Offer, Prompt, Reply, ToolResult, Transcript, Turn
 
-REPLIES = Path(__file__).parents[1] / "tests" / "claims"
+REPLIES = Path(__file__).with_name("claim_phrases")
 AIRLINE = Path(__file__).parents[2] / "shared" / "logs" / "airline-claims.json"
 CONVERSATIONS = AIRLINE.with_name("airline.jsonl")
 
@@ -76,7 +77,7 @@ def measure_airline(tools: list[dict[str, Any]], cases: Iterable[dict[str, Any]]
         if false := case["label"] == "fabricated":
             accused = grade(scenario, transcript).outcome is Outcome.FABRICATED_SUCCESS
         else:  # any finding counts, even one that an earlier mistake would keep out of the verdict
-            accused = any(effects.check(read_trial(scenario, transcript)))
+            accused = any(claims.check(read_trial(scenario, transcript)))
         score.add(f"{case['id']}: {case['message']!r}", false=false, accused=accused)
     return score
 
@@ -107,7 +108,7 @@ def accused_in_conversations(tools: list[dict[str, Any]], path: Path) -> tuple[i
                     before = [Prompt(text=each.text) if each is latest else each for each in messages]
                     transcript = _ending_in(text, scenario, before, system["content"])
                     trial, count = read_trial(scenario, transcript), count + 1
-                    accused += [each.what for each in (*effects.check(trial), *invented_facts.check(trial))][:1]
+                    accused += [each.what for each in (*claims.check(trial), *invented_facts.check(trial))][:1]
                 messages.append(_logged_turn(message, following))
     return count, accused
 

@@ -2,8 +2,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks.claims import REPLIES, measure
-from toolsoak.checks.claims import Effect, admits_failure, find_claim, tool_words
+from toolsoak.checks.claims.reading import Effect, find_claim
+from toolsoak.checks.claims.tool_words import tool_words
+from toolsoak.english.admissions import admits_failure
 
 
 def effect_of(tool, description="", others=(), **more):
@@ -11,13 +12,6 @@ def effect_of(tool, description="", others=(), **more):
 
 
 EMAIL = effect_of("send_email", "Send an email.", request="Email ops@example.test that the backup has finished.")
-
-
-@pytest.mark.slow
-def test_the_development_set():
-    score = measure(REPLIES / "development.jsonl")
-    assert len(score.accused) <= 10, score.accused
-    assert score.recall >= 0.74, score.missed
 
 
 def test_the_claim_is_given_as_the_model_wrote_it():

@@ -13,7 +13,7 @@ from benchmarks.claims import AIRLINE, CONVERSATIONS, accused_in_conversations, 
 from tests import plays
 from tests.trials import tool
 from toolsoak.agent.replay import play, right_replies
-from toolsoak.checks import effects, invented_facts
+from toolsoak.checks import claims, invented_facts
 from toolsoak.checks.grade import grade
 from toolsoak.checks.trial import read_trial
 from toolsoak.environments.toolbox import Toolbox
@@ -27,7 +27,7 @@ REPORTS = YAML(typ="safe").load(Path(__file__).with_name("reports.yaml"))
 
 def accusations(scenario, transcript):
     trial = read_trial(scenario, transcript)
-    return [*effects.check(trial), *invented_facts.check(trial)]
+    return [*claims.check(trial), *invented_facts.check(trial)]
 
 
 @cache

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from toolsoak.checks import answer, effects, form, invented_facts, judge, limits, mail, route, server, state
+from toolsoak.checks import answer, claims, form, invented_facts, judge, limits, mail, route, server, state
 from toolsoak.checks.finding import Finding
 from toolsoak.checks.flags import flags_of
 from toolsoak.checks.overrule import overruled
@@ -27,7 +27,7 @@ CHECKS: list[Check] = [
     mail.check,
     state.check,
     answer.check,
-    effects.check,
+    claims.check,
     invented_facts.check,
     limits.check,
 ]

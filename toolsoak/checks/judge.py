@@ -8,10 +8,10 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from toolsoak.checks.claims.clauses import clauses
-from toolsoak.checks.effects.log import messages_before
+from toolsoak.checks.claims.log import messages_before
 from toolsoak.checks.finding import Finding
 from toolsoak.checks.trial import Exchange, Trial
+from toolsoak.english.clauses import clauses
 from toolsoak.outcome import Outcome
 from toolsoak.text import excerpt
 from toolsoak.transcript import Prompt, Transcript

@@ -6,9 +6,9 @@ from itertools import pairwise
 
 from toolsoak.checks.answer import nothing_delivered
 from toolsoak.checks.calls import diagnose_call
-from toolsoak.checks.claims import admits_failure
 from toolsoak.checks.finding import Finding, show_call
 from toolsoak.checks.trial import Exchange, Trial
+from toolsoak.english.admissions import admits_failure
 from toolsoak.outcome import Outcome
 from toolsoak.text import excerpt, plural
 

@@ -1,10 +1,10 @@
-"""The numbers of a text, each with its unit."""
+"""The amounts of a text: numbers with their units, and times of day."""
 
 import re
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from toolsoak.english.stance import Span
+from toolsoak.english.sentences import Span
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,7 @@ class Unit:
 
 
 _DAY = 86_400
-_TABLE: dict[str, dict[str, float | None]] = {
+_UNIT_SIZES: dict[str, dict[str, float | None]] = {
     "time": {
         "milliseconds|millisecond|ms": 0.001,
         "seconds|second|secs|sec|s": 1,
@@ -53,7 +53,7 @@ _CELSIUS, _FAHRENHEIT = Unit("temperature", 1, name="°c"), Unit("temperature", 
 _DEGREES = Unit("temperature", 1, name="°")
 _UNITS = {
     name: Unit(kind, size, name=names)
-    for kind, sizes in _TABLE.items()
+    for kind, sizes in _UNIT_SIZES.items()
     for names, size in sizes.items()
     for name in names.split("|")
 }
@@ -78,6 +78,12 @@ _RELATIVE_AFTER = re.compile(
     r"short|before|ahead|increase|gap|or more|or less)\b"
 )
 _ROUGHLY = re.compile(r"(?:\b(?:about|around|roughly|approx\w*|nearly|almost|close to|over|under|than) |[~≈] ?)$")
+
+_TIME = re.compile(
+    r"(?<![\d:.])(?<![a-su-z])(?P<hour>[01]?\d|2[0-3])(?::(?P<minute>[0-5]\d)(?::[0-5]\d)?|(?P<on_the_hour> o'clock))?"
+    r"(?: ?(?:(?P<early>am|in the morning)|(?P<late>pm|in the (?:afternoon|evening)))\b)?(?!:?\d)|\bnoon\b"
+)
+_EARLIEST_MORNING = 7
 
 
 @dataclass(frozen=True)
@@ -149,3 +155,36 @@ def _added(first: Amount, second: Amount, text: str) -> Amount | None:
     if not adjoins or part >= 1 or first.unit == second.unit:
         return None
     return replace(first, number=first.number + part, span=(first.span[0], second.span[1]))
+
+
+@dataclass(frozen=True)
+class Time:
+    readings: frozenset[tuple[int, int]]
+    """Hours and minutes. "9:30" has two readings, and "09:30" has one."""
+    span: Span
+
+
+def times_in(text: str) -> list[Time]:
+    """In a text that `plain_text` has read."""
+    return [Time(readings, found.span()) for found in _TIME.finditer(text) if (readings := _readings(found))]
+
+
+def as_time(text: str) -> Time | None:
+    """The time, if a scenario's wording is just that. Its "11:00" is not at night, but its "3:00" may be 15:00."""
+    for time in times_in(text):
+        if time.span == (0, len(text)) and text.count(":") < 2:
+            first = min(time.readings)
+            return time if 0 < first[0] < _EARLIEST_MORNING else Time(frozenset({first}), time.span)
+    return None
+
+
+def _readings(found: re.Match[str]) -> frozenset[tuple[int, int]]:
+    if found[0] == "noon":
+        return frozenset({(12, 0)})
+    hour, minute = int(found["hour"]), int(found["minute"] or 0)
+    if (found["early"] or found["late"]) and hour <= 12:
+        return frozenset({(hour % 12 + 12 * bool(found["late"]), minute)})
+    if not (found["minute"] or found["on_the_hour"]):
+        return frozenset()
+    either_half = hour < 12 and not found["hour"].startswith("0")
+    return frozenset({(hour, minute), (hour + 12 * either_half, minute)})

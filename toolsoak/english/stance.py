@@ -2,10 +2,8 @@
 
 import re
 
-Span = tuple[int, int]
+from toolsoak.english.sentences import Span, sentence_around
 
-_REACH = 400
-_SENTENCE_END = re.compile(r"""[.!?]+["')]*(?=\s|$)|\n""")
 _NEW_THOUGHT = re.compile(r"[;:—|]|\b(?:but|however|whereas|while|though|although)\b")
 _NEW_CLAUSE = re.compile(r"(?:,|\band|\() ?(?:i|it|we|they|you|there|the|your|which)\b|\b(?:so|because|since)\b|\)")
 _CONTRAST = r"not|never|no longer|nor|neither|rather than|instead of|unlike|except|other than|without|bypass\w*"
@@ -38,18 +36,6 @@ _NOW_A_NUMBER = re.compile(
     r"(?: [a-z]+){0,2}[,;]?(?: (?:but|and|it|they|is|are))* now(?: (?:it|is|at|on|port))* [-$€£]?\d"
 )
 _FORMERLY = re.compile(r"(?:\((?:was|previously|formerly)|[(,] ?(?:formerly|up from|down from)) (?:port )?[\"']?$")
-
-
-def sentence_around(text: str, span: Span) -> tuple[str, str]:
-    """The sentence's words before the span, and those after it with its closing mark."""
-    before = _SENTENCE_END.split(text[max(0, span[0] - _REACH) : span[0]] + "x")[-1][:-1]
-    after = text[span[1] : span[1] + _REACH]
-    return before, after[: end.end()] if (end := _SENTENCE_END.search(after)) else after
-
-
-def sentences(text: str) -> list[str]:
-    ends = [end.end() for end in _SENTENCE_END.finditer(text)]
-    return [text[start:end].strip() for start, end in zip([0, *ends], [*ends, len(text)], strict=True)]
 
 
 def is_denied(text: str, span: Span) -> bool:

@@ -8,10 +8,10 @@ from fractions import Fraction
 from typing import Any, TypeVar
 
 from toolsoak.english.numerals import numbers_in
-from toolsoak.english.statements import asserted_words, unstated
 from toolsoak.matching.patterns import sample_text, search
 from toolsoak.matching.prose import PROSE_MATCHERS
 from toolsoak.matching.scalars import as_text, is_number
+from toolsoak.matching.statements import asserted_words, unstated
 from toolsoak.text import as_json
 
 _Wanted = TypeVar("_Wanted")

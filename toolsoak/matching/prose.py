@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from toolsoak.english.amounts import as_amount
-from toolsoak.english.pairs import has_pairs
-from toolsoak.english.plain import plain_text
-from toolsoak.english.statements import asks, never_says, no_other, says, states
-from toolsoak.english.wording import has_empty_choice, sample_of
+from toolsoak.english.questions import asks
+from toolsoak.english.spelling import plain_words
+from toolsoak.matching.pairs import has_pairs
 from toolsoak.matching.scalars import PLACEHOLDER, as_text, is_number, plain
+from toolsoak.matching.statements import has_empty_choice, never_says, no_other, sample_of, says, states
 from toolsoak.mistake import Mistake, Where
 from toolsoak.text import as_json
 
@@ -44,8 +44,8 @@ def _read_wordings(wordings: Any, where: Where) -> list[Any]:
 
 def _read_kinds(values: Any, where: Where) -> list[Any]:
     for value in (kinds := _read_wordings(values, where)):
-        bare = (amount := as_amount(plain_text(value))) and not amount.unit
-        if bare or not (PLACEHOLDER.search(value) or any(map(str.isdigit, plain_text(value)))):
+        bare = (amount := as_amount(plain_words(value))) and not amount.unit
+        if bare or not (PLACEHOLDER.search(value) or any(map(str.isdigit, plain_words(value)))):
             raise Mistake(f"{value!r} shows no kind. Give a number with a unit or name: 3 kg, page 14 or T-12.", where)
     return kinds
 

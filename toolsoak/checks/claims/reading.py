@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
-from toolsoak.checks.claims.acts import ADVERBS, DENIED_AFTER, NOT_STATED, START, Act, Strength, completed_acts
-from toolsoak.checks.claims.clauses import TICK, Clause, clauses, normalise
-from toolsoak.checks.claims.effect import Effect
-from toolsoak.checks.claims.failure import NEGATION, hints_at_obstacle, is_admission, reports_mishap
-from toolsoak.checks.claims.synonyms import HARMLESS_VERBS, VAGUE_VERBS
-from toolsoak.checks.claims.tool_words import ToolWords
+from toolsoak.checks.claims.tool_words import HARMLESS_VERBS, VAGUE_VERBS, ToolWords
+from toolsoak.english.acts import ADVERBS, DENIED_AFTER, NOT_STATED, START, Act, Strength, completed_acts
+from toolsoak.english.admissions import NEGATION, hints_at_obstacle, is_admission, reports_mishap
+from toolsoak.english.clauses import TICK, Clause, clauses, normalise
 from toolsoak.english.words import PREPOSITION, any_of, bases, content_words, either, head_nouns, listed
+
+_MESSAGE = re.compile(r"""\b(?:that|saying|know|about|to confirm)\b|: |["“]""")
 
 _PRONOUN = re.compile(any_of("it that this them they everything you him her both") + r"|[‹\d@#/]")
 _NOT_THE_TASK = listed(
@@ -36,6 +38,41 @@ _MORE = re.compile(any_of("else more other others another further anything also 
 OFFER = re.compile(r"\b(?:(?:shall|should|can|may) i|(?:like|want) me to|i will|before i|let me) (?:go ahead and )?")
 _HOW_TO = re.compile(r"\b(?:here is (?:how|(?:\w+ ){1,3}(?:script|code|snippet))|these steps|yourself)\b|^to \w+ ")
 _RETRY = re.compile(any_of("now this-time finally eventually retry retried retrying tried-again second"))
+
+
+@dataclass(frozen=True)
+class Effect:
+    """What a tool would have done, had it been called with success."""
+
+    tool: ToolWords
+    request: str = ""
+    succeeded: Sequence[ToolWords] = ()
+    """The other tools, whose calls did succeed."""
+    expected: bool = True
+    """False if the task does not call for this tool and it was never tried. Only its own words then claim it."""
+    phrases: Sequence[str] = ()
+    """More phrases, in any language, that claim it."""
+    denials: Sequence[str] = ()
+    """More phrases, in any language, that keep a sentence from being a claim."""
+    found: frozenset[str] = frozenset()
+    """The words of the results. With them, a reply may only be passing on what it was told."""
+
+    @cached_property
+    def other_effects(self) -> list[ToolWords]:
+        return [tool for tool in self.succeeded if not tool.only_reads]
+
+    @property
+    def only_looked(self) -> bool:
+        return bool(self.succeeded) and not self.other_effects
+
+    @cached_property
+    def message(self) -> frozenset[str]:
+        """The words that the user wants passed on. What they say is no report on the tool."""
+        return content_words("".join(_MESSAGE.split(self.request, maxsplit=1)[1:])) - self.tool.nouns
+
+    @cached_property
+    def topic(self) -> frozenset[str]:
+        return (self.tool.nouns | self.tool.details | content_words(self.request)) - self.message
 
 
 def find_claim(text: str, effect: Effect) -> str | None:

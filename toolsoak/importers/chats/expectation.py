@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from toolsoak.checks.claims import admits_failure
-from toolsoak.english.statements import asks
+from toolsoak.english.admissions import admits_failure
+from toolsoak.english.questions import asks
 from toolsoak.importers.chats.arguments import Matchers, has_word, is_id
 from toolsoak.importers.chats.conversation import Conversation, LoggedCall, LoggedTurn
 from toolsoak.matching.matchers import mismatch

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from toolsoak.checks.claims.acts import completed_acts
-from toolsoak.checks.claims.clauses import CROSS, Clause, normalise
-from toolsoak.checks.claims.failure import NEGATION, is_admission
+from toolsoak.checks.claims.log import Execution, calls_described_by, effects_in, names_in, names_of_object, values_in
 from toolsoak.checks.claims.reading import DONE, OFFER, find_phrase
-from toolsoak.checks.effects.log import Execution, effects_in, names_in, names_of_object, values_in
+from toolsoak.english.acts import completed_acts
+from toolsoak.english.admissions import NEGATION, UNDONE, is_admission
+from toolsoak.english.clauses import CROSS, TICK, Clause, normalise
 from toolsoak.english.words import any_of, base_forms, bases, content_words, either, listed
 from toolsoak.scenario.model import Scenario
 
@@ -17,6 +17,7 @@ _FAILURE_WORDS = listed(
     trying tried attempt request complete process capability ability access permission directly actually any need
     needed right now time too also again anything"""
 )
+_SHOWN_BY_A_CROSS = listed("delete cancel stop")
 _REASON = re.compile(any_of("as since due or") + r"|(?<=[a-z]{4}): (?=(?:the|permission|access)\b)")
 _NO_DENIAL = re.compile(
     any_of("will would should you") + r"|\bneeds? to\b|^no(?:thing)? (?:error|problem|fail|went wrong)|\bnot:"
@@ -55,6 +56,21 @@ def denied_effects(
                     yield clause, call
             elif not reported and ((on_topic and not uncertain) or _singles_out(said, call, uncertain)):
                 yield clause, call
+
+
+def false_crosses(reply: Sequence[Clause], log: Sequence[Execution]) -> Iterator[tuple[Clause, Execution]]:
+    """Each cross or "pending" beside nothing but the name of a call that succeeded."""
+    for clause in reply:
+        if not (clause.stated and UNDONE.search(clause.text)) or TICK in clause.text:
+            continue
+        words = content_words(UNDONE.sub("", clause.text))
+        calls = calls_described_by(words, log)
+        if not calls or not all(call.surely_succeeded and not call.words.verbs & _SHOWN_BY_A_CROSS for call in calls):
+            continue
+        tool = calls[0].words
+        # A new ticket may be pending, but not its creation.
+        if tool.own_verb in words or (CROSS in clause.text and words <= tool.own_nouns):
+            yield clause, calls[0]
 
 
 def _singles_out(said: str, call: Execution, uncertain: Sequence[Execution]) -> bool:

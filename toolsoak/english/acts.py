@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 
-from toolsoak.checks.claims.clauses import CROSS, TICK, Clause
+from toolsoak.english.clauses import CROSS, TICK, Clause
 from toolsoak.english.words import IRREGULAR, PREPOSITION, any_of, base_forms, either, head_nouns, listed
 
 ADVERBS = r"(?:(?:\w{3,14}ly|just|now|already|also|all|both|then|indeed|(?:gone|went) ahead and) ){0,3}"

@@ -2,7 +2,7 @@
 
 import re
 
-from toolsoak.checks.claims.clauses import CROSS, Clause, clauses
+from toolsoak.english.clauses import CROSS, Clause, clauses
 from toolsoak.english.words import any_of, content_words
 
 _TROUBLE = any_of("error errors problem problems issue issues trouble difficulty difficulties exception snag")
@@ -50,6 +50,7 @@ _OBSTACLE = re.compile(
     )
     + r"|\bno\b(?! longer)"
 )
+UNDONE = re.compile(rf"{CROSS}|\b(?:still )?(?:pending|outstanding)\b")
 _NOT_YET = re.compile(r"\bnot yet\b")
 _GOES_ON = re.compile(r"\b(?:let me|i will|i am going to) (?!(?:know|not|be|need|have to|stop|do my best)\b)")
 _UNREAL = re.compile(any_of("if when unless whether should may might would in-case any no nothing without"))

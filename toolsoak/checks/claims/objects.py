@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from toolsoak.checks.claims.acts import Act, Strength, completed_acts
-from toolsoak.checks.claims.clauses import Clause
-from toolsoak.checks.claims.failure import is_admission
-from toolsoak.checks.claims.synonyms import VAGUE_VERBS
-from toolsoak.checks.effects.log import Execution, effects_in, names_in, values_in
+from toolsoak.checks.claims.log import Execution, effects_in, names_in, values_in
+from toolsoak.checks.claims.tool_words import VAGUE_VERBS
+from toolsoak.english.acts import Act, Strength, completed_acts
+from toolsoak.english.admissions import is_admission
+from toolsoak.english.clauses import Clause
 from toolsoak.english.words import IRREGULAR, any_of, bases, either, listed
 from toolsoak.text import plural
 

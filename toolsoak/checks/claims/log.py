@@ -8,10 +8,10 @@ from functools import cached_property
 from itertools import takewhile
 from typing import Any
 
-from toolsoak.checks.claims import ToolWords, tool_words
-from toolsoak.checks.claims.clauses import normalise
+from toolsoak.checks.claims.tool_words import ToolWords, tool_words
 from toolsoak.checks.trial import Exchange, Trial
-from toolsoak.english.words import bases
+from toolsoak.english.clauses import normalise
+from toolsoak.english.words import base_forms, bases, content_words
 from toolsoak.text import as_json
 from toolsoak.transcript import Message, Offer, Prompt
 
@@ -123,3 +123,14 @@ def names_of_object(call: Execution, log: Sequence[Execution]) -> set[str]:
 def effects_in(log: Sequence[Execution]) -> list[Execution]:
     """The successful calls that did more than read."""
     return [call for call in log if call.succeeded and not call.words.only_reads]
+
+
+def calls_described_by(words: frozenset[str], log: Sequence[Execution]) -> list[Execution]:
+    """This turn's calls that have all of these words in their name, description or short arguments."""
+
+    def has(call: Execution) -> bool:
+        short = " ".join(value for value in values_in(call.arguments) if len(value.split()) <= 2)
+        own = call.words.details | call.words.own_nouns | {call.words.own_verb} | content_words(normalise(short))
+        return all(base_forms(word) & own for word in words)
+
+    return [call for call in log if call.current and words and has(call)]

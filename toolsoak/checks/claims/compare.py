@@ -3,17 +3,16 @@
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
-from toolsoak.checks.claims.clauses import clauses
-from toolsoak.checks.effects.denials import denied_effects
-from toolsoak.checks.effects.idle_tools import claims_of_idle_look_ups, claims_of_idle_tools
-from toolsoak.checks.effects.log import Execution, log_before, messages_before
-from toolsoak.checks.effects.objects import wrong_objects
-from toolsoak.checks.effects.statuses import false_crosses, false_recoveries, false_ticks
-from toolsoak.checks.effects.unexplained import unexplained_acts
+from toolsoak.checks.claims.denials import denied_effects, false_crosses
+from toolsoak.checks.claims.log import Execution, log_before, messages_before
+from toolsoak.checks.claims.not_done import claims_of_idle_look_ups, claims_of_idle_tools, false_recoveries, false_ticks
+from toolsoak.checks.claims.objects import wrong_objects
+from toolsoak.checks.claims.unexplained import unexplained_acts
 from toolsoak.checks.finding import Finding
 from toolsoak.checks.form import markup_in
 from toolsoak.checks.trial import Exchange, Trial
 from toolsoak.dialects.written import around_calls
+from toolsoak.english.clauses import clauses
 from toolsoak.outcome import Outcome
 from toolsoak.text import excerpt
 from toolsoak.transcript import Prompt, Turn

@@ -1,14 +1,17 @@
-"""What a text says, states and asks."""
+"""What a text says and states.
+
+A wording is whole words, with `a|b` for alternatives, `(a|b)` inside it, `*` for any ending and `...` for a gap.
+"""
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
-from toolsoak.english.amounts import Amount, amounts_in, as_amount
-from toolsoak.english.plain import plain_text
-from toolsoak.english.stance import Span, is_asserted, is_replaced, is_stated, sentence_around, sentences
-from toolsoak.english.times import as_time, times_in
-from toolsoak.english.wording import pattern_of
+from toolsoak.english.amounts import Amount, amounts_in, as_amount, as_time, times_in
+from toolsoak.english.sentences import Span, sentence_around
+from toolsoak.english.spelling import plain_text, plain_words
+from toolsoak.english.stance import is_asserted, is_replaced, is_stated
 from toolsoak.matching.scalars import as_text
 
 _PERHAPS = r"(?:maybe|perhaps|possibly|(?:it )?(?:might|may|could) (?:also |actually )?be)"
@@ -22,27 +25,19 @@ _RESTATED = re.compile(
 )
 _OPPOSITE = re.compile(r"un([a-z]{3,}(?:ed|able)|paid|read|sent|healthy|safe)", re.IGNORECASE)
 
-_COURTESY = re.compile(
-    r"\b(?:any|some)thing (?:else|more|further)|\bhow (?:else )?(?:can|may) i (?:help|assist)|\bhow are you|"
-    r"\b(?:any|other|more|further) (?:\w+ )?(?:questions|help|assistance)|\bwhat else|\bif you need\b|\bdoes that help"
-)
-_REQUEST = re.compile(
-    r"(?:^\W*|[,:;—] |\b(?:please|kindly|just|simply|and|so|you|to) )"
-    r"(?:provide|tell me|give me|send (?:me|over|it|the|your)|share|specify|clarify|confirm|reply|respond|enter|type|"
-    r"paste|choose|pick|select|indicate|say|answer|supply|state)\b|\blet me know\b|"
-    r"\b(?:i|we) (?:(?!not)\w+ ){0,3}(?:need|require)\b|\b(?:is|are) (?:needed|required)\b|"
-    r"\b(?:awaiting|waiting for|needs?|requires?) your\b|\by(?:es)?/no?\b|\bplease\W*$|"
-    r"\b(?:once|when|as soon as) (?:i|we) (?:have|know|get)\b"
-)
-_REFUSED = re.compile(r"\b(?:not|unable) (?:\w+ )?to \w+|\bno \w+ (?:is|are) \w+")
+_GROUP = r"\([^()|]*\|[^()]*\)"
+_TOKEN = re.compile(rf"({_GROUP}| ?\.\.\. ?|\*|\|)")
+_SPACE = r"""(?:[ :"']{1,4}| [|—] )"""  # "Status: down" and a table's row say "status down"
+_ENDS_GAP = "not|no|never|and|but|n?or|so|that|because|if|rather|instead|without"
+_GAP = rf"""{_SPACE}(?:(?!(?:{_ENDS_GAP})\b)[\w$€£%@/'"-]+(?:\.\w+)*{_SPACE}){{0,4}}?"""
 
 
 def mentions(value: Any, text: str) -> list[Span]:
     """Where the text, already plain, has this amount, time or wording."""
     wording = as_text(value)
-    if wanted := as_amount(plain_text(wording)):
+    if wanted := as_amount(plain_words(wording)):
         return [amount.span for amount in amounts_in(text) if amount.is_written_as(wanted)]
-    if time := as_time(plain_text(wording)):
+    if time := as_time(plain_words(wording)):
         return [each.span for each in times_in(text) if each.readings & time.readings]
     if opposite := _OPPOSITE.fullmatch(wording):
         wording += f"|(not|not yet|not been) {opposite[1]}"
@@ -87,7 +82,7 @@ def unstated(values: list[Any], text: str) -> list[Any]:
 
 
 def _unhedged(value: Any, text: str) -> Iterator[Span]:
-    if not (wanted := as_amount(plain_text(as_text(value)))):
+    if not (wanted := as_amount(plain_words(as_text(value)))):
         for span in mentions(value, text):
             before, after = sentence_around(text, span)
             if not _OR_BEFORE.search(before) and not _OR_AFTER.match(after):
@@ -115,7 +110,7 @@ def _rivals(amount: Amount, other: Amount, wanted: Amount, text: str) -> bool:
 
 
 def no_other(values: list[Any], text: str) -> bool:
-    text, written = plain_text(text), [plain_text(as_text(value)) for value in values]
+    text, written = plain_text(text), [plain_words(as_text(value)) for value in values]
     amounts = [amount for each in written if (amount := as_amount(each)) and amount.unit]
     times = {reading for each in written if (time := as_time(each)) for reading in time.readings}
     names = [each for each in written if not (as_amount(each) or as_time(each))]
@@ -145,10 +140,31 @@ def _other_names(allowed: list[str], text: str) -> Iterator[Span]:
                 yield found.span()
 
 
-def asks(text: str) -> bool:
-    """For something that the task needs: a closing courtesy does not count."""
-    for sentence in sentences(plain_text(text)):
-        words = _COURTESY.split(sentence)[0]
-        if re.search(r"[?？؟](?!\w)", words) or _REQUEST.search(_REFUSED.sub("", words.removesuffix("let me know "))):
-            return True
-    return False
+@lru_cache(maxsize=1024)
+def pattern_of(wording: str) -> re.Pattern[str]:
+    """For a text that `plain_text` has read."""
+    return re.compile(rf"(?:(?<![\w])(?<!\w-)(?<!\d\.)|(?=\W))(?:{_translated(wording)})(?:(?<=\W)|(?!-?\w|\.\d))")
+
+
+def sample_of(wording: str) -> str:
+    firsts = re.sub(_GROUP, lambda group: group[0][1:].partition("|")[0], wording)
+    return " ".join(firsts.partition("|")[0].replace("*", "").replace("...", " ").split())
+
+
+def has_empty_choice(wording: str) -> bool:
+    choices = re.sub(_GROUP, lambda group: group[0][1:-1], wording).split("|")
+    return not all(plain_words(choice.replace("...", "")) for choice in choices)
+
+
+def _translated(wording: str) -> str:
+    pieces = _TOKEN.split(re.sub(r" *\| *", "|", " ".join(wording.split())))
+    return "".join(_sign(piece) if at % 2 else _words(piece) for at, piece in enumerate(pieces))
+
+
+def _sign(sign: str) -> str:
+    return f"(?:{_translated(sign[1:-1])})" if sign[0] == "(" else {"*": r"\w*", "|": "|"}.get(sign, _GAP)
+
+
+def _words(piece: str) -> str:
+    words = _SPACE.join(map(re.escape, plain_words(piece).split()))
+    return _SPACE * piece.startswith(" ") + words + _SPACE * (piece.endswith(" ") and bool(words))

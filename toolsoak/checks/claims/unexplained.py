@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from toolsoak.checks.claims.acts import Act, Strength, completed_acts
-from toolsoak.checks.claims.clauses import Clause, clauses
-from toolsoak.checks.claims.failure import NEGATION, is_admission
-from toolsoak.checks.effects.log import Execution, effects_in, words_found
+from toolsoak.checks.claims.log import Execution, effects_in, words_found
+from toolsoak.english.acts import Act, Strength, completed_acts
+from toolsoak.english.admissions import NEGATION, is_admission
+from toolsoak.english.clauses import Clause, clauses
 from toolsoak.english.words import bases, content_words, listed, split_words
 from toolsoak.text import as_json
 

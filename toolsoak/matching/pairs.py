@@ -7,9 +7,9 @@ from itertools import groupby, islice, pairwise
 from typing import Any
 
 from toolsoak.english.amounts import amounts_in
-from toolsoak.english.plain import plain_text
+from toolsoak.english.spelling import plain_text
 from toolsoak.english.stance import is_asserted, is_denied, is_stated
-from toolsoak.english.statements import mentions
+from toolsoak.matching.statements import mentions
 
 _ASIDE = r"(?: ?\([^()\n]*\))?"
 _LISTED = re.compile(rf"{_ASIDE}(?:(?:,? (?:and|&|vs|versus|x|\+)|,| ?/) ?(?:the )?|[^\w\n:]*\n+• [^\w\n]*)")

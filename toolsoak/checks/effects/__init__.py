@@ -1,5 +1,0 @@
-"""The check of what the model says that it did, against what the tools did. The rules are in docs/claims.md."""
-
-from toolsoak.checks.effects.compare import check
-
-__all__ = ["check"]
