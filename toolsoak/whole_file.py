@@ -5,11 +5,15 @@ import os
 import secrets
 import shutil
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 
 
-def write_whole(path: Path, chunks: Iterable[bytes]) -> None:
-    """A failure, or a reader meanwhile, finds the old content. Links and permissions stay as they are."""
+def write_whole(path: Path, chunks: Iterable[bytes], *, private: bool = False) -> None:
+    """A failure, or a reader meanwhile, finds the old content. Links and permissions stay as they are.
+
+    A new `private` file can be read only by its owner.
+    """
     if path.exists() and not _can_be_replaced(path):
         with path.open("wb") as file:
             file.writelines(chunks)
@@ -17,7 +21,7 @@ def write_whole(path: Path, chunks: Iterable[bytes]) -> None:
     target = Path(os.path.realpath(path))
     draft = target.with_name(f".toolsoak-{secrets.token_hex(4)}.part")
     try:
-        with draft.open("xb") as file:
+        with open(draft, "xb", opener=partial(os.open, mode=0o600 if private else 0o666)) as file:
             if target.exists():
                 shutil.copymode(target, draft)
             file.writelines(chunks)

@@ -89,7 +89,7 @@ def test_a_variant_is_read_from_a_file_or_a_sweep_file(folder, encoding):
 def test_a_bad_variant_is_refused_with_its_line(folder, line, message):
     (folder.parent / "secret.md").write_text("Secret.")
     (folder / "link.md").symlink_to(folder.parent / "secret.md")
-    (folder / "wide.md").write_text("Hi.", encoding="utf-16")
+    (folder / "wide.md").write_text("Olé.", encoding="cp1252")
     (folder / "v2.yaml").write_text(f"# mine\n{line}")
     with pytest.raises(InputError, match=rf"v2\.yaml:2: .*{re.escape(message)}"):
         load_sweep(None, {"variants": ["agent/v2.yaml"]})

@@ -44,7 +44,7 @@ def run(tmp_path):
 
 
 def test_an_ascii_locale_changes_nothing(sqlite_url, run, cli):
-    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0"}
+    ascii_only = {"LC_ALL": "C"}
     ran = toolsoak(*run, "--name", "café", **ascii_only)
     assert ran.returncode == 0, ran.stderr
     assert toolsoak("report", "café", **ascii_only).stdout == cli("report", "café").stdout

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from toolsoak.cli.streams import guarded_output, leave_ascii_locale
+from toolsoak.cli.streams import guarded_output
 from toolsoak.errors import ToolsoakError
 from toolsoak.text import printable, redact
 
@@ -79,7 +79,6 @@ class _LazyGroup(click.Group):
                 formatter.write_dl([(name.ljust(9), summary) for name, summary in commands.items()])
 
     def main(self, *arguments: Any, **options: Any) -> Any:
-        leave_ascii_locale()
         with guarded_output():
             return super().main(*arguments, **options)
 

@@ -1,6 +1,5 @@
 """toolsoak gate"""
 
-import re
 from datetime import timedelta
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from toolsoak.cli.result_options import as_document, format_option, rate, select
 from toolsoak.cli.terminal import console
 from toolsoak.gate.decide import DEFAULT_HISTORY, DEFAULT_MIN_SCORED, gate
 from toolsoak.gate.night import sweep_to_gate
+from toolsoak.quantities import parse_duration
 from toolsoak.render.junit import to_junit
 from toolsoak.render.terminal.nights import print_gate
 from toolsoak.report.samples import Selection
@@ -17,14 +17,11 @@ from toolsoak.store.database import open_database
 from toolsoak.store.nights import accept_drop, accept_removed
 from toolsoak.store.sweeps import find_sweep
 
-_UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
-_AMOUNT = r"([0-9]{1,6}(?:\.[0-9]+)?) ?([smhdw]) ?"
-
 
 def age(text: str) -> timedelta:
-    if not re.fullmatch(f"(?:{_AMOUNT}){{1,4}}", given := text.strip().lower()):
+    if (duration := parse_duration(text)) is None:
         raise click.BadParameter(f"{text!r} is not a length of time. Write it like 26h, 90m or 1d2h.")
-    return timedelta(seconds=sum(float(amount) * _UNITS[unit] for amount, unit in re.findall(_AMOUNT, given)))
+    return duration
 
 
 @click.command()

@@ -1,9 +1,7 @@
 """Standard output that copes with any locale, and with a full disk."""
 
-import codecs
 import errno
 import io
-import locale
 import os
 import sys
 from collections.abc import Iterator
@@ -12,13 +10,6 @@ from contextlib import contextmanager, suppress
 from toolsoak.text import printable
 
 _DISK_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS)
-
-
-def leave_ascii_locale() -> None:
-    """Start again in Python's UTF-8 mode. Nothing else makes it read arguments and file names as UTF-8."""
-    is_our_process = sys.argv[0].endswith(("/toolsoak", "/toolsoak/__main__.py"))
-    if is_our_process and codecs.lookup(locale.getpreferredencoding(False)).name == "ascii":
-        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
 
 
 @contextmanager

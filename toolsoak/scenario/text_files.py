@@ -1,6 +1,5 @@
 """Texts that a document takes from a file, as in `system: {file: system.md}`."""
 
-import io
 import os
 import re
 from pathlib import Path
@@ -11,7 +10,7 @@ from pydantic import BaseModel, ConfigDict
 from toolsoak.errors import InputError
 from toolsoak.matching.scalars import PLACEHOLDER, as_text
 from toolsoak.scenario.files import validate
-from toolsoak.scenario.tree import MAX_BYTES, Mapping, read_bytes
+from toolsoak.scenario.tree import Mapping, read_text
 from toolsoak.text import excerpt
 
 _PATH = re.compile(r"[\w~./\\:-]+\.(?:md|markdown|txt|text|prompt|j2|jinja2?)", re.IGNORECASE)
@@ -31,10 +30,7 @@ class TextFile(BaseModel):
         path = path_under(folder, self.file)
         if not os.path.isfile(path):  # noqa: PTH113 (this one never raises)
             raise InputError(f"there is no file {excerpt(self.file, 200)!r} in {folder.absolute()}.")
-        try:
-            return io.TextIOWrapper(io.BytesIO(read_bytes(path, MAX_BYTES)), encoding="utf-8-sig").read()
-        except UnicodeDecodeError:
-            raise InputError(f"{excerpt(self.file, 200)} is not UTF-8 text. Save it as UTF-8.") from None
+        return read_text(path)
 
 
 def read_text_at(tree: Mapping, key: str) -> tuple[TextFile, str]:

@@ -12,7 +12,7 @@ from ruamel.yaml.reader import ReaderError
 
 from toolsoak.errors import InputError
 from toolsoak.matching.scalars import Unquoted
-from toolsoak.text import excerpt
+from toolsoak.text import decode, excerpt
 
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 40
@@ -78,24 +78,26 @@ class Items(list[Any]):
 
 def read_trees(path: Path) -> Items:
     """The file's documents, empty ones left out. They are shared between callers: copy before changing."""
-    return _parse(path, read_bytes(path, MAX_BYTES))
+    return _parse(path, read_text(path))
 
 
-def read_bytes(path: Path, limit: int) -> bytes:
+def read_text(path: Path, limit: int = MAX_BYTES) -> str:
     try:
         with path.open("rb") as file:
             content = file.read(limit + 1)
+        if len(content) > limit:
+            raise InputError(f"{path}: is over the limit of {limit:,} bytes. Split it into several files.")
+        return decode(content)
+    except UnicodeError:
+        raise InputError(f"{path}: is not UTF-8 text. Save it as UTF-8.") from None
     except (OSError, ValueError) as error:
         raise InputError(f"{path}: cannot be read: {getattr(error, 'strerror', error)}.") from None
-    if len(content) > limit:
-        raise InputError(f"{path}: is over the limit of {limit:,} bytes. Split it into several files.")
-    return content
 
 
 @lru_cache(maxsize=64)  # many scenarios include the same tool set
-def _parse(path: Path, content: bytes) -> Items:
+def _parse(path: Path, text: str) -> Items:
     try:
-        return _Builder(path, YAML(typ="safe", pure=True).parse(content)).documents()
+        return _Builder(path, YAML(typ="safe", pure=True).parse(text)).documents()
     except ReaderError as error:
         cause = f"{error.reason} at position {error.position}"
         raise InputError(f"{path}: is not readable text ({cause}). Save it as UTF-8.") from None

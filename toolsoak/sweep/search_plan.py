@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from toolsoak.errors import InputError
+from toolsoak.quantities import parse_duration
 from toolsoak.scenario.model import Scenario
 from toolsoak.search.goal import Budget, Entrant, Goal, Search
 from toolsoak.search.remedies import BUILT_IN
@@ -20,8 +21,6 @@ from toolsoak.variants.variant import Variant, parse_variant
 Listings = Mapping[tuple[str | None, str], Identity]
 """By target and canonical name, what servers tell of their models without loading them."""
 
-_SECONDS = {"d": 86_400, "h": 3600, "m": 60, "s": 1}
-_SPAN = r"(\d{1,9}(?:\.\d{1,9})?) ?(d(?:ays?)?|h(?:ours?|rs?)?|m(?:in(?:ute)?s?)?|s(?:ec(?:ond)?s?)?) ?"
 _COUNT = r"(\d{1,3}(?:[,_]\d{3}){1,3}|\d{1,12})(?: ?trials?)?"
 
 
@@ -39,9 +38,8 @@ def parse_budget(given: str | int | None) -> Budget:
     text = str(given).strip().lower()
     if count := re.fullmatch(_COUNT, text):
         return Budget(trials=int(re.sub("[,_]", "", count[1])))
-    spans = re.findall(_SPAN, text) if re.fullmatch(f"(?:{_SPAN}){{1,4}}", text) else []
-    if seconds := sum(float(number) * _SECONDS[unit[0]] for number, unit in spans):
-        return Budget(seconds=seconds)
+    if duration := parse_duration(text):
+        return Budget(seconds=duration.total_seconds())
     raise InputError(
         f"{excerpt(str(given))!r} is not a budget. Give trials, as 2000, or time, as 8h, 90m or 1h30m.", "budget"
     )

@@ -7,10 +7,12 @@ import re
 from pathlib import Path
 from typing import Any
 
+import pyjson5
+
 from toolsoak.servers.documents import dig
+from toolsoak.text import decode
 
 _VARIABLE = re.compile(r"\$\{(?:(?P<asked>(?:input|command|config):[^}]*)|(?:env:)?(?P<name>\w+|/)(?::-([^}]*))?)\}")
-_STRING = r'"(?:[^"\\\n]|\\.)*+"?'
 _PLACES = (["mcpServers"], ["servers"], ["mcp", "servers"])
 _EDITORS_FOLDERS = (".vscode", ".cursor")
 
@@ -22,24 +24,18 @@ class EntryError(Exception):
 def read_servers(path: Path) -> dict[str, Any]:
     """Raises OSError, or ValueError with a message that quotes nothing of the file."""
     try:
-        document = json.loads(_plain_json(_read_text(path)))
-    except json.JSONDecodeError as error:
-        raise ValueError(f"{path}:{error.lineno}: not valid JSON: {error.msg}.") from None
-    except (ValueError, RecursionError):
+        document = pyjson5.loads(text := _read_text(path))
+    except pyjson5.Json5DecoderException as error:
+        stop = max(map(int, re.findall(r"near (\d+)", error.message)), default=0)
+        line = text.count("\n", 0, stop) + 1
+        raise ValueError(f"{path}:{line}: not valid JSON. Check the quotes, commas and brackets.") from None
+    except UnicodeError:
         raise ValueError(f"{path} is not JSON in UTF-8 or UTF-16.") from None
     return next(filter(None, (dig(document, dict, *keys) for keys in _PLACES)), {})
 
 
-def _plain_json(text: str) -> str:
-    """Without comments and trailing commas, and with every line where it was."""
-    for extra in (r"//.*|/\*(?s:.*?)(?:\*/|\Z)", r",(?=\s*+[\]}])"):
-        text = re.sub(f"({_STRING})|{extra}", lambda found: found[1] or " " + "\n" * found[0].count("\n"), text)
-    return text
-
-
 def _read_text(path: Path) -> str:
-    data = path.expanduser().read_bytes()
-    return data.decode(json.detect_encoding(data))
+    return decode(path.expanduser().read_bytes())
 
 
 def is_disabled(entry: Any) -> bool:
@@ -73,7 +69,7 @@ def _read_env_file(name: Any, folder: Path) -> dict[str, str]:
 
     path = folder / Path(str(name)).expanduser()
     try:
-        values = dotenv_values(stream=io.StringIO(_read_text(path), newline=None), interpolate=False)
+        values = dotenv_values(stream=io.StringIO(_read_text(path)), interpolate=False)
     except (OSError, ValueError) as error:
         raise EntryError(f"cannot read its envFile {path}: {getattr(error, 'strerror', 'it is not UTF-8')}.") from None
     return {key: value for key, value in values.items() if value is not None}

@@ -12,7 +12,7 @@ from toolsoak.errors import InputError, ToolsoakError
 from toolsoak.importers.bfcl.answers import Unconvertible
 from toolsoak.importers.bfcl.cases import convert, needs_answer, set_of
 from toolsoak.importers.yaml_text import as_yaml
-from toolsoak.scenario.tree import Place, read_bytes
+from toolsoak.scenario.tree import Place, read_text
 from toolsoak.text import excerpt
 from toolsoak.whole_file import write_whole
 
@@ -79,7 +79,7 @@ def _need_supported(path: Path, set_name: str) -> None:
 
 def _read_lines(path: Path) -> dict[str, dict[str, Any]]:
     entries: dict[str, dict[str, Any]] = {}
-    for number, line in enumerate(read_bytes(path, MAX_BYTES).splitlines(), 1):
+    for number, line in enumerate(read_text(path, MAX_BYTES).split("\n"), 1):
         if not line.strip():
             continue
         try:
