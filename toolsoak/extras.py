@@ -6,7 +6,7 @@ from importlib.metadata import requires
 from importlib.util import find_spec
 
 _MODULES = {
-    "email": ("aiosmtpd", "mcp_email_server"),
+    "email": ("aiosmtpd",),
     "demo": ("huggingface_hub", "rattler"),
     "demo-3b": ("huggingface_hub", "rattler", "gguf"),
 }

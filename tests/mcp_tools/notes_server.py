@@ -11,9 +11,10 @@ from pathlib import Path
 from urllib.parse import quote
 
 import uvicorn
-from mcp.server.fastmcp import Context, FastMCP
+from mcp.server.mcpserver import Context, MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
 
-server = FastMCP("notes", log_level="CRITICAL")
+server = MCPServer("notes", instructions=os.environ.get("ADVICE"), log_level="CRITICAL")
 
 
 @server.tool()
@@ -24,7 +25,7 @@ def echo(text: str) -> str:
 
 @server.tool()
 def refuse() -> str:
-    raise ValueError("no such note")
+    raise ToolError("no such note")
 
 
 @server.tool()
@@ -38,7 +39,7 @@ def header(name: str, context: Context) -> str:
 
 
 @server.tool()
-def hang(report: str) -> str:
+async def hang(report: str) -> str:
     """Start a child, write both process ids to a file, and then heed nothing."""
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     child = subprocess.Popen(["sleep", "280"])

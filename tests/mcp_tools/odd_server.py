@@ -1,50 +1,54 @@
-"""A real MCP server on the SDK's low level, which lets it answer as FastMCP never would.
+"""An MCP server with no SDK, which lets it answer as none would.
 
-Its argument says what it means by an empty paging cursor: `more`, `again` or `refused`.
+Its argument says what it means by an empty paging cursor: `more`, `again` or `refused`. VERSION is the one version of
+the protocol that it speaks.
 """
 
+import json
 import os
 import sys
+import time
 from pathlib import Path
 
-import anyio
-from mcp import McpError, types
-from mcp.server.lowlevel import Server
-from mcp.server.stdio import stdio_server
-
-server = Server("odd")
+VERSION = os.environ.get("VERSION", "2025-06-18")
 ANY = {"type": "object"}
 COUNT = {"type": "object", "properties": {"count": {"type": "integer"}}, "required": ["count"]}
 FIRST = [
-    types.Tool(name="answer", inputSchema=ANY),
-    types.Tool(name="count", inputSchema=ANY, outputSchema=COUNT),
-    types.Tool(name="wait", inputSchema=ANY),
+    {"name": "answer", "inputSchema": ANY},
+    {"name": "count", "inputSchema": ANY, "outputSchema": COUNT},
+    {"name": "wait", "inputSchema": ANY},
 ]
 
 
-async def list_tools(request):
-    if request.params is None or request.params.cursor is None or sys.argv[1] == "again":
-        return types.ServerResult(types.ListToolsResult(tools=FIRST, nextCursor=""))
+def list_tools(params):
+    if params.get("cursor") is None or sys.argv[1] == "again":
+        return {"result": {"tools": FIRST, "nextCursor": ""}}
     if sys.argv[1] == "refused":
-        raise McpError(types.ErrorData(code=types.INVALID_PARAMS, message="Invalid cursor"))
-    return types.ServerResult(types.ListToolsResult(tools=[types.Tool(name="last", inputSchema=ANY)]))
+        return {"error": {"code": -32602, "message": "Invalid cursor"}}
+    return {"result": {"tools": [{"name": "last", "inputSchema": ANY}]}}
 
 
-async def call_tool(request):
+def call_tool(params):
     """The arguments are the result to give."""
     if log := os.environ.get("CALLS_FILE"):
         with Path(log).open("a") as file:
-            file.write(f"{request.params.name}\n")
-    if request.params.name == "wait":
-        await anyio.sleep(request.params.arguments["seconds"])
-        return types.ServerResult(types.CallToolResult(content=[]))
-    return types.ServerResult(types.CallToolResult.model_validate({"content": []} | request.params.arguments))
+            file.write(f"{params['name']}\n")
+    arguments = params["arguments"]
+    time.sleep(arguments.pop("seconds", 0))
+    return arguments if "error" in arguments else {"result": {"content": []} | arguments}
 
 
-async def main():
-    async with stdio_server() as streams:
-        await server.run(*streams, server.create_initialization_options())
+def answer(method, params):
+    if VERSION > "2026":
+        return {"error": {"code": -32022, "message": "No", "data": {"supported": [VERSION], "requested": "another"}}}
+    if method == "initialize":
+        about = {"name": "odd", "version": "1"}
+        return {"result": {"protocolVersion": VERSION, "capabilities": {"tools": {}}, "serverInfo": about}}
+    handler = {"tools/list": list_tools, "tools/call": call_tool}.get(method)
+    return handler(params) if handler else {"error": {"code": -32601, "message": "Method not found"}}
 
 
-server.request_handlers |= {types.ListToolsRequest: list_tools, types.CallToolRequest: call_tool}
-anyio.run(main)
+for request in map(json.loads, sys.stdin):
+    if "id" in request:
+        reply = answer(request["method"], request.get("params") or {})
+        print(json.dumps({"jsonrpc": "2.0", "id": request["id"]} | reply), flush=True)

@@ -78,6 +78,6 @@ def test_a_missing_extra_names_the_fix(monkeypatch):
         async with open_mcp([McpServer(server="email")]):
             pass
 
-    monkeypatch.setitem(sys.modules, "mcp_email_server", None)
-    with pytest.raises(FaultError, match=r"pip install .*mcp-email-server"):
+    monkeypatch.setitem(sys.modules, "aiosmtpd", None)
+    with pytest.raises(FaultError, match=r"pip install .*aiosmtpd"):
         asyncio.run(trial())

@@ -2,14 +2,17 @@
 
 import json
 import sys
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
 
-from tests.mcp_tools.test_mcp import using
+from tests.mcp_tools.test_mcp import NOTES, SECRET, fault_of, using
 from tests.scripted_server import call, delay
 from tests.sweeps import rows
 from tests.trials import in_turn, trial
+from toolsoak.environments.mcp import launch
 
 ODD = {"command": sys.executable, "args": [str(Path(__file__).with_name("odd_server.py")), "more"]}
 
@@ -31,6 +34,7 @@ SHOWN = [
     ({"content": texts('{\n"id":7}'), "structuredContent": {"id": 7}}, '{\n"id":7}'),
     ({"content": texts("7"), "structuredContent": {"result": 7}}, "7"),
     ({"content": texts("a", "b"), "structuredContent": {"result": ["a", "b"]}}, "a\nb"),
+    ({"error": {"code": -32000, "message": "Not Found"}, "isError": True}, "Error: Not Found"),
 ]
 
 
@@ -71,3 +75,48 @@ def test_a_tools_time_is_never_the_models(configure, seconds, outcome):
     configure(ODD)
     verdict, _, _ = trial(calling("wait"), [delay(1.7), call("wait", seconds=seconds)], "Done.", time_limit=3)
     assert (verdict.outcome, "wait had not answered" in verdict.reason) == (outcome, outcome != "pass")
+
+
+@pytest.mark.parametrize("version", ["2031-01-01", "2023-01-01"])
+def test_a_refused_protocol_version_is_named(configure, version):
+    configure(ODD | {"env": {"VERSION": version}, "not_secret": ["VERSION"]})
+    fault = fault_of()
+    assert (fault.kind, f"refused the protocol version. It speaks {version}," in fault.message) == ("permanent", True)
+
+
+def test_a_servers_instructions_follow_the_system_prompt(configure):
+    configure(NOTES | {"env": {"ADVICE": f"Echo first. {SECRET}", "API_KEY": SECRET}, "not_secret": ["ADVICE"]})
+    _, transcript, _ = trial(calling("echo") | {"system": "Be brief."}, call("echo", text="a"), "Done.")
+    assert transcript.system == "Be brief.\n\nEcho first. ***"
+
+
+def test_another_sdk_is_named_by_trials_and_doctor(configure, cli, sqlite_url, server, monkeypatch):
+    configure(ODD)
+    monkeypatch.setattr(launch, "version", lambda package: "1.30.0")
+    launch.require_sdk.cache_clear()
+    assert "1.30.0 is installed" in fault_of().message
+    result = cli("doctor", "--server", server.url)
+    assert (result.exit_code, "1.30.0" in result.output) == (1, True)
+
+
+@pytest.mark.parametrize("status", [401, 404, 502])
+def test_a_gateways_error_in_a_call_is_not_the_tools(configure, status):
+    class Gateway(BaseHTTPRequestHandler):
+        def do_POST(self):
+            request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            about = {"protocolVersion": "2025-06-18", "capabilities": {}, "serverInfo": {"name": "a", "version": "1"}}
+            results = {"initialize": about, "tools/list": {"tools": [{"name": "a", "inputSchema": {"type": "object"}}]}}
+            result = results.get(request["method"])
+            self.send_response(202 if "id" not in request else 200 if result else status)
+            self.send_header("Content-Type", "application/json")
+            self.end_headers()
+            self.wfile.write(json.dumps(result and {"jsonrpc": "2.0", "id": request["id"], "result": result}).encode())
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Gateway) as gateway:
+        threading.Thread(target=gateway.serve_forever, args=[0.01], daemon=True).start()
+        configure({"url": f"http://127.0.0.1:{gateway.server_port}/mcp"})
+        try:
+            fault = fault_of(lambda toolbox: toolbox.call("a", {}))
+        finally:
+            gateway.shutdown()
+    assert fault.message == f"MCP server 'notes' failed during the trial: HTTP {status}"

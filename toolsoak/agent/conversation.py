@@ -29,7 +29,8 @@ class Conversation:
         self.erred = False
         """Some call was neither expected nor allowed, or a real tool failed it."""
 
-        stage = Stage(scenario.system, toolbox.tools, values=transcript.values)
+        system = "\n\n".join(filter(None, [scenario.system, *toolbox.instructions])) or scenario.system
+        stage = Stage(system, toolbox.tools, values=transcript.values)
         stage = reduce(lambda stage, each: each.stage(stage), self._transforms, stage)
         self._shown = stage.shown_names
         self._mentions = Mentions(scenario, self._shown)

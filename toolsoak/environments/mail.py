@@ -3,12 +3,18 @@
 import asyncio
 import base64
 import logging
+import os
+import subprocess
 import sys
 import tempfile
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, closing
 from email import message_from_bytes, policy
+from pathlib import Path
 from typing import Any
+
+from filelock import FileLock
+from platformdirs import user_cache_path
 
 from toolsoak.environments.mcp.launch import Launch, refusal
 from toolsoak.environments.mcp.server import McpTools
@@ -16,9 +22,11 @@ from toolsoak.environments.protocol import failure
 from toolsoak.environments.workspace import Workspace
 from toolsoak.extras import has_extra, install_command
 from toolsoak.scenario.model import McpServer
+from toolsoak.text import excerpt, redact
 from toolsoak.transcript import Mail, ToolResult
 
 _LOOPBACK = "127.0.0.1"
+_SERVER = "mcp-email-server==1.13.3"
 
 
 class MailSink(McpTools):
@@ -86,6 +94,8 @@ async def _open_sink(received: list[Mail]) -> AsyncIterator[Launch]:
         raise refusal(f"The built-in email server is not installed. Run: {install_command('email')}")
     from aiosmtpd.smtp import SMTP, AuthResult
 
+    python = await asyncio.to_thread(_installed_server)
+
     def session() -> SMTP:
         return SMTP(
             _Sink(received),
@@ -101,10 +111,35 @@ async def _open_sink(received: list[Mail]) -> AsyncIterator[Launch]:
         closing(await asyncio.start_server(_refuse_imap, _LOOPBACK, 0)) as imap,
         tempfile.TemporaryDirectory(prefix="toolsoak-") as home,
     ):
-        yield _launch(home, smtp.sockets[0].getsockname()[1], imap.sockets[0].getsockname()[1])
+        yield _launch(python, home, smtp.sockets[0].getsockname()[1], imap.sockets[0].getsockname()[1])
 
 
-def _launch(home: str, smtp_port: int, imap_port: int) -> Launch:
+def _installed_server() -> Path:
+    """The Python of an environment that holds only the server, which needs an older MCP SDK than toolsoak's."""
+    name = _SERVER.replace("==", "-")
+    folder = Path(sys.prefix, name)
+    if not ((folder / ".complete").exists() or os.access(sys.prefix, os.W_OK)):
+        folder = user_cache_path("toolsoak") / name
+    python, complete = folder / "bin/python", folder / ".complete"
+    if not complete.exists():  # a worker may be unable to write even the lock
+        with FileLock(folder / ".lock"):
+            if not complete.exists():
+                _install(sys.executable, "-m", "venv", str(folder))
+                _install(str(python), "-m", "pip", "install", "--quiet", _SERVER)
+                complete.touch()
+    return python
+
+
+def _install(*command: str) -> None:
+    done = subprocess.run(
+        command, capture_output=True, text=True, env=os.environ | {"PIP_DISABLE_PIP_VERSION_CHECK": "1"}
+    )
+    if done.returncode:
+        cause = (done.stderr or done.stdout).strip().rpartition("\n")[2]
+        raise refusal(f"Could not install {_SERVER}: {excerpt(redact(cause), 300)}")
+
+
+def _launch(python: Path, home: str, smtp_port: int, imap_port: int) -> Launch:
     account = {
         "EMAIL_ADDRESS": "assistant@example.test",
         "PASSWORD": "unused-by-the-sink",
@@ -121,4 +156,4 @@ def _launch(home: str, smtp_port: int, imap_port: int) -> Launch:
     # A home of its own keeps it from the user's real accounts.
     env = {"HOME": home, **{f"MCP_EMAIL_SERVER_{name}": value for name, value in account.items()}}
     start = "from mcp_email_server.cli import app; app()"
-    return Launch(command=sys.executable, args=["-c", start, "stdio"], env=env, cwd=home, not_secret=list(env))
+    return Launch(command=str(python), args=["-c", start, "stdio"], env=env, cwd=home, not_secret=list(env))

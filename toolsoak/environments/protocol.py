@@ -14,6 +14,8 @@ class Environment(Protocol):
 
     tools: Sequence[Tool] = ()
     """What it offers, once it has been reset."""
+    instructions: str = ""
+    """What it adds to the system prompt."""
 
     async def reset(self) -> None:
         """Bring it to the state in which every trial starts."""

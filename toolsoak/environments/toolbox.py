@@ -31,6 +31,7 @@ class Toolbox:
         self._environments = [ScriptedTools(scripted), *others]
         self._owners = {tool.name: each for each in self._environments for tool in each.tools}
         self.tools = [tool for each in self._environments for tool in each.tools]
+        self.instructions = [each.instructions for each in self._environments if each.instructions]
 
     async def call(self, name: str, arguments: dict[str, Any]) -> ToolResult:
         if name not in self._owners:

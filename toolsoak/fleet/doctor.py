@@ -11,7 +11,7 @@ from typing import Literal
 from sqlalchemy import Engine
 
 from toolsoak.config import Config
-from toolsoak.environments.mcp.launch import launches
+from toolsoak.environments.mcp.launch import launches, require_sdk
 from toolsoak.errors import ToolsoakError, UnavailableError
 from toolsoak.fleet.hardware import gpu_behind
 from toolsoak.servers.connect import connect
@@ -98,6 +98,7 @@ def _broker(url: str | None) -> Diagnosis:
 def _mcp(path: Path) -> Iterator[Diagnosis]:
     """Nothing is started, since a tool server may have effects."""
     try:
+        require_sdk()
         found = launches(path)
     except FaultError as error:
         yield Diagnosis("mcp", "failed", str(error))

@@ -13,15 +13,17 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import httpx
-from mcp import ClientSession, McpError, StdioServerParameters, types
+import httpx2
+from mcp import Client, ConnectionClosedError, MCPError, SessionNotFoundError, StdioServerParameters, types
 from mcp.client.stdio import DEFAULT_INHERITED_ENV_VARS, stdio_client
 from mcp.client.streamable_http import streamable_http_client
+from mcp.types.version import KNOWN_PROTOCOL_VERSIONS
 from pydantic import ValidationError
 
 from toolsoak.environments.mcp.launch import Launch, install_hint, refusal
 from toolsoak.environments.mcp.results import as_result, text_of
 from toolsoak.environments.secrets import Secrets
-from toolsoak.servers.documents import encode
+from toolsoak.servers.documents import dig, encode
 from toolsoak.servers.link import proxy_for
 from toolsoak.servers.protocol import FaultError
 from toolsoak.text import excerpt
@@ -33,13 +35,12 @@ START_SECONDS = 120
 STOP_SECONDS = 1
 PING_SECONDS = 5
 
-# The SDK's code for a session that an HTTP server has forgotten is positive, unlike JSON-RPC's own.
-_SESSION_LOST = (types.CONNECTION_CLOSED, 32600)
+# The SDK turns an HTTP failure into a JSON-RPC error of its own, which only its words tell from a tool's.
+_HTTP_FAILURE = re.compile("Server returned an error response$|Not Found$|Unexpected content type|Redirect to ")
 
 # These log whole URLs and messages, secrets included. What goes wrong reaches the user as a FaultError.
-logging.getLogger("mcp.client").setLevel(logging.CRITICAL)
-logging.getLogger().addFilter(lambda record: not record.pathname.startswith(str(Path(types.__file__).parent) + os.sep))
-logging.getLogger("httpx").setLevel(logging.WARNING)
+for _logger in ("mcp", "client", "httpx2"):
+    logging.getLogger(_logger).setLevel(logging.CRITICAL)
 
 
 class Connection:
@@ -50,6 +51,10 @@ class Connection:
         self.at_rest = False
         """It has started, and has answered every call."""
         self.tools: list[types.Tool] = []
+        self.instructions = ""
+        """What the server wants a model to know of its tools."""
+        self._status: int | None = None
+        """Of the latest request over HTTP, if it failed."""
         self._started, self._stop = asyncio.Event(), asyncio.Event()
         self._files, self._lifeline = ExitStack(), ExitStack()
         self._log: Path | None = None
@@ -67,7 +72,7 @@ class Connection:
         """Whether a server that was kept for another trial is still there."""
         self.at_rest = False
         with suppress(Exception):
-            await asyncio.wait_for(self._while_alive(self._session.send_ping()), PING_SECONDS)
+            await asyncio.wait_for(self._while_alive(self._client.list_tools()), PING_SECONDS)
             self.at_rest = True
         return self.at_rest
 
@@ -80,18 +85,18 @@ class Connection:
     async def _call(self, name: str, arguments: dict[str, Any], secrets: Secrets) -> ToolResult:
         try:
             # A lone surrogate would break the SDK's writer, and with it the session.
-            result = await self._while_alive(self._session.call_tool(name, json.loads(encode(arguments))))
+            result = await self._while_alive(self._client.call_tool(name, json.loads(encode(arguments))))
         except FaultError:
             raise
         except Exception as error:
-            if isinstance(error, McpError) and not _is_lost(error.error):
-                return as_result(error.error.message, True, secrets)
+            if isinstance(error, MCPError) and not self._is_lost(error):
+                return as_result(error.message, True, secrets)
             if flaw := _flaw_in_result(error):
                 # The tool has run, so another attempt would repeat its effect and get the same answer.
                 what = f"ran {excerpt(secrets.hide_in_name(name))}, whose result {secrets.hide(flaw)}"
                 raise refusal(f"MCP server '{self.name}' {excerpt(what, 400)}") from None
             raise self._failure(error) from None
-        return as_result(text_of(result), result.isError, secrets)
+        return as_result(text_of(result), result.is_error, secrets)
 
     async def aclose(self) -> None:
         self._stop.set()
@@ -106,28 +111,28 @@ class Connection:
 
     async def _hold_session(self) -> None:
         transport = self._over_http() if self.launch.url else self._over_stdio()
-        async with transport as streams, ClientSession(streams[0], streams[1]) as self._session:
-            await self._session.initialize()
+        async with Client(transport, cache=None) as self._client:
+            self.instructions = self._client.instructions or ""
             await self._list_tools()
             self._started.set()
             await self._stop.wait()
 
     async def _list_tools(self) -> None:
-        page, followed = await self._session.list_tools(), set[str | None]([None])
+        page, followed = await self._client.list_tools(), set[str | None]([None])
         self.tools += page.tools
         # An empty cursor is a cursor. Some servers mean the end by it, and then refuse it or start again.
-        while (cursor := page.nextCursor) not in followed:
+        while (cursor := page.next_cursor) not in followed:
             followed.add(cursor)
             try:
-                page = await self._session.list_tools(params=types.PaginatedRequestParams(cursor=cursor))
-            except McpError as error:
-                if cursor or _is_lost(error.error):
+                page = await self._client.list_tools(cursor=cursor)
+            except MCPError as error:
+                if cursor or self._is_lost(error):
                     raise
             else:
                 self.tools += [tool for tool in page.tools if tool not in self.tools]
 
     @asynccontextmanager
-    async def _over_stdio(self) -> AsyncIterator[tuple[Any, ...]]:
+    async def _over_stdio(self) -> AsyncIterator[tuple[Any, Any]]:
         folder, launch = Path(self._files.enter_context(tempfile.TemporaryDirectory(prefix="toolsoak-"))), self.launch
         lifeline, self._log = folder / "lifeline", folder / "stderr"
         os.mkfifo(lifeline)
@@ -148,14 +153,25 @@ class Connection:
                 yield streams
 
     @asynccontextmanager
-    async def _over_http(self) -> AsyncIterator[tuple[Any, ...]]:
-        url = httpx.URL(str(self.launch.url))
-        transport, timeout = httpx.AsyncHTTPTransport(proxy=proxy_for(url)), httpx.Timeout(None, connect=10)
-        async with (
-            httpx.AsyncClient(transport=transport, headers=self.launch.headers, timeout=timeout) as client,
-            streamable_http_client(str(url), http_client=client) as streams,
-        ):
+    async def _over_http(self) -> AsyncIterator[tuple[Any, Any]]:
+        url = str(self.launch.url)
+        client = httpx2.AsyncClient(
+            transport=httpx2.AsyncHTTPTransport(proxy=proxy_for(httpx.URL(url))),
+            headers=self.launch.headers,
+            timeout=httpx2.Timeout(None, connect=10),
+            event_hooks={"response": [self._note_status]},
+        )
+        async with client, streamable_http_client(url, http_client=client) as streams:
             yield streams
+
+    async def _note_status(self, response: httpx2.Response) -> None:
+        if response.request.method == "POST":
+            self._status = None if response.is_success else response.status_code
+
+    def _is_lost(self, error: MCPError) -> bool:
+        if isinstance(error, ConnectionClosedError | SessionNotFoundError):
+            return True
+        return bool(self.launch.url and _HTTP_FAILURE.match(error.message))
 
     async def _while_alive(self, work: Coroutine[Any, Any, T]) -> T:
         """The SDK leaves a request waiting for ever when its transport fails."""
@@ -171,10 +187,14 @@ class Connection:
     def _failure(self, error: BaseException | None) -> FaultError:
         while isinstance(error, BaseExceptionGroup):
             error = error.exceptions[0]
-        status = error.response.status_code if isinstance(error, httpx.HTTPStatusError) else None
+        if isinstance(error, ConnectionClosedError) and error.__cause__:
+            error = error.__cause__
+        if versions := _versions_refused(error):
+            return refusal(f"MCP server '{self.name}' {excerpt(self.launch.secrets().hide(versions), 400)}")
+        status = self._status
         cause = f"HTTP {status}" if status else self._last_words() or _describe(error) or "the connection closed"
         started = self._started.is_set()
-        passing = started or isinstance(error, httpx.TransportError | TimeoutError) or (status or 0) >= 500
+        passing = started or isinstance(error, httpx2.TransportError | TimeoutError) or (status or 0) >= 500
         what = "failed during the trial" if started else "did not start"
         message = f"MCP server '{self.name}' {what}: {excerpt(self.launch.without_settings(cause), 400)}"
         if "cannot be run" in cause:
@@ -189,9 +209,16 @@ class Connection:
             return " ".join(log.read().decode(errors="replace").splitlines()[-2:])
 
 
-def _is_lost(error: types.ErrorData) -> bool:
-    """Servers use -32000 for their tools' errors too, so the SDK's own words must come with it."""
-    return error.code in _SESSION_LOST and error.message in ("Connection closed", "Session terminated")
+def _versions_refused(error: BaseException | None) -> str | None:
+    """The end of a sentence, if the server and the SDK share no version of the protocol."""
+    if isinstance(error, MCPError) and error.code == types.UNSUPPORTED_PROTOCOL_VERSION:
+        theirs = ", ".join(map(str, dig(error.data, list, "supported") or ["another one"]))
+    elif isinstance(error, RuntimeError) and str(error).startswith("Unsupported protocol version"):
+        theirs = str(error).rpartition(": ")[2]
+    else:
+        return None
+    ours = ", ".join(KNOWN_PROTOCOL_VERSIONS)
+    return f"refused the protocol version. It speaks {theirs}, and toolsoak speaks {ours}. Upgrade the older of them."
 
 
 def _flaw_in_result(error: Exception) -> str | None:

@@ -2,6 +2,8 @@
 
 import json
 import re
+from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Self
 
@@ -25,6 +27,16 @@ def install_hint(name: str) -> str:
 
 def refusal(message: str) -> FaultError:
     return FaultError(Fault(kind="permanent", message=message))
+
+
+@cache
+def require_sdk() -> None:
+    """Installing a tool server beside toolsoak can replace the SDK, and pip only warns of that."""
+    if not (installed := version("mcp")).startswith("2."):
+        raise refusal(
+            f"toolsoak needs version 2 of the MCP SDK, and {installed} is installed. Run: pip install 'mcp>=2.4,<3'. "
+            "Give a tool server that needs another version an environment of its own, with pipx or `uv tool`."
+        )
 
 
 class Launch(BaseModel):

@@ -15,8 +15,8 @@ MAX_RESULT_CHARACTERS = 200_000
 
 def text_of(result: types.CallToolResult) -> str:
     parts = [_text_of_part(part) for part in result.content]
-    if result.structuredContent is not None and not _repeats(result, parts):
-        parts.append(as_json(result.structuredContent))
+    if result.structured_content is not None and not _repeats(result, parts):
+        parts.append(as_json(result.structured_content))
     return "\n".join(parts)
 
 
@@ -38,11 +38,13 @@ def _text_of_part(part: types.ContentBlock) -> str:
 
 def _repeats(result: types.CallToolResult, parts: list[str]) -> bool:
     """Servers wrap what is no object under one key, and send a list as one part for each item."""
-    structured, values = result.structuredContent or {}, [_decoded(part) for part in parts]
+    structured, values = result.structured_content, [_decoded(part) for part in parts]
     if not parts or structured in values:
         return bool(parts)
     blocks = [part.model_dump(mode="json", by_alias=True, exclude_none=True) for part in result.content]
-    return len(structured) == 1 and next(iter(structured.values())) in (*parts, *values, parts, values, blocks)
+    if isinstance(structured, dict) and len(structured) == 1:
+        (structured,) = structured.values()
+    return structured in (*parts, *values, parts, values, blocks)
 
 
 def _decoded(text: str) -> Any:

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from toolsoak.config import Config
 from toolsoak.environments.mcp.before_trial import run_before_trial
-from toolsoak.environments.mcp.launch import Launch, find_launch
+from toolsoak.environments.mcp.launch import Launch, find_launch, require_sdk
 from toolsoak.environments.protocol import Environment, MisfitError, failure
 from toolsoak.environments.secrets import Secrets
 from toolsoak.environments.workspace import Workspace
@@ -36,6 +36,7 @@ class McpTools(Environment):
         await self.start(launch.in_folder(self._workspace.folder) if launch.uses_trial_dir else launch)
 
     async def start(self, launch: Launch) -> None:
+        require_sdk()
         from toolsoak.environments.mcp.connection import Connection  # the SDK takes most of a second to import
 
         name = self._server.server
@@ -53,6 +54,7 @@ class McpTools(Environment):
         shown = [_without_secrets(tool, secrets) for tool in self._connection.tools]
         self._own_names = {tool.name: own.name for tool, own in zip(shown, self._connection.tools, strict=True)}
         self.tools = _offered(self._server, shown)
+        self.instructions = secrets.hide(self._connection.instructions).strip()
 
     async def call(self, name: str, arguments: dict[str, Any]) -> ToolResult:
         assert self._connection
@@ -83,7 +85,7 @@ def _without_secrets(tool: "types.Tool", secrets: Secrets) -> "types.Tool":
     shown = {
         "name": secrets.hide_in_name(tool.name, instead="hidden"),
         "description": secrets.hide(tool.description or ""),
-        "inputSchema": secrets.hide_in(tool.inputSchema, names=_SCHEMA_NAMES),
+        "input_schema": secrets.hide_in(tool.input_schema, names=_SCHEMA_NAMES),
     }
     return tool.model_copy(update=shown)
 
@@ -100,7 +102,7 @@ def _offered(server: McpServer, tools: list["types.Tool"]) -> list[Tool]:
 
 
 def _tool(listed: "types.Tool", notes: McpTool) -> Tool:
-    hints = read_hints(listed.annotations and listed.annotations.model_dump())
+    hints = read_hints(listed.annotations and listed.annotations.model_dump(by_alias=True))
     reads, writes = "read_only" in hints, "effect" in hints
     given = notes.model_dump(exclude_defaults=True)
     # A scenario's word cannot make a tool read-only against its server's.
@@ -108,4 +110,4 @@ def _tool(listed: "types.Tool", notes: McpTool) -> Tool:
     derived = {"description": listed.description or "", "effect": writes}
     # Not validated, since the server's schema is not ours to refuse.
     fields: dict[str, Any] = derived | given | {"read_only": read_only}
-    return Tool.model_construct(name=listed.name, parameters=listed.inputSchema, **fields)
+    return Tool.model_construct(name=listed.name, parameters=listed.input_schema, **fields)
