@@ -6,6 +6,7 @@ import sqlalchemy as sa
 
 from tests.scripted_server import call
 from toolsoak.outcome import Outcome, Verdict
+from toolsoak.runner.steering import steer
 from toolsoak.scenario.model import Scenario
 from toolsoak.settings import Settings
 from toolsoak.store.record import record, save_transcript
@@ -61,7 +62,7 @@ def passed_transcript():
 
 def finish(engine, claim, outcome=Outcome.PASS):
     save_transcript(engine, claim, passed_transcript())
-    return record(engine, claim, passed_transcript(), Verdict(outcome, "Because."))
+    return record(engine, claim, passed_transcript(), Verdict(outcome, "Because."), steer)
 
 
 def rows(engine, query):

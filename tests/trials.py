@@ -5,6 +5,8 @@ import asyncio
 from tests.scripted_server import ScriptedServer
 from toolsoak.agent.agent import Agent, Task
 from toolsoak.checks.grade import grade
+from toolsoak.runner.timeouts import ServerWatch
+from toolsoak.runner.trial import examine_server
 from toolsoak.scenario.model import Scenario
 from toolsoak.servers.connect import connect
 from toolsoak.settings import Overrides
@@ -58,8 +60,11 @@ def run_trials(server, scenario, protocol="ollama", variant="baseline", count=1,
     async def run():
         inference = await connect(url_of(server, protocol))
         try:
-            agent = Agent(inference)
-            return [await agent.run(task) for _ in range(count)]
+            agent, transcripts = Agent(watch := ServerWatch(inference)), []
+            for _ in range(count):
+                transcripts.append(await agent.run(task))
+                await examine_server(watch, task.model, transcripts[-1])
+            return transcripts
         finally:
             await inference.aclose()
 

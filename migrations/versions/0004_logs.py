@@ -9,6 +9,7 @@ down_revision = "0003"
 
 def upgrade() -> None:
     _refuse_older_workers()
+    _queue_judging_with_the_trials()
     _add_questions()
     _add_weights_and_tags()
     _replace_views()  # last, since they show the new columns
@@ -20,6 +21,16 @@ def _refuse_older_workers() -> None:
     op.execute(f"DROP TRIGGER attempts_refuse_old_code{'' if context.dialect.name == 'sqlite' else ' ON attempts'}")
     released = context.script.get_revision("0003").module
     released._refuse_old_code("attempts", "coalesce(NEW.schema_version, 0) < 4")
+
+
+def _queue_judging_with_the_trials() -> None:
+    op.add_column("trials", sa.Column("judge_state", sa.Text))
+    op.add_column("trials", sa.Column("judge_attempt", sa.Integer, nullable=False, server_default="0"))
+    op.execute("UPDATE trials SET judge_state = 'queued', failures = 0 WHERE id IN (SELECT trial_id FROM unjudged)")
+    op.drop_table("unjudged")
+    for state, columns in (("queued", ["lane_id", "prefix", "id"]), ("running", ["lane_id"])):
+        where = sa.text(f"judge_state = '{state}'")
+        op.create_index(f"ix_trials_judge_{state}", "trials", columns, postgresql_where=where, sqlite_where=where)
 
 
 def _add_questions() -> None:

@@ -11,12 +11,12 @@ from fastapi.testclient import TestClient
 
 from tests.scripted_server import Model, ScriptedServer, fail
 from toolsoak.errors import ToolsoakError
+from toolsoak.fleet.obstacles import record_obstacles
 from toolsoak.nightly.schedule import fire_due
 from toolsoak.nightly.webhook import notify_finished, summary
 from toolsoak.store import tables
 from toolsoak.store.schedules import find_schedule
 from toolsoak.store.sweeps import expire, find_sweep, list_sweeps
-from toolsoak.sweep.status import record_obstacles
 from toolsoak_api.app import create_app
 
 DAY = timedelta(days=1)

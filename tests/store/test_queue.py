@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from tests.sweeps import column, finish, rows, scenario, sweep_of
 from toolsoak.errors import NotFoundError
 from toolsoak.outcome import Outcome
+from toolsoak.runner.steering import steer
 from toolsoak.stats.sequential import decide
 from toolsoak.store import queue, tables
 from toolsoak.store.clock import now
@@ -31,7 +32,7 @@ def engine(database_url):
 
 
 def claim(engine, claimant=BOX, models=("model", "a", "b", "c"), times=PATIENT, after=None):
-    last = {"loaded": after.model, "last_prefix": after.prefix} if after else {}
+    last = {"loaded": after.model, "last": after} if after else {}
     return queue.claim(engine, claimant, models, times, **last)
 
 
@@ -120,7 +121,7 @@ def test_racing_workers_record_each_trial_once_and_finish_the_sweep(engine):
 def test_a_stale_attempt_writes_nothing(engine):
     sweep_of(engine)
     stale = claim(engine, times=LAPSED)
-    reconcile(engine, EAGER)
+    reconcile(engine, steer, EAGER)
     fresh = claim(engine)
     assert not renew(engine, stale, PATIENT)
     assert not release(engine, stale, EAGER, "handed_back")
@@ -134,7 +135,7 @@ def test_a_stale_attempt_writes_nothing(engine):
 def test_a_held_result_is_written_if_nobody_took_the_trial_meanwhile(engine):
     sweep_of(engine)
     held = claim(engine, times=LAPSED)
-    reconcile(engine, PATIENT)
+    reconcile(engine, steer, PATIENT)
     assert finish(engine, held)
     assert endings(engine, held.trial_id) == ["finished"]
 
@@ -142,7 +143,7 @@ def test_a_held_result_is_written_if_nobody_took_the_trial_meanwhile(engine):
 def test_a_heartbeat_keeps_the_lease(engine):
     sweep = sweep_of(engine)
     assert renew(engine, claim(engine, times=LAPSED), PATIENT)
-    reconcile(engine, EAGER)
+    reconcile(engine, steer, EAGER)
     assert progress(engine, sweep.id) == Progress(running=1)
     assert find_sweep(engine).state == "open"
 
@@ -160,8 +161,8 @@ def test_a_trial_that_keeps_killing_its_worker_ends_as_an_infrastructure_error(e
     for ending in ("handed_back", "frozen") * 3:
         release(engine, claim(engine), PATIENT, ending)
     while claim(engine):
-        assert release_worker(engine, "box", "lost", EAGER) == 1
-    reconcile(engine)
+        assert release_worker(engine, "box", "lost", steer, EAGER) == 1
+    reconcile(engine, steer)
     assert rows(engine, "SELECT outcome, reason FROM results") == [
         ("infra_error", "4 attempts failed; in the last, worker box died or was cut off.")
     ]
@@ -178,7 +179,7 @@ def test_cancel_keeps_results_and_requeue_restores_the_rest(engine):
     assert not renew(engine, running, PATIENT)
     assert not finish(engine, running)
     assert (find_sweep(engine).state, claim(engine)) == ("cancelled", None)
-    requeue(engine, sweep.id)
+    requeue(engine, sweep.id, steer)
     assert [each.repetition for each in drain(engine)] == [2, 3]
     assert endings(engine, running.trial_id) == ["cancelled", "finished"]
     assert find_sweep(engine).state == "finished"
@@ -188,9 +189,9 @@ def test_what_is_left_at_the_deadline_expires(engine):
     late = sweep_of(engine, "a", n=2, expires_at=datetime.now(UTC) - timedelta(seconds=1))
     sweep_of(engine, "b", expires_at=datetime.now(UTC) + timedelta(hours=1))
     assert [each.model for each in drain(engine)] == ["b"]
-    reconcile(engine)
+    reconcile(engine, steer)
     assert progress(engine, late.id) == Progress(expired=2)
-    requeue(engine, late.id)
+    requeue(engine, late.id, steer)
     assert len(drain(engine)) == 2
 
 
@@ -198,9 +199,9 @@ def test_only_infrastructure_errors_are_retried(engine):
     sweep = sweep_of(engine, n=3)
     outcomes = [Outcome.INFRA_ERROR, Outcome.LOOP, Outcome.UNSUPPORTED]
     drain(engine, outcome=lambda claimed: outcomes[claimed.repetition - 1])
-    requeue(engine, sweep.id)
+    requeue(engine, sweep.id, steer)
     assert (drain(engine), find_sweep(engine).state) == ([], "finished")
-    requeue(engine, sweep.id, retry_errors=True)
+    requeue(engine, sweep.id, steer, retry_errors=True)
     assert [each.repetition for each in drain(engine)] == [1]
     assert column(engine, "SELECT outcome FROM results ORDER BY repetition") == ["pass", "loop", "unsupported"]
     assert endings(engine, 1) == ["infra_error", "finished"]
@@ -217,7 +218,7 @@ def test_decide_judges_repetitions_in_order_and_not_as_they_arrive(engine):
     assert rows(engine, "SELECT decision, decided_at_repetition FROM cells") == [("below", scored + 1)]
     assert not finish(engine, fast[-1])
     assert progress(engine, sweep.id) == Progress(finished=7, unneeded=13)
-    requeue(engine, sweep.id, retry_errors=True)
+    requeue(engine, sweep.id, steer, retry_errors=True)
     assert (claim(engine), find_sweep(engine).state) == (None, "finished")
 
 

@@ -6,6 +6,7 @@ import pytest
 from tests.sweeps import column, finish, passed_transcript, rows, sweep_of
 from toolsoak.errors import NotFoundError
 from toolsoak.outcome import GRADER_VERSION, Outcome, Verdict
+from toolsoak.runner.steering import steer
 from toolsoak.store import tables
 from toolsoak.store.clock import now
 from toolsoak.store.database import open_database
@@ -49,7 +50,7 @@ def test_nothing_that_a_model_or_server_emits_loses_a_trial(engine, number):
     reply.prompt_tokens = reply.output_tokens = number
     claimed = take(engine)
     assert save_transcript(engine, claimed, transcript)
-    assert record(engine, claimed, transcript, Verdict(Outcome.UNKNOWN_TOOL, HOSTILE))
+    assert record(engine, claimed, transcript, Verdict(Outcome.UNKNOWN_TOOL, HOSTILE), steer)
     stored = load_trial(engine, 1).transcript
     assert math.isnan(stored.turns[0].reply.calls[0].arguments.pop("nan"))
     del reply.calls[0].arguments["nan"]
@@ -91,7 +92,7 @@ def test_regrade_withdraws_a_decision_that_no_longer_holds(engine):
     saved = progress(engine, sweep.id).unneeded
     regrade(engine, sweep.id)
     assert rows(engine, "SELECT decision, decided_at_repetition FROM cells") == [(None, None)]
-    requeue(engine, sweep.id)
+    requeue(engine, sweep.id, steer)
     assert progress(engine, sweep.id) == Progress(finished=10 - saved, queued=saved)
 
 

@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from toolsoak.runner.slots import MAX_SLOTS, AutoSlots
+from toolsoak.runner.auto_slots import MAX_SLOTS, AutoSlots
 
 
 def counts(throughput, trials=2_000, auto=None):

@@ -12,11 +12,11 @@ import pytest
 
 from tests.scripted_server import ScriptedServer, call, delay, die, drip, fail, finish, prefill, raw, silent, wire
 from tests.sweeps import column, passing, rows, sweep_of
-from toolsoak.runner import waiting
+from toolsoak.runner import trial
 from toolsoak.servers.connect import connect
+from toolsoak.servers.models import find_models
 from toolsoak.store.queue import QueueTimes
 from toolsoak.sweep.local import run_here
-from toolsoak.sweep.servers import find_models
 
 RIGHT_CALL = '<tool_call>{"name": "ping", "arguments": {}}</tool_call>'
 
@@ -107,7 +107,7 @@ def test_nothing_is_asked_during_the_pause_that_a_server_asks_for(run, server):
 
 def test_waiting_spends_no_attempts_and_is_bounded(run, server):
     server.script = fail(429, "slow down", retry_after=0.01)
-    assert run(server) == (["infra_error"], ["waited"] * waiting.MAX_WAITS + ["infra_error"])
+    assert run(server) == (["infra_error"], ["waited"] * trial.MAX_WAITS + ["infra_error"])
 
 
 @pytest.mark.slow
@@ -132,7 +132,7 @@ def test_a_trial_behind_another_client_is_run_again(run, engine, server):
 
 @pytest.mark.usefixtures("skip_delays")
 def test_a_server_that_is_always_busy_leaves_the_trial_unscored(run, server, monkeypatch):
-    monkeypatch.setattr(waiting, "MAX_WAITS", 1)
+    monkeypatch.setattr(trial, "MAX_WAITS", 1)
     server.script, server.probe = silent(), [delay(30), "ok"]
     assert run(server, time_limit=100) == (["infra_error"], ["waited", "infra_error"])
 
@@ -152,7 +152,7 @@ def test_the_servers_own_timings_show_the_waiting(run, server):
 
 @pytest.mark.usefixtures("skip_delays")
 def test_a_prompt_that_outlasts_the_limit_every_time_keeps_its_verdict(run, server, monkeypatch):
-    monkeypatch.setattr(waiting, "MAX_DOUBTFUL_WAITS", 1)
+    monkeypatch.setattr(trial, "MAX_DOUBTFUL_WAITS", 1)
     server.script = prefill(150)
     assert run(server, time_limit=100) == (["never_finished"], ["waited", "finished"])
 

@@ -238,7 +238,7 @@ def test_a_run_that_was_killed_while_judging_is_not_waited_for(engine):
     for minutes, blocked in ((1, False), (60, True)):
         with engine.begin() as connection:
             connection.execute(tables.sweeps.update().values(server="http://box"))
-            connection.execute(tables.unjudged.update().values(due=now(-60 * minutes)))
+            connection.execute(tables.trials.update().values(finished_at=now(-60 * minutes)))
         assert [wait.blocked for wait in sweep_status(engine, sweep).waits] == [blocked]
 
 

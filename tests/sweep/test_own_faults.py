@@ -10,6 +10,7 @@ from tests.scripted_server import ScriptedServer
 from tests.sweeps import column, passed_transcript, passing, rows, scenario, sweep_of
 from toolsoak.agent.conversation import Conversation
 from toolsoak.checks import grade
+from toolsoak.runner.steering import steer
 from toolsoak.store.database import open_database
 from toolsoak.store.queue import DEFAULT_TIMES, Claimant, claim
 from toolsoak.store.record import save_transcript
@@ -72,7 +73,7 @@ def test_a_stale_attempt_cannot_replace_the_transcript(database_url):
     engine = open_database()
     sweep = sweep_of(engine)
     stale = claim(engine, Claimant("a"), ["model"], DEFAULT_TIMES)
-    requeue(engine, sweep.id, take_over=True)
+    requeue(engine, sweep.id, steer, take_over=True)
     fresh = claim(engine, Claimant("b"), ["model"], DEFAULT_TIMES)
     assert save_transcript(engine, fresh, passed_transcript())
     assert not save_transcript(engine, stale, passed_transcript().model_copy(update={"seed": 99}))

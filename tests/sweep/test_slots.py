@@ -15,16 +15,16 @@ import toolsoak
 from tests.scripted_server import Parallel, ScriptedServer, call, delay, drip, silent
 from tests.sweeps import column, finish, passing, rows, sweep_of, together
 from tests.tool_servers import real_servers
-from toolsoak.agent.line import Line
 from toolsoak.checks.judge import INSTRUCTIONS
+from toolsoak.runner.timeouts import RequestOrder
 from toolsoak.scenario.model import Scenario
 from toolsoak.servers.connect import connect
-from toolsoak.store import judging
+from toolsoak.servers.models import find_models
 from toolsoak.store.database import open_database
 from toolsoak.store.queue import Claimant, QueueTimes, claim
+from toolsoak.store.requeue import release
 from toolsoak.store.sweeps import Progress, progress
 from toolsoak.sweep.local import run_here
-from toolsoak.sweep.servers import find_models
 
 TIMES = QueueTimes(lease=100_000, backoff=0, freeze=3600)
 LIMIT = 100
@@ -104,19 +104,19 @@ def test_a_second_try_cannot_lift_the_rate(engine, outcomes, first_try, outcome)
 
 
 def test_a_request_is_known_to_be_served_once_it_is_first_or_overtaken(monkeypatch):
-    line, clock = Line(), [0.0]
+    order, clock = RequestOrder(), [0.0]
     monkeypatch.setattr(time, "monotonic", lambda: clock[0])
 
     def at(moment, action, *arguments, **options):
         clock[0] = moment
         return action(*arguments, **options)
 
-    first, racing, later, last = (at(moment, line.enter) for moment in (0, 0.1, 5, 6))
-    assert at(10, line.leave, later, answered=False) == 0
-    assert at(20, line.leave, last, answered=True) == 0
-    behind = at(21, line.enter)
-    assert [at(30, line.leave, each, answered=False) for each in (first, racing)] == [10, 10]
-    assert at(37, line.leave, behind, answered=True) == 7
+    first, racing, later, last = (at(moment, order.send) for moment in (0, 0.1, 5, 6))
+    assert at(10, order.end, later, answered=False) == 0
+    assert at(20, order.end, last, answered=True) == 0
+    behind = at(21, order.send)
+    assert [at(30, order.end, each, answered=False) for each in (first, racing)] == [10, 10]
+    assert at(37, order.end, behind, answered=True) == 7
 
 
 def test_two_runs_and_a_judge_never_share_the_server(database_url):
@@ -138,16 +138,18 @@ def test_two_runs_and_a_judge_never_share_the_server(database_url):
 
 def test_a_judge_and_trials_keep_each_other_off_a_server(database_url):
     engine, here = open_database(), Claimant("box", server="gpu:1")
-    sweep_of(engine, n=3, judge="judge")
-    first, second = (claim(engine, here, {"model"}, TIMES) for _ in range(2))
+    sweep_of(engine, n=2, judge="judge")
+    first, second = (claim(engine, here, {"model", "judge"}, TIMES) for _ in range(2))
     finish(engine, first)
-    (backlog,) = judging.backlogs(engine, None)
-    assert judging.claim_reading(engine, backlog, TIMES, here.server) is None
+    assert claim(engine, here, {"model", "judge"}, TIMES) is None
     finish(engine, second)
-    reading = judging.claim_reading(engine, backlog, TIMES, here.server)
-    assert claim(engine, here, {"model"}, TIMES) is None
-    judging.postpone(engine, reading, 60)
-    assert claim(engine, here, {"model"}, TIMES)
+    judging = [claim(engine, here, {"model", "judge"}, TIMES) for _ in range(2)]
+    assert [(each.kind, each.trial_id) for each in judging] == [("judging", 1), ("judging", 2)]
+    sweep_of(engine)
+    for each in judging:
+        assert claim(engine, here, {"model"}, TIMES) is None
+        release(engine, each, TIMES, "handed_back")
+    assert claim(engine, here, {"model"}, TIMES).kind == "trial"
 
 
 def test_ctrl_c_hands_back_every_slot_and_keeps_what_had_ended(cli, engine, server, ping):

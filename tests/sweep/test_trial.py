@@ -14,14 +14,15 @@ from tests.services import Postgres
 from tests.sweeps import column, passing, rows, sweep_of
 from toolsoak.errors import UnavailableError
 from toolsoak.runner.runner import Runner
+from toolsoak.runner.steering import steer
 from toolsoak.servers.connect import connect
+from toolsoak.servers.models import find_models
 from toolsoak.servers.protocol import FaultError
 from toolsoak.store.database import open_database, upgrade
 from toolsoak.store.queue import Claimant, QueueTimes
 from toolsoak.store.requeue import reconcile
 from toolsoak.store.sweeps import Progress, cancel, progress
 from toolsoak.sweep.local import run_here
-from toolsoak.sweep.servers import find_models
 
 QUICK = QueueTimes(backoff=0, freeze=3600)
 BUSY = fail(503, "server busy, please try again")
@@ -170,7 +171,7 @@ def test_a_result_is_held_through_a_database_outage(server, caplog, skip_delays)
             while "Holding a finished trial" not in caplog.text:
                 time.sleep(0.02)
             postgres.start()
-            reconcile(engine)
+            reconcile(engine, steer)
 
         def script(request):
             if not request.results:

@@ -4,23 +4,23 @@ import logging
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 
-from toolsoak.agent.company import Company
 from toolsoak.agent.conversation import Conversation
-from toolsoak.agent.loop import Stop, converse
+from toolsoak.agent.loop import Clock, Stop, converse
 from toolsoak.agent.lost import LostWatch
-from toolsoak.agent.policy import Model, Policy
+from toolsoak.agent.policy import ChatServer, Model, Policy
 from toolsoak.agent.probe import Probe
-from toolsoak.agent.server_watch import ServerWatch
 from toolsoak.environments.toolbox import Environments, Toolbox
 from toolsoak.errors import describe_bug
 from toolsoak.scenario.limits import resolve_settings
 from toolsoak.scenario.model import Scenario
 from toolsoak.scenario.values import bind, draw
 from toolsoak.servers.faults import refuses_tools
-from toolsoak.servers.protocol import FaultError, Server
+from toolsoak.servers.protocol import FaultError
 from toolsoak.settings import DEFAULT_CONTEXT, Overrides
 from toolsoak.transcript import Fault, Transcript, Turn
 from toolsoak.variants.variant import Variant
+
+_WITHOUT = {"temperature": ("temperature", None), "logprobs": ("raw_tokens", False)}
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Task:
     overrides: Overrides
     seed: int
     probe_step: int | None = None
-    company: Company = field(default_factory=Company)
+    clock: Clock = field(default_factory=Clock)
 
     @cached_property
     def chosen(self) -> Overrides:
@@ -42,9 +42,8 @@ class Task:
 class Agent:
     """Runs trials on one server, any number at once. Keep it across trials, and close it."""
 
-    def __init__(self, server: Server) -> None:
+    def __init__(self, server: ChatServer) -> None:
         self._server = server
-        self._watch = ServerWatch(server)
         self._environments = Environments()
         self._thinkers: set[str] = set()
 
@@ -71,20 +70,18 @@ class Agent:
         scenario = bind(task.scenario, transcript.values)
         identity = transcript.identity = await self._server.load(task.model, chosen.context or DEFAULT_CONTEXT)
         transcript.settings = resolve_settings(scenario, chosen, identity, task.model in self._thinkers)
-        await self._watch.before_trial(task.model, transcript)
         model = Model(self._server, temperature_chosen=chosen.temperature is not None)
         async with self._environments.open(scenario) as toolbox:
             conversation = Conversation(scenario, task.variant, toolbox, transcript, task.model)
             policy, stop = _how_to_run(task, conversation, toolbox, model)
             try:
                 ask_again = partial(self._raise_cap_for_thinking, task, transcript)
-                await converse(conversation, policy, ask_again, stop, task.company)
+                await converse(conversation, policy, ask_again, stop, task.clock)
             finally:
-                self._watch.note_replies(task.model, transcript)
+                _note_refused_settings(transcript)
             if any(refuses_tools(turn.reply.fault) for turn in transcript.turns[:1]):  # whatever its listing says
                 transcript.identity = identity.model_copy(update={"supports_tools": False})
             transcript.observations |= await toolbox.observe()
-        await self._watch.after_trial(task.model, transcript)
 
     def _raise_cap_for_thinking(self, task: Task, transcript: Transcript, turn: Turn) -> bool:
         """Most servers do not say that a model thinks. Returns whether the lower default cap cut this reply."""
@@ -94,6 +91,12 @@ class Agent:
         before = transcript.settings
         transcript.settings = resolve_settings(task.scenario, task.chosen, transcript.identity, thinks=True)
         return turn.reply.end == "tokens" and transcript.settings.max_tokens > before.max_tokens
+
+
+def _note_refused_settings(transcript: Transcript) -> None:
+    if left_out := {name for turn in transcript.turns for name in turn.reply.left_out}:
+        in_effect = [changed for name, changed in _WITHOUT.items() if name in left_out]
+        transcript.settings = transcript.settings.model_copy(update=dict(in_effect, left_out=sorted(left_out)))
 
 
 def _how_to_run(task: Task, conversation: Conversation, toolbox: Toolbox, model: Model) -> tuple[Policy, Stop]:

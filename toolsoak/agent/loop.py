@@ -2,9 +2,8 @@
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 
-from toolsoak.agent.company import Company
 from toolsoak.agent.conversation import Conversation
 from toolsoak.agent.policy import Policy
 from toolsoak.transcript import Ending, Fault, Turn
@@ -15,26 +14,46 @@ Stop = Callable[[Turn], Ending | None]
 """Why the trial ends after this reply and its results, if it does."""
 
 
-class _ToolClock:
-    """The model's clock stops while tools run. Together they have a time limit of their own, as long as the model's."""
+class Clock:
+    """One trial's time. The model's stops while tools run, which together have a time limit of their own."""
 
-    def __init__(self, limit: float) -> None:
-        self._limit = limit
-        self._spent = 0.0
-        self._models_due = 0.0
+    def __init__(self) -> None:
+        self.limits = 1
+        """How many time limits the model has."""
+        self._limit = self._tools_spent = self._models_due = 0.0
+        self._deadline: asyncio.Timeout | None = None
 
-    def give_model_more(self, models_deadline: asyncio.Timeout, seconds: float) -> None:
+    def allow(self, limits: int) -> None:
+        """Give the model at least that many, before the trial or while it runs."""
+        more, self.limits = max(0, limits - self.limits), max(limits, self.limits)
+        self.extend(more * self._limit)
+
+    def extend(self, seconds: float) -> None:
         self._models_due += seconds
-        if (due := models_deadline.when()) and not models_deadline.expired():
-            models_deadline.reschedule(due + seconds)
+        if seconds and self._deadline and (due := self._deadline.when()) and not self._deadline.expired():
+            self._deadline.reschedule(due + seconds)
 
-    async def answer_calls(self, conversation: Conversation, turn: Turn, models_deadline: asyncio.Timeout) -> bool:
+    async def limit(self, seconds: float, turns: Awaitable[Ending]) -> Ending:
+        self._limit, self._tools_spent = seconds, 0.0
+        deadline = self._deadline = asyncio.timeout(seconds * self.limits)
+        try:
+            async with deadline:
+                return await turns
+        except TimeoutError:
+            if not deadline.expired():
+                raise
+            return "seconds"
+        finally:
+            self._deadline = None
+
+    async def answer_calls(self, conversation: Conversation, turn: Turn) -> bool:
         """Returns whether they answered in time."""
-        now = asyncio.get_running_loop().time
+        now, models_deadline = asyncio.get_running_loop().time, self._deadline
+        assert models_deadline
         started, self._models_due = now(), models_deadline.when() or 0
         models_deadline.reschedule(None)
         try:
-            async with asyncio.timeout(self._limit - self._spent) as deadline:
+            async with asyncio.timeout(self._limit - self._tools_spent) as deadline:
                 await conversation.answer_calls(turn)
         except TimeoutError:
             if not deadline.expired():
@@ -44,7 +63,7 @@ class _ToolClock:
             conversation.transcript.fault = Fault(kind="transient", message=message)
             return False
         finally:
-            self._spent += now() - started
+            self._tools_spent += now() - started
         models_deadline.reschedule(self._models_due + now() - started)
         return True
 
@@ -54,34 +73,20 @@ async def converse(
     policy: Policy,
     ask_again: AskAgain = lambda turn: False,
     stop: Stop = lambda turn: None,
-    company: Company | None = None,
+    clock: Clock | None = None,
 ) -> None:
-    transcript, started = conversation.transcript, time.monotonic()
-    limit, company = transcript.settings.time_limit, company or Company()
-    tools = _ToolClock(limit)
+    transcript, started, clock = conversation.transcript, time.monotonic(), clock or Clock()
     try:
-        async with asyncio.timeout(limit * company.time_limits) as deadline:
-            company.on_more_time = lambda limits: tools.give_model_more(deadline, limits * limit)
-            transcript.ending = await _take_turns(conversation, policy, ask_again, stop, deadline, tools, company)
-    except TimeoutError:
-        if not deadline.expired():
-            raise
-        transcript.ending = "seconds"
+        turns = _take_turns(conversation, policy, ask_again, stop, clock)
+        transcript.ending = await clock.limit(transcript.settings.time_limit, turns)
     finally:
-        company.on_more_time = lambda limits: None
-        transcript.seconds, transcript.slots = time.monotonic() - started, company.most
+        transcript.seconds = time.monotonic() - started
     if transcript.ending == "seconds" and transcript.turns[-1].reply.end is None:
         transcript.turns[-1].reply.end = "seconds"
 
 
 async def _take_turns(
-    conversation: Conversation,
-    policy: Policy,
-    ask_again: AskAgain,
-    stop: Stop,
-    deadline: asyncio.Timeout,
-    tools: _ToolClock,
-    company: Company,
+    conversation: Conversation, policy: Policy, ask_again: AskAgain, stop: Stop, clock: Clock
 ) -> Ending:
     scenario, transcript = conversation.scenario, conversation.transcript
     for user_turn in scenario.user_turns:
@@ -90,17 +95,16 @@ async def _take_turns(
             if len(transcript.turns) >= transcript.settings.max_turns:
                 return "turns"
             request, turn = conversation.begin_turn(policy.author)
-            with company.asking(turn):
-                await policy.reply(request, turn)
+            await policy.reply(request, turn)
             if ask_again(turn):
-                deadline.reschedule((deadline.when() or 0) + turn.reply.seconds)
+                clock.extend(turn.reply.seconds)
                 transcript.messages.pop()
                 continue
             if turn.reply.end != "stop":
                 return "fault" if turn.reply.fault else "reply_cut"
             if scenario.first_reply_only:
                 return "first_reply"
-            if turn.reply.calls and not await tools.answer_calls(conversation, turn, deadline):
+            if turn.reply.calls and not await clock.answer_calls(conversation, turn):
                 return "fault"
             if ending := stop(turn):
                 return ending

@@ -5,8 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Protocol
 
-from toolsoak.servers.protocol import Server
-from toolsoak.transcript import Author, Reply, Turn
+from toolsoak.transcript import Author, Identity, Reply, Turn
 from toolsoak.wire.model import Request
 
 
@@ -28,12 +27,20 @@ class Script:
         turn.reply = next(self._replies, Reply(end="stop"))
 
 
+class ChatServer(Protocol):
+    """The part of a `Server` that a trial uses."""
+
+    async def load(self, model: str, context: int) -> Identity: ...
+
+    async def chat(self, request: Request, reply: Reply) -> None: ...
+
+
 class Model:
     """Whichever model a request names, on one server."""
 
     author: Author = "model"
 
-    def __init__(self, server: Server, temperature_chosen: bool = False) -> None:
+    def __init__(self, server: ChatServer, temperature_chosen: bool = False) -> None:
         self._server, self._temperature_chosen = server, temperature_chosen
 
     async def reply(self, request: Request, turn: Turn) -> None:

@@ -22,10 +22,10 @@ from toolsoak.cli.sweep_options import (
     warn,
 )
 from toolsoak.errors import ToolsoakError, UnavailableError
-from toolsoak.judge.batches import Judged
-from toolsoak.runner.trial import Attempted
+from toolsoak.runner.job import Attempted
 from toolsoak.scenario.model import Scenario
 from toolsoak.store.database import open_database
+from toolsoak.store.queue import JobKind
 from toolsoak.store.search_results import search_of
 from toolsoak.store.sweeps import Sweep, progress
 from toolsoak.sweep.failed_start import preparing, starting
@@ -135,11 +135,11 @@ class _Ticker:
         self._engine, self._sweep, self._display = engine, sweep, display
         self._refresh("loading the first model")
 
-    def __call__(self, attempted: Attempted | Judged) -> None:
+    def __call__(self, attempted: Attempted) -> None:
         if time.monotonic() < self._due:
             return
-        if isinstance(attempted, Judged):
-            self._refresh(str(attempted))
+        if attempted.claim.kind is JobKind.JUDGING:
+            self._refresh(attempted.judgement)
         elif attempted.verdict:
             claim, again = attempted.claim, "" if attempted.ending == "recorded" else ", to be tried again"
             self._refresh(f"{claim.model}  {claim.scenario}  {claim.variant}: {attempted.verdict.outcome}{again}")

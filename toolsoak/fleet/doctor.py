@@ -14,6 +14,7 @@ from toolsoak.config import Config
 from toolsoak.environments.mcp.launch import launches, require_sdk
 from toolsoak.errors import ToolsoakError, UnavailableError
 from toolsoak.fleet.hardware import gpu_behind
+from toolsoak.fleet.obstacles import obstacles_now
 from toolsoak.servers.connect import connect
 from toolsoak.servers.protocol import FaultError, Server
 from toolsoak.settings import DEFAULT_CONTEXT
@@ -21,7 +22,6 @@ from toolsoak.store.database import SchemaError, latest_version, open_database, 
 from toolsoak.store.schedules import list_schedules
 from toolsoak.store.sweeps import list_sweeps
 from toolsoak.store.workers import Worker, has_submitted_work, list_workers
-from toolsoak.sweep.status import sweep_status
 from toolsoak.text import listed, percent, plural, redact, size
 from toolsoak.transcript import Identity
 
@@ -77,9 +77,8 @@ def _workers(workers: list[Worker]) -> Iterator[Diagnosis]:
 def _waiting_sweeps(engine: Engine) -> Iterator[Diagnosis]:
     """A worker may be up, and still lack the model or be in another pool."""
     for sweep in list_sweeps(engine, open_only=True):
-        waits = sweep_status(engine, sweep).waits if sweep.server is None else []
         name = f" ({sweep.name})" if sweep.name else ""
-        for reason in dict.fromkeys(wait.reason for wait in waits if wait.blocked):
+        for reason in obstacles_now(engine, sweep) if sweep.server is None else []:
             yield Diagnosis("sweeps", "warning", f"Sweep {sweep.id}{name} waits: {reason}.")
 
 

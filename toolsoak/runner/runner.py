@@ -1,4 +1,4 @@
-"""Keeping one server fed with trials. `run` and the workers both go through `Runner.step`."""
+"""Keeping one server fed with jobs. `run` and the workers both go through `Runner.step`."""
 
 import asyncio
 import time
@@ -11,16 +11,16 @@ from functools import partial
 import sqlalchemy as sa
 
 from toolsoak.errors import UnavailableError
-from toolsoak.judge.batches import Judged, Judging
-from toolsoak.runner.context import Guard, TrialContext
-from toolsoak.runner.sharing import Sharing
-from toolsoak.runner.slots import SlotCount
-from toolsoak.runner.trial import Attempt, Attempted
+from toolsoak.judge.connect import Judges
+from toolsoak.runner.job import Attempted, Guard, Job, JobContext
+from toolsoak.runner.judging import JudgingJob
+from toolsoak.runner.slots import SlotCount, Slots
+from toolsoak.runner.steering import steer
+from toolsoak.runner.trial import TrialJob
 from toolsoak.servers.link import server_key
-from toolsoak.servers.names import canonical
 from toolsoak.servers.protocol import Server
 from toolsoak.store import queue
-from toolsoak.store.queue import DEFAULT_TIMES, Claimant, QueueTimes
+from toolsoak.store.queue import DEFAULT_TIMES, Claim, Claimant, JobKind, QueueTimes
 from toolsoak.store.requeue import reconcile
 from toolsoak.transcript import Transcript
 
@@ -29,10 +29,10 @@ _SENDING_SECONDS = 0.02
 
 
 class Runner:
-    """Keep it across trials, and close it. Trials go on between two steps, so keep its event loop running too.
+    """Keep it across jobs, and close it. Jobs go on between two steps, so keep its event loop running too.
 
     Where trials are short, the next is claimed ahead and starts while the last is being recorded.
-    `guard` is entered around running and grading, but not around waiting for the database.
+    `guard` is entered around running and grading a trial, but not around waiting for the database.
     """
 
     def __init__(
@@ -48,15 +48,16 @@ class Runner:
         self.claimant = replace(claimant, server=server_key(server.url))
         self.loaded: str | None = None
         """The canonical name of the model that it ran last."""
-        self._context = TrialContext(engine, server, times, guard)
-        self.health, self.sharing = self._context.health, Sharing(slots)
-        self._judging = Judging(engine, server, self.claimant, times)
-        self._next: Attempt | None = None
+        self._context = JobContext(engine, server, times, guard)
+        self.health, self.slots = self._context.health, Slots(slots)
+        # Whoever submits a sweep must not choose where a worker's key goes.
+        self._judges = Judges(server, trusts_any_server=bool(claimant.sweep_id))
+        self._next: Job | None = None
         """Claimed, and waiting for a slot."""
-        self._started: dict[Attempt, asyncio.Task[Attempted]] = {}
+        self._started: dict[Job, asyncio.Task[Attempted]] = {}
         self._ended: deque[asyncio.Task[Attempted]] = deque()
         self._changed = asyncio.Event()
-        self._prefix: int | None = None
+        self._last_claim: Claim | None = None
         self._reconcile_at = 0.0
         self._claims_ahead = self._draining = False
 
@@ -68,10 +69,10 @@ class Runner:
         """Hands back what still runs, stops the tool servers that wait for another trial, and removes their folders."""
         await self.hand_back()
         await self._context.aclose()
-        await self._judging.aclose()
+        await self._judges.aclose()
 
-    async def step(self, models: Mapping[str, str]) -> Attempted | Judged | None:
-        """The next trial to end or pass to be judged. None if there is neither for now. Cancelling hands all back.
+    async def step(self, models: Mapping[str, str]) -> Attempted | None:
+        """The next job to end. None if there is none for now. Cancelling hands all back.
 
         `models` maps the canonical names that sweeps use to the server's own. Raises FaultError, with nothing
         claimed, while the server is down, and UnavailableError while the database is.
@@ -81,42 +82,41 @@ class Runner:
                 self._changed.clear()
                 if self.busy:
                     await self._go_on(models)
-                elif (judged := await self._begin(models)) or not self.busy:
-                    return judged
+                elif not await self._begin(models):
+                    return None
             return self._ended.popleft().result()
         except (asyncio.CancelledError, KeyboardInterrupt):
             await self.hand_back()
             raise
 
-    async def _begin(self, models: Mapping[str, str]) -> Judged | None:
+    async def hand_back(self) -> None:
+        for job in self._started:
+            job.stop()
+        await self._unclaim()
+        await asyncio.gather(*self._started.values(), return_exceptions=True)
+        self._ended.clear()
+
+    async def _begin(self, models: Mapping[str, str]) -> bool:
         """With nothing on the server, which is the time for whatever loads another model."""
         self._draining = False
         if self.health.suspects and not self.health.paused:
             wanted = queue.models_with_work(self.engine, self.claimant)
             await self.health.check({served for name, served in models.items() if name in wanted})
         if self.health.paused:
-            return None
-        if (judged := await self._judge(models, idle=False)) or await self._claim(models):
-            return judged
-        if not (judged := await self._judge(models, idle=True)):
+            return False
+        if not (claimed := await self._claim(models)):
             self.health.raise_if_ailing()
-        return judged
-
-    async def _judge(self, models: Mapping[str, str], *, idle: bool) -> Judged | None:
-        judged = await self._judging.step(models, idle=idle)
-        if judged and not judged.backlog.judge_server:
-            self.loaded = canonical(judged.backlog.judge)
-        return judged
+        return claimed
 
     async def _go_on(self, models: Mapping[str, str]) -> None:
-        """Claim beside the trials that run, or wait for something to change."""
+        """Claim beside the jobs that run, or wait for something to change."""
         patience: float | None = None
-        with suppress(UnavailableError):  # the trials that run go on, and hold their results
+        with suppress(UnavailableError):  # the jobs that run go on, and hold their results
             if waiting := self._next:
                 # It has no heartbeat yet, and an idle worker may want it.
                 patience = waiting.claimed_at + self.times.lease / 8 - time.monotonic()
                 if patience <= 0 or self._must_wait(waiting):
-                    self._claims_ahead, self._draining = False, not self.sharing.can_join(waiting)
+                    self._claims_ahead, self._draining = False, not self.slots.can_join(waiting)
                     return await self._unclaim()
             elif self._wants_another():
                 patience = _POLL_SECONDS
@@ -128,35 +128,18 @@ class Runner:
         return None
 
     def _wants_another(self) -> bool:
-        if self._draining or self.health.paused or self.health.check_is_due or self.sharing.has_one_alone:
+        if self._draining or self.health.paused or self.health.check_is_due or self.slots.has_one_alone:
             return False
         if self._claims_ahead:
-            return len(self.sharing.trials) <= self.sharing.slots
-        return len(self._started) < self.sharing.slots
+            return len(self.slots.jobs) <= self.slots.count
+        return len(self._started) < self.slots.count
 
-    def _must_wait(self, attempt: Attempt) -> bool:
-        return self.health.paused or attempt.model in self.health.suspects
+    def _must_wait(self, job: Job) -> bool:
+        return self.health.paused or (job.claim.kind is JobKind.TRIAL and job.model in self.health.suspects)
 
     async def _claim(self, models: Mapping[str, str]) -> bool:
         sound = {name: served for name, served in models.items() if served not in self.health.suspects}
-        beside_others = bool(self._started)
-
-        def claim() -> Attempt | None:
-            if time.monotonic() >= self._reconcile_at:
-                reconcile(self.engine, self.times)
-                self._reconcile_at = time.monotonic() + min(1.0, self.times.lease / 8)
-                if beside_others and self._judging.waits(models):
-                    self._draining = True
-                    return None
-            held = queue.claim(
-                self.engine, self.claimant, sound, self.times, loaded=self.loaded, last_prefix=self._prefix
-            )
-            if held is None:
-                return None
-            self.loaded, self._prefix = held.model, held.prefix
-            return Attempt(self._context, held, sound[held.model])
-
-        claiming = asyncio.create_task(self._context.in_turn(claim))
+        claiming = asyncio.create_task(self._context.in_thread(partial(self._claim_job, sound)))
         try:
             self._next = claimed = await asyncio.shield(claiming)
         except asyncio.CancelledError:
@@ -166,41 +149,49 @@ class Runner:
         self._start_next()
         return claimed is not None
 
+    def _claim_job(self, models: Mapping[str, str]) -> Job | None:
+        if time.monotonic() >= self._reconcile_at:
+            reconcile(self.engine, steer, self.times)
+            self._reconcile_at = time.monotonic() + min(1.0, self.times.lease / 8)
+        claim = queue.claim(self.engine, self.claimant, models, self.times, loaded=self.loaded, last=self._last_claim)
+        if claim is None:
+            return None
+        self._last_claim = claim
+        if not claim.is_elsewhere:
+            self.loaded = claim.model
+        if claim.kind is JobKind.TRIAL:
+            return TrialJob(self._context, claim, models[claim.model])
+        own_name = None if claim.is_elsewhere else models.get(claim.model)
+        return JudgingJob(self._context, claim, own_name or claim.judge or claim.model, self._judges)
+
     async def _unclaim(self) -> None:
         waiting, self._next = self._next, None
         if waiting:
             with suppress(UnavailableError):  # then the lease runs out instead
-                await self._context.in_turn(lambda: queue.unclaim(self.engine, waiting.claim))
+                await self._context.in_thread(lambda: queue.unclaim(self.engine, waiting.claim))
 
     def _start_next(self) -> None:
-        if (attempt := self._next) and not self._must_wait(attempt) and self.sharing.join(attempt):
+        if (job := self._next) and not self._must_wait(job) and self.slots.join(job):
             self._next = None
-            task = self._started[attempt] = asyncio.create_task(attempt.run(partial(self._free_slot, attempt)))
-            task.add_done_callback(lambda _: self._end(attempt))
+            task = self._started[job] = asyncio.create_task(job.run(partial(self._free_slot, job)))
+            task.add_done_callback(lambda _: self._end(job))
 
-    def _free_slot(self, attempt: Attempt, transcript: Transcript) -> None:
-        self.sharing.leave(attempt)
-        idle = not self.sharing.trials
+    def _free_slot(self, job: Job, transcript: Transcript) -> None:
+        self.slots.leave(job)
+        idle = not self.slots.jobs
         self._start_next()
-        if idle and self.sharing.trials:
-            self._context.keep_quiet(min(_SENDING_SECONDS, transcript.seconds / 8))
+        if idle and self.slots.jobs:
+            self._context.delay_thread(min(_SENDING_SECONDS, transcript.seconds / 8))
         self._changed.set()
 
-    def _end(self, attempt: Attempt) -> None:
-        self._ended.append(task := self._started.pop(attempt))
-        self.sharing.leave(attempt)
+    def _end(self, job: Job) -> None:
+        self._ended.append(task := self._started.pop(job))
+        self.slots.leave(job)
         attempted = None if task.cancelled() or task.exception() else task.result()
         ending, transcript = (attempted.ending, attempted.transcript) if attempted else (None, None)
-        self.sharing.learn(attempt, transcript, crowded=ending == "crowded")
+        self.slots.learn(job, transcript, crowded=ending == "crowded")
         short = transcript is not None and transcript.seconds < self.times.lease / 16
-        # Under --decide the last result may make the next trial needless.
-        self._claims_ahead = short and ending == "recorded" and not attempt.claim.decide
+        # Under a stop rule the last result may make the next trial needless.
+        self._claims_ahead = short and ending == "recorded" and not job.claim.steered
         self._start_next()
         self._changed.set()
-
-    async def hand_back(self) -> None:
-        for attempt in self._started:
-            attempt.stop()
-        await self._unclaim()
-        await asyncio.gather(*self._started.values(), return_exceptions=True)
-        self._ended.clear()

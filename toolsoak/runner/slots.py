@@ -1,22 +1,21 @@
-"""--slots: how many trials share a server, and finding the number that it rewards."""
+"""--slots: the jobs that share one server, and when sharing may have decided a verdict."""
 
 import time
-from collections.abc import Generator
+from collections import defaultdict
+from dataclasses import dataclass
 from typing import Literal
 
+from toolsoak.checks.limits import outside_fault
+from toolsoak.checks.redone import own_seconds
 from toolsoak.errors import InputError
+from toolsoak.outcome import Outcome, Verdict
+from toolsoak.runner.auto_slots import MAX_SLOTS, AutoSlots, SharedClock
+from toolsoak.runner.job import Job
 from toolsoak.text import excerpt
+from toolsoak.transcript import Transcript
 
-MAX_SLOTS = 64
 SlotCount = int | Literal["auto"]
 SLOTS_HELP = f"Trials at once, up to {MAX_SLOTS}, for a server that batches; auto takes as many as make it faster."
-
-# Twice the slots must bring this much more throughput. Less is within the noise of a few trials.
-_GAIN = 1.25
-# A server that keeps this much of its pace per trial is far from full, so the next step is a longer one.
-_AT_EASE = 0.9
-_LEAST_TRIALS = 3
-_FIRST_REST, _LONGEST_REST = 4, 64
 
 
 def read_slots(given: object) -> SlotCount:
@@ -28,64 +27,76 @@ def read_slots(given: object) -> SlotCount:
     return int(text)
 
 
-class SharedClock:
-    """Runs at 1/n of real time while n trials are on the server, so it tells each one's share of the server's time."""
+def why_crowded(transcript: Transcript, verdict: Verdict) -> str | None:
+    """Why a trial that did not run out of time has to be run again alone.
 
-    def __init__(self) -> None:
-        self._reading, self._read_at, self._trials = 0.0, 0.0, 0
-
-    def read(self, trials_from_now: int) -> float:
-        present = time.monotonic()
-        if self._trials:
-            self._reading += (present - self._read_at) / self._trials
-        self._read_at, self._trials = present, trials_from_now
-        return self._reading
-
-
-class AutoSlots:
-    """Finds the number for one model, from the throughput of a few trials at each."""
-
-    def __init__(self) -> None:
-        self._search = _search()
-        self.count = next(self._search)
-        self.round = 0
-        """Counts the measurements. Only a trial that began in this one belongs to it."""
-        self._needed, self._tokens, self._seconds = 1, 0, 0.0
-
-    def note(self, tokens: int, seconds: float) -> None:
-        """A trial's output, and its share of the server's time."""
-        self._needed, self._tokens, self._seconds = self._needed - 1, self._tokens + tokens, self._seconds + seconds
-        if self._needed == 0:
-            self._next_round(self._tokens / max(self._seconds, 1e-9))
-
-    def note_crowding(self) -> None:
-        """A trial had to be run again alone, so this number is too high whatever its throughput."""
-        self._next_round(0)
-
-    def _next_round(self, throughput: float) -> None:
-        self.count, self.round = self._search.send(throughput), self.round + 1
-        # Half of the slots are new, and their trials need not wait for the last round's to end.
-        self._needed, self._tokens, self._seconds = max(_LEAST_TRIALS, self.count // 2), 0, 0.0
+    Any other failure stands, since a second try could turn it into a pass.
+    """
+    if transcript.slots == 1 or not transcript.turns:
+        return None
+    beside, limit = f"With {transcript.slots} trials on the server", transcript.settings.time_limit
+    if verdict.outcome in (Outcome.PASS, Outcome.UNDECIDED) and own_seconds(transcript) > limit:
+        return f"{beside}, it ended only after its limit of {limit:g} s."
+    # Slots may share one context.
+    if outside_fault(transcript) and verdict.outcome in (Outcome.INFRA_ERROR, Outcome.CONTEXT_OVERFLOW):
+        return f"{beside}: {verdict.reason}"
+    return None
 
 
-def _search() -> Generator[int, float, None]:
-    """Yields a number of slots to try, and is sent the throughput at it."""
-    slots, rest = 1, _FIRST_REST
-    yield slots  # the first trial meets a cold cache, and would make one slot look slow
-    while True:
-        throughput = yield slots
-        before = slots
-        while slots > 1 and (fewer := (yield slots // 2)) * _GAIN >= throughput:
-            slots, throughput = slots // 2, fewer
-        step = 2
-        while before <= slots < MAX_SLOTS:
-            tried = min(slots * step, MAX_SLOTS)
-            if (more := (yield tried)) <= throughput * _GAIN:
-                break
-            step = 4 if more / tried >= _AT_EASE * throughput / slots else 2
-            slots, throughput = tried, more
-        # It looks again, ever more rarely, since chance or a change of scenario may have misled it.
-        for _ in range(rest):
-            if (yield slots) == 0:
-                break
-        rest = min(2 * rest, _LONGEST_REST)
+@dataclass
+class _Usage:
+    round: int
+    """Of its model's `AutoSlots`."""
+    joined_at: float
+    shared_clock: float
+    share: float = 1.0
+    """Its part of the server while it was there."""
+
+
+class Slots:
+    def __init__(self, count: SlotCount) -> None:
+        self.jobs: list[Job] = []
+        self._fixed = None if count == "auto" else count
+        self._auto: defaultdict[str, AutoSlots] = defaultdict(AutoSlots)
+        self._model = ""
+        self._clock = SharedClock()
+        self._usage: dict[Job, _Usage] = {}
+
+    @property
+    def count(self) -> int:
+        return self._fixed or self._auto[self._model].count
+
+    @property
+    def has_one_alone(self) -> bool:
+        return bool(self.jobs) and self.jobs[0].alone
+
+    def can_join(self, job: Job) -> bool:
+        """Once a slot is free. Another context is as bad as another model: Ollama would load it anew."""
+        return not self.jobs or not (job.alone or self.has_one_alone or job.load != self.jobs[0].load)
+
+    def join(self, job: Job) -> bool:
+        if not self.can_join(job) or len(self.jobs) >= self.count:
+            return False
+        self._model = job.model
+        self.jobs.append(job)
+        self._usage[job] = _Usage(self._auto[job.model].round, time.monotonic(), self._clock.read(len(self.jobs)))
+        for each in self.jobs:
+            each.share_server(len(self.jobs))
+        return True
+
+    def leave(self, job: Job) -> None:
+        if job in self.jobs:
+            self.jobs.remove(job)
+            usage, shared = self._usage[job], self._clock.read(len(self.jobs))
+            usage.share = (shared - usage.shared_clock) / max(time.monotonic() - usage.joined_at, 1e-9)
+
+    def learn(self, job: Job, transcript: Transcript | None, *, crowded: bool) -> None:
+        """Call it once for each job that has left."""
+        usage, auto = self._usage.pop(job), self._auto[job.model]
+        if self._fixed or transcript is None or usage.round != auto.round:
+            return
+        if crowded:
+            auto.note_crowding()
+        elif job.slots == auto.count and transcript.ending != "fault":
+            tokens = sum(turn.reply.output_tokens or 1 for turn in transcript.turns)
+            auto.note(tokens, transcript.seconds * usage.share)

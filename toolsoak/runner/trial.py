@@ -1,176 +1,146 @@
-"""One attempt at a trial that has been claimed: run, store, grade, record."""
+"""The job of running a trial: run, store, grade, and then record it or put it back."""
 
-import asyncio
-import logging
-import time
 from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import dataclass
-from typing import Literal, TypeVar
 
 from toolsoak.agent.agent import Task
-from toolsoak.agent.company import Company
-from toolsoak.checks.grade import grade
 from toolsoak.checks.limits import outside_fault
 from toolsoak.checks.redone import TOKENS_BEFORE, tokens_written
 from toolsoak.environments.toolbox import shares_state
-from toolsoak.errors import UnavailableError, describe_bug
+from toolsoak.errors import describe_bug
 from toolsoak.outcome import Outcome, Verdict
-from toolsoak.runner.context import TrialContext
-from toolsoak.runner.waiting import crowding_in, pause_asked, wait_in
+from toolsoak.runner.job import Attempted, Job, JobContext
+from toolsoak.runner.slots import why_crowded
+from toolsoak.runner.steering import steer
+from toolsoak.runner.timeouts import Excuse, ServerWatch, excuse_timeout
+from toolsoak.servers.protocol import FaultError
 from toolsoak.settings import DEFAULT_CONTEXT
-from toolsoak.store import queue
+from toolsoak.store.answers import catch_up, grade_with_answers
 from toolsoak.store.queue import Claim
 from toolsoak.store.record import record, save_transcript
-from toolsoak.store.requeue import AttemptEnding, count_waits, release, release_crowded
+from toolsoak.store.requeue import count_waits, release_crowded
 from toolsoak.transcript import Transcript
 
-log = logging.getLogger(__name__)
-T = TypeVar("T")
+MAX_WAITS = 8
+"""How often a trial is run again for a busy server without spending an attempt. After that its verdict stands."""
+# A prompt that takes longer than the time limit looks the same every time, so this gives up sooner.
+MAX_DOUBTFUL_WAITS = 2
+# One time limit for each trial on the server. Beyond this, a server that hangs would go unnoticed for hours.
+_MOST_TIME_LIMITS = 8
 
 
-@dataclass(frozen=True)
-class Attempted:
-    """What came of one claim."""
+async def examine_server(watch: ServerWatch, model: str, transcript: Transcript, frozen: float = 0) -> Excuse | None:
+    """Ask after the server if the trial ended in its error or ran out of time. Its fault goes into the transcript."""
+    reply = transcript.turns[-1].reply if transcript.turns else None
+    if reply and (fault := reply.fault) and fault.kind == "server_error":
+        # Only a server that fails a ping too is excused, since a retry could turn a failure into a pass.
+        try:
+            await watch.time_ping(model, transcript.settings.context)
+        except FaultError as error:
+            also = "" if error.fault.message == fault.message else f" Then a ping failed: {error.fault.message}"
+            reply.fault = error.fault.model_copy(update={"message": f"{fault.message.rstrip('.')}.{also}"})
+    elif transcript.ending == "seconds":
+        try:
+            return await excuse_timeout(watch, model, transcript, frozen)
+        except FaultError as error:
+            transcript.ending, transcript.fault = "fault", error.fault
+    return None
 
-    claim: Claim
-    ending: Literal["recorded", "retry", "frozen", "waited", "crowded", "stale"]
-    """`stale` means that it was cancelled or given to another. The others but `recorded` put the trial back."""
-    transcript: Transcript | None = None
-    verdict: Verdict | None = None
 
-
-class Attempt:
-    """Make it off the event loop, since it reads the database. `model` is the server's own name."""
-
-    def __init__(self, context: TrialContext, claim: Claim, model: str) -> None:
-        self.claim, self.model, self.claimed_at = claim, model, time.monotonic()
+class TrialJob(Job):
+    def __init__(self, context: JobContext, claim: Claim, model: str) -> None:
+        super().__init__(context, claim, model)
         # After a failure too, since a trial that kills its process must not take the same others along again.
         self.alone = claim.crowded_tokens is not None or claim.failures > 0
-        """Whether it needs the server to itself."""
-        self.load = model, DEFAULT_CONTEXT
-        """What the server must hold in memory for it."""
-        self.company = Company()
-        self._context, self._engine, self._times = context, context.engine, context.times
-        self._until_stopped: asyncio.Timeout | None = None
-        self._stopping = False
+        self._excuse: Excuse | None = None
+        self._frozen = 0.0
         self._task: Task | Exception
         try:
-            task = self._task = self._read_task()
-            self.load = model, task.chosen.context or DEFAULT_CONTEXT
-            self.alone = self.alone or shares_state(task.scenario)
+            scenario, variant = context.scenario(claim.scenario_hash), context.variant(claim.variant_hash)
+            task = Task(scenario, model, variant, context.overrides(claim.sweep_id), claim.seed, claim.probe_step)
+            self._task, self.load = task, (model, task.chosen.context or DEFAULT_CONTEXT)
+            self.alone = self.alone or shares_state(scenario)
         except Exception as error:
             self._task = error  # `run` raises it, where it ends only this trial
 
-    def _read_task(self) -> Task:
-        claim, context = self.claim, self._context
-        scenario, variant = context.scenario(claim.scenario_hash), context.variant(claim.variant_hash)
-        overrides = context.overrides(claim.sweep_id)
-        return Task(scenario, self.model, variant, overrides, claim.seed, claim.probe_step, self.company)
+    def share_server(self, jobs: int) -> None:
+        super().share_server(jobs)
+        if isinstance(self._task, Task):
+            self._task.clock.allow(min(jobs, _MOST_TIME_LIMITS))
 
-    def stop(self) -> None:
-        """Hand the trial back if the model is still at it. One that has ended is still recorded."""
-        self._stopping = True
-        self._stop_model()
-
-    def _stop_model(self) -> None:
-        if self._until_stopped and not self._until_stopped.expired():
-            self._until_stopped.reschedule(0)
-
-    async def run(self, on_server_free: Callable[[Transcript], None]) -> Attempted:
-        """Never cancel it, but call `stop`. `on_server_free` is called early where the next trial need not wait."""
-        heartbeat = asyncio.create_task(self._heartbeat())
-        try:
-            if isinstance(self._task, Exception):
-                raise self._task
-            return await self._attempt(self._task, on_server_free)
-        except UnavailableError:
-            await self._hand_back()
-            raise
-        except Exception as error:
-            log.debug("A trial failed outside its loop and its checks.", exc_info=True)
-            verdict = Verdict(Outcome.GRADER_ERROR, f"{describe_bug(error)}.")
-            return await self._write(lambda: self._record(None, verdict))
-        finally:
-            heartbeat.cancel()
-
-    async def _attempt(self, task: Task, on_server_free: Callable[[Transcript], None]) -> Attempted:
+    async def _work(self, on_server_free: Callable[[Transcript], None]) -> Attempted:
+        if isinstance(task := self._task, Exception):
+            raise task
         with self._context.guard(self.claim, task):
-            started = self._context.freezes.mark()
-            transcript = await self._converse(task)
-            frozen = self._context.freezes.longest_since(started)
+            transcript = await self._unless_stopped(lambda: self._converse(task))
         if transcript is None:
-            await self._hand_back()  # which changes nothing if the lease was lost
-            return Attempted(self.claim, "stale")
-        if self.claim.crowded_tokens:
-            transcript.observations[TOKENS_BEFORE] = self.claim.crowded_tokens
+            return await self._hand_back()
         if not outside_fault(transcript):  # else the server may need a rest, or a check
             on_server_free(transcript)
-        result = await self._write(lambda: self._store_and_grade(task, transcript, frozen))
+        result = await self._write(lambda: self._store_and_grade(task, transcript))
         if isinstance(result, Attempted):
             return result
         # The trial's own server failed it.
         self._context.health.suspect(self.model, transcript.settings.context)
         retry = result.retry or not await self._context.health.serves(self.model)  # another worker may still have it
-        return await self._write(lambda: self._conclude(transcript, result, frozen, retry=retry))
+        return await self._write(lambda: self._conclude(transcript, result, retry=retry))
 
-    async def _converse(self, task: Task) -> Transcript | None:
-        """None when it was stopped."""
-        try:
-            with suppress(TimeoutError):
-                async with asyncio.timeout(None) as self._until_stopped:
-                    return None if self._stopping else await self._context.agent.run(task)
-            return None
-        finally:
-            self._until_stopped = None
+    async def _end_after_bug(self, error: Exception) -> Attempted:
+        return await self._write(lambda: self._record(None, Verdict(Outcome.GRADER_ERROR, f"{describe_bug(error)}.")))
 
-    def _store_and_grade(self, task: Task, transcript: Transcript, frozen: float) -> Attempted | Verdict:
+    async def _converse(self, task: Task) -> Transcript:
+        watch, freezes = self._context.watch, self._context.freezes
+        started = freezes.mark()
+        transcript = await self._context.agent.run(task)
+        transcript.slots = self.slots
+        if self.claim.crowded_tokens:
+            transcript.observations[TOKENS_BEFORE] = self.claim.crowded_tokens
+        self._excuse = await examine_server(watch, self.model, transcript, freezes.longest_since(started))
+        self._frozen = freezes.longest_since(started)
+        return transcript
+
+    def _store_and_grade(self, task: Task, transcript: Transcript) -> Attempted | Verdict:
         """Store, grade and record. It stops at a verdict for which the server has to be asked."""
         if not save_transcript(self._engine, self.claim, transcript):
             return Attempted(self.claim, "stale")
         with self._context.guard(self.claim, task):
-            verdict = grade(task.scenario, transcript)
-        self._context.health.pause(pause_asked(transcript) or 0)
+            verdict = grade_with_answers(self._engine, task.scenario, transcript, self.claim.judge)
+        self._context.health.pause(_pause_asked(transcript) or 0)
         if verdict.outcome is Outcome.INFRA_ERROR:
             return verdict
-        return self._conclude(transcript, verdict, frozen, retry=verdict.retry)
+        return self._conclude(transcript, verdict, retry=verdict.retry)
 
-    def _conclude(self, transcript: Transcript, verdict: Verdict, frozen: float, *, retry: bool) -> Attempted:
-        claim, wait = self.claim, wait_in(transcript, verdict)
-        # A long freeze redoes the trial whatever its outcome, so that the redo favours no model.
-        timed_out = verdict.outcome is Outcome.TOO_SLOW or verdict.cut_by == "seconds"
-        if frozen >= self._times.freeze or (timed_out and frozen > transcript.settings.time_limit / 2):
-            self._release("frozen", f"The host stood still for {frozen:.1f} s.")
-            return Attempted(claim, "frozen", transcript, verdict)
-        if crowding := crowding_in(transcript, verdict, self.company.served_seconds):
-            release_crowded(self._engine, claim, self._times, crowding, tokens_written(transcript))
-            return Attempted(claim, "crowded", transcript, verdict)
-        if wait and count_waits(self._engine, claim) < wait.most:
-            self._release("waited", wait.reason)
-            return Attempted(claim, "waited", transcript, verdict)
-        if retry and not wait and claim.failures + 1 < self._times.attempts:
+    def _conclude(self, transcript: Transcript, verdict: Verdict, *, retry: bool) -> Attempted:
+        was_busy = verdict.outcome is Outcome.INFRA_ERROR and _pause_asked(transcript) is not None
+        if excuse := self._why_run_again(transcript, verdict, was_busy=was_busy):
+            if excuse.ending == "crowded":
+                release_crowded(self._engine, self.claim, self._times, excuse.reason, tokens_written(transcript))
+            else:
+                self._release(excuse.ending, excuse.reason)
+            return Attempted(self.claim, excuse.ending, transcript, verdict)
+        if retry and not was_busy and self.claim.failures + 1 < self._times.attempts:
             self._release("infra_error", verdict.reason)
-            return Attempted(claim, "retry", transcript, verdict)
+            return Attempted(self.claim, "retry", transcript, verdict)
         return self._record(transcript, verdict)
 
+    def _why_run_again(self, transcript: Transcript, verdict: Verdict, *, was_busy: bool) -> Excuse | None:
+        """These spend no attempt."""
+        if self._frozen >= self._times.freeze:  # whatever its outcome, so that the second try favours no model
+            return Excuse("frozen", f"The host stood still for {self._frozen:.1f} s.")
+        if reason := why_crowded(transcript, verdict):
+            return Excuse("crowded", reason)
+        excuse = Excuse("waited", verdict.reason) if was_busy else self._excuse
+        if not (excuse and (was_busy or excuse.covers(verdict))):
+            return None
+        most = MAX_WAITS if was_busy else MAX_DOUBTFUL_WAITS
+        return None if excuse.ending == "waited" and count_waits(self._engine, self.claim) >= most else excuse
+
     def _record(self, transcript: Transcript | None, verdict: Verdict) -> Attempted:
-        written = record(self._engine, self.claim, transcript, verdict)
+        written = record(self._engine, self.claim, transcript, verdict, steer)
+        catch_up(self._engine, self.claim.trial_id, verdict, self.claim.judge)
         return Attempted(self.claim, "recorded" if written else "stale", transcript, verdict)
 
-    def _release(self, ending: AttemptEnding, detail: str | None = None) -> None:
-        release(self._engine, self.claim, self._times, ending, detail)
 
-    async def _hand_back(self) -> None:
-        with suppress(UnavailableError):  # then the lease runs out instead
-            await self._context.in_turn(lambda: self._release("handed_back"))
-
-    async def _write(self, write: Callable[[], T]) -> T:
-        return await self._context.through_outage(write, gives_up=lambda: self._stopping)
-
-    async def _heartbeat(self) -> None:
-        while True:
-            await asyncio.sleep(self._times.lease / 8)
-            with suppress(UnavailableError):  # the trial goes on, and its result waits for the database
-                if not await asyncio.to_thread(queue.renew, self._engine, self.claim, self._times):
-                    self._stop_model()
-                    return
+def _pause_asked(transcript: Transcript) -> float | None:
+    """In seconds, where the trial ended on a server that was busy or loading. It may be 0."""
+    fault = outside_fault(transcript)
+    return fault.retry_after if fault else None

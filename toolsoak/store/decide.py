@@ -8,13 +8,12 @@ from toolsoak.stats.sequential import decide
 from toolsoak.store.clock import now
 from toolsoak.store.steer import steer
 from toolsoak.store.sweeps import IS_SEARCH, QUEUED, withdraw
-from toolsoak.store.tables import cells, counting, sweeps, trials, unjudged
+from toolsoak.store.tables import cells, counting, sweeps, trials
 
 _YEAR = 365 * 86_400.0
 
 _REPETITIONS = (
-    sa.select(*trials.c["repetition", "scored", "passed", "judge"], unjudged.c.trial_id.is_not(None).label("waits"))
-    .outerjoin_from(trials, unjudged)
+    sa.select(*trials.c["repetition", "scored", "passed", "judge"], trials.c.judge_state.is_not(None).label("waits"))
     .where(trials.c.cell_id == sa.bindparam("cell"), trials.c.repetition <= sa.bindparam("last"), trials.c.scored)
     .order_by(trials.c.repetition)
 )

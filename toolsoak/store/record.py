@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
@@ -10,12 +11,19 @@ import sqlalchemy as sa
 from toolsoak.outcome import GRADER_VERSION, Outcome, Verdict
 from toolsoak.store.clock import now
 from toolsoak.store.database import insert_missing
-from toolsoak.store.decide import decide_cell
+from toolsoak.store.questions import link_questions
 from toolsoak.store.queue import Claim
 from toolsoak.store.sweeps import QUEUED, close_finished, lock_sweep
-from toolsoak.store.tables import attempts, identities, steps, transcripts, trials, unjudged, wrong_arguments
+from toolsoak.store.tables import attempts, identities, steps, transcripts, trials, wrong_arguments
 from toolsoak.text import excerpt, printable, printable_json, shortened
 from toolsoak.transcript import Identity, Transcript
+
+Steer = Callable[[sa.Connection, int, int | None], None]
+"""Told of a sweep with a stop rule and its cell whose results have changed, or of no cell when the sweep is resumed.
+
+It runs in the same transaction, under the sweep's lock, and may queue and withdraw trials.
+"""
+TO_JUDGE = {"judge_state": "queued", "failures": 0, "lease_until": None, "not_before": None}
 
 # Far past anything real, and small enough that sums over a whole database fit in 64 bits.
 _MAX_TOKENS = 2**31
@@ -66,14 +74,14 @@ def save_transcript(engine: sa.Engine, claim: Claim, transcript: Transcript) -> 
         return connection.execute(_ADD_TRANSCRIPT, attempt | {"text": document}).first() is not None
 
 
-def record(engine: sa.Engine, claim: Claim, transcript: Transcript | None, verdict: Verdict) -> bool:
+def record(engine: sa.Engine, claim: Claim, transcript: Transcript | None, verdict: Verdict, steer: Steer) -> bool:
     """False, with nothing written, when the trial is no longer this attempt's. So it is safe to call again."""
     columns, calls = verdict_columns(verdict), []
     if transcript:
         columns, calls = result_columns(transcript, verdict) | _measures(transcript), _steps(claim.trial_id, transcript)
         columns["identity_hash"] = transcript.identity and _save_identity(engine, transcript.identity)
     with engine.begin() as connection:
-        if claim.decide:
+        if claim.steered:
             lock_sweep(connection, claim.sweep_id)
         finished = connection.execute(_FINISH, {"trial": claim.trial_id, "nth": claim.attempt, **columns}).first()
         if finished is None:
@@ -82,14 +90,16 @@ def record(engine: sa.Engine, claim: Claim, transcript: Transcript | None, verdi
             connection.execute(_ADD_STEPS, calls)
         if verdict.argument_errors:
             connection.execute(wrong_arguments.insert(), wrong_argument_rows(claim.trial_id, verdict))
+        if verdict.asked:
+            link_questions(connection, {claim.trial_id: verdict})
         if verdict.outcome is Outcome.INFRA_ERROR:
             end_attempt(connection, claim.trial_id, claim.attempt, "infra_error", verdict.reason)
         else:
             end_attempt(connection, claim.trial_id, claim.attempt, "finished")
         if claim.judge and verdict.outcome is Outcome.PASS:
-            connection.execute(unjudged.insert().values(trial_id=claim.trial_id, sweep_id=claim.sweep_id, due=now()))
-        if claim.decide:
-            decide_cell(connection, claim.cell_id, claim.decide)
+            connection.execute(trials.update().where(trials.c.id == claim.trial_id).values(TO_JUDGE))
+        if claim.steered:
+            steer(connection, claim.sweep_id, claim.cell_id)
         more = connection.scalar(_MORE_IN_LANE, {"lane": finished.lane_id})
     if not more:
         close_finished(engine)
@@ -114,6 +124,7 @@ def verdict_columns(verdict: Verdict) -> dict[str, Any]:
         "first_bad_step": verdict.first_bad_step,
         "calls_right": verdict.calls_right,
         "judge": verdict.judge,
+        "decided_by": verdict.decided_by,
     }
 
 

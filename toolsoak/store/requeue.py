@@ -1,4 +1,4 @@
-"""Putting trials back: after a failed attempt, a lost worker, or a stopped sweep."""
+"""Putting jobs back: after a failed attempt, a lost worker, or a stopped sweep."""
 
 from typing import Any, Literal
 
@@ -6,42 +6,36 @@ import sqlalchemy as sa
 
 from toolsoak.outcome import ERRORS, Outcome, Verdict
 from toolsoak.store.clock import now
-from toolsoak.store.decide import decide_cell
-from toolsoak.store.judging import queue_unjudged
+from toolsoak.store.judging import NOT_QUEUED, queue_unjudged
 from toolsoak.store.nights import ACCEPTED
-from toolsoak.store.queue import DEFAULT_TIMES, Claim, QueueTimes
-from toolsoak.store.record import end_attempt, verdict_columns
-from toolsoak.store.steer import steer
-from toolsoak.store.sweeps import IS_SEARCH, RUNNING, close_finished, expire, lock_sweep, of_sweep
+from toolsoak.store.queue import DEFAULT_TIMES, Claim, JobKind, QueueTimes
+from toolsoak.store.record import Steer, end_attempt, verdict_columns
+from toolsoak.store.sweeps import IS_SEARCH, QUEUED, RUNNING, STEERED, close_finished, expire, lock_sweep, of_sweep
 from toolsoak.store.tables import attempts, cells, steps, sweeps, transcripts, trials, wrong_arguments
 from toolsoak.text import plural
 
 AttemptEnding = Literal["infra_error", "lost", "handed_back", "frozen", "waited", "crowded"]
-"""How an attempt that is put back ended. Only the first two count against the trial's retries."""
+"""How an attempt that is put back ended. Only the first two count against the job's retries."""
 
 _COLUMNS = trials.c.keys()
 _RESULT = _COLUMNS[_COLUMNS.index("finished_at") :]
-_HELD = (
-    sa.select(*trials.c["id", "attempt", "failures", "cell_id", "worker"], cells.c.sweep_id, sweeps.c.decide)
-    .select_from(trials.join(cells).join(sweeps))
-    .where(RUNNING)
-)
 
 
 def release(
     engine: sa.Engine, claim: Claim, times: QueueTimes, ending: AttemptEnding, detail: str | None = None
 ) -> bool:
-    """Put a claimed trial back. False means that it was no longer this attempt's."""
-    mine = sa.and_(trials.c.id == claim.trial_id, trials.c.attempt == claim.attempt)
-    return _release(engine, mine, times, ending, detail) == 1
+    """Put a claimed job back, which must have an attempt left. False means that it was no longer this attempt's."""
+    with engine.begin() as connection:
+        return _put_back(
+            connection, claim.kind, claim.held, _requeued(claim.kind, claim.failures, times, ending), ending, detail
+        )
 
 
 def release_crowded(engine: sa.Engine, claim: Claim, times: QueueTimes, why: str, tokens: int) -> None:
     """Put it back to be run alone, by whoever claims it next."""
-    mine = trials.update().where(trials.c.id == claim.trial_id, trials.c.attempt == claim.attempt, RUNNING)
+    changes = _requeued(claim.kind, claim.failures, times, "crowded") | {"crowded_tokens": min(tokens, 2**31 - 1)}
     with engine.begin() as connection:
-        connection.execute(mine.values(crowded_tokens=min(tokens, 2**31 - 1)))
-    release(engine, claim, times, "crowded", why)
+        _put_back(connection, claim.kind, claim.held, changes, "crowded", why)
 
 
 def count_waits(engine: sa.Engine, claim: Claim) -> int:
@@ -53,42 +47,50 @@ def count_waits(engine: sa.Engine, claim: Claim) -> int:
         return connection.scalar(sa.select(sa.func.count()).where(mine, since, attempts.c.ending == "waited")) or 0
 
 
-def release_worker(engine: sa.Engine, name: str, ending: AttemptEnding, times: QueueTimes = DEFAULT_TIMES) -> int:
-    """Put back whatever runs under that worker's name, without waiting for the leases."""
+def release_worker(
+    engine: sa.Engine, name: str, ending: AttemptEnding, steer: Steer, times: QueueTimes = DEFAULT_TIMES
+) -> int:
+    """Put back the trials that run under that worker's name, without waiting for the leases."""
     detail = "The worker died." if ending == "lost" else None
-    return _release(engine, trials.c.worker == name, times, ending, detail)
+    return _take_back(engine, JobKind.TRIAL, trials.c.worker == name, times, steer, ending, detail)
 
 
-def reconcile(engine: sa.Engine, times: QueueTimes = DEFAULT_TIMES) -> None:
+def reconcile(engine: sa.Engine, steer: Steer, times: QueueTimes = DEFAULT_TIMES) -> None:
     """Put expired leases back, expire overdue sweeps, and stamp finished ones. Any number of processes may."""
-    _release(engine, trials.c.lease_until < now(), times, "lost", "The lease ran out: the worker died or was cut off.")
+    why = "The lease ran out: the worker died or was cut off."
+    for kind in JobKind:
+        _take_back(engine, kind, trials.c.lease_until < now(), times, steer, "lost", why)
     expire(engine)
     close_finished(engine)
 
 
-def requeue(engine: sa.Engine, sweep_id: int, *, retry_errors: bool = False, take_over: bool = False) -> None:
+def requeue(
+    engine: sa.Engine, sweep_id: int, steer: Steer, *, retry_errors: bool = False, take_over: bool = False
+) -> None:
     """Reopen a sweep with all that it is missing. `take_over` also takes running trials from their holders."""
     if take_over:
-        _release(engine, of_sweep(sweep_id), DEFAULT_TIMES, "handed_back", "The sweep was resumed by another process.")
+        why = "The sweep was resumed by another process."
+        _take_back(engine, JobKind.TRIAL, of_sweep(sweep_id), DEFAULT_TIMES, steer, "handed_back", why)
     # A decided cell is complete, and filling its gaps would change the sequence that was judged.
-    undecided = trials.c.cell_id.in_(
+    unsettled = trials.c.cell_id.in_(
         sa.select(cells.c.id).where(cells.c.sweep_id == sweep_id, cells.c.decision.is_(None))
     )
     afresh = {"state": "queued", "failures": 0, "not_before": None}
     with engine.begin() as connection:
         lock_sweep(connection, sweep_id)
-        is_search = connection.scalar(sa.select(IS_SEARCH).where(sweeps.c.id == sweep_id))
+        is_search, steered = connection.execute(sa.select(IS_SEARCH, STEERED).where(sweeps.c.id == sweep_id)).one()
         missing = trials.c.state.in_(["queued", "cancelled", "expired", *([] if is_search else ["unneeded"])])
-        count = connection.execute(trials.update().where(undecided, missing).values(afresh)).rowcount
+        connection.execute(trials.update().where(unsettled, missing).values(afresh))
         if retry_errors:
-            errors = sa.and_(undecided, trials.c.outcome.in_([error.value for error in ERRORS]))
+            errors = sa.and_(unsettled, trials.c.outcome.in_([error.value for error in ERRORS]))
             for table in (transcripts, steps, wrong_arguments):
                 connection.execute(table.delete().where(table.c.trial_id.in_(sa.select(trials.c.id).where(errors))))
             blank = dict.fromkeys(_RESULT)
-            count += connection.execute(trials.update().where(errors).values(blank | afresh)).rowcount
-        if is_search:
-            count = steer(connection, sweep_id)
-        if count + queue_unjudged(connection, sweep_id, retry_errors=retry_errors):
+            connection.execute(trials.update().where(errors).values(blank | afresh))
+        if steered:
+            steer(connection, sweep_id, None)
+        to_judge = queue_unjudged(connection, sweep_id, retry_errors=retry_errors)
+        if to_judge or connection.scalar(sa.select(sa.exists().where(of_sweep(sweep_id), QUEUED | RUNNING))):
             future_deadline = sa.case((sweeps.c.expires_at > now(), sweeps.c.expires_at))
             reopened = {"finished_at": None, "cancelled_at": None, "served_at": now(), "expires_at": future_deadline}
             # It may end otherwise than it did, so it is announced and judged again.
@@ -97,35 +99,63 @@ def requeue(engine: sa.Engine, sweep_id: int, *, retry_errors: bool = False, tak
     close_finished(engine)
 
 
-def _release(
-    engine: sa.Engine, which: sa.ColumnElement[bool], times: QueueTimes, ending: AttemptEnding, why: str | None
+def _take_back(
+    engine: sa.Engine,
+    kind: JobKind,
+    which: sa.ColumnElement[bool],
+    times: QueueTimes,
+    steer: Steer,
+    ending: AttemptEnding,
+    why: str | None,
 ) -> int:
+    """Take running jobs from their holders, and count them. One whose attempts are used up is given up."""
+    running = sa.select(kind.attempt.label("attempt"), *trials.c["id", "failures", "cell_id", "worker"])
+    running = running.add_columns(cells.c.sweep_id, STEERED.label("steered"))
     with engine.connect() as connection:
-        held = connection.execute(_HELD.where(which)).all()
-    released = 0
-    for trial in held:
+        jobs = connection.execute(running.select_from(trials.join(cells).join(sweeps)).where(kind.running, which)).all()
+    count = 0
+    for job in jobs:
+        spent = ending == "lost" and job.failures + 1 >= times.attempts
+        changes = _given_up(kind, job) if spent else _requeued(kind, job.failures, times, ending)
+        # `which` is asked again, since a heartbeat may have renewed the lease meanwhile.
+        still_held = sa.and_(which, trials.c.id == job.id, kind.attempt == job.attempt, kind.running)
         with engine.begin() as connection:
-            if trial.decide:
-                lock_sweep(connection, trial.sweep_id)
-            # `which` is asked again, since a heartbeat may have renewed the lease meanwhile.
-            update = trials.update().where(which, trials.c.id == trial.id, trials.c.attempt == trial.attempt, RUNNING)
-            changes = _after(trial, times, ending)
-            if connection.execute(update.values(changes)).rowcount:
-                released += 1
-                end_attempt(connection, trial.id, trial.attempt, ending, why)
-                if ending != "lost":  # a worker that died while grading leaves its transcript for `regrade`
-                    connection.execute(transcripts.delete().where(transcripts.c.trial_id == trial.id))
-                if trial.decide and changes["state"] == "finished":
-                    decide_cell(connection, trial.cell_id, trial.decide)
-    return released
+            if steers := spent and job.steered:
+                lock_sweep(connection, job.sweep_id)
+            if _put_back(connection, kind, still_held, changes, ending, why):
+                count += 1
+                if steers:
+                    steer(connection, job.sweep_id, job.cell_id)
+    return count
 
 
-def _after(trial: sa.Row[*tuple[Any, ...]], times: QueueTimes, ending: AttemptEnding) -> dict[str, Any]:
-    changes: dict[str, Any] = {"state": "queued", "lease_until": None}
-    if ending in ("handed_back", "frozen", "waited", "crowded"):
-        return changes
-    changes["failures"] = failures = trial.failures + 1
-    if failures < times.attempts:
-        return changes | {"not_before": now(times.backoff * 2.0**trial.failures)}
-    reason = f"{plural(failures, 'attempt')} failed; in the last, worker {trial.worker} died or was cut off."
-    return changes | verdict_columns(Verdict(Outcome.INFRA_ERROR, reason)) | {"state": "finished", "finished_at": now()}
+def _put_back(
+    connection: sa.Connection,
+    kind: JobKind,
+    held: sa.ColumnElement[bool],
+    changes: dict[str, Any],
+    ending: AttemptEnding,
+    why: str | None,
+) -> bool:
+    job = connection.execute(trials.update().where(held).values(changes).returning(*trials.c["id", "attempt"])).first()
+    if job and kind is JobKind.TRIAL:
+        end_attempt(connection, job.id, job.attempt, ending, why)
+        if ending != "lost":  # a worker that died while grading leaves its transcript for `regrade`
+            connection.execute(transcripts.delete().where(transcripts.c.trial_id == job.id))
+    return job is not None
+
+
+def _requeued(kind: JobKind, failures: int, times: QueueTimes, ending: AttemptEnding) -> dict[str, Any]:
+    changes: dict[str, Any] = {kind.state.name: "queued", "lease_until": None}
+    if ending in ("infra_error", "lost"):
+        changes |= {"failures": failures + 1, "not_before": now(times.backoff * 2.0**failures)}
+    return changes
+
+
+def _given_up(kind: JobKind, job: sa.Row[*tuple[Any, ...]]) -> dict[str, Any]:
+    failed = f"{plural(job.failures + 1, 'attempt')} failed; in the last,"
+    if kind is JobKind.JUDGING:
+        return NOT_QUEUED | {"judge_error": f"{failed} the worker died or was cut off."}
+    verdict = Verdict(Outcome.INFRA_ERROR, f"{failed} worker {job.worker} died or was cut off.")
+    ended = {"state": "finished", "finished_at": now(), "lease_until": None, "failures": job.failures + 1}
+    return verdict_columns(verdict) | ended

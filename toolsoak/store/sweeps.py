@@ -10,12 +10,16 @@ import sqlalchemy as sa
 from toolsoak.errors import NotFoundError
 from toolsoak.mistake import closest
 from toolsoak.store.clock import now
-from toolsoak.store.tables import attempts, cells, lanes, schedules, sweeps, trials, unjudged
+from toolsoak.store.tables import attempts, cells, lanes, schedules, sweeps, trials
 from toolsoak.text import excerpt, printable
 
 # Spelled out, since a planner cannot match a bound parameter to a partial index.
 QUEUED = trials.c.state == sa.literal_column("'queued'")
 RUNNING = trials.c.state == sa.literal_column("'running'")
+JUDGE_QUEUED = trials.c.judge_state == sa.literal_column("'queued'")
+JUDGE_RUNNING = trials.c.judge_state == sa.literal_column("'running'")
+STEERED = sweeps.c.decide.is_not(None)
+"""A result may change which trials it still needs."""
 OPEN = sweeps.c.finished_at.is_(None)
 IS_SEARCH = sweeps.c.spec["search"].as_string().is_not(None)
 IN_A_SERIES = sa.and_(sweeps.c.spec["probe"].as_boolean().is_not(True), ~IS_SEARCH)
@@ -81,9 +85,9 @@ class Progress:
 
 
 _NEWEST_FIRST = sa.select(*(sweeps.c[field.name] for field in fields(Sweep))).order_by(sweeps.c.id.desc())
+_IN_ORDER = [trials.c.prefix, trials.c.id]
 _SPENT = sa.select(sweeps.c.id).where(
     OPEN,
-    ~sa.exists().where(unjudged.c.sweep_id == sweeps.c.id),
     *(
         ~sa.exists().where(
             lanes.c.sweep_id == sweeps.c.id,
@@ -96,7 +100,7 @@ _SPENT = sa.select(sweeps.c.id).where(
             .scalar_subquery()
             .is_not(None),
         )
-        for state, order in ((QUEUED, [trials.c.prefix, trials.c.id]), (RUNNING, []))
+        for state, order in ((QUEUED, _IN_ORDER), (RUNNING, []), (JUDGE_QUEUED, _IN_ORDER), (JUDGE_RUNNING, []))
     ),
 )
 _OVERDUE = sa.select(sweeps.c.id).where(OPEN, sweeps.c.expires_at <= now())

@@ -166,6 +166,8 @@ trials = Table(
     Column("crowded_tokens", Integer),  # its output when it was put back to be run alone
     Column("lane_id", Id),  # this and `prefix` repeat the cell's, so that one index gives the claim's order
     Column("prefix", Integer),
+    Column("judge_state", Text),  # queued or running while a finished trial waits for its sweep's judge
+    Column("judge_attempt", Integer, nullable=False, server_default="0"),
     Column("not_before", Moment),
     Column("lease_until", Moment),
     Column("worker", Text),
@@ -203,6 +205,8 @@ trials = Table(
     sa.CheckConstraint("(state = 'finished') = (outcome IS NOT NULL)", "outcome"),
     _partial_index("ix_trials_queued", "lane_id", "prefix", "id", where="state = 'queued'"),
     _partial_index("ix_trials_running", "lane_id", where="state = 'running'"),
+    _partial_index("ix_trials_judge_queued", "lane_id", "prefix", "id", where="judge_state = 'queued'"),
+    _partial_index("ix_trials_judge_running", "lane_id", where="judge_state = 'running'"),
     _partial_index("ix_trials_outcome", "outcome", "id", where="outcome IS NOT NULL"),
 )
 
@@ -211,17 +215,6 @@ transcripts = Table(
     metadata,
     Column("trial_id", ForeignKey("trials.id"), primary_key=True),
     Column("document", Text, nullable=False),
-)
-
-# The passes that wait for their sweep's judge.
-unjudged = Table(
-    "unjudged",
-    metadata,
-    Column("trial_id", ForeignKey("trials.id"), primary_key=True),
-    Column("sweep_id", ForeignKey("sweeps.id"), nullable=False, index=True),
-    Column("due", Moment, nullable=False),  # the end of a lease or of a back-off
-    Column("tries", Integer, nullable=False, server_default="0"),
-    Column("server", Text, index=True),  # the one that the judge holds while it reads this pass
 )
 
 questions = Table(

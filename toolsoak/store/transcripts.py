@@ -17,16 +17,7 @@ from toolsoak.store.questions import link_questions
 from toolsoak.store.record import result_columns, wrong_argument_rows
 from toolsoak.store.scenarios import load_scenario, save_scenarios
 from toolsoak.store.sweeps import lock_sweep
-from toolsoak.store.tables import (
-    attempts,
-    cells,
-    sweeps,
-    transcripts,
-    trial_questions,
-    trials,
-    unjudged,
-    wrong_arguments,
-)
+from toolsoak.store.tables import attempts, cells, sweeps, transcripts, trial_questions, trials, wrong_arguments
 from toolsoak.text import excerpt
 from toolsoak.transcript import Transcript
 
@@ -186,5 +177,5 @@ def write_results(connection: sa.Connection, results: Sequence[NewResult]) -> No
         if wrong := [row for each in verdicts.items() for row in wrong_argument_rows(*each)]:
             connection.execute(wrong_arguments.insert(), wrong)
         link_questions(connection, verdicts)
-        read = sa.select(trials.c.id).where(these, sa.or_(trials.c.judge.is_not(None), ~trials.c.passed))
-        connection.execute(unjudged.delete().where(unjudged.c.trial_id.in_(read)))
+        read = sa.or_(trials.c.judge.is_not(None), ~trials.c.passed)
+        connection.execute(trials.update().where(these, read).values(judge_state=None))

@@ -9,17 +9,16 @@ from contextlib import aclosing
 
 import sqlalchemy as sa
 
-from toolsoak.judge.batches import Judged
+from toolsoak.runner.job import Attempted
 from toolsoak.runner.runner import Runner
 from toolsoak.runner.slots import SlotCount
-from toolsoak.runner.trial import Attempted
+from toolsoak.servers.models import OpenServer
 from toolsoak.servers.names import canonical
 from toolsoak.servers.protocol import FaultError
-from toolsoak.store.judging import count_unjudged
+from toolsoak.store.judging import waiting_for_judge
 from toolsoak.store.queue import Claimant, QueueTimes, model_in_use
 from toolsoak.store.sweeps import Sweep, close_finished
 from toolsoak.store.tallies import tallies
-from toolsoak.sweep.servers import OpenServer
 from toolsoak.text import printable
 
 log = logging.getLogger(__name__)
@@ -40,7 +39,7 @@ async def run_here(
     gpu: str | None = None,
     times: QueueTimes = LOCAL_TIMES,
     slots: SlotCount = 1,
-    on_attempt: Callable[[Attempted | Judged], None] = lambda attempted: None,
+    on_attempt: Callable[[Attempted], None] = lambda attempted: None,
 ) -> None:
     """Return when the sweep has nothing left there. A server that stays down raises FaultError, and loses nothing."""
     server = where.server
@@ -61,7 +60,7 @@ async def run_here(
                 continue
             if attempted:
                 on_attempt(attempted)
-                if isinstance(attempted, Attempted) and attempted.verdict and attempted.verdict.outcome.scored:
+                if attempted.transcript and attempted.verdict and attempted.verdict.outcome.scored:
                     setbacks = 0
             elif not has_work(engine, sweep, where.name, where.models):
                 close_finished(engine)
@@ -79,7 +78,7 @@ def has_work(engine: sa.Engine, sweep: Sweep, target: str | None, models: Contai
     """Trials on that target, of those models if any are given, or passes for the judge."""
     lanes = (lane for lane in tallies(engine, sweep.id) if lane.left and lane.target == target)
     trials = any(models is None or canonical(lane.model) in models for lane in lanes)
-    return trials or count_unjudged(engine, sweep.id) > 0
+    return trials or waiting_for_judge(engine, sweep.id)[0] > 0
 
 
 async def _wait_or_give_up(error: FaultError, setbacks: int, runner: Runner) -> None:

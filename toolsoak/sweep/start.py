@@ -9,10 +9,11 @@ import sqlalchemy as sa
 
 from toolsoak.errors import InputError, UnavailableError
 from toolsoak.fleet.hardware import gpu_behind
-from toolsoak.judge.batches import Judged
 from toolsoak.judge.connect import judge_on, open_judge
-from toolsoak.runner.trial import Attempted
+from toolsoak.runner.job import Attempted
+from toolsoak.runner.steering import steer
 from toolsoak.scenario.model import Scenario
+from toolsoak.servers.models import OpenServer, choose_models, find_models, model_warnings, no_such_model
 from toolsoak.servers.names import canonical
 from toolsoak.servers.protocol import Server
 from toolsoak.store.clock import current_time
@@ -27,9 +28,9 @@ from toolsoak.sweep import servers
 from toolsoak.sweep.deadline import next_occurrence, parse_until
 from toolsoak.sweep.failed_start import starting
 from toolsoak.sweep.local import has_work, run_here
-from toolsoak.sweep.plan import Plan, check_size, plan_sweep
+from toolsoak.sweep.plan import Plan, Target, check_size, plan_sweep
 from toolsoak.sweep.search_plan import Listings, Question, plan_search, with_limits
-from toolsoak.sweep.servers import Address, OpenServer, Placement
+from toolsoak.sweep.servers import Address, Placement
 from toolsoak.sweep.spec import SweepSpec
 from toolsoak.sweep.submit import checked_broker, wake_workers, write_sweep
 from toolsoak.text import plural
@@ -76,20 +77,18 @@ class LocalRun:
             await _require_judge(spec, opened)
         ignored = ["`on` applies only under `toolsoak submit`. This sweep runs here."] if spec.on else []
         present = [model for model in plan.spec.models if model not in absent]
-        warn(plan.warnings + servers.model_warnings(present, opened, model_map) + ignored)
+        warn(plan.warnings + model_warnings(present, opened, model_map) + ignored)
         stored = replace(self._placement, addresses=[Address(each.name, each.server.url) for each in opened])
         sweep = write_sweep(
             self.engine, plan, server=self.urls[0], for_resume=stored.to_stored(), expires_at=expires_at
         )
         for model in absent:
-            cause = str(servers.no_such_model(model, opened))
+            cause = str(no_such_model(model, opened))
             warn([f"{cause} Its cells fail, and the others run."])
             fail_model(self.engine, sweep.id, model, cause)
         return sweep, plan
 
-    async def finish(
-        self, sweep: Sweep, on_attempt: Callable[[Attempted | Judged], None] = lambda attempted: None
-    ) -> None:
+    async def finish(self, sweep: Sweep, on_attempt: Callable[[Attempted], None] = lambda attempted: None) -> None:
         """Run what is queued, on one server after the other, since they may share a GPU.
 
         A server that stays down raises UnavailableError once the others are done, and loses nothing.
@@ -105,9 +104,7 @@ class LocalRun:
         if search_of(sweep) and progress(self.engine, sweep.id).left:  # it has moved to another server, or a lost model
             await self.finish(sweep, on_attempt)
 
-    async def _finish_on(
-        self, address: Address, sweep: Sweep, on_attempt: Callable[[Attempted | Judged], None]
-    ) -> None:
+    async def _finish_on(self, address: Address, sweep: Sweep, on_attempt: Callable[[Attempted], None]) -> None:
         needed = [lane.model for lane in tallies(self.engine, sweep.id) if lane.left and lane.target == address.name]
         search = search_of(sweep)
         entrants = [each.model for each in search.entrants if each.target == address.name] if search else []
@@ -115,9 +112,9 @@ class LocalRun:
             opened = await self._open(address, entrants or needed)
             missing = [model for model in needed if canonical(model) not in opened.models]
             if missing and (search or missing == needed):
-                raise servers.no_such_model(missing[0], [opened])
+                raise no_such_model(missing[0], [opened])
             for model in missing:
-                fail_model(self.engine, sweep.id, model, str(servers.no_such_model(model, [opened])), address.name)
+                fail_model(self.engine, sweep.id, model, str(no_such_model(model, [opened])), address.name)
             gpu, slots = gpu_behind(opened.server.url), self._placement.slots_on(address)
             await run_here(self.engine, opened, sweep, gpu=gpu, slots=slots, on_attempt=on_attempt)
 
@@ -126,20 +123,20 @@ class LocalRun:
             server = await servers.connect_to(address, alone=len(self._placement.addresses) == 1)
             self._closing.push_async_callback(server.aclose)
             self._connected[address.name] = server
-        return await servers.find_models(address.name, self._connected[address.name], models, self._placement.model_map)
+        return await find_models(address.name, self._connected[address.name], models, self._placement.model_map)
 
 
 async def _plan(
     spec: SweepSpec, scenarios: Sequence[Scenario], opened: Sequence[OpenServer], question: Question | None
 ) -> tuple[Plan, list[str]]:
     """With the models that no server has. They get cells too, but a search has no answer without them."""
-    models, absent = servers.choose_models(spec.models, opened)
+    models, absent = choose_models(spec.models, opened)
     here = spec.model_copy(update={"models": models, "on": []})
-    targets = [replace(each.target, models=[*each.models, *map(canonical, absent)]) for each in opened]
+    targets = [Target(each.name, each.server.backend, [*each.models, *map(canonical, absent)]) for each in opened]
     if not question:
         return plan_sweep(here, scenarios, targets), absent
     if absent:
-        raise servers.no_such_model(absent[0], opened)
+        raise no_such_model(absent[0], opened)
     return plan_search(here, scenarios, question, targets, await _listings(opened)), []
 
 
@@ -193,6 +190,6 @@ def reopen(
     broker_url = None if sweep.server else checked_broker(None)
     if repetitions:
         add_repetitions(engine, sweep.id, repetitions)
-    requeue(engine, sweep.id, retry_errors=retry_errors, take_over=bool(sweep.server))
+    requeue(engine, sweep.id, steer, retry_errors=retry_errors, take_over=bool(sweep.server))
     if not sweep.server:
         wake_workers(engine, broker_url)

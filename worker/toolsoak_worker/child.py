@@ -7,10 +7,9 @@ from contextlib import AbstractContextManager, suppress
 
 from toolsoak.agent.agent import Task
 from toolsoak.errors import UnavailableError
-from toolsoak.judge.batches import Judged
 from toolsoak.outcome import Outcome
+from toolsoak.runner.job import Attempted
 from toolsoak.runner.runner import Runner
-from toolsoak.runner.trial import Attempted
 from toolsoak.scenario.limits import resolve_settings
 from toolsoak.servers.connect import connect
 from toolsoak.servers.http_server import PING_SECONDS
@@ -97,10 +96,7 @@ class Child:
             self._tell(attempted)
         return attempted is not None
 
-    def _tell(self, attempted: Attempted | Judged) -> None:
-        if isinstance(attempted, Judged):
-            log.info("%s", attempted)
-            return
+    def _tell(self, attempted: Attempted) -> None:
         log.info("%s", describe(attempted))
         if attempted.verdict and attempted.verdict.outcome is Outcome.INFRA_ERROR:
             # Said now, because a server that hangs takes minutes to fail the check that comes next.
@@ -120,8 +116,8 @@ class Child:
 
     def _exchange_row(self) -> Worker | None:
         row = self._registration.read()
-        if row and self._runner and row.slots != self._runner.sharing.slots:
-            self._registration.update(slots=self._runner.sharing.slots)
+        if row and self._runner and row.slots != self._runner.slots.count:
+            self._registration.update(slots=self._runner.slots.count)
         return row
 
     async def _runner_for(self, row: Worker) -> Runner:
@@ -145,7 +141,7 @@ class Child:
         self._report(None)
         limit = resolve_settings(task.scenario, task.chosen, None).time_limit
         # Beside the model's time come that of the tools, and that of a first reply which is asked for again.
-        return self._alarm.limit(lambda: LOAD_SECONDS + 2 * PING_SECONDS + (2 * task.company.time_limits + 1) * limit)
+        return self._alarm.limit(lambda: LOAD_SECONDS + 2 * PING_SECONDS + (2 * task.clock.limits + 1) * limit)
 
     def _report(self, problem: str | None) -> bool:
         """Whether that is news."""

@@ -8,6 +8,7 @@ import time
 import sqlalchemy as sa
 
 from toolsoak.errors import ToolsoakError
+from toolsoak.runner.steering import steer
 from toolsoak.store.requeue import release_worker
 from toolsoak.store.workers import ALIVE_SECONDS, STARTING, Registration, Worker, find_worker
 from toolsoak_worker.log import log
@@ -28,7 +29,7 @@ def enrol(engine: sa.Engine, options: Options) -> Registration:
     )
     if not taken:
         raise ToolsoakError(f"A worker named {options.name} is already running. Stop it, or choose another --name.")
-    release_worker(engine, options.name, "lost", options.times)
+    release_worker(engine, options.name, "lost", steer, options.times)
     return registration
 
 

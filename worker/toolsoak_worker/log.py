@@ -6,7 +6,8 @@ from contextlib import contextmanager
 
 from toolsoak.errors import UnavailableError
 from toolsoak.outcome import Outcome
-from toolsoak.runner.trial import Attempted
+from toolsoak.runner.job import Attempted
+from toolsoak.store.queue import JobKind
 from toolsoak.text import excerpt, printable, redact
 
 log = logging.getLogger("toolsoak.worker")
@@ -59,6 +60,8 @@ def log_bug(error: BaseException) -> None:
 def describe(attempted: Attempted) -> str:
     """The one line that each attempt gets."""
     claim, transcript, verdict = attempted.claim, attempted.transcript, attempted.verdict
+    if claim.kind is JobKind.JUDGING:
+        return attempted.judgement
     attempt = f" attempt {claim.attempt}" if claim.attempt > 1 else ""
     cell = f"sweep {claim.sweep_id}, {claim.model}, {claim.scenario}, {claim.variant}, #{claim.repetition}"
     if attempted.ending == "frozen":

@@ -10,6 +10,7 @@ from typing import Protocol
 from toolsoak.config import Config
 from toolsoak.errors import ToolsoakError, UnavailableError
 from toolsoak.fleet.tickets import check_broker
+from toolsoak.runner.steering import steer
 from toolsoak.servers.link import parse_url
 from toolsoak.store.database import open_database, shown_url
 from toolsoak.store.requeue import release_worker
@@ -106,7 +107,7 @@ class _Life:
     def _leave(self) -> None:
         try:
             if self._registration.heartbeat():
-                release_worker(self._registration.engine, self._options.name, "handed_back", self._options.times)
+                release_worker(self._registration.engine, self._options.name, "handed_back", steer, self._options.times)
                 self._registration.sign_off()
         except UnavailableError as error:
             log.warning("Any running trial returns when its lease runs out. %s", error)

@@ -10,12 +10,13 @@ from contextlib import suppress
 from functools import partial
 
 from toolsoak.errors import ToolsoakError, UnavailableError
+from toolsoak.fleet.obstacles import record_obstacles
 from toolsoak.fleet.tickets import Tickets, wake
 from toolsoak.nightly.schedule import fire_due
 from toolsoak.nightly.webhook import notify_finished
+from toolsoak.runner.steering import steer
 from toolsoak.store.requeue import reconcile
 from toolsoak.store.workers import Registration
-from toolsoak.sweep.status import record_obstacles
 from toolsoak_worker.log import Outage, log
 from toolsoak_worker.models import Puller, Survey
 from toolsoak_worker.options import Options
@@ -36,7 +37,7 @@ class Ticks:
         chores: list[Callable[[], object]] = [
             self._heartbeat,
             Survey(self._registration, self._options),
-            lambda: reconcile(engine, self._options.times),
+            lambda: reconcile(engine, steer, self._options.times),
             self._fire_schedules,
             lambda: record_obstacles(engine),
             lambda: notify_finished(engine),
