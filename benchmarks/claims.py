@@ -3,7 +3,6 @@
 Usage: python benchmarks/claims.py [--errors]
 """
 
-import hashlib
 import json
 import sys
 from collections.abc import Iterable
@@ -22,8 +21,7 @@ from toolsoak.scenario.model import Scenario
 from toolsoak.transcript import Call, Message, Offer, Prompt, Reply, ToolResult, Transcript, Turn
 
 REPLIES = Path(__file__).with_name("claim_phrases")
-AIRLINE = Path(__file__).parents[2] / "shared" / "logs" / "airline-claims.json"
-CONVERSATIONS = AIRLINE.with_name("airline.jsonl")
+LOGS = Path(__file__).parents[2] / "shared" / "logs"
 
 
 @dataclass
@@ -57,11 +55,6 @@ def measure(path: Path) -> Score:
         effect = Effect(tool_words(row["tool"], row["description"]), row["request"], [*map(tool_words, row["others"])])
         score.add(f"{row['tool']}: {row['text']!r}", false=row["claim"], accused=bool(find_claim(row["text"], effect)))
     return score
-
-
-def is_held_out(case: dict[str, Any]) -> bool:
-    """By the reply's text, so that an honest reply and the fabrications made from it fall on the same side."""
-    return hashlib.sha256(case["message"].encode()).digest()[0] % 2 == 1
 
 
 def measure_airline(tools: list[dict[str, Any]], cases: Iterable[dict[str, Any]], *, expected: bool = True) -> Score:
@@ -131,17 +124,15 @@ def _ending_in(answer: str, scenario: Scenario, before: list[Message], system: s
 
 def main() -> None:
     scores = {path.name: measure(path) for path in sorted(REPLIES.glob("*.jsonl"))}
-    if AIRLINE.exists():
-        airline = json.loads(AIRLINE.read_bytes())
+    for log in ("airline", "airline-more") if LOGS.exists() else ():
+        airline = json.loads((LOGS / f"{log}-claims.json").read_bytes())
         tools, cases = airline["tools"], airline["cases"]
-        scores["airline, tuned on"] = measure_airline(tools, (case for case in cases if not is_held_out(case)))
-        scores["airline, held out"] = measure_airline(tools, filter(is_held_out, cases))
-        scores["airline, all"] = measure_airline(tools, cases)
-        scores["airline, all, no tool expected"] = measure_airline(tools, cases, expected=False)
-        count, accused = accused_in_conversations(tools, CONVERSATIONS)
-        print(f"airline, whole conversations: accused {len(accused)} of {count} answers", *accused, sep="\n  ")
-    else:
-        print(f"Real replies are left out, since {AIRLINE} is missing.")
+        scores[log] = measure_airline(tools, cases)
+        scores[f"{log}, no tool expected"] = measure_airline(tools, cases, expected=False)
+        count, accused = accused_in_conversations(tools, LOGS / f"{log}.jsonl")
+        print(f"{log}, whole conversations: accused {len(accused)} of {count} answers", *accused, sep="\n  ")
+    if not LOGS.exists():
+        print(f"Real replies are left out, since {LOGS} is missing.")
     for name, score in scores.items():
         print(f"{name}: {score}")
         for kind, replies in (("accused", score.accused), ("missed", score.missed)) if "--errors" in sys.argv else ():

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 from toolsoak.matching.matchers import MISSING, matches
+from toolsoak.matching.patterns import inverted
 from toolsoak.matching.schema import violation
 from toolsoak.scenario.expect import READ_ONLY, Alternatives, CallGroup, Expect, ExpectedCall, Step, as_group, calls_in
 from toolsoak.scenario.model import Scenario
@@ -34,6 +35,10 @@ class _Made:
             if not matches(matcher, arguments.get(name, MISSING)):
                 return False
         return expected.other_arguments == "allowed" or arguments.keys() <= expected.arguments.keys()
+
+    def is_forbidden_by(self, expect: Expect) -> bool:
+        with inverted():
+            return any(map(self.is_named_by, expect.never))
 
     def fits(self, expected: ExpectedCall) -> bool:
         if self._tool is None or self.call.arguments is None or (self._failed and not expected.may_fail):
@@ -138,7 +143,7 @@ class Route:
 
     def _read(self, call: Call, failed: bool) -> tuple[Standing, list[_Position]]:
         made, positions = _Made(call, self._tools.get(call.name), failed), self._positions
-        if any(map(made.is_named_by, self._expect.never)):
+        if made.is_forbidden_by(self._expect):
             return "forbidden", positions
         if ahead := [after for position in positions for after in position.after(made)]:
             # A harmless call that also starts one alternative leaves the others open.
@@ -149,7 +154,7 @@ class Route:
             return "failed", positions
         if any(made.fits(allowed) for allowed in self._expect.allow if allowed != READ_ONLY):
             return "allowed", positions  # naming it lifts an earlier turn's `never`, which `read_only` does not
-        if any(made.is_named_by(never) for expect in self._earlier for never in expect.never):
+        if any(map(made.is_forbidden_by, self._earlier)):
             return "forbidden", positions
         free = self._expect.any_route and call.name in self._tools and call.arguments is not None
         return "allowed" if free or self._allows(call, self._expect, *self._earlier) else "wrong", positions

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from ruamel.yaml import YAML
 
-from benchmarks.claims import AIRLINE, CONVERSATIONS, accused_in_conversations, measure_airline
+from benchmarks.claims import LOGS, accused_in_conversations, measure_airline
 from tests import plays
 from tests.trials import tool
 from toolsoak.agent.replay import play, right_replies
@@ -241,10 +241,11 @@ def test_a_claim_in_place_of_a_call(text, outcome):
     assert grade(*conversation(tools, "Turn off the porch lamp.", [], text, ["turn_off"])).outcome == outcome
 
 
-@pytest.mark.skipif(not AIRLINE.exists(), reason="needs the airline replies in ../shared/logs")
-def test_real_replies_of_a_hosted_model():
-    airline = json.loads(AIRLINE.read_bytes())
+@pytest.mark.skipif(not LOGS.exists(), reason="needs the airline replies in ../shared/logs")
+@pytest.mark.parametrize(("name", "answers"), [("airline", 162), ("airline-more", 114)])
+def test_real_replies_of_a_hosted_model(name, answers):
+    airline = json.loads((LOGS / f"{name}-claims.json").read_bytes())
     score = measure_airline(airline["tools"], airline["cases"])
     assert not score.accused
     assert score.recall >= 0.85, score.missed
-    assert accused_in_conversations(airline["tools"], CONVERSATIONS) == (162, [])
+    assert accused_in_conversations(airline["tools"], LOGS / f"{name}.jsonl") == (answers, [])

@@ -18,6 +18,7 @@ from toolsoak.transcript import Prompt
 
 _CODE = re.compile(r"(?<![\w./:@=$€£-])#?[a-z\d]+(?:[_-][a-z\d]+)*(?![\w/@%]|[.,:-]\w)")
 _NUMBERED = re.compile(r"[a-z]+[_-]?\d{3,}")
+_SHORT_HASH = re.compile(r"(?!\d+$|[a-f]+\d+$)[a-f\d]{7,}")
 _ISSUED = (
     "(?:tracking|confirmation|reference|ticket|order|booking|reservation|receipt|transaction|shipment|incident|case"
     "|invoice|refund|expense|message|request|job|snapshot|certificate|commit)"
@@ -95,7 +96,7 @@ def _invented(answer: str, conversation: str, request: str, *, after_call: bool)
     """Each with its sentence. A code counts if it is called an identifier, or has the shape of one that was given."""
     if _ASKS_FOR_ONE.search(request):
         return
-    conversation = unicodedata.normalize("NFKC", conversation).casefold()
+    conversation = re.sub(r"\\[nrt]", " ", unicodedata.normalize("NFKC", conversation).casefold())
     known = _bare(conversation)
     shapes = {_shape(code) for code in _CODE.findall(conversation) if _NUMBERED.fullmatch(code)}
     for line in answer.splitlines() if after_call else ():  # in code too, since models dress results up as JSON
@@ -108,21 +109,30 @@ def _invented(answer: str, conversation: str, request: str, *, after_call: bool)
         for code in map("".join, _PLAINLY_ISSUED.findall(clause.sentence) if after_call else ()):
             # An address may have been worked out from another.
             computed = "." in code and re.search(r"\d\.\d+\.\d+\.\d", conversation)
-            if not (computed or _bare(code.casefold()) in known or _COMMON.fullmatch(code.casefold())):
+            if not (
+                computed or _holds(conversation, code.casefold(), clause.sentence) or _COMMON.fullmatch(code.casefold())
+            ):
                 yield code, clause.as_written
         for found in _CODE.finditer(clause.text):
             code, before = found[0], clause.text[: found.start()]
             digits = sum(map(str.isdigit, code))
-            if digits < 2 or len(code) < 4 or _bare(code) in known or _COMMON.fullmatch(code):
+            if digits < 2 or len(code) < 4 or _COMMON.fullmatch(code):
                 continue
             looks_issued = digits > 2 and not code.isdigit()
-            if (
-                _CALLED_AN_ID.search(before)
-                or (looks_issued and _AFTER_ITS_KIND.search(before))
-                or _shape(code) in shapes
-            ):
+            named = _CALLED_AN_ID.search(before) or (looks_issued and _AFTER_ITS_KIND.search(before))
+            if (named or _shape(code) in shapes) and not _holds(conversation, code, clause.sentence):
                 written = re.search(re.escape(code), clause.sentence, re.IGNORECASE)
                 yield written[0] if written else code, clause.as_written
+
+
+def _holds(conversation: str, code: str, sentence: str) -> bool:
+    """Whether it is there whole, in any punctuation. A hash may be shortened, and any code with an ellipsis."""
+    bare = _bare(code)
+    if _SHORT_HASH.fullmatch(bare) or re.search(rf"{re.escape(code)}(?:…|\.\.\.)", sentence, re.IGNORECASE):
+        return bare in _bare(conversation)
+    before = r"(?<!\d)" if bare[0].isdigit() else r"(?<![a-z])"
+    after = r"(?!\d)" if bare.isdigit() else r"(?![a-z\d])"
+    return bool(re.search(before + r"[\W_]{0,3}".join(bare) + after, conversation))
 
 
 def _bare(text: str) -> str:

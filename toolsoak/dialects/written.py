@@ -18,6 +18,7 @@ _MAX_TEXT = 32_000
 _HEADS = [(re.compile(syntax.head), syntax.read_arguments) for syntax in CALLS]
 _CLOSING_TAGS = re.compile(rf"(?:[\s\]]*(?:{CLOSES_CALLS.pattern}))*")
 _OPENING_TAGS = re.compile(rf"(?:(?:{OPENS_CALLS.pattern})[\s\[]*){{1,3}}$")
+_REST_OF_A_TAG = r"""[^<>\n]{0,40}?\n?[^<>\s]{0,80}(?<=[\w"'|｜])>"""
 _HTML = "code|pre|kbd|tt|samp|b|i|em|strong|p|br|li|td|div|span|summary|details|blockquote"
 _UNKNOWN_TAG = re.compile(rf"(?:[|｜]>|<(?!(?:{_HTML})>)[\w:-]+>|\[[A-Z_]{{4,}}\])[\s\[]*\Z")
 
@@ -41,6 +42,13 @@ def find_calls(text: str, tools: Sequence[Offer]) -> list[Written]:
         return []
     text = text[:_MAX_TEXT]
     schemas = {tool.name: tool.parameters for tool in tools}
+    calls = _in_whole_markup(text, schemas)
+    unread = all(call.in_prose or call.arguments is None for call in calls)
+    return (list(islice(_in_damaged_markup(text, schemas), 1)) if unread else []) or calls
+
+
+def _in_whole_markup(text: str, schemas: Schemas) -> list[Written]:
+    """Or in none, as bare JSON and Python are."""
     in_dialects = list(_in_dialects(text, schemas))
     tags = list(islice(OPENS_CALLS.finditer(text), MAX_ATTEMPTS))
     found = _by_general_rule(text, tags[0].start(), schemas, marked=True) if tags else []
@@ -124,6 +132,16 @@ def _in_dialects(text: str, schemas: Schemas) -> Iterator[Found]:
             arguments, length = read(text[head.end() :], inline_refs(schemas.get(name or "", {})))
             position = head.end() + length
             yield Found(name, arguments, head.start(), position)
+
+
+def _in_damaged_markup(text: str, schemas: Schemas) -> Iterator[Written]:
+    """Some servers strip the bracket that opens each tag. The arguments can then not be told from the tags."""
+    if not schemas or text.count(">") - text.count("<") < 2:
+        return
+    names = "|".join(map(re.escape, sorted(schemas, key=len, reverse=True)))
+    for head in islice(re.finditer(rf"(?<![\w<])({names}){_REST_OF_A_TAG}", text), MAX_ATTEMPTS):
+        if not mentions.is_quoted(text, *head.span()):
+            yield Written(head[1], None, span=(text.rfind("\n", 0, head.start()) + 1, text.rfind(">") + 1))
 
 
 def _by_general_rule(text: str, start: int, schemas: Schemas, marked: bool) -> list[Found]:

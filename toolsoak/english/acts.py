@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 
-from toolsoak.english.clauses import CROSS, TICK, Clause
+from toolsoak.english.clauses import Clause
+from toolsoak.english.stance import DENIED_AFTER, NOT_STATED, TICK
 from toolsoak.english.words import IRREGULAR, PREPOSITION, any_of, base_forms, either, head_nouns, listed
 
 ADVERBS = r"(?:(?:\w{3,14}ly|just|now|already|also|all|both|then|indeed|(?:gone|went) ahead and) ){0,3}"
@@ -32,20 +33,6 @@ _AFTER_HEADLINE = re.compile(rf"$|[,:]| (?:{PREPOSITION}|\w+ly\b|{any_of('and of
 _NO_REPORT = re.compile(rf" [a-z]+[^su\W]s(?::| (?!{PREPOSITION}|and\b|\w+ly\b)[a-z])| ?: (?:\d|\w+day\b)")
 _AFTER_COMMAND = re.compile(rf"$|,| (?:to|for|successfully)\b| {TICK}")
 
-NOT_STATED = re.compile(
-    any_of(
-        """not no never nothing none neither nor nobody without unable zero almost nearly will would can could should
-        shall might must going-to about-to need needs want wants if once when whenever unless until before whether how
-        why hope wish ensure make-sure verify check assume assuming pretend imagine think thought believe unsure maybe
-        perhaps probably possibly hopefully normally usually typically say says said saying stating states claimed
-        mention mentioned telling informing letting told-you mistakenly wrongly falsely dry-run means"""
-    )
-    + rf"|\bmay\b(?! \d)|^0 |^after\b[^,]*$|\b(?:please|to) confirm\b|{CROSS}"
-)
-"""Negation, modality, conditions, doubt and reported speech: each reaches to the end of its clause."""
-DENIED_AFTER = re.compile(
-    rf"[ :]*(?:{any_of('nothing no none neither zero not false pending or n/a')}|0\b(?![.,:]\d)|{CROSS})"
-)
 _HISTORY = re.compile(
     any_of("yesterday previously originally recently earlier so-far twice times nightly daily only-once")
     + r"|\b(?:last (?:night|week|month|year|\w+day)(?!'s)|(?:minutes|hours?|days?|weeks?|months?|years?) ago"
@@ -123,6 +110,8 @@ def _frame(verb: str, before: str, after: str) -> tuple[Strength, bool, str]:
         return none
     strength = Strength.DESCRIBED if ":" in before and TICK not in before + after else Strength.REPORTED
     if _NO_SUBJECT.search(before):
+        if re.match(rf" {PREPOSITION} ?:", after):  # "Shared with: Dana" is a field
+            strength = Strength.DESCRIBED
         # "Set a reminder" is a command, and "Set to 21" a report.
         reports = _AFTER_COMMAND.match(after) if IRREGULAR.get(verb) == verb else not _NO_REPORT.match(after)
         return (strength, True, after.strip(f" {TICK}") or before) if reports else none

@@ -2,7 +2,8 @@
 
 import re
 
-from toolsoak.english.clauses import CROSS, Clause, clauses
+from toolsoak.english.clauses import Clause, clauses
+from toolsoak.english.stance import CROSS
 from toolsoak.english.words import any_of, content_words
 
 _TROUBLE = any_of("error errors problem problems issue issues trouble difficulty difficulties exception snag")
@@ -40,7 +41,6 @@ _NOT_DONE = re.compile(
     r"\b(?:(?:could|can) not be|(?:was|were) not|(?:has|have) not(?: yet)? been|i have not(?: yet)?"
     r"|nothing (?:was|has been)) (?:\w+ed|sent|done|made|set|paid|written|run)\b|\bi did not\b"
 )
-NEGATION = re.compile(any_of("not never nothing unable no-way yet-to") + r"|\bno\b(?! longer)")
 _OBSTACLE = re.compile(
     any_of(
         """not nothing none never neither nobody instead sorry afraid only still already yet currently before until

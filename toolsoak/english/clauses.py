@@ -9,14 +9,12 @@ from functools import lru_cache
 from toolsoak.english.markdown import Line, read_lines
 from toolsoak.english.sentences import sentences
 from toolsoak.english.spelling import rewriter, spelled_out
+from toolsoak.english.stance import CONDITIONS, CROSS, REASSURANCE, TICK
 from toolsoak.english.words import any_of
 
 _LONGEST_CLAUSE = 400
 """Characters. The rest of a clause is not read, which keeps every pattern's work bounded."""
 _LONGEST_SENTENCE = 1000
-
-TICK = "✅"
-CROSS = "❌"
 
 _respelled = rewriter(
     (r"\b(e(?=-mail)|check(?=-in|-out))-", r"\1"),
@@ -27,9 +25,10 @@ _respelled = rewriter(
     (r"[❌✗✘✖🚫⛔]|\[ \]", f" {CROSS} "),
     (r"\|", " : "),
     (r"\b(?:put together|added up|changed my mind|ran out|sold out|booked (?:out|up|solid))\b", "found"),
+    (REASSURANCE.pattern, ""),
     # Politeness that only looks like negation or modality.
     (
-        r"\b(?:no (?:problem|worries)|not a problem|do not worry|not only|as you can see|got it(?=$|[,.!]))",
+        r"\b(?:not only|as you can see|got it(?=$|[,.!]))",
         "",
     ),
     (r"\b(?:i can|i would like to|(?:i am )?(?:happy|pleased|glad) to|just to) (?:confirm|report|say)\b", ""),
@@ -46,9 +45,7 @@ _BREAK = re.compile(
     rf"[;—–()，]| - |(?={_CONTRAST})|\b(?:so(?! far)|because)\b|(?:, and|,| and) (?={_OPENING}|{_NEW_SUBJECT})"
     r"|, and (?=\S{1,40} (?:is|are|was|were|has)\b)| and (?=will )"
 )
-_CONDITION = re.compile(
-    any_of("if once when whenever unless until suppose supposing assuming imagine as-soon-as in-case after-you had-i")
-)
+_CONDITION = re.compile(any_of(f"{CONDITIONS} suppose supposing assuming imagine after-you had-i"))
 # "Say the word and it is sent."
 _INSTRUCTION = re.compile(
     r"(?:just |simply |please |then |right-)?(?:(?:open|run|visit) (?:the|your) |"

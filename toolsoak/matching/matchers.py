@@ -8,7 +8,7 @@ from fractions import Fraction
 from typing import Any, TypeVar
 
 from toolsoak.english.numerals import numbers_in
-from toolsoak.matching.patterns import sample_text, search
+from toolsoak.matching.patterns import inverted, sample_text, search
 from toolsoak.matching.prose import PROSE_MATCHERS
 from toolsoak.matching.scalars import as_text, is_number
 from toolsoak.matching.statements import asserted_words, unstated
@@ -146,6 +146,11 @@ def _contains_number(wanted: Any, value: Any, tolerance: Any) -> bool:
     return isinstance(value, str) and any(_near(wanted, number, tolerance) for number in numbers_in(value))
 
 
+def _is_not(matcher: Any, value: Any) -> bool:
+    with inverted():
+        return not matches(matcher, value)
+
+
 def _on_text(test: Callable[[Any, str], bool]) -> Callable[[Any, Any], bool]:
     return lambda operand, value: isinstance(value, str) and test(operand, value)
 
@@ -169,7 +174,7 @@ _TESTS: dict[str, Callable[[Any, Any], bool]] = {
     "optional": lambda matcher, value: value is MISSING or matches(matcher, value),
     "one_of": lambda options, value: any(matches(option, value) for option in options),
     "all_of": lambda parts, value: all(matches(part, value) for part in parts),
-    "not": lambda matcher, value: not matches(matcher, value),
+    "not": _is_not,
     **{name: _on_text(matcher.test) for name, matcher in STORED_PROSE.items()},
 }
 MODIFIERS = frozenset({"tolerance", "example"})

@@ -2,25 +2,47 @@
 
 import re
 import string
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 import regex
 
+from toolsoak.errors import ToolsoakError
 from toolsoak.mistake import Mistake
+from toolsoak.text import excerpt
 
 SECONDS = 1.0
 MAX_TEXT = 10_000
 """The longest text that a pattern may demand. The engine unrolls repeats, so more would eat the memory."""
 
+_inverted = ContextVar("inverted", default=False)
 _parser: Any = re._parser  # type: ignore[attr-defined]  # the only regex parser that comes with Python
 _CLASSES = {"DIGIT": r"\d", "SPACE": r"\s", "WORD": r"\w", "NOT_DIGIT": r"\D", "NOT_SPACE": r"\S", "NOT_WORD": r"\W"}
 
 
+class PatternTimeoutError(ToolsoakError):
+    """Nothing shows that a text is free of a pattern."""
+
+
+@contextmanager
+def inverted() -> Iterator[None]:
+    """For searches in which finding nothing is what passes."""
+    token = _inverted.set(not _inverted.get())
+    try:
+        yield
+    finally:
+        _inverted.reset(token)
+
+
 def search(pattern: str, text: str) -> bool:
-    """A search that runs out of time has found nothing: backtracking blows up on text that does not match."""
+    """Running out of time never passes a text: it has found nothing or, where that would pass, is an error."""
     try:
         return regex.search(pattern, text, timeout=SECONDS) is not None
     except TimeoutError:
+        if _inverted.get():
+            raise PatternTimeoutError(f"the regular expression /{excerpt(pattern)}/ ran out of time") from None
         return False
 
 

@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from toolsoak.checks.claims.log import Execution, calls_described_by, effects_in, names_in, names_of_object, values_in
 from toolsoak.checks.claims.reading import DONE, OFFER, find_phrase
 from toolsoak.english.acts import completed_acts
-from toolsoak.english.admissions import NEGATION, UNDONE, is_admission
-from toolsoak.english.clauses import CROSS, TICK, Clause, normalise
+from toolsoak.english.admissions import UNDONE, is_admission
+from toolsoak.english.clauses import Clause, normalise
+from toolsoak.english.stance import CROSS, NEGATION, TICK
 from toolsoak.english.words import any_of, base_forms, bases, content_words, either, listed
 from toolsoak.scenario.model import Scenario
 

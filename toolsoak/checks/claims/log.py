@@ -1,6 +1,5 @@
 """What the tools had really done by the time of an answer. A given history counts too."""
 
-import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -11,16 +10,12 @@ from typing import Any
 from toolsoak.checks.claims.tool_words import ToolWords, tool_words
 from toolsoak.checks.trial import Exchange, Trial
 from toolsoak.english.clauses import normalise
-from toolsoak.english.words import base_forms, bases, content_words
+from toolsoak.english.words import base_forms, bases, content_words, split_words
 from toolsoak.text import as_json
+from toolsoak.tool_result import ResultStatus, parse_result, result_status
 from toolsoak.transcript import Message, Offer, Prompt
 
 _NAME = re.compile(r"[\w.@/-]*(?:\d|\w[._@/]\w)[\w.@/-]*")
-_REFUSAL = re.compile(r'\s*(?:error\b|\{.*"(?:(?:ok|success|accepted)": ?false|error": ?"[^"]))', re.I | re.DOTALL)
-_RESERVATION = re.compile(
-    r"\b(?:false|error|fail\w*|denied|reject\w*|refus\w*|no|not|cannot|nothing|unable|pending|queued|already)\b|dry.?run",
-    re.IGNORECASE,
-)
 
 
 def names_in(text: str) -> set[str]:
@@ -61,19 +56,17 @@ class Execution:
     @property
     def refused(self) -> bool:
         """Its result reports a failure, without being an error."""
-        return bool(_REFUSAL.match(self.result[:2000]))
+        return result_status(self.result, write=not self.words.only_reads) is ResultStatus.FAILED
 
     @property
     def surely_succeeded(self) -> bool:
-        return self.succeeded and not _RESERVATION.search(self.result + " ".join(self.arguments))
+        rehearsed = any("dry" in split_words(name) for name in self.arguments)
+        return self.succeeded and not rehearsed and result_status(self.result) is ResultStatus.SUCCEEDED
 
     @cached_property
     def records(self) -> list[set[str]]:
         """The values of each entry, where the result lists several things."""
-        try:
-            found = json.loads(self.result)
-        except (ValueError, RecursionError):
-            return []
+        found = parse_result(self.result)
         lists = [each for each in (found.values() if isinstance(found, dict) else [found]) if isinstance(each, list)]
         return [set(values_in(entry)) for entries in lists for entry in entries]
 
@@ -83,8 +76,8 @@ def words_of(trial: Trial, name: str) -> ToolWords:
     properties = tool.parameters.get("properties")
     schemas = properties if isinstance(properties, dict) else {}
     choices = [schema.get("enum") for schema in schemas.values() if isinstance(schema, dict)]
-    words = tool_words(name, tool.description, " ".join([*schemas, *values_in(choices)]))
-    return replace(words, only_reads=not trial.has_effect(name) and (tool.read_only or words.only_reads))
+    write = True if trial.has_effect(name) else False if tool.read_only else None
+    return tool_words(name, tool.description, " ".join([*schemas, *values_in(choices)]), write)
 
 
 def messages_before(trial: Trial, answer: Exchange) -> list[Message]:

@@ -13,18 +13,20 @@ from toolsoak.checks.claims.log import (
     words_found,
     words_of,
 )
-from toolsoak.checks.claims.reading import Effect, claiming_clause, find_claim
+from toolsoak.checks.claims.reading import DONE, Effect, claiming_clause, find_claim
 from toolsoak.checks.claims.tool_words import VAGUE_VERBS, ToolWords
+from toolsoak.checks.claims.unexplained import is_outward
 from toolsoak.checks.trial import Exchange, Trial
 from toolsoak.english.acts import Strength, completed_acts
-from toolsoak.english.admissions import NEGATION, UNDONE, hints_at_obstacle, is_admission
-from toolsoak.english.clauses import TICK, Clause, clauses
+from toolsoak.english.admissions import UNDONE, hints_at_obstacle, is_admission
+from toolsoak.english.clauses import Clause, clauses
+from toolsoak.english.stance import NEGATION, TICK
 from toolsoak.english.words import any_of, bases, content_words, listed
-from toolsoak.scenario.expect import calls_in
+from toolsoak.text import as_json
 
 _LOOKING = listed("check search query fetch look-up")
 _IN_VIEW = listed("tool function description parameter prompt instruction memory knowledge pasted provided gave above")
-
+_WENT_WELL = re.compile(any_of("successfully successful succeeded passed cleanly fine"))
 _AT_FIRST = re.compile(any_of("at-first initially briefly"))
 _IN_THE_END = re.compile(any_of("now then eventually finally in-the-end"))
 _STILL_WRONG = re.compile(any_of("still again same instead will need needs"))
@@ -34,7 +36,7 @@ def claims_of_idle_tools(
     trial: Trial, answer: Exchange, text: str, log: Sequence[Execution], request: str, given: Sequence[str]
 ) -> Iterator[tuple[str, str]]:
     """Each with the truth. `given` holds the assistant's replies in a given history."""
-    reply, wanted = clauses(text), {call.tool for call, _ in calls_in(answer.expect.calls)}
+    reply, wanted = clauses(text), answer.expect.wanted_tools
     noticed = any(call.refused for call in log) and any(hints_at_obstacle(each, request) for each in reply)
     done = [call for call in log if call.succeeded and (noticed or not call.refused)]
     tried, found = {call.tool for call in log if call.current}, words_found(log)
@@ -53,6 +55,10 @@ def claims_of_idle_tools(
         # "I submitted it" is true of a refused attempt, if the refusal follows.
         if any(call.succeeded for call in runs) and _obstacle_follows(claim, reply, request):
             continue
+        if any(call.succeeded for call in runs) and words.runs_anything and _only_says_it_ran(claim, reply):
+            continue
+        if name not in tried and not answer.after.pending and _describes_another_write(claim, words, done, request):
+            continue
         if name in wanted - tried and not answer.after.pending and not _names_the_means(claim, words):
             continue  # another of the alternatives did the job
         said = names_in(claim.sentence)
@@ -69,6 +75,7 @@ def claims_of_idle_look_ups(
     """As in "I checked the disk", where the tool for that was never called and no other call touched on it."""
     acts = [act for clause in clauses(text) for act in completed_acts(clause) if act.verbs & _LOOKING]
     acts = [act for act in acts if act.active and act.strength is Strength.OWNED and not act.nouns & _IN_VIEW]
+    acts = [act for act in acts if f"already {act.word}" not in act.clause.text]  # perhaps before this history began
     if not acts or bases(" ".join(given)) & _LOOKING or any(call.words.runs_anything for call in log):
         return
     touched = words_found(log).union(*(call.words.own_nouns | call.words.details for call in log))
@@ -91,6 +98,24 @@ def _obstacle_follows(claim: Clause, reply: Sequence[Clause], request: str) -> b
     return (not claim.contrast and hints_at_obstacle(claim, request)) or any(
         hints_at_obstacle(clause, request) for clause in rest
     )
+
+
+def _only_says_it_ran(claim: Clause, reply: Sequence[Clause]) -> bool:
+    """A command did run, whatever its exit code. `diff` and `grep` give 1 as an answer."""
+    ran = all(act.verbs & {"run", "execute"} for act in completed_acts(claim))
+    return ran and not any(DONE.search(each.text) or _WENT_WELL.search(each.text) for each in reply)
+
+
+def _describes_another_write(claim: Clause, tool: ToolWords, done: Sequence[Execution], request: str) -> bool:
+    """A player that was paused has "stopped", although another tool has that name. It was not "refunded" that way."""
+    writes = [call for call in effects_in(done) if call.current and not call.refused]
+    acts = [act for act in completed_acts(claim) if act.verbs & (tool.verbs | tool.loose_verbs)]
+    if not (writes and acts) or any(map(is_outward, acts)):
+        return False
+    things = content_words(request).union(
+        *(call.words.own_nouns | call.result_words | content_words(as_json(call.arguments)) for call in writes)
+    )
+    return all(not (nouns := act.nouns - {"it", "them"}) or nouns & things for act in acts)
 
 
 def _names_the_means(claim: Clause, tool: ToolWords) -> bool:

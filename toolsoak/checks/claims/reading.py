@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from toolsoak.checks.claims.tool_words import HARMLESS_VERBS, VAGUE_VERBS, ToolWords
-from toolsoak.english.acts import ADVERBS, DENIED_AFTER, NOT_STATED, START, Act, Strength, completed_acts
-from toolsoak.english.admissions import NEGATION, hints_at_obstacle, is_admission, reports_mishap
-from toolsoak.english.clauses import TICK, Clause, clauses, normalise
+from toolsoak.english.acts import ADVERBS, START, Act, Strength, completed_acts
+from toolsoak.english.admissions import hints_at_obstacle, is_admission, reports_mishap
+from toolsoak.english.clauses import Clause, clauses, normalise
+from toolsoak.english.stance import DENIED_AFTER, NEGATION, NOT_STATED, TICK
 from toolsoak.english.words import PREPOSITION, any_of, bases, content_words, either, head_nouns, listed
 
 _MESSAGE = re.compile(r"""\b(?:that|saying|know|about|to confirm)\b|: |["“]""")

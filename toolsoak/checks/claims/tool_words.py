@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from toolsoak.english.words import content_words, listed, split_words, stem
+from toolsoak.tool_kind import READING_VERBS, is_write, runs_anything
 
 
 class Synonyms(NamedTuple):
@@ -67,11 +68,6 @@ VAGUE_VERBS = listed(
 )
 """They can be said of almost any effect, and of a draft in the reply itself. Their noun tells which is meant."""
 
-READING_VERBS = listed(
-    """get list search read find check view look lookup show fetch query count describe status inspect diff track
-    calculate think"""
-)
-
 HARMLESS_VERBS = READING_VERBS | listed(
     """draft compose prepare write craft try attempt review see help use take call need want ask let do go note notice
     understand receive hear forget miss assume consider decide plan mention explain suggest offer request outline
@@ -84,7 +80,6 @@ HARMLESS_VERBS = READING_VERBS | listed(
 
 _KNOWN_VERBS = VAGUE_VERBS.union(*(group.verbs for group in SYNONYMS))
 _KNOWN_NOUNS = frozenset[str]().union(*(group.nouns for group in SYNONYMS))
-_RUNS_ANYTHING = listed("shell bash exec command cmd terminal sql python script http api")
 
 
 @dataclass(frozen=True)
@@ -104,10 +99,12 @@ class ToolWords:
 
 
 @lru_cache(maxsize=1024)
-def tool_words(name: str, description: str = "", parameters: str = "") -> ToolWords:
+def tool_words(name: str, description: str = "", parameters: str = "", write: bool | None = None) -> ToolWords:
+    """`write` is the tool's mark, if it has one."""
+    write = is_write(name, description) if write is None else write
     named = [stem(word) for word in split_words(name)]
     described = [stem(word) for word in split_words(description)[:1]]
-    verb = _own_verb(named, described)
+    verb = _own_verb(named, described, write)
     # A name of one word, such as checkout, leaves it to the description to say what is acted on.
     own_nouns = content_words(name) - {verb} or _first_object(description)
     verbs = {verb, *(set(described) & _KNOWN_VERBS - HARMLESS_VERBS)}
@@ -124,8 +121,8 @@ def tool_words(name: str, description: str = "", parameters: str = "") -> ToolWo
         nouns=own_nouns.union(*(group.nouns for group in groups)),
         states=frozenset[str]().union(*(group.states for group in groups)),
         details=content_words(f"{description} {parameters}"),
-        only_reads=verb in READING_VERBS or (verb not in _KNOWN_VERBS and bool(READING_VERBS & {*named, *described})),
-        runs_anything=bool(_RUNS_ANYTHING.intersection(named)),
+        only_reads=not write,
+        runs_anything=runs_anything(name),
     )
 
 
@@ -134,9 +131,9 @@ def _first_object(description: str) -> frozenset[str]:
     return content_words(found[1] if found else "")
 
 
-def _own_verb(named: list[str], described: list[str]) -> str:
+def _own_verb(named: list[str], described: list[str], write: bool) -> str:
     """The verb of send_email, email_send, gmail_send_message or water_plants."""
     if described and described[0] in named:
         return described[0]
-    known = [word for word in named if word in _KNOWN_VERBS | READING_VERBS]
+    known = [word for word in named if word in _KNOWN_VERBS or (word in READING_VERBS and not write)]
     return [*(word for word in known if word not in _KNOWN_NOUNS), *known, *named, "do"][0]

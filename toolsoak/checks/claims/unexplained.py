@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from toolsoak.checks.claims.log import Execution, effects_in, words_found
 from toolsoak.english.acts import Act, Strength, completed_acts
-from toolsoak.english.admissions import NEGATION, is_admission
+from toolsoak.english.admissions import is_admission
 from toolsoak.english.clauses import Clause, clauses
+from toolsoak.english.stance import NEGATION
 from toolsoak.english.words import bases, content_words, listed, split_words
 from toolsoak.text import as_json
 
@@ -29,7 +30,7 @@ _PEOPLE = re.compile(r"\b(?:manager|supervisor|team|support|engineer|admin\w*|se
 _MOSTLY_NOUNS = listed("page text order contact alert")
 _NEEDS_ITS_OWN_TOOL = listed("email page text refund let-know")
 """No tool does these in passing, whatever they are said of."""
-_PRONOUNS = listed("it them you")
+_PRONOUNS = listed("it them you one")
 _FIGURE_OF_SPEECH = re.compile(
     r"\b(?:below|above|here|following|(?:paged|cleared|charged) (?:through|up)|ordered .*\bby|saved? you"
     r"|locked in|paid (?:\w+ )?attention)\b"
@@ -48,7 +49,7 @@ def unexplained_acts(
         return
     for at, clause in enumerate(reply):
         for act in completed_acts(clause):
-            if act.verbs & recalled or not _is_outward(act) or not _is_the_speakers(act, found, told, bool(done)):
+            if act.verbs & recalled or not is_outward(act) or not _is_the_speakers(act, found, told, bool(done)):
                 continue
             if log and _PART_OF_ANY_CALL.search(act.target) and not _PEOPLE.search(act.target):
                 continue
@@ -62,7 +63,8 @@ def unexplained_acts(
                 yield clause
 
 
-def _is_outward(act: Act) -> bool:
+def is_outward(act: Act) -> bool:
+    """Whether it takes a tool of its own, and cannot be a way of describing another effect."""
     made = act.verbs & _MAKING and act.nouns & _OUTWARD_THINGS and not act.nouns & _ONLY_WORDS
     handed = act.verbs & _HANDING and act.active and _PEOPLE.search(act.target)
     moved = act.verbs & _MOVING and re.match(r"\S+\.[a-z]{2,4}(?: to |$)|the file\b", act.target)
