@@ -12,10 +12,11 @@ from toolsoak.store.variants import load_variant
 from toolsoak.sweep.files import load_sweep
 from toolsoak.sweep.plan import Target, plan_sweep
 from toolsoak.sweep.spec import SweepSpec
+from toolsoak.transcript import Offer
 from toolsoak.variants.files import variant_name
 from toolsoak.variants.own import OwnVariant
-from toolsoak.variants.transforms import Stage
 from toolsoak.variants.variant import parse_variant
+from toolsoak.wire.model import Request
 
 
 def own(**keys):
@@ -23,10 +24,8 @@ def own(**keys):
 
 
 def staged(variant, system="Be brief.", **values):
-    stage = Stage(system, scenario().tools, values=values)
-    for transform in variant.transforms:
-        stage = transform.stage(stage)
-    return stage
+    tools = [Offer(name=each.name, description=each.description, parameters={}) for each in scenario().tools]
+    return variant.for_scenario(scenario(), scenario().tools, values).apply(Request("m", system, [], tools))
 
 
 @pytest.fixture

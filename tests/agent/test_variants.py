@@ -1,4 +1,5 @@
 import itertools
+from dataclasses import replace
 
 import pytest
 
@@ -6,10 +7,13 @@ from tests.scripted_server import call
 from tests.trials import CHAIN, GREET, MAIL, PING, document, expected, tool, trial
 from toolsoak.errors import InputError
 from toolsoak.scenario.lint import shared_root
-from toolsoak.scenario.model import Scenario, Tool
+from toolsoak.scenario.model import Scenario
 from toolsoak.settings import Overrides
-from toolsoak.variants.names import distinct_names
+from toolsoak.transcript import Call, Offer, Reply
+from toolsoak.variants.hints import Hints
+from toolsoak.variants.renaming import distinct_names
 from toolsoak.variants.variant import parse_variant
+from toolsoak.wire.model import Message, Request, assistant_message
 
 PING_DB, FIND = call("ping", host="db7"), call("find_host", service="db")
 PHASED = CHAIN | {
@@ -159,7 +163,21 @@ def test_a_setting_that_the_server_lacks_is_never_tested_in_name_only():
 
 def test_derived_names_share_no_root_however_alike_the_tools():
     names = [f"{verb}_{noun}" for verb in ("get", "list", "delete") for noun in ("user", "users", "file", "fileInfo")]
-    renamed = distinct_names([Tool(name=name, description="Does the thing.") for name in names])
+    renamed = distinct_names([Offer(name=name, description="Does the thing.", parameters={}) for name in names], {})
     shown = [renamed.get(name, name) for name in names]
     assert len(set(shown)) == len(names)
     assert not any(shared_root(a, b) for a, b in itertools.combinations(shown, 2))
+
+
+@pytest.mark.parametrize(("called", "delivered"), [("b", "a"), ("c", "b"), ("a", "c"), ("other", "other")])
+def test_a_call_comes_back_as_the_model_wrote_it_with_no_scenario_in_sight(called, delivered):
+    variant = replace(parse_variant("distinct-names"), hints=Hints(aliases={"a": "b", "b": "c"}))
+    asked = Request("m", None, [Message("user", "Go.")], [Offer(name=n, description="", parameters={}) for n in "ab"])
+    reply = variant.restore(Reply(calls=[Call(name=called, arguments={})]), asked, variant.apply(asked))
+    again = variant.apply(replace(asked, messages=[*asked.messages, assistant_message(reply)]))
+    assert (reply.calls[0].name, again.messages[-1].calls[0].name) == (delivered, called)
+
+
+def test_only_the_remedies_that_read_the_route_cannot_be_deployed():
+    names = ("window=4+distinct-names+temperature=0", "direct-result", "phase-tools+directive-prompt")
+    assert [parse_variant(name).deployable for name in names] == [True, False, False]

@@ -28,8 +28,7 @@ def probe_steps(scenario: Scenario, variant: Variant) -> list[int]:
     for group in (group for turn in scenario.user_turns for group in turn.expect.groups):
         steps += range(made + 1, made + 1 + (1 if group.parallel else len(group.any_order)))
         made += len(group.any_order)
-    answers = not any(transform.ends_at_result(scenario) for transform in variant.transforms)
-    return [*steps, made + 1] if answers else steps
+    return steps if variant.ends_at_result(scenario) else [*steps, made + 1]
 
 
 class Probe:

@@ -22,7 +22,7 @@ from toolsoak.store.transcripts import StoredTrial, load_trial
 from toolsoak.store.variants import latest_kept_trial, variant_of_cell
 from toolsoak.text import as_json, excerpt, listed, printable
 from toolsoak.transcript import Transcript
-from toolsoak.variants.transforms import DirectResult
+from toolsoak.variants.by_route import DirectResult
 from toolsoak.variants.variant import Variant
 
 

@@ -7,7 +7,7 @@ from pydantic import ValidationError
 from toolsoak.errors import InputError
 from toolsoak.settings import TYPES, Overrides, dashed
 from toolsoak.text import excerpt
-from toolsoak.variants import transforms
+from toolsoak.variants import by_route, renaming, transforms
 
 BASELINE = "baseline"
 # In the order in which they apply, which is also their order in a joined name.
@@ -15,9 +15,9 @@ REMEDIES: dict[str, transforms.Transform] = {
     "short-descriptions": transforms.ShortDescriptions(),
     "explicit-parameters": transforms.ExplicitParameters(),
     "directive-prompt": transforms.DirectivePrompt(),
-    "direct-result": transforms.DirectResult(),
-    "phase-tools": transforms.PhaseTools(),
-    "distinct-names": transforms.DistinctNames(),
+    "direct-result": by_route.DirectResult(),
+    "phase-tools": by_route.PhaseTools(),
+    "distinct-names": renaming.DistinctNames(),
 }
 _SETTINGS = {dashed(field): field for field in TYPES}
 _VALID = [

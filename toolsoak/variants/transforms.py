@@ -1,19 +1,19 @@
-"""The remedies. Each changes what the model sees, never what counts as right.
+"""The remedies that rewrite a request. Each changes what the model sees, never what counts as right.
 
-To add one, subclass Transform, override the hook that it needs, and list it in `presets.py`.
+To add one, subclass Transform, override `apply`, and list it in `presets.py`.
 """
 
 import re
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from typing import Any
 
 from toolsoak.matching.schema import inline_refs
-from toolsoak.scenario.model import Scenario, Tool
+from toolsoak.scenario.model import Scenario
 from toolsoak.scenario.text_files import fill_known
-from toolsoak.transcript import Turn
-from toolsoak.variants.direct_result import result_can_be_the_answer
-from toolsoak.variants.mentions import rename_mentions
-from toolsoak.variants.names import distinct_names
+from toolsoak.transcript import Offer
+from toolsoak.variants.hints import Hints, hints_of
+from toolsoak.wire.model import Message, Request
 
 _DIRECTIVE = (
     "Act through the tools: when a request needs one, call it by its exact name instead of describing the call. "
@@ -22,44 +22,30 @@ _DIRECTIVE = (
 _FIRST_SENTENCE = re.compile(r".+?(?:(?<!e\.g)(?<!i\.e)(?<!etc)[.!?](?=\s|$)|[。！？]|(?=\n\s*\n)|$)", re.DOTALL)
 
 
-@dataclass(frozen=True)
-class Stage:
-    """What the model is told before the first turn. The tools keep their real names here."""
-
-    system: str | None
-    tools: list[Tool]
-    shown_names: dict[str, str] = field(default_factory=dict)
-    values: dict[str, Any] = field(default_factory=dict)
-    """The scenario's generated values in this repetition."""
-
-    def described(self, descriptions: list[str]) -> "Stage":
-        pairs = zip(self.tools, descriptions, strict=True)
-        return replace(self, tools=[tool.model_copy(update={"description": text}) for tool, text in pairs])
-
-
 class Transform:
+    deployable = True
+    """It needs nothing but the request, so the proxy can do it for an unchanged agent."""
     unchanged = ""
-    """Why it may leave a scenario's stage as it was."""
+    """Why it may leave a scenario's prompt and tools as they were."""
     in_your_loop: str | None = None
     """What an agent's own loop must do to get this change, where a prompt and tools cannot carry it."""
 
-    def stage(self, stage: Stage) -> Stage:
-        return stage
-
-    def history(self, history: list[str | Turn]) -> list[str | Turn]:
-        return history
-
-    def offered(self, scenario: Scenario, calls_made: int) -> list[str] | None:
-        """The real names of the tools on offer now. None is all of them."""
-        return None
-
-    def ends_at_result(self, scenario: Scenario) -> bool:
-        return False
+    def apply(self, request: Request, hints: Hints) -> Request:
+        return request
 
     def no_effect(self, scenario: Scenario) -> str | None:
-        stage = Stage(scenario.system, scenario.tools)
+        tools = [
+            Offer(name=each.name, description=each.description, parameters=each.parameters) for each in scenario.tools
+        ]
+        request = Request("", scenario.system, [], tools)
         # An MCP server's tools are not known before it runs.
-        return None if scenario.mcp or self.stage(stage) != stage else self.unchanged
+        changes = scenario.mcp or self.apply(request, hints_of(scenario, scenario.tools, {})) != request
+        return None if changes else self.unchanged
+
+
+def _described(request: Request, descriptions: Iterable[str]) -> Request:
+    pairs = zip(request.tools, descriptions, strict=True)
+    return replace(request, tools=[tool.model_copy(update={"description": text}) for tool, text in pairs])
 
 
 @dataclass
@@ -72,17 +58,16 @@ class OwnTexts(Transform):
     fill: bool
     unchanged = "its prompt and descriptions are the scenario's already, or name none of its tools"
 
-    def stage(self, stage: Stage) -> Stage:
-        values = stage.values if self.fill else {}
-        system = stage.system if self.system is None else fill_known(self.system, values) or None
+    def apply(self, request: Request, hints: Hints) -> Request:
+        values = hints.values if self.fill else {}
+        system = request.system if self.system is None else fill_known(self.system, values) or None
         if self.suffix:
             system = _followed_by(system, fill_known(self.suffix, values))
-        return replace(stage, system=system, tools=[self._described(tool, values) for tool in stage.tools])
-
-    def _described(self, tool: Tool, values: dict[str, Any]) -> Tool:
-        if (text := self.descriptions.get(tool.name)) in (None, tool.description):
-            return tool
-        return tool.model_copy(update={"description": fill_known(text or "", values), "short_description": None})
+        descriptions = (
+            fill_known(self.descriptions[tool.name], values) if tool.name in self.descriptions else tool.description
+            for tool in request.tools
+        )
+        return _described(replace(request, system=system), descriptions)
 
 
 def _followed_by(system: str | None, text: str) -> str:
@@ -92,8 +77,11 @@ def _followed_by(system: str | None, text: str) -> str:
 class ShortDescriptions(Transform):
     unchanged = "every description is one sentence already"
 
-    def stage(self, stage: Stage) -> Stage:
-        return stage.described([tool.short_description or _first_sentence(tool.description) for tool in stage.tools])
+    def apply(self, request: Request, hints: Hints) -> Request:
+        short = hints.short_descriptions
+        return _described(
+            request, (short.get(tool.name) or _first_sentence(tool.description) for tool in request.tools)
+        )
 
 
 def _first_sentence(text: str) -> str:
@@ -104,11 +92,13 @@ def _first_sentence(text: str) -> str:
 class ExplicitParameters(Transform):
     unchanged = "it offers no tools"
 
-    def stage(self, stage: Stage) -> Stage:
-        return stage.described([f"{tool.description.strip()} {_parameters(tool)}".strip() for tool in stage.tools])
+    def apply(self, request: Request, hints: Hints) -> Request:
+        return _described(
+            request, (f"{tool.description.strip()} {_parameters(tool)}".strip() for tool in request.tools)
+        )
 
 
-def _parameters(tool: Tool) -> str:
+def _parameters(tool: Offer) -> str:
     schema = inline_refs(tool.parameters)
     required = schema.get("required", [])
     listed = [
@@ -130,51 +120,8 @@ def _type(schema: Any) -> str:
 
 
 class DirectivePrompt(Transform):
-    def stage(self, stage: Stage) -> Stage:
-        return replace(stage, system=_followed_by(stage.system, _DIRECTIVE))
-
-
-class DistinctNames(Transform):
-    unchanged = "no tool has an alias, and no two names share a root"
-
-    def stage(self, stage: Stage) -> Stage:
-        names = distinct_names(stage.tools)
-        stage = stage.described([rename_mentions(tool.description, names) for tool in stage.tools])
-        return replace(stage, system=stage.system and rename_mentions(stage.system, names), shown_names=names)
-
-
-class DirectResult(Transform):
-    in_your_loop = "Show the tool's result to the user as the answer, and do not send it back to the model."
-
-    def ends_at_result(self, scenario: Scenario) -> bool:
-        return self.no_effect(scenario) is None
-
-    def no_effect(self, scenario: Scenario) -> str | None:
-        if scenario.first_reply_only:
-            return "it ends at the first reply already"
-        if scenario.followups or len(scenario.expect.groups) > 1:
-            return "it has more than one round of calls"
-        if not scenario.expect.groups:
-            return "it expects no call"
-        return None if result_can_be_the_answer(scenario) else "the tool's result cannot pass the answer's check"
-
-
-class PhaseTools(Transform):
-    in_your_loop = "Offer only the current phase's tools in each request, as the scenario's `phases` list them."
-
-    def offered(self, scenario: Scenario, calls_made: int) -> list[str] | None:
-        for phase in scenario.phases:
-            calls_made -= phase.calls
-            if calls_made < 0:
-                return phase.tools
-        return scenario.phases[-1].tools if scenario.phases else None
-
-    def no_effect(self, scenario: Scenario) -> str | None:
-        if not scenario.phases:
-            return "it declares no phases"
-        names = {tool.name for tool in scenario.tools}
-        narrows = scenario.mcp or any(set(phase.tools) != names for phase in scenario.phases)
-        return None if narrows else "each of its phases offers every tool"
+    def apply(self, request: Request, hints: Hints) -> Request:
+        return replace(request, system=_followed_by(request.system, _DIRECTIVE))
 
 
 @dataclass
@@ -187,10 +134,17 @@ class Window(Transform):
             "with their results. Keep the system prompt and the user's messages."
         )
 
-    def history(self, history: list[str | Turn]) -> list[str | Turn]:
-        groups = [place for place, item in enumerate(history) if isinstance(item, Turn) and item.reply.calls]
-        dropped = set(groups[: -self.size])
-        return [item for place, item in enumerate(history) if place not in dropped]
+    def apply(self, request: Request, hints: Hints) -> Request:
+        excess = sum(bool(message.calls) for message in request.messages) - self.size
+        kept: list[Message] = []
+        dropping = False
+        for message in request.messages:
+            if message.role != "tool":
+                dropping = bool(message.calls) and excess > 0
+                excess -= dropping
+            if not dropping:
+                kept.append(message)
+        return replace(request, messages=kept)
 
     def no_effect(self, scenario: Scenario) -> str | None:
         given = sum(bool(message.tool_calls) for message in scenario.history)
