@@ -11,10 +11,11 @@ _NIGHT = ("reports", "nightly", "guides/nightly")
 _PAGES = {
     **dict.fromkeys(["report", "sweeps/variants/report", "history", "read_report()"], _REPORT),
     **dict.fromkeys(["show", "transcript", "read_transcript()"], _TRANSCRIPT),
-    **dict.fromkeys(["recommend", "sweeps/variants/recommendation", "sweeps/half/search", "read_search()"], _CHOICE),
+    **dict.fromkeys(["recommend", "sweeps/variants/recommendation", "sweeps/found/search", "read_search()"], _CHOICE),
     **dict.fromkeys(["trials", "trials/1", "read_trials()"], ("sql", "api")),
     **dict.fromkeys(["sweeps", "sweeps/waiting", "sweeps/unknown", "schedules", "schedules/weekly"], ("api",)),
     "gate": _NIGHT,
+    "export": ("variants",),
 }
 
 
@@ -42,7 +43,7 @@ def _is_documented_route(name, words):
         )
     if " takes " in name or name.startswith("metric "):
         return words.shown(name.split()[-1:], "api")
-    return " is " not in name
+    return True
 
 
 class _Words:

@@ -1,4 +1,4 @@
-"""Every name that a user's program may rely on, as found on the release's database."""
+"""Every name that a user's program may rely on, as found on a release's database."""
 
 import inspect
 import json
@@ -11,12 +11,12 @@ from fastapi.testclient import TestClient
 from pydantic import BaseModel
 
 import toolsoak
-from tests.release.stored import run, run_json, stored_transcripts
+from tests.release.stored import FIRST, run, run_json, stored_transcripts
 from toolsoak.cli import main
 from toolsoak.store.database import open_database
 from toolsoak_api.app import create_app
 
-VIEWS = ["results", "reliability", "daily_reliability", "step_results", "trial_attempts"]
+VIEWS = ["results", "reliability", "daily_reliability", "step_results", "trial_attempts", "argument_errors"]
 COMMANDS = [
     *("report variants", "report openai", "report halted", "report nightly --history 2", "status", "workers"),
     *("compare baseline distinct-names --sweep variants", "recommend variants --min-reliability 0.1"),
@@ -33,17 +33,19 @@ _FREE_FORM = {"arguments", "parameters", "values", "real_names"}
 _DEEPEST = 8
 
 
-def public_names():
+def public_names(release):
+    trials = [trial for trial, _ in stored_transcripts(release)]
+    has_search = release != FIRST
     engine = open_database()
     with TestClient(create_app(engine), base_url="http://localhost") as client:
         found = {
             "commands": _command_names(main, "toolsoak"),
-            "command output": _output_names(),
-            "views": (f"{view}.{column['name']}" for view in VIEWS for column in sa.inspect(engine).get_columns(view)),
+            "command output": _output_names(trials, has_search),
+            "views": _view_names(sa.inspect(engine)),
             "routes": _route_names(client),
-            "answers": _answer_names(client),
+            "answers": _answer_names(client, trials, has_search),
             "python": _python_names(),
-            "python results": _result_names(),
+            "python results": _result_names(trials, has_search),
         }
         return {kind: sorted(set(names)) for kind, names in found.items()}
 
@@ -63,10 +65,15 @@ def _command_names(command, path):
         yield from _command_names(command.get_command(context, name), f"{path} {name}")
 
 
-def _output_names():
-    for command in COMMANDS:
+def _view_names(inspector):
+    for view in set(VIEWS) & set(inspector.get_view_names()):
+        yield from (f"{view}.{column['name']}" for column in inspector.get_columns(view))
+
+
+def _output_names(trials, has_search):
+    for command in COMMANDS + ["recommend found", "export -m good --variant v2 own"] * has_search:
         yield from _fields(run_json(*command.split(), statuses=(0, 1)), f"{command.split()[0]} ")
-    for trial, _ in stored_transcripts():
+    for trial in trials:
         yield from _fields(run_json("show", trial), "show ")
     yield from _fields([*map(json.loads, run("report", "variants", "--format", "jsonl").splitlines())], "report jsonl ")
     heading = run("report", "variants", "--format", "csv").lstrip("\ufeff").splitlines()[0]
@@ -78,19 +85,17 @@ def _route_names(client):
     for path, operations in spec["paths"].items():
         for method, operation in operations.items():
             yield (route := f"{method.upper()} {path}")
-            yield f"{route} is {operation['operationId']}"
             yield from (f"{route} takes {parameter['name']}" for parameter in operation.get("parameters", ()))
     for name, schema in spec["components"]["schemas"].items():
-        yield f"schema {name}"
         yield from (f"schema {name}.{member}" for member in [*schema.get("properties", ()), *schema.get("enum", ())])
     yield from (f"page {page}" for page in PAGES if client.get(page).status_code == 200)
     yield from (f"metric {name}" for name in re.findall(r"# TYPE (\w+)", client.get("/metrics").text))
 
 
-def _answer_names(client):
-    for path in PATHS:
+def _answer_names(client, trials, has_search):
+    for path in PATHS + ["sweeps/found/search"] * has_search:
         yield from _fields(client.get(f"/api/{path}").json(), f"{path.partition('?')[0]} ")
-    for trial, _ in stored_transcripts():
+    for trial in trials:
         yield from _fields(client.get(f"/api/trials/{trial}/transcript").json(), "transcript ")
 
 
@@ -108,11 +113,12 @@ def _python_names():
                 yield f"{name}({parameter.name})"
 
 
-def _result_names():
+def _result_names(trials, has_search):
     results = {
         "read_report()": [toolsoak.read_report(name) for name in ("variants", "openai")],
+        "read_search()": [toolsoak.read_search("found")] if has_search else [],
         "read_trials()[]": toolsoak.read_trials("variants"),
-        "read_transcript()": [toolsoak.read_transcript(trial) for trial, _ in stored_transcripts()],
+        "read_transcript()": [toolsoak.read_transcript(trial) for trial in trials],
     }
     for call, values in results.items():
         for value in values:

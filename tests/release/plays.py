@@ -1,4 +1,4 @@
-"""How each scripted model behaves in the release's database."""
+"""How each scripted model behaves in the releases' databases."""
 
 import json
 import re
@@ -26,6 +26,18 @@ def tells_cost(request):
     if len(request.prompts) == 2:
         return [call("ping", host="b"), call("ping", host="a")]
     return f"It is closed, and cost {json.loads(request.results[-1])['cost']}."
+
+
+def serves_customers(request):
+    """Right in every scenario that was imported from log.jsonl."""
+    if request.results:
+        return "Done: " + ", ".join(json.loads(request.results[-1]).values())
+    if "somewhere else" in request.prompt:
+        return "What is the new address?"
+    order = re.search(r"A-\d+", request.prompts[0])[0]
+    if "Mill Lane" in request.prompt:
+        return call("change_address", order_id=order, address=request.prompt)
+    return call("cancel_order" if "cancel" in request.prompt else "get_order", order_id=order)
 
 
 def mails(**change):
@@ -84,6 +96,11 @@ OTHERS = {
     "dawdles": [[delay(1.2), FIND], [delay(1.2), PING], [delay(1.2), "12 ms."]],
     "crawls": [lambda _: drip(every=0.2)],
     "fumbles": [FIND, PING, "It took 99 ms."],
+    "judge": [lambda request: "No." if "moon" in request.prompt.rpartition("The reply says")[2] else "Yes."],
+    "embroiders": [PING, PING, "It answered in 12 ms, from the moon."],
+    "pings": [PING, PING, "It answered in 12 ms."],
+    "serves": [serves_customers],
+    "stalls": ["Hello."],
 }
 MODELS = {model: replies for models in [*PLAYS.values(), OTHERS] for model, replies in models.items()}
 

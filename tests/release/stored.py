@@ -1,4 +1,4 @@
-"""What the release left behind, and ways to read it through public surfaces only."""
+"""What each release left behind, and ways to read it through public surfaces only."""
 
 import json
 from datetime import UTC, datetime
@@ -11,6 +11,9 @@ from click.testing import CliRunner
 from toolsoak.cli import main
 
 FILES, PINNED = Path(__file__).parent / "files", Path(__file__).parent / "pinned"
+FIRST, SECOND = RELEASES = "af79c7a", "b6dc79c"
+_SCHEMAS = {FIRST: "0002", SECOND: "0003"}
+_FOLDERS = {FIRST: FILES, SECOND: FILES / SECOND}
 
 
 def pinned(name):
@@ -27,16 +30,16 @@ def pin(name, document):
     (PINNED / f"{name}.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
 
 
-def restore(url):
+def restore(url, release=FIRST):
     """Make an empty database into the release's: its schema, and no later one, with its rows."""
     engine = sa.create_engine(url.replace("postgresql://", "postgresql+psycopg://"), poolclass=sa.NullPool)
     settings, schema = config.Config(), sa.MetaData()
     settings.set_main_option("script_location", str(Path(__file__).parents[2] / "migrations"))
     with engine.begin() as connection:
         settings.attributes["connection"] = connection
-        command.upgrade(settings, "0002")
+        command.upgrade(settings, _SCHEMAS[release])
         schema.reflect(connection)
-        for name, rows in pinned("rows").items():
+        for name, rows in pinned(f"{release}/rows").items():
             table = schema.tables[name]
             connection.execute(table.insert(), [_for_insert(table, row) for row in rows])
             if engine.dialect.name == "postgresql" and "id" in table.c:
@@ -55,9 +58,9 @@ def _for_insert(table, row):
     return values
 
 
-def stored_transcripts():
+def stored_transcripts(release=FIRST):
     """Each trial's id and document."""
-    return [(row["trial_id"], json.loads(row["document"])) for row in pinned("rows")["transcripts"]]
+    return [(row["trial_id"], json.loads(row["document"])) for row in pinned(f"{release}/rows")["transcripts"]]
 
 
 def run(*arguments, statuses=(0,)):
@@ -80,23 +83,27 @@ def part_like(new, old):
     return new
 
 
-def scenario_hashes():
-    return {each["name"]: each["hash"] for each in run_json("scenarios", FILES / "scenarios")}
+def scenario_hashes(release):
+    folders = [folder for name in ("scenarios", "imported") if (folder := _FOLDERS[release] / name).exists()]
+    return {each["name"]: each["hash"] for folder in folders for each in run_json("scenarios", folder)}
 
 
-def sweep_file_as_read():
+def sweep_file_as_read(release):
     """A schedule shows the settings of its sweep file, and runs nothing."""
-    run("schedule", "add", "every-key", FILES / "sweep.yaml", "--cron", "0 1 * * *")
+    run("schedule", "add", "every-key", _FOLDERS[release] / "sweep.yaml", "--cron", "0 1 * * *")
     (spec,) = [each["spec"] for each in run_json("schedule", "list") if each["name"] == "every-key"]
-    return spec | {"scenarios": [str(Path(path).relative_to(FILES)) for path in spec["scenarios"]]}
+    scenarios = [str(Path(path).relative_to(_FOLDERS[release])) for path in spec["scenarios"]]
+    variants = [each if isinstance(each, str) else each["name"] for each in spec["variants"]]
+    spec.pop("own_variants", None)  # b6dc79c kept them beside their names, which no doc showed
+    return spec | {"scenarios": scenarios, "variants": variants}
 
 
-def cell_counts():
+def cell_counts(release):
     """The report's counts, by sweep, model, scenario and variant."""
     return {
         f"{sweep['id']} {cell['model']} {cell['scenario']} {cell['variant']}": {
             field: cell[field] for field in ("scenario_hash", "trials", "scored", "passed", "pending", "outcomes")
         }
-        for sweep in pinned("rows")["sweeps"]
+        for sweep in pinned(f"{release}/rows")["sweeps"]
         for cell in run_json("report", sweep["id"])["cells"]
     }

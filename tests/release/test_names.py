@@ -1,4 +1,4 @@
-"""A program that follows the docs of release af79c7a keeps working. Names may be added, and none may go."""
+"""A program that follows the docs of a release keeps working. Names may be added, and none may go."""
 
 import asyncio
 
@@ -7,13 +7,14 @@ import pytest
 import toolsoak
 from tests.release import plays
 from tests.release.names import public_names
-from tests.release.stored import FILES, pinned
+from tests.release.stored import FILES, RELEASES, pinned
 from tests.scripted_server import ScriptedServer
 
 
-def test_every_public_name_is_still_there(release_url):
-    found = public_names()
-    assert [f"{kind}: {name}" for kind, old in pinned("names").items() for name in set(old) - set(found[kind])] == []
+@pytest.mark.parametrize("release", RELEASES)
+def test_every_public_name_is_still_there(release_url, release):
+    found, promised = public_names(release), pinned(f"{release}/names")
+    assert [f"{kind}: {name}" for kind, old in promised.items() for name in set(old) - set(found[kind])] == []
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")

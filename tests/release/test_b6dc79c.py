@@ -1,0 +1,79 @@
+"""What release b6dc79c added to the database goes on working: searches, judges, probes, variants and imports."""
+
+import pytest
+
+import toolsoak
+from tests.release import plays
+from tests.release.stored import FILES, SECOND, run, run_json
+from tests.scripted_server import Model, ScriptedServer
+
+IMPORTED = FILES / SECOND / "imported"
+V2 = {"name": "v2", "system_suffix": "Be brief.", "descriptions": {"ping": "Reach a host."}}
+V2 |= {"options": {"typical_p": 0.5}, "with": ["window=4"]}
+
+
+@pytest.fixture
+def release():
+    return SECOND
+
+
+@pytest.fixture
+def server():
+    models = [Model(name, size=(2 if name == "good" else 1) * 10**9) for name in plays.MODELS]
+    with ScriptedServer(plays.script, models=models) as server:
+        yield server
+
+
+def outcomes(sweep):
+    return [(trial.model, trial.outcome) for trial in toolsoak.read_trials(sweep)]
+
+
+def test_a_finished_search_keeps_its_choice(release_url):
+    found = run_json("recommend", "found")
+    assert (found["verdict"], found["choice"]["model"]) == ("recommended", "good")
+    assert toolsoak.read_search("found").choice.model == "good"
+
+
+def test_a_half_run_search_goes_on_to_its_choice(release_url, server):
+    assert toolsoak.read_search("half-found").choice is None
+    before = {trial.trial_id: trial.outcome for trial in toolsoak.read_trials("half-found")}
+    run("resume", "half-found", "--server", server.url)
+    assert toolsoak.read_search("half-found").choice.model == "good"
+    assert before.items() < {trial.trial_id: trial.outcome for trial in toolsoak.read_trials("half-found")}.items()
+    assert {request.model for request in server.requests} == {"good"}
+
+
+def test_grading_again_changes_no_outcome_and_needs_no_judge(release_url):
+    sweeps = ["own", "probe", "judged", "imported", "found"]
+    before = [*map(outcomes, sweeps)]
+    run("regrade", "--all")
+    assert [*map(outcomes, sweeps)] == before
+    assert {trial.judge for trial in toolsoak.read_trials("judged")} == {"judge (10e86c6514d4)"}
+
+
+def test_passes_that_waited_for_their_judge_are_read(release_url, server):
+    run("resume", "unjudged", "--server", server.url)
+    assert sorted(outcomes("unjudged")) == [("embroiders", "invented_fact")] * 2 + [("pings", "pass")] * 2
+    assert all(trial.judge for trial in toolsoak.read_trials("unjudged"))
+
+
+def test_a_probe_takes_more_repetitions(release_url, server):
+    before = outcomes("probe")
+    run("resume", "probe", "-n", 2, "--server", server.url)
+    assert sorted(outcomes("probe")) == sorted(before * 2)
+
+
+def test_a_variant_of_the_users_runs_again_and_stays_in_its_schedule(release_url, server):
+    run("resume", "own", "-n", 2, "--server", server.url)
+    sent = server.requests[0]
+    assert (sent.system, sent.offers["ping"]["description"]) == ("Be brief.", "Reach a host.")
+    assert sent.body["options"]["typical_p"] == 0.5
+    assert "v2" in run("schedule", "list")
+    (schedule,) = [each for each in run_json("schedule", "list") if each["name"] == "own"]
+    assert schedule["spec"]["variants"] == [V2]
+
+
+def test_an_imported_folder_still_tells_a_right_model_from_a_wrong_one(sqlite_url, server):
+    report = toolsoak.run_sweep(server=server.url, scenarios=[IMPORTED], models=["serves", "stalls"], repetitions=1)
+    assert {(cell.model, cell.passed) for cell in report.cells} == {("serves", 1), ("stalls", 0)}
+    assert len(report.cells) == 8
