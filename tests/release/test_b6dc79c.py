@@ -70,7 +70,7 @@ def test_a_variant_of_the_users_runs_again_and_stays_in_its_schedule(release_url
     assert sent.body["options"]["typical_p"] == 0.5
     assert "v2" in run("schedule", "list")
     (schedule,) = [each for each in run_json("schedule", "list") if each["name"] == "own"]
-    assert schedule["spec"]["variants"] == [V2]
+    assert schedule["spec"]["variants"] == [V2["name"]]
 
 
 def test_an_imported_folder_still_tells_a_right_model_from_a_wrong_one(sqlite_url, server):
