@@ -7,7 +7,7 @@ import random
 import sys
 from statistics import fmean
 
-from toolsoak.gate.decide import regressions
+from toolsoak.gate.checks import regressions
 from toolsoak.gate.references import against
 from toolsoak.report.changes import Conditions
 from toolsoak.report.contrasts import contrasts, match

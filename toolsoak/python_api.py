@@ -11,6 +11,7 @@ from typing import Any
 from toolsoak.choose.memory_limit import parse_size
 from toolsoak.choose.search import SearchReport, search_report
 from toolsoak.errors import InputError
+from toolsoak.render.notes import with_notes
 from toolsoak.report.cells import sweep_report
 from toolsoak.report.shapes import SweepReport
 from toolsoak.runner.slots import SlotCount
@@ -66,7 +67,7 @@ async def run_sweep_async(
     async with LocalRun(engine, placement) as run:
         sweep, _ = await run.create(spec, scenarios, _warn)
         await run.finish(sweep)
-    return sweep_report(engine, find_sweep(engine, sweep.id))
+    return with_notes(sweep_report(engine, find_sweep(engine, sweep.id)))
 
 
 def submit_sweep(
@@ -151,7 +152,7 @@ def _warn(messages: list[str]) -> None:
 def read_report(sweep: int | str | None = None, *, database_url: str | None = None) -> SweepReport:
     """The report of the sweep with that id or name, or of the latest."""
     engine = open_database(database_url)
-    return sweep_report(engine, find_sweep(engine, sweep))
+    return with_notes(sweep_report(engine, find_sweep(engine, sweep)))
 
 
 def read_search(sweep: int | str | None = None, *, database_url: str | None = None) -> SearchReport:

@@ -6,14 +6,15 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, Query, Request, Response
 
 from toolsoak.choose.findings import SweepFindings
-from toolsoak.gate.night import watched_night
+from toolsoak.gate.absences import missed_runs
+from toolsoak.gate.nights import night_of_sweep
 from toolsoak.nightly.source import known_edits
 from toolsoak.outcome import Outcome
 from toolsoak.render.arrangement import all_cells
 from toolsoak.render.formats.html import sweep_page
+from toolsoak.render.gate import describe_missed_runs, describe_night
 from toolsoak.render.history import timeline
 from toolsoak.render.trial import narrate
-from toolsoak.report.absences import missed_runs
 from toolsoak.report.cells import sweep_report
 from toolsoak.report.review import review_trial
 from toolsoak.report.samples import Selection
@@ -72,7 +73,8 @@ def show_sweep(
     shown = sweep_page(
         SweepFindings(engine, status.sweep, min_reliability=min_reliability), page=number, most_cells=MAX_CELLS
     )
-    night = watched_night(engine, status.sweep)
+    result = night_of_sweep(engine, status.sweep)
+    night = describe_night(result) if result else None
     shown["notes"] = [note for note in shown["notes"] if not (night and note in night.reasons)]
     # A search between two rounds, or a sweep that waits for its judge, has no trial left and still goes on.
     live = bool(status.progress.left) or status.sweep.state == "open"
@@ -152,7 +154,7 @@ def show_fleet(request: Request, engine: Database) -> Response:
     statuses = [sweep_status(engine, each) for each in list_sweeps(engine, limit=MAX_OPEN_SWEEPS, open_only=True)]
     workers, schedules = list_workers(engine), list_schedules(engine)
     edits = {schedule.name: known_edits(engine, schedule) for schedule in schedules}
-    missed = {schedule.name: list(missed_runs(engine, schedule.name)) for schedule in schedules}
+    missed = {schedule.name: [*map(describe_missed_runs, missed_runs(engine, schedule.name))] for schedule in schedules}
     return page(
         request,
         "fleet.html",

@@ -8,9 +8,11 @@ from fastapi.responses import PlainTextResponse
 from sqlalchemy import Engine
 
 from toolsoak.errors import UnavailableError
-from toolsoak.gate.result import State
-from toolsoak.gate.watch import Watched, watched
+from toolsoak.gate.history import current_rates
+from toolsoak.gate.nights import Watched, watched
+from toolsoak.gate.result import GateResult, State
 from toolsoak.outcome import Outcome
+from toolsoak.render.gate import describe_night
 from toolsoak.store.browse import count_by_outcome
 from toolsoak.store.clock import current_time
 from toolsoak.store.sweeps import list_sweeps, progress_of
@@ -38,7 +40,7 @@ def get_health(engine: Database) -> dict[str, str]:
 def get_metrics(engine: Database) -> PlainTextResponse:
     """Gauges for Prometheus."""
     every = watched(engine)
-    lines = [*_queue(engine), *_workers(engine), *_nights(every), *_reliability(every)]
+    lines = [*_queue(engine), *_workers(engine), *_nights(every), *_reliability(engine, every)]
     return PlainTextResponse("\n".join(lines) + "\n", media_type="text/plain; version=0.0.4")
 
 
@@ -68,23 +70,31 @@ def _nights(every: list[Watched]) -> Iterator[str]:
     starts: list[_Sample] = []
     for each in every:
         labels: dict[str, str | None] = {"name": each.name, "scheduled": str(each.scheduled).lower()}
-        states += [(labels | {"state": state}, int(state in each.night.states)) for state in get_args(State)]
-        if each.night.created_at:
-            starts.append((labels, each.night.created_at.timestamp()))
+        night = describe_night(each.night)
+        states += [(labels | {"state": state}, int(state in night.states)) for state in get_args(State)]
+        if night.created_at:
+            starts.append((labels, night.created_at.timestamp()))
     yield from _gauge("night", "1 for each state that the gate gives the latest sweep of this name.", states)
     yield from _gauge("night_start_time_seconds", "When that sweep started.", starts)
 
 
-def _reliability(every: list[Watched]) -> Iterator[str]:
+def _reliability(engine: Engine, every: list[Watched]) -> Iterator[str]:
     latest = [
         ({"schedule": each.name, "model": series.model, "variant": series.variant, "target": series.target}, point)
         for each in every
-        for series in each.rates
+        if each.scheduled and isinstance(each.night, GateResult)
+        for series in current_rates(engine, each.name, each.night)
         for point in [max(series.points, key=lambda point: point.scored)]
     ]
     for name, meaning, field in (
-        ("reliability", "The score across scenarios in a schedule's latest sweep.", "rate"),
-        ("reliability_low", "The lower end of its 95% interval.", "low"),
+        (
+            "reliability",
+            "The score across scenarios in a schedule's latest sweep, if every undecided trial is wrong.",
+            "rate",
+        ),
+        ("reliability_at_best", "The same, if every undecided trial is right.", "rate_high"),
+        ("undecided", "Its trials that wait for an answer in `toolsoak review`.", "undecided"),
+        ("reliability_low", "The lower end of the score's 95% interval.", "low"),
         ("reliability_high", "The upper end of its 95% interval.", "high"),
     ):
         yield from _gauge(name, meaning, [(labels, getattr(point, field)) for labels, point in latest])

@@ -9,10 +9,13 @@ from toolsoak.choose.findings import SweepFindings
 from toolsoak.choose.memory_limit import parse_size
 from toolsoak.choose.recommendation import Recommendation
 from toolsoak.choose.search import SearchReport, default_reliability, search_report
-from toolsoak.gate.history import History, history
+from toolsoak.gate.history import history
+from toolsoak.render.comparison import Comparison, describe_comparison
 from toolsoak.render.formats import FORMATS, render_as
+from toolsoak.render.history import History, describe_history
+from toolsoak.render.notes import with_notes
 from toolsoak.report.cells import sweep_report
-from toolsoak.report.compare import Axis, Comparison, compare
+from toolsoak.report.compare import Axis, compare
 from toolsoak.report.shapes import SweepReport
 from toolsoak.store.browse import Label
 from toolsoak.text import printable
@@ -27,7 +30,7 @@ _FormatName = Literal[*FORMATS]  # type: ignore[valid-type]
 @router.get("/sweeps/{sweep}/report")
 def get_report(engine: Database, sweep: NamedSweep, only: Only) -> SweepReport:
     """Reliability by cell and by model: the object that `report --format json` prints."""
-    return sweep_report(engine, sweep, only)
+    return with_notes(sweep_report(engine, sweep, only))
 
 
 @router.get(
@@ -72,7 +75,7 @@ def get_search(engine: Database, sweep: NamedSweep) -> SearchReport:
 @router.get("/history")
 def get_history(engine: Database, only: Only, name: Label | None = None, limit: SweepCount = 30) -> History:
     """Reliability over the latest sweeps, or those of one name or schedule, with what changed in between."""
-    return history(engine, name=printable(name) if name else None, only=only, limit=limit)
+    return describe_history(history(engine, name=printable(name) if name else None, only=only, limit=limit))
 
 
 @router.get("/compare")
@@ -80,4 +83,4 @@ def get_comparison(
     engine: Database, a: Label, b: Label, only: Only, by: Axis | None = None, sweep: Label | None = None
 ) -> Comparison:
     """How b does against a: two models, variants or pools of one sweep (the latest by default), or two sweeps."""
-    return compare(engine, a, b, by=by, sweep=sweep, only=only)
+    return describe_comparison(compare(engine, a, b, by=by, sweep=sweep, only=only))

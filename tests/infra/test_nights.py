@@ -291,13 +291,12 @@ def test_a_rerun_with_few_repetitions_is_red_until_that_is_accepted(nightly, cli
 
 
 @only_sqlite
-@pytest.mark.parametrize(("repetitions", "too_few"), [(1, True), (2, False)])
-def test_an_update_warns_of_fewer_repetitions_just_when_the_gate_will_fail(nightly, cli, repetitions, too_few):
-    cli("schedule", "update", "nightly", "-n", 4)
+def test_a_night_that_ran_all_that_its_schedule_asks_is_whole(nightly, cli):
+    assert cli("resume", 1, "-n", 9).exit_code == 0
     nightly.scheduled()
-    assert ("fail the gate" in cli("schedule", "update", "nightly", "-n", repetitions).stderr) == too_few
-    nightly.scheduled()
-    assert cli("gate", "nightly").exit_code == too_few
+    nightly.expect(["good"], rates=["good"])
+    nightly.run()
+    nightly.expect(["good"], rates=["good"])
 
 
 @only_sqlite

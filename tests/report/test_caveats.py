@@ -8,7 +8,8 @@ import pytest
 from pytest import approx
 
 from toolsoak.outcome import ERRORS
-from toolsoak.report.completion import why_incomplete
+from toolsoak.render.notes import describe_shortfall
+from toolsoak.report.caveats import shortfall_of
 from toolsoak.scenario.model import Scenario
 from toolsoak.store import tables
 from toolsoak.sweep.spec import SweepSpec
@@ -50,7 +51,7 @@ def test_a_server_that_breaks_calls_is_blamed_and_still_fails_the_stack(results,
 @pytest.mark.parametrize("outcome", ERRORS)
 def test_every_kind_of_error_fails_the_run_and_the_gate_and_is_noted(results, read, outcome):
     sweep = results.add({("m", "s"): "..", ("m", "t"): [("i", {"outcome": outcome})] * 2})
-    assert "1 cell with no scored trial" in why_incomplete(results.engine, sweep)
+    assert "1 cell with no scored trial" in describe_shortfall(shortfall_of(results.engine, sweep))
     assert read("gate", status=1)["checks"][1]["message"] == f"0 of 2 trials scored: 2 {outcome}"
     report = read("report")
     assert (len(report["models"]), f"not scored ({outcome})" in report["notes"][0]) == (1, True)

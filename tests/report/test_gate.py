@@ -61,7 +61,7 @@ def test_one_cell_that_collapses(results, read):
 def test_history_is_the_recent_sweeps_of_the_same_name(results_on_both, read):
     add = results_on_both.add
     add({("m", "s"): "x" * 20}, name="nightly")
-    assert "Not tested for a drop" in read("gate")["notes"][0]
+    assert "Not tested for a drop" in read("gate", status=1)["notes"][0]
     add({("m", "s"): GOOD}, name="nightly")
     add({("m", "s"): "x" * 20}, name="experiment")
     add({("m", "s"): "e" * 20}, name="nightly")

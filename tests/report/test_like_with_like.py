@@ -2,7 +2,7 @@
 
 import pytest
 
-from toolsoak.report.edits import edits_between
+from toolsoak.report.changes import edits_between
 
 GOOD, BAD = "." * 20, "x" * 12 + "." * 8
 OLD = {"grader_version": 0}

@@ -18,7 +18,7 @@ from toolsoak.agent.probe import Probe, probe_steps
 from toolsoak.agent.replay import right_answer
 from toolsoak.checks.grade import grade
 from toolsoak.environments.toolbox import Toolbox
-from toolsoak.gate.watch import watched
+from toolsoak.gate.nights import watched
 from toolsoak.scenario.catalog import find_builtin
 from toolsoak.scenario.limits import resolve_settings
 from toolsoak.scenario.model import Scenario

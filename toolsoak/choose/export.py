@@ -11,7 +11,7 @@ from toolsoak.choose.findings import SweepFindings
 from toolsoak.choose.recommendation import Candidate, Recommendation
 from toolsoak.errors import InputError, ToolsoakError
 from toolsoak.matching.scalars import PLACEHOLDER
-from toolsoak.report.repeats import describe_repeats
+from toolsoak.render.notes import describe_repeats
 from toolsoak.report.samples import Selection
 from toolsoak.report.shapes import Cell, Document, Subject, SweepReport
 from toolsoak.servers.messages import tool_for_ollama, tool_for_openai

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from toolsoak.report.names import subject_name
 from toolsoak.report.shapes import Subject
-from toolsoak.report.wording import subject_name
 from toolsoak.search.sizes import Measure, Served, size_of
 from toolsoak.text import listed
 

@@ -17,7 +17,7 @@ from toolsoak.choose.recommendation import (
 )
 from toolsoak.errors import InputError
 from toolsoak.outcome import ERRORS, Outcome
-from toolsoak.report.notes import how_checked
+from toolsoak.render.notes import how_checked
 from toolsoak.report.shapes import Cell, ModelSummary, Subject, SweepReport
 from toolsoak.search.goal import DEFAULT_RELIABILITY
 from toolsoak.search.sizes import best_known

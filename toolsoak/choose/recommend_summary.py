@@ -10,9 +10,9 @@ from toolsoak.choose.recommendation import (
     scenarios_left_out,
     times_compare,
 )
-from toolsoak.report.repeats import describe_repeats
+from toolsoak.render.notes import describe_repeats
+from toolsoak.report.names import subject_names
 from toolsoak.report.shapes import SweepReport
-from toolsoak.report.wording import subject_names
 from toolsoak.text import listed, percent, size
 
 _MOST_NAMED = 8

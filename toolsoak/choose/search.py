@@ -12,9 +12,10 @@ from toolsoak.choose.recommend_summary import describe_choice
 from toolsoak.choose.recommendation import Candidate, Recommendation
 from toolsoak.choose.search_candidates import Tried, passed_over, tried
 from toolsoak.errors import InputError, NotFoundError
-from toolsoak.report.notes import how_checked
+from toolsoak.render.notes import how_checked
+from toolsoak.render.wording import roughly
+from toolsoak.report.names import subject_name
 from toolsoak.report.shapes import SweepReport
-from toolsoak.report.wording import roughly, subject_name
 from toolsoak.search.course import Course, measure_of
 from toolsoak.search.goal import DEFAULT_RELIABILITY, Budget, Goal
 from toolsoak.store.search_results import SearchState, read_search, search_of

@@ -6,6 +6,7 @@ import click
 
 from toolsoak.cli.result_options import as_document, format_option, selection_options
 from toolsoak.cli.terminal import console
+from toolsoak.render.comparison import describe_comparison
 from toolsoak.render.terminal.comparison import print_comparison
 from toolsoak.report.compare import Axis, compare
 from toolsoak.report.samples import Selection
@@ -30,7 +31,7 @@ def command(a: str, b: str, by: Axis | None, sweep: str | None, only: Selection,
     toolsoak compare 41 42
     """
     a, b = (variant_name(each) if each.lower().endswith(FILE_SUFFIXES) else each for each in (a, b))
-    comparison = compare(open_database(), a, b, by=by, sweep=sweep, only=only)
+    comparison = describe_comparison(compare(open_database(), a, b, by=by, sweep=sweep, only=only))
     if form == "json":
         click.echo(as_document(comparison), nl=False)
     else:

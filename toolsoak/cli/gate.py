@@ -7,14 +7,18 @@ import click
 
 from toolsoak.cli.result_options import as_document, format_option, rate, selection_options, write
 from toolsoak.cli.terminal import console
-from toolsoak.gate.decide import DEFAULT_HISTORY, DEFAULT_MIN_SCORED, gate
-from toolsoak.gate.night import sweep_to_gate
+from toolsoak.errors import ToolsoakError
+from toolsoak.gate.decide import DEFAULT_MIN_SCORED, gate
+from toolsoak.gate.nights import sweep_to_gate
+from toolsoak.gate.references import DEFAULT_HISTORY
+from toolsoak.gate.result import MissedRuns
 from toolsoak.quantities import parse_duration
+from toolsoak.render.gate import describe_gate, describe_never_run
 from toolsoak.render.junit import to_junit
 from toolsoak.render.terminal.nights import print_gate
 from toolsoak.report.samples import Selection
 from toolsoak.store.database import open_database
-from toolsoak.store.nights import accept_drop, accept_removed
+from toolsoak.store.night_marks import accept_drop, accept_removed
 from toolsoak.store.sweeps import find_sweep
 
 
@@ -33,7 +37,7 @@ def age(text: str) -> timedelta:
     type=click.IntRange(0, 1000),
     metavar="N",
     help="Fail what is significantly worse than in the last N sweeps of the same schedule or name.  "
-    f"[default: {DEFAULT_HISTORY} that were not worse, without --floor and --baseline]",
+    f"[default: {DEFAULT_HISTORY} that were not worse, and the accepted level, without --floor and --baseline]",
 )
 @click.option(
     "--min-scored",
@@ -49,7 +53,10 @@ def age(text: str) -> timedelta:
     help="The cells or repetitions that it lacks were removed on purpose: expect them no more.",
 )
 @click.option(
-    "--accept-drop", "lower", is_flag=True, help="Its lower rates are the new normal: start the history here."
+    "--accept-drop",
+    "lower",
+    is_flag=True,
+    help="Its lower rates are the new normal: start the history and the level here.",
 )
 @selection_options
 @format_option("junit")
@@ -69,14 +76,17 @@ def command(
 ) -> None:
     """Exit with status 1 when a sweep is out of date, did not run in full, is under a floor, or has got worse."""
     engine = open_database()
-    sweep, earlier = sweep_to_gate(engine, reference), None if baseline is None else find_sweep(engine, baseline)
+    if isinstance(sweep := sweep_to_gate(engine, reference), MissedRuns):
+        raise ToolsoakError(describe_never_run(sweep))
+    earlier = None if baseline is None else find_sweep(engine, baseline)
     if accept:
         accept_removed(engine, sweep)
     if lower:
         accept_drop(engine, sweep)
-    result = gate(
+    found = gate(
         engine, sweep, floor=floor, baseline=earlier, history=history, min_scored=min_scored, max_age=max_age, only=only
     )
+    result = describe_gate(found)
     if form == "table":
         print_gate(console(), result)
     else:

@@ -18,10 +18,12 @@ from toolsoak.cli.result_options import as_document
 from toolsoak.cli.sweep_options import warn
 from toolsoak.cli.terminal import console
 from toolsoak.errors import ToolsoakError, UnavailableError
+from toolsoak.nightly.roles import record_roles
+from toolsoak.render.notes import describe_shortfall
 from toolsoak.render.progress import describe_search, describe_status
 from toolsoak.render.terminal.search import print_search
 from toolsoak.render.terminal.verdict import print_findings
-from toolsoak.report.completion import why_incomplete
+from toolsoak.report.caveats import shortfall_of
 from toolsoak.store.search_results import search_of
 from toolsoak.store.sweeps import Sweep, expire, find_sweep
 from toolsoak.sweep.status import Status, sweep_status, wait_warning
@@ -94,6 +96,7 @@ def pause_after(started: float) -> float:
 def conclude(engine: sa.Engine, sweep: Sweep, *, stderr: bool = False, form: str = "table") -> None:
     """Print the report, or what a search found, and raise if the sweep did not do its job."""
     sweep = find_sweep(engine, sweep.id)
+    record_roles(engine)
     findings = SweepFindings(engine, sweep)
     if search_of(sweep):
         found = search_report(engine, sweep, findings.report)
@@ -105,5 +108,5 @@ def conclude(engine: sa.Engine, sweep: Sweep, *, stderr: bool = False, form: str
             return
     else:
         print_findings(console(stderr=stderr), findings)
-    if problem := why_incomplete(engine, sweep):
-        raise ToolsoakError(problem)
+    if shortfall := shortfall_of(engine, sweep):
+        raise ToolsoakError(describe_shortfall(shortfall))

@@ -10,6 +10,8 @@ from toolsoak.cli.result_options import as_document, console_into, format_option
 from toolsoak.errors import InputError
 from toolsoak.gate.history import history
 from toolsoak.render.formats import FORMATS, render_as
+from toolsoak.render.history import describe_history
+from toolsoak.render.notes import with_notes
 from toolsoak.render.terminal.nights import print_history
 from toolsoak.render.terminal.verdict import print_findings
 from toolsoak.report.samples import Selection, require_whole_trials
@@ -63,9 +65,9 @@ def command(
         write(output, render_as(form, findings))
         return
     name = (sweep.schedule or sweep.name) if reference else None
-    past = history(engine, name=name, only=only, limit=sweeps) if sweeps else None
+    past = describe_history(history(engine, name=name, only=only, limit=sweeps)) if sweeps else None
     if form == "json":
-        write(output, [as_document(past or findings.report)])
+        write(output, [as_document(past or with_notes(findings.report))])
         return
     with console_into(output) as screen:
         if past:

@@ -5,9 +5,12 @@ import json
 import click
 from pydantic import TypeAdapter
 
-from toolsoak.gate.night import sweep_to_follow
+from toolsoak.errors import ToolsoakError
+from toolsoak.gate.absences import all_missed_runs, missed_runs
+from toolsoak.gate.nights import sweep_to_follow
+from toolsoak.gate.result import MissedRuns
+from toolsoak.render.gate import describe_missed_runs, describe_never_run
 from toolsoak.render.terminal.fleet import describe_statuses
-from toolsoak.report.absences import all_missed_runs, missed_runs
 from toolsoak.store.database import open_database
 from toolsoak.store.sweeps import list_sweeps
 from toolsoak.sweep.status import Status, sweep_status
@@ -29,12 +32,13 @@ def command(reference: str | None, form: str) -> None:
         sweeps = list({sweep.id: sweep for sweep in shown}.values())
         missed = all_missed_runs(engine)
     else:
-        sweeps = [sweep_to_follow(engine, reference)]
-        missed = missed_runs(engine, sweeps[0].name)
+        if isinstance(found := sweep_to_follow(engine, reference), MissedRuns):
+            raise ToolsoakError(describe_never_run(found))
+        sweeps, missed = [found], missed_runs(engine, found.name)
     statuses = [sweep_status(engine, sweep) for sweep in sweeps]
     if form == "json":
         click.echo(json.dumps(TypeAdapter(list[Status]).dump_python(statuses, mode="json"), indent=2))
     else:
         click.echo(describe_statuses(statuses))
     for problem in missed:
-        click.echo(f"\n{problem.message}", err=form == "json")
+        click.echo(f"\n{describe_missed_runs(problem)}", err=form == "json")

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from toolsoak.servers.names import canonical
 from toolsoak.store.judging import waiting_for_judge
-from toolsoak.store.nights import save_obstacle
+from toolsoak.store.night_marks import save_obstacle
 from toolsoak.store.sweeps import Sweep, list_sweeps
 from toolsoak.store.tallies import tallies
 from toolsoak.store.workers import STARTING, Worker, list_workers

@@ -1,6 +1,6 @@
 """Reliability from sweep to sweep, with what changed in between."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from datetime import datetime
 from statistics import fmean
@@ -9,7 +9,9 @@ from pydantic import Field
 from sqlalchemy import Engine
 
 from toolsoak.errors import InputError
-from toolsoak.gate.night import Night, latest_night
+from toolsoak.gate.nights import LatestNight, latest_night
+from toolsoak.gate.result import GateResult
+from toolsoak.report.caveats import Grading, checked_by
 from toolsoak.report.changes import (
     Conditions,
     grader_changes,
@@ -19,12 +21,11 @@ from toolsoak.report.changes import (
     scenario_changes,
     variant_changes,
 )
-from toolsoak.report.grading import checked_by, checked_note, grader_notes
 from toolsoak.report.samples import EVERYTHING, JudgeUsed, Origin, Selection, spellings
 from toolsoak.report.shapes import Change, Document
 from toolsoak.servers.names import canonical
 from toolsoak.stats.distributions import ALPHA
-from toolsoak.stats.intervals import fixed_suite_score
+from toolsoak.stats.intervals import Interval, fixed_suite_score
 from toolsoak.stats.sequential import anytime_interval
 from toolsoak.store.results import CellRow, PassCount, read_cells, read_identities, read_pass_counts, recent_sweep_ids
 from toolsoak.store.sweeps import Sweep, find_sweep, list_sweeps
@@ -35,15 +36,15 @@ class _Tally:
     """One series in one sweep."""
 
     sweep: Sweep
-    counts: dict[Origin, dict[CellRow, tuple[int, int]]] = field(default_factory=dict)
-    """Passed and scored."""
+    counts: dict[Origin, dict[CellRow, tuple[int, int, int]]] = field(default_factory=dict)
+    """Passed, undecided and scored."""
     grader_versions: set[int] = field(default_factory=set)
     judges: set[str | None] = field(default_factory=set)
 
     def add(self, origin: Origin, cell: CellRow, count: PassCount) -> None:
         counts = self.counts.setdefault(origin, {})
-        passed, scored = counts.get(cell, (0, 0))
-        counts[cell] = passed + count.passed, scored + count.scored
+        passed, undecided, scored = counts.get(cell, (0, 0, 0))
+        counts[cell] = passed + count.passed, undecided + count.undecided, scored + count.scored
         self.grader_versions.add(count.grader_version)
         self.judges.add(count.judge)
 
@@ -70,7 +71,11 @@ class Point(Document):
     scenarios: int
     scored: int
     passed: int
+    undecided: int
     rate: float
+    """If every undecided trial is wrong."""
+    rate_high: float
+    """If every one is right."""
     low: float
     """A 95% interval for these scenarios alone, so narrower than that of a report's score."""
     high: float
@@ -101,14 +106,15 @@ class Series(Document):
         return None if self.gaps and self.gaps[-1].sweep_id > self.points[-1].sweep_id else self.points[-1]
 
 
-class History(Document):
+@dataclass
+class RatesOverTime:
     series: list[Series]
-    notes: list[str]
-    latest: Night | None = None
+    grading: Grading | None = None
+    latest: LatestNight | None = None
     """For one name or schedule, how its latest sweep stands."""
 
 
-def history(engine: Engine, *, name: str | None = None, only: Selection = EVERYTHING, limit: int = 30) -> History:
+def history(engine: Engine, *, name: str | None = None, only: Selection = EVERYTHING, limit: int = 30) -> RatesOverTime:
     """Over the latest `limit` sweeps (of this name or schedule). Select one scenario to follow single cells."""
     found = rates_over_time(engine, name, only, limit)
     found.latest = latest_night(engine, name) if name else None
@@ -116,13 +122,13 @@ def history(engine: Engine, *, name: str | None = None, only: Selection = EVERYT
     return found
 
 
-def rates_over_time(engine: Engine, name: str | None, only: Selection, limit: int) -> History:
+def rates_over_time(engine: Engine, name: str | None, only: Selection, limit: int) -> RatesOverTime:
     """Of the sweeps that have a scored trial."""
     patterns = any(mark in model for model in only.models for mark in "*?[")
     models = [] if patterns else [spelling for model in only.models for spelling in spellings(model)]
     sweeps = {each: find_sweep(engine, each) for each in recent_sweep_ids(engine, limit, name=name, models=models)}
     if not sweeps:
-        return History(series=[], notes=[])
+        return RatesOverTime([])
     cells = {cell.id: cell for cell in only.of(engine, read_cells(engine, list(sweeps), models))}
     pass_counts = read_pass_counts(engine, cells)
     identities = read_identities(engine, {count.identity_hash for count in pass_counts})
@@ -139,13 +145,27 @@ def rates_over_time(engine: Engine, name: str | None, only: Selection, limit: in
     graded = {(cells[count.cell_id].sweep_id, count.grader_version) for count in pass_counts}
     unjudged = sum(c.passed for c in pass_counts if sweeps[cells[c.cell_id].sweep_id].judge and not c.judge)
     judges = (night.judge for nights in found.values() for night in nights.values())
-    return History(
+    undecided: Counter[int] = Counter()
+    for count in pass_counts:
+        undecided[cells[count.cell_id].sweep_id] += count.undecided
+    return RatesOverTime(
         series=[
             Series(model=model, variant=variant, target=target, points=_points(nights, conditions))
             for (model, variant, target), nights in found.items()
         ],
-        notes=[*grader_notes(graded), checked_note(checked_by(judges), unjudged)],
+        grading=Grading(graded, checked_by(judges), unjudged, +undecided),
     )
+
+
+def current_rates(engine: Engine, name: str, result: GateResult) -> list[Series]:
+    """Those of that very night: never an earlier one's, nor a score over only some of the usual scenarios."""
+    partial = {(canonical(each.model), each.variant, each.target) for each in result.checks if each.kind == "missing"}
+    return [
+        series
+        for series in ([] if "missed" in result.states else rates_over_time(engine, name, EVERYTHING, 1).series)
+        if series.points[-1].sweep_id == result.sweep.id
+        and (series.model, series.variant, series.target) not in partial
+    ]
 
 
 def _add_gaps(engine: Engine, every: list[Series], name: str | None, only: Selection, limit: int) -> None:
@@ -197,21 +217,30 @@ def _changes(a: _Tally, b: _Tally, conditions: Conditions) -> list[Change]:
     ]
 
 
-def _point(sweep: Sweep, origin: Origin, counts: list[tuple[int, int]], changes: list[Change]) -> Point:
-    rate, (low, high) = fixed_suite_score(counts)
-    if sweep.decide is not None:  # stopped cells cannot be added up, but the bounds of each hold
-        bounds = [anytime_interval(*count, sweep.decide, ALPHA / len(counts)) for count in counts]
-        low, high = map(fmean, zip(*bounds, strict=True))
+def _point(sweep: Sweep, origin: Origin, counts: list[tuple[int, int, int]], changes: list[Change]) -> Point:
+    rate, (low, _) = _score(sweep, [(passed, scored) for passed, _, scored in counts])
+    rate_high, (_, high) = _score(sweep, [(passed + undecided, scored) for passed, undecided, scored in counts])
+    passed, undecided, scored = map(sum, zip(*counts, strict=True))
     return Point(
         sweep_id=sweep.id,
         sweep_name=sweep.name,
         created_at=sweep.created_at,
         **origin._asdict(),
         scenarios=len(counts),
-        passed=sum(passed for passed, _ in counts),
-        scored=sum(scored for _, scored in counts),
+        passed=passed,
+        undecided=undecided,
+        scored=scored,
         rate=rate,
+        rate_high=rate_high,
         low=low,
         high=high,
         changes=changes,
     )
+
+
+def _score(sweep: Sweep, counts: list[tuple[int, int]]) -> tuple[float, Interval]:
+    rate, interval = fixed_suite_score(counts)
+    if sweep.decide is not None:  # stopped cells cannot be added up, but the bounds of each hold
+        bounds = [anytime_interval(*count, sweep.decide, ALPHA / len(counts)) for count in counts]
+        interval = Interval(*map(fmean, zip(*bounds, strict=True)))
+    return rate, interval

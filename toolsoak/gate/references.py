@@ -4,17 +4,27 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import lru_cache, partial
+from statistics import fmean
 
 from sqlalchemy import Engine
 
 from toolsoak.errors import InputError
-from toolsoak.gate.result import Kind
+from toolsoak.gate.checks import drop_tests
+from toolsoak.gate.result import Reference
 from toolsoak.report.contrasts import Pair
 from toolsoak.report.samples import Origin, Sample, load_samples, spellings
 from toolsoak.servers.names import canonical
-from toolsoak.store.nights import last_accepted, last_seen_cells
+from toolsoak.stats.differences import p_worse
+from toolsoak.store.nights import HistoryRole, last_accepted, night_roles, scored_cells
 from toolsoak.store.results import CellRow, read_cells, recent_sweep_ids
 from toolsoak.store.sweeps import Sweep, find_sweep
+
+DEFAULT_HISTORY = 7
+_MOST_NIGHTS_TO_JUDGE = 30
+_RISE_ALPHA = 0.001
+"""Strict, since a level that luck had raised would turn steady nights red."""
+
+CellKey = tuple[str, str, str | None, str]
 
 _WAYS: list[Callable[[Sample], object]] = [
     lambda sample: sample.cell.variant_hash,
@@ -25,7 +35,7 @@ _WAYS: list[Callable[[Sample], object]] = [
 """What a rate depends on, besides the model and its server, and what is never pooled."""
 
 
-def cell_key(sample: Sample) -> tuple[str, str, str | None, str]:
+def cell_key(sample: Sample) -> CellKey:
     return sample.model, sample.cell.variant, sample.cell.target, sample.cell.scenario
 
 
@@ -33,9 +43,11 @@ def cell_key(sample: Sample) -> tuple[str, str, str | None, str]:
 class References:
     recent: list[Sweep]
     """The sweeps of the history, oldest first."""
-    past: dict[Kind, list[Sample]]
-    pairs: dict[Kind, list[list[Pair]]]
+    past: dict[Reference, list[Sample]]
+    pairs: dict[Reference, list[list[Pair]]]
     """Grouped by subject."""
+    accepted: list[Sample]
+    """Those of the night whose drop was last accepted."""
 
     @property
     def cells(self) -> set[CellRow]:
@@ -51,47 +63,119 @@ class Past:
 
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        self._samples_of = lru_cache(maxsize=16)(partial(_read_samples, engine))
+        self._samples_of = lru_cache(maxsize=32)(partial(_read_samples, engine))
+        self._roles: dict[int, HistoryRole | None] = {}
 
-    def references(
-        self, sweep: Sweep, samples: list[Sample], baseline: Sweep | None, history: int, *, usual_nights: bool
-    ) -> References:
-        """With `usual_nights`, the history leaves out the worse nights, and those before an accepted drop."""
+    def judge_nights(self, name: str | None, before: int | None = None) -> dict[int, HistoryRole]:
+        """Learn the role of each night of a name, and return those that had to be worked out, not being stored."""
+        self._roles, found = night_roles(self._engine, name, before), dict[int, HistoryRole]()
+        for night_id in list(self._roles)[-_MOST_NIGHTS_TO_JUDGE:]:
+            if self._roles[night_id] is None and (night := find_sweep(self._engine, night_id)).finished_at:
+                self._roles[night_id] = found[night_id] = self._role_of(night)
+        return found
+
+    def _role_of(self, night: Sweep) -> HistoryRole:
+        references = self.of_night(night, _read_samples(self._engine, night.id, ()))
+        if any(test.verdict == "worse" for _, test, _ in drop_tests(references.pairs)):
+            return "worse"
+        groups = references.pairs.get("accepted") or references.pairs["history"]
+        fixed = ([pair.at_worst.swapped() for pair in group if pair.counts.centre is None] for group in groups)
+        return "better" if any(p_worse(strata) * len(groups) <= _RISE_ALPHA for strata in fixed if strata) else "usual"
+
+    def given(self, sweep: Sweep, samples: list[Sample], baseline: Sweep | None, history: int) -> References:
+        """The baseline, and that many of the latest sweeps of its name, whatever they were like."""
         models = _all_spellings(sample.model for sample in samples)
-        name, first = sweep.schedule or sweep.name, last_accepted(self._engine, sweep, "drop") if usual_nights else 0
-        ids = recent_sweep_ids(
-            self._engine, history, name=name, before=sweep.id, models=models, skip_worse=usual_nights
-        )
-        recent = [find_sweep(self._engine, each) for each in ids if each >= first]
-        past: dict[Kind, list[Sample]] = {}
+        ids = recent_sweep_ids(self._engine, history, name=sweep.schedule or sweep.name, before=sweep.id, models=models)
+        past: dict[Reference, list[Sample]] = {}
         if baseline:
             past["baseline"] = self._load([baseline.id], models)
         if history:
-            past["history"] = self._load([each.id for each in recent], models)
-        if history and usual_nights and len(recent) == history:
-            past["history"][:0] = self._last_scored(sweep, samples, past["history"], first, recent[0].id)
-        pairs = {kind: against(samples, before) for kind, before in past.items()}
-        if baseline and not pairs["baseline"] and any(sample.scored for sample in samples):
+            past["history"] = self._load(ids, models)
+        references = self._references(samples, ids, past, [])
+        if baseline and not references.pairs["baseline"] and any(sample.scored for sample in samples):
             raise InputError(
                 f"Sweeps {sweep.id} and {baseline.id} have no scored model and scenario in common.", "baseline"
             )
-        return References(recent, past, pairs)
+        return references
+
+    def of_night(self, sweep: Sweep, samples: list[Sample]) -> References:
+        """The latest nights that were not worse, and the accepted level. Neither reaches behind an accepted drop.
+
+        The first shows a sudden drop, also from a recent high. The second shows a slide, which the first follows.
+        """
+        models, first = _all_spellings(sample.model for sample in samples), last_accepted(self._engine, sweep, "drop")
+        usual = [each for each, role in self._roles.items() if first <= each < sweep.id and role != "worse"]
+        ids = recent_sweep_ids(self._engine, DEFAULT_HISTORY, models=models, among=usual)
+        past: dict[Reference, list[Sample]] = {"history": self._load(ids, models)}
+        if len(ids) == DEFAULT_HISTORY:
+            past["history"][:0] = self._last_scored(samples, past["history"], [each for each in usual if each < ids[0]])
+        if usual and ids != usual and (level := self._level(samples, usual, models, past["history"])):
+            past["accepted"] = level
+        return self._references(samples, ids, past, self._load([first], models) if first else [])
+
+    def _references(
+        self, samples: list[Sample], ids: list[int], past: dict[Reference, list[Sample]], accepted: list[Sample]
+    ) -> References:
+        pairs = {kind: against(samples, before) for kind, before in past.items()}
+        return References([find_sweep(self._engine, each) for each in ids], past, pairs, accepted)
 
     def _load(self, sweep_ids: list[int], models: tuple[str, ...]) -> list[Sample]:
         return [sample for sweep_id in sweep_ids for sample in self._samples_of(sweep_id, models)]
 
-    def _last_scored(
-        self, sweep: Sweep, samples: list[Sample], known: list[Sample], first: int, before: int
-    ) -> list[Sample]:
+    def _last_scored(self, samples: list[Sample], known: list[Sample], older: list[int]) -> list[Sample]:
         """For each cell that the recent sweeps did not score, the last that did, so that partial runs hide no drop."""
         without = {cell_key(each) for each in samples} - {cell_key(each) for each in known if each.scored}
-        if not (sweep.name and without):
+        if not without:
             return []
-        seen = last_seen_cells(self._engine, sweep.name, first, before, scored_in=list({key[-1] for key in without}))
-        last = {(canonical(model), *rest): sweep_id for model, *rest, sweep_id in sorted(seen, key=lambda row: row[-1])}
-        older = sorted({last[key] for key in without if key in last})
-        found = self._load(older, _all_spellings(key[0] for key in without))
+        seen = scored_cells(self._engine, older, list({key[-1] for key in without}))
+        last = {(canonical(row.model), *row[1:4]): row.last for row in sorted(seen, key=lambda row: row.last)}
+        found = self._load(sorted({last[key] for key in without if key in last}), _all_spellings(k[0] for k in without))
         return [each for each in found if cell_key(each) in without and last.get(cell_key(each)) == each.cell.sweep_id]
+
+    def _level(
+        self, samples: list[Sample], usual: list[int], models: tuple[str, ...], recent: list[Sample]
+    ) -> list[Sample]:
+        """Each cell's first seven nights or, if its model did better in them, the seven from a night that rose.
+
+        Empty if that is the recent history itself.
+        """
+        starts = {
+            (canonical(row.model), *row[1:4]): row.first
+            for row in sorted(scored_cells(self._engine, usual), key=lambda row: -row.first)
+        }
+        wanted = {key for sample in samples if sample.scored and (key := cell_key(sample)) in starts}
+
+        def window(start: int) -> list[Sample]:
+            nights = [each for each in usual if each >= start]
+            ids = recent_sweep_ids(self._engine, DEFAULT_HISTORY, models=models, among=nights, earliest=True)
+            return [each for each in self._load(ids, models) if each.scored and cell_key(each) in wanted]
+
+        level = _by_cell(
+            each
+            for start in {starts[key] for key in wanted}
+            for each in window(start)
+            if starts[cell_key(each)] == start
+        )
+        for night in (each for each in usual if self._roles[each] == "better"):
+            later, gains = _by_cell(window(night)), defaultdict(list)
+            for key in later.keys() & level.keys():
+                gains[key[:3]].append(_rate(later[key]) - _rate(level[key]))
+            risen = {subject for subject, own in gains.items() if fmean(own) > 0}
+            level |= {key: own for key, own in later.items() if key[:3] in risen}
+        found = [each for own in level.values() for each in own]
+        same = {each.cell.id for each in found} == {e.cell.id for e in recent if e.scored and cell_key(e) in wanted}
+        return [] if same else found
+
+
+def _by_cell(samples: Iterable[Sample]) -> dict[CellKey, list[Sample]]:
+    groups = defaultdict(list)
+    for sample in samples:
+        groups[cell_key(sample)].append(sample)
+    return groups
+
+
+def _rate(samples: list[Sample]) -> float:
+    return sum(sample.passed for sample in samples) / sum(len(sample.scored) for sample in samples)
 
 
 def _read_samples(engine: Engine, sweep_id: int, models: tuple[str, ...]) -> list[Sample]:
@@ -104,10 +188,7 @@ def _all_spellings(models: Iterable[str]) -> tuple[str, ...]:
 
 def against(samples: list[Sample], earlier: list[Sample]) -> list[list[Pair]]:
     """Each sample with all that was scored in its cell before, on whatever digest: a new digest is what we look for."""
-    before = defaultdict(list)
-    for sample in earlier:
-        if sample.scored:
-            before[cell_key(sample)].append(sample)
+    before = _by_cell(sample for sample in earlier if sample.scored)
     serving: dict[tuple[str, str | None], set[Origin]] = defaultdict(set)
     for sample in samples:
         serving[sample.model, sample.cell.target].add(sample.origin)

@@ -11,7 +11,6 @@ import sqlalchemy as sa
 
 from toolsoak.errors import InputError, ToolsoakError
 from toolsoak.nightly.source import ScheduledSweep, check_files, copy_of, given_options, read_source
-from toolsoak.report.absences import too_few_repetitions
 from toolsoak.scenario.model import Scenario
 from toolsoak.servers.names import canonical
 from toolsoak.store import schedules
@@ -65,9 +64,10 @@ def read_again(
 def update_schedule(
     engine: sa.Engine, old: Schedule, timing: Timing, new: ScheduledSweep, *, notify: bool, accept_removed: bool = False
 ) -> Schedule:
-    """A run that is due and not yet fired stays due, unless the times change."""
+    """A run that is due and not yet fired stays due, or new times would hide a missed night."""
     same_times = (timing.cron, timing.timezone) == (old.cron, old.timezone)
-    next_due = old.next_due if same_times else timing.next_due(current_time(engine))
+    present = current_time(engine)
+    next_due = old.next_due if same_times or old.next_due <= present else timing.next_due(present)
     schedule = _planned(old.name, timing, new, notify, next_due)
     schedule = replace(schedule, accept_removed=accept_removed or old.accept_removed)
     if not new.fresh:
@@ -86,11 +86,10 @@ def removal_warnings(engine: sa.Engine, old: Schedule, new: Schedule) -> list[st
             *(("target", target) for target in spec["on"] or [None]),
         }
 
-    as_large = axes(old) <= axes(new) and not too_few_repetitions(new.spec["repetitions"], old.spec["repetitions"])
-    if new.accept_removed or as_large or not list_sweeps(engine, limit=1, name=old.name):
+    if new.accept_removed or axes(old) <= axes(new) or not list_sweeps(engine, limit=1, name=old.name):
         return []
     return [
-        "Its next sweep will lack cells or repetitions that earlier ones had, and fail the gate. "
+        "Its next sweep will lack cells that earlier ones had, and fail the gate. "
         f"If that is meant: `toolsoak schedule update {shlex.quote(old.name)} --accept-removed`."
     ]
 

@@ -15,18 +15,32 @@ import sqlalchemy as sa
 from toolsoak.config import Config
 from toolsoak.errors import ToolsoakError
 from toolsoak.gate.decide import gate
-from toolsoak.gate.night import gravest_failures, night_of
+from toolsoak.render.gate import describe_gate, describe_night, gravity
+from toolsoak.render.wording import rate_of, span
 from toolsoak.report.cells import sweep_report
-from toolsoak.report.wording import span, subject_names
+from toolsoak.report.names import subject_names
 from toolsoak.store.schedules import announcing, unannounced_runs
 from toolsoak.store.sweeps import Sweep, find_sweep, progress
-from toolsoak.text import excerpt, percent, plural
+from toolsoak.text import excerpt, plural
 
 _STALE_SECONDS = 24 * 3600
 _POST_SECONDS = 10  # the database ends a transaction that idles for twice as long
 _LONGEST_TEXT = 2_000  # Discord's limit
 _MAX_LINES = 8
-_MODEL_FIELDS = {"model", "variant", "target", "model_digest", "trials", "scored", "passed", "rate", "low", "high"}
+_MODEL_FIELDS = {
+    "model",
+    "variant",
+    "target",
+    "model_digest",
+    "trials",
+    "scored",
+    "passed",
+    "undecided",
+    "rate",
+    "rate_high",
+    "low",
+    "high",
+}
 
 _tried_at: dict[tuple[int, datetime], float] = {}  # by sweep, until it is delivered
 logging.getLogger("httpx").setLevel(logging.WARNING)  # at INFO it logs every URL
@@ -54,11 +68,12 @@ def notify_finished(engine: sa.Engine, retry_seconds: float = 300) -> None:
 
 
 def summary(engine: sa.Engine, sweep: Sweep) -> dict[str, Any]:
-    counts, models, verdict = progress(engine, sweep.id), sweep_report(engine, sweep).models, gate(engine, sweep)
-    night = night_of(verdict)
+    counts, models, result = progress(engine, sweep.id), sweep_report(engine, sweep).models, gate(engine, sweep)
+    night, verdict = describe_night(result), describe_gate(result)
+    failures = sorted((check for check in verdict.checks if check.failed), key=gravity)
     not_run = f", {counts.expired:,} not run in time" if counts.expired else ""
     rates = [
-        f"{name}: {percent(model.rate)} {span(model.low, model.high)}"
+        f"{name}: {rate_of(model)} (95% interval {span(model.low, model.high) or 'unknown'})"
         for name, model in zip(subject_names(models), models, strict=True)
     ]
     lines = [
@@ -84,7 +99,7 @@ def summary(engine: sa.Engine, sweep: Sweep) -> dict[str, Any]:
         "notes": verdict.notes,
         "trials": asdict(counts),
         "models": [model.model_dump(mode="json", include=_MODEL_FIELDS) for model in models],
-        "failures": [check.model_dump(mode="json") for check in gravest_failures(verdict)[:100]],
+        "failures": [check.model_dump(mode="json") for check in failures[:100]],
     }
 
 

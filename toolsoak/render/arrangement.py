@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 
 from toolsoak.choose.recommendation import Candidate
 from toolsoak.render.geometry import Axis, apart
+from toolsoak.render.wording import ranked_names
+from toolsoak.report.names import subject_names
 from toolsoak.report.shapes import Cell, ModelSummary, ProbeCurve, Subject, SweepReport
-from toolsoak.report.wording import ranked_names, subject_names
 
 
 @dataclass

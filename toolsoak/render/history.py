@@ -3,8 +3,24 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from toolsoak.gate.history import Gap, Point, Series
+from toolsoak.gate.history import Gap, Point, RatesOverTime, Series
+from toolsoak.render.gate import Night, describe_night
 from toolsoak.render.geometry import Axis
+from toolsoak.render.notes import grading_notes
+from toolsoak.report.shapes import Document
+
+
+class History(Document):
+    series: list[Series]
+    notes: list[str]
+    latest: Night | None = None
+    """For one name or schedule, how its latest sweep stands."""
+
+
+def describe_history(found: RatesOverTime) -> History:
+    effect = "A night that has some has a range for its rate."
+    notes = list(grading_notes(found.grading, effect)) if found.grading else []
+    return History(series=found.series, notes=notes, latest=describe_night(found.latest) if found.latest else None)
 
 
 @dataclass(frozen=True)

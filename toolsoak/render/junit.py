@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from toolsoak.gate.result import GateCheck, GateResult
-from toolsoak.report.wording import describe_changes, describe_smallest_drop, subject_names
+from toolsoak.render.gate import GateCheck, GateDocument
+from toolsoak.render.wording import describe_changes, describe_smallest_drop
+from toolsoak.report.names import subject_names
 from toolsoak.text import printable
 
 
-def to_junit(result: GateResult) -> str:
+def to_junit(result: GateDocument) -> str:
     """ASCII only, so that it reads the same however it is saved."""
     problems = len(result.problems)
     root = Element("testsuites", _counts(result.checks, problems), name=f"toolsoak sweep {result.sweep_id}")

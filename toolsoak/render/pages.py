@@ -10,9 +10,8 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from toolsoak.outcome import Family, Outcome
-from toolsoak.render import geometry
+from toolsoak.render import geometry, wording
 from toolsoak.render.progress import describe_searched
-from toolsoak.report import wording
 from toolsoak.text import as_json, excerpt, listed, moment, percent, plural, printable, size
 
 _TEMPLATES = Path(__file__).parent / "templates"

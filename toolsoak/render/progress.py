@@ -1,7 +1,8 @@
 """How far a sweep is, in words, for the terminal and the dashboard."""
 
 from toolsoak.choose.search import SearchReport
-from toolsoak.report.wording import roughly, subject_name
+from toolsoak.render.wording import roughly
+from toolsoak.report.names import subject_name
 from toolsoak.store.sweeps import Progress
 from toolsoak.sweep.status import Status
 from toolsoak.text import plural

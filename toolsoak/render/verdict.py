@@ -6,8 +6,10 @@ from typing import Literal
 from toolsoak.choose.findings import SweepFindings
 from toolsoak.choose.recommendation import Candidate, Recommendation, Status
 from toolsoak.choose.search import SearchReport
+from toolsoak.render.notes import notes_on
+from toolsoak.render.wording import ranked_names
+from toolsoak.report.names import subject_name, subject_names
 from toolsoak.report.shapes import SweepReport
-from toolsoak.report.wording import ranked_names, subject_name, subject_names
 from toolsoak.text import percent
 
 Tone = Literal["good", "warn", "bad", "soft"]
@@ -55,7 +57,8 @@ class SweepVerdict:
 def verdict_of(findings: SweepFindings) -> SweepVerdict | None:
     if not (found := findings.verdict):
         return None
-    notes = [note for note in found.notes if note not in findings.report.notes]
+    said = notes_on(findings.report)
+    notes = [note for note in found.notes if note not in said]
     return SweepVerdict(found, *_headline(found, findings.report), rulings(found), notes)
 
 

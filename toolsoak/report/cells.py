@@ -10,21 +10,28 @@ from typing import Any
 from sqlalchemy import Engine
 
 from toolsoak.outcome import Flag, Outcome
-from toolsoak.report.absences import describe_failed_start
+from toolsoak.report.caveats import caveats_of, checked_by, checks_calls_only, identical_cells
+from toolsoak.report.chains import probe_curves, survival_of
 from toolsoak.report.contrasts import contrasts, match
-from toolsoak.report.grading import checked_by, describe_calls_only
-from toolsoak.report.notes import notes_on, notes_on_probes
-from toolsoak.report.paraphrases import is_flaky, paraphrases_of
-from toolsoak.report.probes import probe_curves
-from toolsoak.report.repeats import identical_cells
-from toolsoak.report.samples import EVERYTHING, Sample, Selection, load_samples, select_cells
-from toolsoak.report.shapes import Cell, ModelSummary, Skipped, SweepReport
-from toolsoak.report.survival import count_outcomes, survival_of
+from toolsoak.report.samples import (
+    EVERYTHING,
+    Sample,
+    Selection,
+    count_outcomes,
+    is_failure,
+    load_samples,
+    may_pass,
+    select_cells,
+)
+from toolsoak.report.shapes import Cell, ModelSummary, Paraphrase, Skipped, SweepReport
+from toolsoak.stats.differences import Counts, p_worse
+from toolsoak.stats.distributions import ALPHA
 from toolsoak.stats.estimates import pass_hat_k, percentile
 from toolsoak.stats.intervals import Interval, suite_score, wilson
-from toolsoak.stats.sequential import anytime_interval, side_of
-from toolsoak.store.results import read_repeated_attempts, read_snapshots
+from toolsoak.stats.sequential import Side, anytime_interval, side_of
+from toolsoak.store.results import TrialRow, read_repeated_attempts, read_snapshots
 from toolsoak.store.sweeps import Sweep
+from toolsoak.text import excerpt
 from toolsoak.variants.variant import BASELINE
 
 _RUNS = (1, 2, 3, 5, 10, 20)
@@ -50,6 +57,7 @@ def sweep_report(engine: Engine, sweep: Sweep, only: Selection = EVERYTHING) -> 
     identical = identical_cells(engine, samples)
     for cell in cells:
         cell.identical = cell.cell_id in identical
+    caveats = caveats_of(engine, sweep, cells)
     judges, probes = [sample.judge for sample in samples], []
     if sweep.probes:
         probes, samples, cells = probe_curves(samples, cells), [], []
@@ -57,7 +65,7 @@ def sweep_report(engine: Engine, sweep: Sweep, only: Selection = EVERYTHING) -> 
     models = [_summary(samples, cells, indexes, planned) for indexes in _suites(samples, skipped)]
     baseline = [sample for sample in samples if sample.cell.variant == BASELINE]
     others = [sample for sample in samples if sample.cell.variant != BASELINE]
-    report = SweepReport(
+    return SweepReport(
         sweep_id=sweep.id,
         sweep_name=sweep.name,
         created_at=sweep.created_at,
@@ -71,11 +79,8 @@ def sweep_report(engine: Engine, sweep: Sweep, only: Selection = EVERYTHING) -> 
         skipped=skipped,
         checked_by=checked_by(judges),
         judges=sorted({identity for judge in judges for identity in judge.identities}),
-        notes=[],
+        caveats=caveats,
     )
-    notes = notes_on_probes if sweep.probes else notes_on
-    report.notes = [describe_failed_start(sweep)] if sweep.start_error else notes(engine, report)
-    return report
 
 
 def _cell(
@@ -85,9 +90,10 @@ def _cell(
     repeated: dict[int, list[str]],
 ) -> Cell:
     passed, scored = sample.passed, len(sample.scored)
-    low, high = interval(passed, scored) if scored else (None, None)
+    most = passed + sample.undecided
+    low, high = (interval(passed, scored).low, interval(most, scored).high) if scored else (None, None)
     measures = _measures([sample])
-    shown = measures["commonest_failure"] or next((each for each in measures["outcomes"] if not each.scored), None)
+    shown = measures["commonest_failure"] or next((each for each in measures["outcomes"] if each != Outcome.PASS), None)
     endings = [ending for trial in sample.trials for ending in repeated.get(trial.id, ())]
     broken = measures["outcomes"].get(Outcome.SERVER_BROKE_CALL)
     return Cell(
@@ -96,10 +102,14 @@ def _cell(
         waits=endings.count("waited") + endings.count("crowded"),
         rate_with_sound_server=(passed + broken) / scored if broken else None,
         variant_hash=sample.cell.variant_hash,
-        paraphrases=paraphrases_of(sample, snapshot),
-        flaky=is_flaky(sample),
-        calls_only=_checks_calls_only(snapshot, judged=bool(sample.judge.name)),
+        paraphrases=_paraphrases(sample, snapshot),
+        flaky=any(
+            any(t.passed for t in trials) and not all(map(may_pass, trials))
+            for trials in _by_paraphrase(sample).values()
+        ),
+        calls_only=checks_calls_only(snapshot, judged=bool(sample.judge.name)),
         rate=passed / scored if scored else None,
+        rate_high=most / scored if scored else None,
         low=low,
         high=high,
         interval_method="wilson" if sample.decide is None else "confidence_sequence",
@@ -107,23 +117,54 @@ def _cell(
         identity_hashes=list(sample.identities),
         scenario=sample.cell.scenario,
         scenario_hash=sample.cell.scenario_hash,
-        decision=None if sample.decide is None else side_of(passed, scored, sample.decide),
+        decision=_decision(sample),
         example_trial=next((trial.id for trial in sample.trials if trial.outcome == shown), None),
         survival=None if sample.cell.probe_step else survival_of(sample, interval),
         probe_step=sample.cell.probe_step,
     )
 
 
-def calls_only_notes(engine: Engine, samples: list[Sample]) -> list[str]:
-    snapshots = read_snapshots(engine, {sample.cell.scenario_hash for sample in samples})
-    unchecked = (s for s in samples if _checks_calls_only(snapshots[s.cell.scenario_hash], judged=bool(s.judge.name)))
-    return describe_calls_only(sample.cell.scenario for sample in unchecked)
+def _decision(sample: Sample) -> Side | None:
+    """Above by the low end of its rate, and below only by the high end."""
+    if sample.decide is None:
+        return None
+    ends = (sample.passed, sample.passed + sample.undecided)
+    at_worst, at_best = (side_of(passed, len(sample.scored), sample.decide) for passed in ends)
+    return at_worst if at_worst == at_best else None
 
 
-def _checks_calls_only(snapshot: dict[str, Any], *, judged: bool) -> bool:
-    expected = (turn.get("expect", {}) for turn in (snapshot, *snapshot.get("followups", ())))
-    beyond_calls = ["answer", "state", "mail", *["facts"] * judged]
-    return all(expect.get(key) is None for expect in expected for key in beyond_calls)
+def _paraphrases(sample: Sample, snapshot: dict[str, Any]) -> list[Paraphrase]:
+    """Of the first of the user's turns that has any, as in the `results` view."""
+    turns = (snapshot, *snapshot.get("followups", ()))
+    prompts = next((turn["prompt"] for turn in turns if isinstance(turn["prompt"], list)), None)
+    if prompts is None:
+        return []
+    results = {number: trials for number, trials in _by_paraphrase(sample).items() if number}
+
+    def always_fails(trials: list[TrialRow]) -> bool:
+        if any(map(may_pass, trials)) or not sample.passed:
+            return False
+        against_the_rest = Counts(sample.passed, len(sample.scored) - len(trials), 0, len(trials))
+        return p_worse([against_the_rest]) <= ALPHA / len(results)
+
+    return [
+        Paraphrase(
+            number=number,
+            prompt=excerpt(prompts[number - 1], 200),
+            scored=len(trials),
+            passed=sum(trial.passed for trial in trials),
+            undecided=sum(trial.outcome == Outcome.UNDECIDED for trial in trials),
+            always_fails=always_fails(trials),
+        )
+        for number, trials in sorted(results.items())
+    ]
+
+
+def _by_paraphrase(sample: Sample) -> dict[int | None, list[TrialRow]]:
+    results = defaultdict(list)
+    for trial in sample.scored:
+        results[trial.paraphrase].append(trial)
+    return results
 
 
 def _suites(samples: list[Sample], skipped: list[Skipped]) -> list[list[int]]:
@@ -142,8 +183,10 @@ def _suites(samples: list[Sample], skipped: list[Skipped]) -> list[list[int]]:
 def _summary(all_samples: list[Sample], cells: list[Cell], indexes: list[int], planned: int) -> ModelSummary:
     samples = [all_samples[index] for index in indexes]
     scored = [cells[index] for index in indexes if cells[index].scored]
-    worst = min(scored, key=lambda cell: cell.passed / cell.scored, default=None)
-    rate, (low, high) = suite_score([(cell.passed, cell.scored) for cell in scored]) or (None, (None, None))
+    worst = min(scored, key=lambda cell: (cell.rate, cell.rate_high), default=None)
+    unknown = None, (None, None)
+    rate, (low, _) = suite_score([(cell.passed, cell.scored) for cell in scored]) or unknown
+    rate_high, (_, high) = suite_score([(cell.passed + cell.undecided, cell.scored) for cell in scored]) or unknown
     if len(scored) == 1:
         low, high = scored[0].low, scored[0].high
     measures = _measures(samples)
@@ -163,6 +206,7 @@ def _summary(all_samples: list[Sample], cells: list[Cell], indexes: list[int], p
         waits=sum(cells[index].waits for index in indexes),
         rate_with_sound_server=fmean(at_best) if Outcome.SERVER_BROKE_CALL in measures["outcomes"] else None,
         rate=rate,
+        rate_high=rate_high,
         low=low,
         high=high,
         interval_method=scored[0].interval_method if len(scored) == 1 else "clustered",
@@ -171,6 +215,7 @@ def _summary(all_samples: list[Sample], cells: list[Cell], indexes: list[int], p
         cell_indexes=indexes,
         worst_scenario=worst and worst.scenario,
         worst_rate=worst and worst.rate,
+        worst_rate_high=worst and worst.rate_high,
         parameters=largest and largest.parameters,
         size_bytes=largest and largest.size_bytes,
         memory_bytes=largest and largest.memory_bytes,
@@ -193,12 +238,13 @@ def _measures(samples: Sequence[Sample]) -> dict[str, Any]:
     counts = [(sample.passed, len(sample.scored)) for sample in samples if sample.scored]
     runs = [k for k in _RUNS if counts and k <= min(total for _, total in counts)]
     return {
-        **dict(samples[0].subject),
+        **samples[0].subject_fields,
         "trials": sum(outcomes.values()),
         "scored": len(scored),
         "passed": outcomes.get(Outcome.PASS, 0),
+        "undecided": outcomes.get(Outcome.UNDECIDED, 0),
         "outcomes": outcomes,
-        "commonest_failure": next((each for each in outcomes if each.scored and each is not Outcome.PASS), None),
+        "commonest_failure": next((each for each in outcomes if is_failure(each)), None),
         "unscored": sum(outcomes.values()) - len(scored),
         "unjudged": sum(sample.unjudged for sample in samples),
         "not_run": sum(sample.not_run for sample in samples),

@@ -1,16 +1,15 @@
 """Two models, variants, pools or sweeps, set against each other."""
 
-from collections import Counter
 from collections.abc import Callable, Hashable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from sqlalchemy import Engine
 
 from toolsoak.errors import InputError, NotFoundError
+from toolsoak.report.caveats import Grading
 from toolsoak.report.changes import read_conditions
-from toolsoak.report.contrasts import Pair, contrasts, match
-from toolsoak.report.grading import grader_notes, grading_caveat, how_samples_were_checked, versions_of
+from toolsoak.report.contrasts import contrasts, match
 from toolsoak.report.samples import (
     EVERYTHING,
     Sample,
@@ -21,25 +20,28 @@ from toolsoak.report.samples import (
     select_cells,
     stopped_by,
 )
-from toolsoak.report.shapes import Conclusion, Contrast, Difference, Document
+from toolsoak.report.shapes import Contrast
 from toolsoak.servers.names import canonical
 from toolsoak.store.sweeps import find_sweep
-from toolsoak.text import excerpt, listed, plural, printable
+from toolsoak.text import excerpt
 from toolsoak.variants.presets import preset_name
 
 Axis = Literal["model", "variant", "pool", "sweep"]
-_DECISIVE: list[Conclusion] = ["better", "worse"]
 
 
-class Comparison(Document):
+@dataclass(frozen=True)
+class Differences:
     by: Axis
     a: str
     b: str
     sweep_ids: list[int]
-    summary: str
     contrasts: list[Contrast]
-    """One for each combination of everything else, such as each variant when two models are compared."""
-    notes: list[str]
+    grading: Grading
+    one_sided_cells: list[str]
+    """The scenario of each cell that was left out for lack of scored trials on the other side."""
+    one_sided_trials: int
+    stopped_by: str
+    """What stopped cells by their results, if anything did."""
 
 
 def _in_pool(samples: list[Sample], name: str) -> list[Sample]:
@@ -80,7 +82,7 @@ def compare(
     by: Axis | None = None,
     sweep: str | int | None = None,
     only: Selection = EVERYTHING,
-) -> Comparison:
+) -> Differences:
     """How b does against a. Without `by`, they are looked for in `sweep`, and then among the sweeps."""
     by, first, second = _sides(engine, a, b, by, sweep, only)
     if {(s.cell.id, t.id) for s in first for t in s.trials} & {(s.cell.id, t.id) for s in second for t in s.trials}:
@@ -92,18 +94,18 @@ def compare(
         groups = match(first, second, lambda sample: None)  # one model in each: the user means to compare those
     if not groups:
         raise InputError(_nothing_in_common(a, b, first, second), "b")
-    found = contrasts(groups, read_conditions(engine, {sample.cell for sample in first + second}))
-    summary = _summary(a, b, found)
-    if caveat := grading_caveat(change for contrast in found for change in contrast.changes):
-        summary += f" But {caveat}."
-    return Comparison(
+    every, pairs = first + second, [pair for group in groups for pair in group]
+    compared = {sample.cell.id for pair in pairs for sample in (*pair.a, pair.b)}
+    return Differences(
         by=by,
         a=a,
         b=b,
-        sweep_ids=list(dict.fromkeys(sample.cell.sweep_id for sample in first + second)),
-        summary=printable(summary),
-        contrasts=found,
-        notes=_notes(first + second, groups),
+        sweep_ids=list(dict.fromkeys(sample.cell.sweep_id for sample in every)),
+        contrasts=contrasts(groups, read_conditions(engine, {sample.cell for sample in every})),
+        grading=Grading.of([sample for sample in every if sample.cell.id in compared]),
+        one_sided_cells=[sample.cell.scenario for sample in every if sample.cell.id not in compared],
+        one_sided_trials=sum(sum(map(len, p.sides)) - p.counts.a_scored - p.counts.b_scored for p in pairs),
+        stopped_by=stopped_by(every) if any(pair.counts.centre is not None for pair in pairs) else "",
     )
 
 
@@ -160,47 +162,3 @@ def _nothing_in_common(a: str, b: str, first: list[Sample], second: list[Sample]
         f"{a} and {b} never ran a scenario with the same model, variant and target. "
         "Narrow each down to one with -m and --variant, or run both in one sweep."
     )
-
-
-def _summary(a: str, b: str, found: list[Contrast]) -> str:
-    cells = [cell for contrast in found for cell in contrast.cells]
-    overall = [contrast.overall for contrast in found if contrast.overall]
-    in_cells = _tally(cells, plural(len(cells), "cell"))
-    if len(found) == 1 and overall and overall[0].verdict != "not_enough_trials":
-        rest = f" overall, {f'and {in_cells}' if in_cells else 'though no single cell shows it'}"
-        return f"{b} is {overall[0].verdict} than {a}{rest if len(cells) > 1 else ''}."
-    across = _tally(overall, f"{plural(len(found), 'comparison')} across scenarios") if len(found) < len(cells) else ""
-    if across or in_cells:
-        return f"Against {a}, {b} is {', and '.join(filter(None, (across, in_cells)))}."
-    return f"Not enough trials to tell {b} from {a}. {_outlook(overall or cells)}"
-
-
-def _tally(differences: list[Difference], total: str) -> str:
-    counts = Counter(each.verdict for each in differences)
-    found = " and ".join(f"{verdict} in {counts[verdict]}" for verdict in _DECISIVE if counts[verdict])
-    return found and f"{found} of {total}"
-
-
-def _outlook(differences: list[Difference]) -> str:
-    if more := min((each.more_trials for each in differences if each.more_trials), default=None):
-        return f"If the difference seen is real, about {plural(more, 'more repetition')} of each cell would show it."
-    widest = max(max(-each.low, each.high) for each in differences)
-    return f"They did equally well, which still leaves room for a difference of {100 * widest:.0f} points."
-
-
-def _notes(samples: list[Sample], groups: list[list[Pair]]) -> list[str]:
-    pairs = [pair for group in groups for pair in group]
-    notes = list(grader_notes(versions_of(sample for pair in pairs for sample in (*pair.a, pair.b))))
-    used = {sample.cell.id for pair in pairs for sample in (*pair.a, pair.b)}
-    if left_out := [sample.cell.scenario for sample in samples if sample.cell.id not in used]:
-        names = printable(listed(dict.fromkeys(left_out)))
-        notes.append(f"Left out {plural(len(left_out), 'cell')} without scored trials on both sides, in {names}.")
-    if unpaired := sum(len(p.sides[0]) + len(p.sides[1]) - p.counts.a_scored - p.counts.b_scored for p in pairs):
-        notes.append(f"Left out {plural(unpaired, 'trial')} whose seed was scored on one side only.")
-    if any(pair.counts.centre is not None for pair in pairs):
-        notes.append(
-            f"{stopped_by(samples)} stopped these cells by their results, so exact tests and a test across scenarios "
-            "do not apply. Each cell has an anytime-valid test instead, which needs more trials: for a close call, "
-            "use a plain `toolsoak run`."
-        )
-    return [*notes, how_samples_were_checked(samples)]

@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import ceil
+from operator import attrgetter
 
 from toolsoak.outcome import Outcome
 from toolsoak.report.changes import (
@@ -16,13 +17,15 @@ from toolsoak.report.changes import (
     settings_changes,
     variant_changes,
 )
-from toolsoak.report.samples import Sample
+from toolsoak.report.samples import Sample, may_pass
 from toolsoak.report.shapes import Change, Conclusion, Contrast, Difference
 from toolsoak.stats import differences
 from toolsoak.stats.corrections import Corrected, correct
 from toolsoak.stats.differences import Counts
 from toolsoak.stats.distributions import ALPHA
 from toolsoak.store.results import TrialRow
+
+_passed: Callable[[TrialRow], bool] = attrgetter("passed")
 
 
 @dataclass
@@ -39,35 +42,54 @@ class Pair:
 
     @cached_property
     def counts(self) -> Counts:
+        """With no undecided trial taken for a pass."""
+        return self._count(_passed, _passed)
+
+    @cached_property
+    def at_best(self) -> Counts:
+        """With every open question answered in b's favour. Only this can show that b is worse."""
+        return self._count(_passed, may_pass) if self.b.undecided else self.counts
+
+    @cached_property
+    def at_worst(self) -> Counts:
+        """With every one answered in a's favour. Only this can show that b is better."""
+        return self._count(may_pass, _passed) if any(sample.undecided for sample in self.a) else self.counts
+
+    def _count(self, *passes: Callable[[TrialRow], bool]) -> Counts:
         centre = next((sample.decide for sample in (self.b, *self.a) if sample.decide is not None), None)
-        a, b = ({seed: trial.passed for seed, trial in side.items()} for side in self.sides)
+        a, b = ({seed: ok(trial) for seed, trial in side.items()} for side, ok in zip(self.sides, passes, strict=True))
         return Counts.of(a, b, centre)
 
     @cached_property
-    def failure_shift(self) -> dict[str, float]:
-        """How many more of each failure b had than a would have had in as many trials."""
+    def failures(self) -> tuple[Counter[str], ...]:
+        """Those of each side, among the trials that are compared."""
         a, b = self.sides
         if self.counts.discordant is not None:
             a, b = ({seed: side[seed] for seed in a if seed in b} for side in (a, b))
-        before, after = (Counter(t.outcome for t in side.values() if not t.passed) for side in (a, b))
-        return {name: after[name] - before[name] * len(b) / len(a) for name in before | after}
+        return tuple(Counter(t.outcome for t in side.values() if not may_pass(t)) for side in (a, b))
 
 
 @dataclass
 class Test:
     pairs: list[Pair]
+    strata: tuple[Counts, ...]
+    """What was tested. Empty if the open questions decide which side is ahead."""
     p_value: float
     corrected: Corrected
-
-    @property
-    def strata(self) -> tuple[Counts, ...]:
-        return tuple(pair.counts for pair in self.pairs)
 
     @property
     def verdict(self) -> Conclusion:
         if self.corrected.p_adjusted <= ALPHA and (gap := differences.difference(self.strata)):
             return "better" if gap > 0 else "worse"
         return "not_enough_trials"
+
+
+def _least_difference(pairs: Sequence[Pair]) -> tuple[Counts, ...]:
+    """The answers to the open questions that leave the sides closest. Empty if some would put either side ahead."""
+    at_best, at_worst = tuple(pair.at_best for pair in pairs), tuple(pair.at_worst for pair in pairs)
+    if at_best == at_worst or differences.difference(at_best) < 0:
+        return at_best
+    return at_worst if differences.difference(at_worst) > 0 else ()
 
 
 def match(a: Iterable[Sample], b: Iterable[Sample], key: Callable[[Sample], Hashable]) -> list[list[Pair]]:
@@ -96,8 +118,10 @@ def run_tests(
         [group for group, tested in zip(groups, across, strict=True) if tested],
         [[pair] for group in groups for pair in group],
     )
-    p_values = [[p_value(tuple(pair.counts for pair in pairs)) for pairs in family] for family in families]
-    overall, cells = (map(Test, *family) for family in zip(families, p_values, correct(*p_values), strict=True))
+    strata = [list(map(_least_difference, family)) for family in families]
+    p_values = [[p_value(each) if each else 1.0 for each in family] for family in strata]
+    tests = zip(families, strata, p_values, correct(*p_values), strict=True)
+    overall, cells = (map(Test, *family) for family in tests)
     return [
         (next(overall) if tested else None, [next(cells) for _ in group])
         for group, tested in zip(groups, across, strict=True)
@@ -122,30 +146,50 @@ def contrasts(groups: Sequence[list[Pair]], conditions: Conditions | None = None
 
 
 def difference_of(test: Test, scenario: str | None) -> Difference:
-    strata, verdict = test.strata, test.verdict
-    gap, (low, high) = differences.difference(strata), differences.difference_interval(strata)
-    shift: dict[str, float] = defaultdict(float)
-    for pair in test.pairs:
-        for name, change in pair.failure_shift.items():
-            shift[name] += change
-    by_size = sorted(((Outcome(name), round(change)) for name, change in shift.items()), key=lambda x: -abs(x[1]))
+    pairs, verdict = test.pairs, test.verdict
+    plain, at_best, at_worst = zip(*((pair.counts, pair.at_best, pair.at_worst) for pair in pairs), strict=True)
+    low, high = differences.difference_interval(at_worst)
+    if at_best != at_worst:
+        high = differences.difference_interval(at_best).high
+    a_passed, b_passed = sum(counts.a_passed for counts in plain), sum(counts.b_passed for counts in plain)
+    more_would_tell = verdict == "not_enough_trials" and test.strata
+    removed, added = _failure_shift(pairs)
     return Difference(
         scenario=scenario,
-        a_passed=sum(counts.a_passed for counts in strata),
-        a_scored=sum(counts.a_scored for counts in strata),
-        b_passed=sum(counts.b_passed for counts in strata),
-        b_scored=sum(counts.b_scored for counts in strata),
-        difference=gap,
+        a_passed=a_passed,
+        a_scored=sum(counts.a_scored for counts in plain),
+        b_passed=b_passed,
+        b_scored=sum(counts.b_scored for counts in plain),
+        a_undecided=sum(counts.a_passed for counts in at_worst) - a_passed,
+        b_undecided=sum(counts.b_passed for counts in at_best) - b_passed,
+        difference=differences.difference(plain),
         low=low,
         high=high,
-        test=differences.method(strata),
+        test=differences.method(plain),
         p_value=test.p_value,
         p_adjusted=test.corrected.p_adjusted,
         verdict=verdict,
-        more_trials=_more_trials(strata, test.corrected.alpha) if verdict == "not_enough_trials" else None,
-        removed={outcome: -change for outcome, change in by_size if change < 0},
-        added={outcome: change for outcome, change in by_size if change > 0},
+        more_trials=_more_trials(test.strata, test.corrected.alpha) if more_would_tell else None,
+        removed=removed,
+        added=added,
     )
+
+
+def _failure_shift(pairs: Sequence[Pair]) -> tuple[dict[Outcome, int], dict[Outcome, int]]:
+    """The failures that b removed and added. Each is counted among the trials that had it, so none is made up."""
+    fewer: dict[str, float] = defaultdict(float)
+    more: dict[str, float] = defaultdict(float)
+    for pair in pairs:
+        (before, after), ratio = pair.failures, pair.counts.b_scored / pair.counts.a_scored
+        for name in before | after:
+            fewer[name] += before[name] - after[name] / ratio
+            more[name] += after[name] - before[name] * ratio
+
+    def largest_first(shift: dict[str, float], opposite: dict[str, float]) -> dict[Outcome, int]:
+        ordered = sorted(shift.items(), key=lambda each: -each[1])
+        return {Outcome(name): round(count) for name, count in ordered if round(count) > 0 > opposite[name]}
+
+    return largest_first(fewer, more), largest_first(more, fewer)
 
 
 def _more_trials(strata: Sequence[Counts], alpha: float) -> int | None:

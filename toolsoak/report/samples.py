@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import cached_property
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sqlalchemy import Engine
 
 from toolsoak.errors import InputError
-from toolsoak.outcome import ERRORS
+from toolsoak.outcome import ERRORS, Outcome
 from toolsoak.report.shapes import Subject
 from toolsoak.servers.names import canonical
 from toolsoak.store.results import CellRow, TrialRow, read_cells, read_identities, read_snapshots, read_trials
@@ -83,6 +83,15 @@ class Sample:
         return sum(trial.passed for trial in self.scored)
 
     @cached_property
+    def undecided(self) -> int:
+        return sum(trial.outcome == Outcome.UNDECIDED for trial in self.scored)
+
+    @cached_property
+    def failed(self) -> list[TrialRow]:
+        """Those that are wrong whatever the answers to the open questions."""
+        return [trial for trial in self.scored if not may_pass(trial)]
+
+    @cached_property
     def unjudged(self) -> int:
         """The passes that the sweep's judge has not read, and might yet take away."""
         return sum(trial.passed and not trial.judge for trial in self.scored) if self.judge.name else 0
@@ -102,9 +111,13 @@ class Sample:
         return self.cell.model, self.cell.variant, self.cell.target, self.origin
 
     @property
-    def subject(self) -> Subject:
+    def subject_fields(self) -> dict[str, Any]:
         cell = self.cell
-        return Subject(model=cell.model, variant=cell.variant, target=cell.target, **self.origin._asdict())
+        return {"model": cell.model, "variant": cell.variant, "target": cell.target, **self.origin._asdict()}
+
+    @property
+    def subject(self) -> Subject:
+        return Subject(**self.subject_fields)
 
 
 @dataclass(frozen=True)
@@ -132,6 +145,15 @@ class Selection:
 
 
 EVERYTHING = Selection()
+
+
+def is_failure(outcome: Outcome) -> bool:
+    return outcome.scored and outcome not in (Outcome.PASS, Outcome.UNDECIDED)
+
+
+def may_pass(trial: TrialRow) -> bool:
+    """Whether it counts in the high end of a rate."""
+    return trial.passed or trial.outcome == Outcome.UNDECIDED
 
 
 def stopped_by(samples: Iterable[Sample]) -> str:
@@ -245,3 +267,8 @@ def _adopt_unknown_origins(samples: list[Sample]) -> None:
             if sample.origin not in hosts or sample.origin == Origin():
                 fitting = [host for host, _ in hosts.most_common() if host != Origin() and sample.origin.within(host)]
                 sample.origin = next(iter(fitting), sample.origin)
+
+
+def count_outcomes(trials: Iterable[TrialRow]) -> dict[Outcome, int]:
+    """Commonest first."""
+    return {Outcome(name): count for name, count in Counter(trial.outcome for trial in trials).most_common()}

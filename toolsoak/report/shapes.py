@@ -1,9 +1,12 @@
-"""A sweep's report as data. These are the fields of `report --format json` and of the API, so they only grow."""
+"""A sweep's report as data. These are the fields of `report --format json` and of the API, so they only grow.
+
+`notes` is words, which `render.notes.with_notes` fills in.
+"""
 
 from datetime import datetime
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from toolsoak.outcome import Outcome
 from toolsoak.stats.sequential import Side
@@ -36,15 +39,20 @@ class Measured(Subject):
     """Finished trials, scored or not."""
     scored: int
     passed: int
+    undecided: int
+    """Scored trials that wait for an answer in `toolsoak review`. They are not among `passed`."""
     rate: float | None
-    """Null, like `low` and `high`, when nothing was scored."""
+    """If every undecided trial is wrong. Null, like `rate_high`, `low` and `high`, when nothing was scored."""
+    rate_high: float | None
+    """If every undecided trial is right."""
     low: float | None
+    """The 95% interval runs from below `rate` to above `rate_high`."""
     high: float | None
     interval_method: Literal["wilson", "confidence_sequence", "clustered"]
     outcomes: dict[Outcome, int]
     """Commonest first."""
     commonest_failure: Outcome | None
-    """Among the scored outcomes."""
+    """Among the scored outcomes. `undecided` is no failure."""
     unscored: int
     not_run: int
     """Cancelled or expired."""
@@ -112,6 +120,7 @@ class Paraphrase(Document):
     """As the scenario has it, cut at 200 characters."""
     scored: int
     passed: int
+    undecided: int
     always_fails: bool
     """It never passed, and that is more than chance, given how the others did."""
 
@@ -125,7 +134,7 @@ class Cell(Measured):
     decision: Side | None
     """The side of the --decide rate that the cell is known to be on."""
     example_trial: int | None
-    """A trial that shows the commonest failure or, without one, why trials were unscored."""
+    """A trial that shows the commonest failure or, without one, why trials were undecided or unscored."""
     survival: Survival | None
     """For scenarios with two or more expected calls."""
     calls_only: bool
@@ -166,6 +175,7 @@ class ModelSummary(Measured):
     """Where its cells are in the report's `cells`."""
     worst_scenario: str | None
     worst_rate: float | None
+    worst_rate_high: float | None
     parameters: int | None
     size_bytes: int | None
     memory_bytes: int | None
@@ -191,10 +201,15 @@ class Difference(Document):
     a_scored: int
     b_passed: int
     b_scored: int
+    a_undecided: int
+    b_undecided: int
     difference: float
     """b's rate less a's."""
     low: float
-    """A 95% interval of this difference alone, not corrected for the others."""
+    """A 95% interval of this difference alone, not corrected for the others.
+
+    Like the verdict, it holds whichever way the undecided trials are answered.
+    """
     high: float
     test: Literal["mcnemar", "fisher", "stratified", "anytime"]
     p_value: float
@@ -203,7 +218,7 @@ class Difference(Document):
     more_trials: int | None
     """About how many more repetitions of each cell would settle a difference of this size."""
     removed: dict[Outcome, int]
-    """Failures that b has fewer of, and by how many at b's number of trials."""
+    """Failures that b has fewer of, and how many of a's they stand for."""
     added: dict[Outcome, int]
 
 
@@ -230,6 +245,18 @@ class Contrast(Document):
     changes: list[Change]
 
 
+class Caveats(Document):
+    """What the notes on a report need to know, beyond its figures."""
+
+    start_error: str | None = None
+    schedule: str | None = None
+    searched: bool = False
+    unscored_reasons: dict[Outcome, str] = {}
+    judge_error: str | None = None
+    calls_may_be_dropped: bool = False
+    """Ollama gave empty replies, and the raw tokens that would show a dropped call were off."""
+
+
 class SweepReport(Document):
     sweep_id: int
     sweep_name: str | None
@@ -248,5 +275,6 @@ class SweepReport(Document):
     """What checked the answers: `rules only`, or the rules and a judge."""
     judges: list[str]
     """The identity of each judge that has read a pass."""
-    notes: list[str]
+    caveats: Caveats = Field(default_factory=Caveats, exclude=True, repr=False)
+    notes: list[str] = []
     """What a reader should know before trusting the figures."""

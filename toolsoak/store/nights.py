@@ -5,23 +5,17 @@ from typing import Any, Literal
 
 import sqlalchemy as sa
 
-from toolsoak.errors import InputError
 from toolsoak.store.clock import now
-from toolsoak.store.sweeps import IN_A_SERIES, OPEN, Sweep
+from toolsoak.store.sweeps import IN_A_SERIES, Sweep
 from toolsoak.store.tables import cells, sweeps, trials
 
-HistoryRole = Literal["usual", "worse", "accepted"]
-"""A `worse` night is left out of later nights' history. From an `accepted` one on, the history starts again."""
+HistoryRole = Literal["usual", "worse", "better", "accepted"]
+"""A `worse` night is left out of later nights' history, and a `better` one may raise the accepted level.
+
+From an `accepted` one on, both start again.
+"""
 ACCEPTED = sweeps.c.history_role == "accepted"
-NOT_WORSE = sweeps.c.history_role.is_distinct_from("worse")
-
-
-def accept_removed(engine: sa.Engine, sweep: Sweep) -> None:
-    """From this sweep on, the earlier cells that it lacks are no longer expected."""
-    if sweep.start_error:
-        raise InputError(f"Sweep {sweep.id} could not start, so it says nothing of what to keep. Run it again first.")
-    with engine.begin() as connection:
-        connection.execute(sweeps.update().where(sweeps.c.id == sweep.id).values(accept_removed=True))
+_CELL = cells.c["model", "variant", "target", "scenario"]
 
 
 def last_accepted(engine: sa.Engine, sweep: Sweep, what: Literal["removal", "drop"]) -> int:
@@ -33,50 +27,44 @@ def last_accepted(engine: sa.Engine, sweep: Sweep, what: Literal["removal", "dro
         return connection.scalar(query) or 0
 
 
-def last_seen_cells(
-    engine: sa.Engine, name: str, first: int, before: int, scored_in: Sequence[str] = ()
-) -> Sequence[sa.Row[*tuple[Any, ...]]]:
-    """Each model, variant, target and scenario of these sweeps, with the id of the last one that had it.
-
-    Given scenarios as `scored_in`, only their cells count, and only with a scored trial in a night that was not worse.
-    """
-    scored = sa.exists().where(trials.c.cell_id == cells.c.id, trials.c.scored)
-    keys = cells.c["model", "variant", "target", "scenario"]
+def last_seen_cells(engine: sa.Engine, name: str, first: int, before: int) -> Sequence[sa.Row[*tuple[Any, ...]]]:
+    """Each model, variant, target and scenario of these sweeps, with the id of the last one that had it."""
     query = (
-        sa.select(*keys, sa.func.max(cells.c.sweep_id))
+        sa.select(*_CELL, sa.func.max(cells.c.sweep_id))
         .join_from(cells, sweeps)
         .where(sweeps.c.name == name, sweeps.c.id >= first, sweeps.c.id < before, cells.c.skipped.is_(None))
-        .where(IN_A_SERIES, *([cells.c.scenario.in_(scored_in), scored, NOT_WORSE] if scored_in else []))
-        .group_by(*keys)
+        .where(IN_A_SERIES)
+        .group_by(*_CELL)
     )
     with engine.connect() as connection:
         return connection.execute(query).all()
 
 
-def accept_drop(engine: sa.Engine, sweep: Sweep) -> None:
-    if sweep.start_error or not sweep.name:
-        why = "could not start" if sweep.start_error else "has no name"
-        raise InputError(f"Sweep {sweep.id} {why}, so no later sweep is held to it.")
-    with engine.begin() as connection:
-        connection.execute(sweeps.update().where(sweeps.c.id == sweep.id).values(history_role="accepted"))
-
-
-def nights_without_role(engine: sa.Engine, sweep: Sweep, most: int) -> list[int]:
-    """The finished ones among the `most` latest of its name before it, oldest first."""
-    series = sa.select(*sweeps.c["id", "finished_at", "history_role"]).where(sweeps.c.name == sweep.name, IN_A_SERIES)
+def scored_cells(
+    engine: sa.Engine, sweep_ids: Sequence[int], scenarios: Sequence[str] = ()
+) -> Sequence[sa.Row[*tuple[Any, ...]]]:
+    """Each model, variant, target and scenario, with the `first` and the `last` of these sweeps that scored it."""
+    # A subquery with a limit is a look-up for each cell, where EXISTS could become a scan of every trial.
+    scored = sa.select(trials.c.id).where(trials.c.cell_id == cells.c.id, trials.c.scored).limit(1)
+    query = (
+        sa.select(*_CELL, sa.func.min(cells.c.sweep_id).label("first"), sa.func.max(cells.c.sweep_id).label("last"))
+        .where(cells.c.sweep_id.in_(sweep_ids), scored.scalar_subquery().is_not(None))
+        .group_by(*_CELL)
+    )
     with engine.connect() as connection:
-        rows = connection.execute(series.where(sweeps.c.id < sweep.id).order_by(sweeps.c.id.desc()).limit(most))
-        return sorted(row.id for row in rows if row.finished_at and row.history_role is None)
+        return connection.execute(query.where(cells.c.scenario.in_(scenarios)) if scenarios else query).all()
 
 
-def give_role(engine: sa.Engine, sweep_id: int, role: HistoryRole) -> None:
-    still_open = sweeps.update().where(sweeps.c.id == sweep_id, sweeps.c.history_role.is_(None))
-    with engine.begin() as connection:
-        connection.execute(still_open.values(history_role=role))
+def night_roles(engine: sa.Engine, name: str | None, before: int | None) -> dict[int, HistoryRole | None]:
+    """By sweep, oldest first. A night has none until it has been judged."""
+    query = sa.select(*sweeps.c["id", "history_role"]).where(sweeps.c.name == name, IN_A_SERIES).order_by(sweeps.c.id)
+    with engine.connect() as connection:
+        return dict(connection.execute(query.where(sweeps.c.id < before) if before else query).all())
 
 
-def save_obstacle(engine: sa.Engine, sweep_id: int, obstacle: str | None) -> None:
-    """Not once its time is over, since only what held until then explains it."""
-    in_time = sa.or_(sweeps.c.expires_at.is_(None), sweeps.c.expires_at > now())
-    with engine.begin() as connection:
-        connection.execute(sweeps.update().where(sweeps.c.id == sweep_id, OPEN, in_time).values(obstacle=obstacle))
+def names_to_judge(engine: sa.Engine, within_seconds: float) -> Sequence[str]:
+    """Those with a night that has lately finished, and has no role yet."""
+    fresh = sweeps.c.finished_at > now(-within_seconds), sweeps.c.history_role.is_(None)
+    query = sa.select(sweeps.c.name).where(sweeps.c.name.is_not(None), IN_A_SERIES, *fresh).distinct()
+    with engine.connect() as connection:
+        return connection.scalars(query).all()

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from toolsoak.store.nights import NOT_WORSE
+from toolsoak.outcome import Outcome
 from toolsoak.store.sweeps import IN_A_SERIES
 from toolsoak.store.tables import attempts, cells, counting, identities, scenarios, sweeps, trials, variants
 from toolsoak.transcript import Identity
@@ -72,6 +72,7 @@ class PassCount(NamedTuple):
     judge: str | None
     scored: int
     passed: int
+    undecided: int
 
 
 def read_cells(
@@ -110,9 +111,11 @@ def read_trials(engine: sa.Engine, cell_ids: Collection[int], *, measures: bool 
 
 def read_pass_counts(engine: sa.Engine, cell_ids: Collection[int]) -> list[PassCount]:
     """The scored trials that count in each cell, added up by the database."""
-    keys = trials.c["cell_id", "identity_hash", "grader_version", "judge"]
+    keys, count = trials.c["cell_id", "identity_hash", "grader_version", "judge"], sa.func.count
     query = (
-        sa.select(*keys, sa.func.count(), sa.func.count().filter(trials.c.passed))
+        sa.select(
+            *keys, count(), count().filter(trials.c.passed), count().filter(trials.c.outcome == Outcome.UNDECIDED.value)
+        )
         .join_from(trials, counting, counting.c.cell_id == trials.c.cell_id)
         .where(trials.c.scored, trials.c.repetition <= counting.c.counted_through)
         .group_by(*keys)
@@ -206,9 +209,10 @@ def recent_sweep_ids(
     name: str | None = None,
     before: int | None = None,
     models: Sequence[str] = (),
-    skip_worse: bool = False,
+    among: Sequence[int] | None = None,
+    earliest: bool = False,
 ) -> list[int]:
-    """The latest sweeps that have a scored whole trial (of one of these models), oldest first."""
+    """The latest or the earliest sweeps that have a scored whole trial (of one of these models), oldest first."""
     scored = sa.exists().where(trials.c.cell_id == cells.c.id, trials.c.scored)
     # A subquery with a limit keeps Postgres from joining every stored trial first.
     witness = sa.select(cells.c.id).where(cells.c.sweep_id == sweeps.c.id, cells.c.probe_step.is_(None), scored)
@@ -217,9 +221,9 @@ def recent_sweep_ids(
     query = sa.select(sweeps.c.id).where(IN_A_SERIES, witness.limit(1).scalar_subquery().is_not(None))
     if name is not None:
         query = query.where(sa.or_(sweeps.c.name == name, sweeps.c.schedule == name))
-    if skip_worse:
-        query = query.where(NOT_WORSE)
+    if among is not None:
+        query = query.where(sweeps.c.id.in_(among))
     if before is not None:
         query = query.where(sweeps.c.id < before)
     with engine.connect() as connection:
-        return sorted(connection.scalars(query.order_by(sweeps.c.id.desc()).limit(limit)))
+        return sorted(connection.scalars(query.order_by(sweeps.c.id if earliest else sweeps.c.id.desc()).limit(limit)))

@@ -12,6 +12,7 @@ from functools import partial
 from toolsoak.errors import ToolsoakError, UnavailableError
 from toolsoak.fleet.obstacles import record_obstacles
 from toolsoak.fleet.tickets import Tickets, wake
+from toolsoak.nightly.roles import record_roles
 from toolsoak.nightly.schedule import fire_due
 from toolsoak.nightly.webhook import notify_finished
 from toolsoak.runner.steering import steer
@@ -40,6 +41,7 @@ class Ticks:
             lambda: reconcile(engine, steer, self._options.times),
             self._fire_schedules,
             lambda: record_obstacles(engine),
+            lambda: record_roles(engine),
             lambda: notify_finished(engine),
         ]
         if self._broker_url:

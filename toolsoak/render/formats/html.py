@@ -6,6 +6,7 @@ from typing import Any
 from toolsoak.choose.findings import SweepFindings
 from toolsoak.errors import NotFoundError
 from toolsoak.render import arrangement
+from toolsoak.render.notes import notes_on
 from toolsoak.render.pages import environment
 from toolsoak.render.verdict import verdict_of
 
@@ -30,7 +31,7 @@ def sweep_page(findings: SweepFindings, *, page: int = 1, most_cells: int | None
     return {
         "report": report,
         "verdict": verdict,
-        "notes": [*(verdict.notes if verdict else ()), *report.notes],
+        "notes": [*(verdict.notes if verdict else ()), *notes_on(report)],
         "standings": standings,
         "examples": findings.examples(examples),
         "columns": columns,

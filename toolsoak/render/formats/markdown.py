@@ -6,6 +6,7 @@ from itertools import starmap
 
 from toolsoak.choose.findings import SweepFindings
 from toolsoak.outcome import Outcome
+from toolsoak.render import wording as say
 from toolsoak.render.arrangement import (
     HeatRow,
     all_cells,
@@ -15,9 +16,9 @@ from toolsoak.render.arrangement import (
     probes_by_scenario,
     standings,
 )
+from toolsoak.render.notes import notes_on
 from toolsoak.render.progress import describe_searched
 from toolsoak.render.verdict import SweepVerdict, verdict_of
-from toolsoak.report import wording as say
 from toolsoak.report.shapes import Cell, ProbeCurve, SweepReport
 from toolsoak.text import percent, printable
 
@@ -47,7 +48,7 @@ def render(findings: SweepFindings) -> list[str]:
         else "",
         "Where chains break": _bullets(chains),
         "What each variant did": _effects(report),
-        "Notes": _bullets([*(verdict.notes if verdict else ()), *report.notes]),
+        "Notes": _bullets([*(verdict.notes if verdict else ()), *notes_on(report)]),
         "Outcomes": "\n".join(f"- `{outcome}`: {outcome.meaning} {outcome.remedy}".rstrip() for outcome in seen),
     }
     parts = [f"# {_text(title)}", *(f"## {heading}\n\n{body}" for heading, body in sections.items() if body)]

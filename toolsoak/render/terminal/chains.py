@@ -8,11 +8,12 @@ from rich.console import Console
 from rich.text import Text
 
 from toolsoak.outcome import Outcome
+from toolsoak.render import wording as say
 from toolsoak.render.arrangement import probes_by_scenario
 from toolsoak.render.terminal.layout import Row, print_lines, print_paragraph, print_table, rate_style, sparkline
-from toolsoak.report import wording as say
+from toolsoak.render.wording import describe_break, list_outcomes, span, step_name
+from toolsoak.report.names import subject_names
 from toolsoak.report.shapes import Cell, ProbeCurve, Survival, SweepReport
-from toolsoak.report.wording import describe_break, list_outcomes, span, step_name, subject_names
 from toolsoak.text import percent
 
 _CHAIN = 4

@@ -3,17 +3,18 @@
 from rich.console import Console
 from rich.text import Text
 
+from toolsoak.render.comparison import Comparison
 from toolsoak.render.terminal.layout import Row, print_notes, print_paragraph, print_table
-from toolsoak.report.compare import Comparison
-from toolsoak.report.shapes import Contrast, Difference
-from toolsoak.report.wording import (
+from toolsoak.render.wording import (
+    before_and_after,
     describe_changes,
     describe_p,
     describe_shift,
     describe_verdict,
     points,
-    subject_names,
 )
+from toolsoak.report.names import subject_names
+from toolsoak.report.shapes import Contrast, Difference
 from toolsoak.text import listed
 
 _TESTS = {
@@ -54,9 +55,9 @@ def print_contrasts(console: Console, title: str, contrasts: list[Contrast], *, 
                 rows.append(Text(f"  {shift}" if contrast.overall else f"  {difference.scenario}: {shift}", "dim"))
     print_table(console, [title, "passed", "points", "95% CI", "p", "verdict"], rows, remarks=15)
     more = "“About N more” means not enough trials: N more repetitions of each cell would likely tell."
-    undecided = any(cell.more_trials for contrast in contrasts for cell in contrast.cells)
+    too_few = any(cell.more_trials for contrast in contrasts for cell in contrast.cells)
     print_paragraph(
-        console, f"p is corrected for the number of cells, the intervals are not. {more if undecided else ''}", "dim"
+        console, f"p is corrected for the number of cells, the intervals are not. {more if too_few else ''}", "dim"
     )
 
 
@@ -71,7 +72,7 @@ def _row(difference: Difference) -> Row:
     verdict = describe_verdict(difference).removeprefix("not enough trials: ")
     return [
         f"  {difference.scenario}" if difference.scenario else Text("  all together", "italic"),
-        f"{difference.a_passed}/{difference.a_scored} → {difference.b_passed}/{difference.b_scored}",
+        " → ".join(before_and_after(difference)),
         points(difference.difference),
         f"{points(difference.low)}…{points(difference.high)}",
         describe_p(difference.p_adjusted),

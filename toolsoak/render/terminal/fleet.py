@@ -8,9 +8,9 @@ from zoneinfo import ZoneInfo
 from rich.console import Console
 from rich.text import Text
 
+from toolsoak.render.notes import describe_failed_start
 from toolsoak.render.progress import describe_status
 from toolsoak.render.terminal.layout import print_paragraph
-from toolsoak.report.absences import describe_failed_start
 from toolsoak.store.schedules import Schedule
 from toolsoak.store.workers import Worker
 from toolsoak.sweep.status import Status
@@ -34,10 +34,10 @@ def _describe(status: Status) -> str:
         facts.append(f"priority {sweep.priority}")
     if sweep.expires_at and not sweep.finished_at:
         facts.append(f"until {sweep.expires_at.astimezone():%a %H:%M}")
-    name = f" ({sweep.name})" if sweep.name else ""
+    name, error = f" ({sweep.name})" if sweep.name else "", sweep.start_error
     lines = [
         f"Sweep {sweep.id}{name}: {', '.join(facts)}",
-        f"  {describe_failed_start(sweep) if sweep.start_error else describe_status(status)}",
+        f"  {describe_failed_start(sweep.id, error, sweep.schedule) if error else describe_status(status)}",
     ]
     for wait in status.waits:
         which = "".join(f" {word} {what}" for word, what in (("of", wait.model), ("on", wait.target)) if what)

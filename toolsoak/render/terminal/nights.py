@@ -5,31 +5,34 @@ from collections import defaultdict
 from rich.console import Console
 from rich.text import Text
 
-from toolsoak.gate.history import Gap, History, Point
-from toolsoak.gate.result import GateCheck, GateResult
+from toolsoak.gate.history import Gap, Point
+from toolsoak.render.gate import REFERENCES, GateCheck, GateDocument
+from toolsoak.render.history import History
 from toolsoak.render.terminal.layout import Row, print_notes, print_paragraph, print_table, rate_style, sparkline
-from toolsoak.report.wording import (
+from toolsoak.render.wording import (
+    before_and_after,
+    count_of,
     describe_changes,
     describe_p,
     describe_smallest_drop,
     points,
+    rate_of,
     span,
-    subject_name,
-    subject_names,
 )
-from toolsoak.text import excerpt, listed, percent, plural
+from toolsoak.report.names import subject_name, subject_names
+from toolsoak.text import excerpt, listed, plural
 
 
-def print_gate(screen: Console, result: GateResult) -> None:
+def print_gate(screen: Console, result: GateDocument) -> None:
     named = list(zip(subject_names(result.checks), result.checks, strict=True))
     print_paragraph(screen, f"Sweep {result.sweep_id} is held to: {'; '.join(_terms(result))}.")
-    for kind in ("baseline", "history"):
+    for kind, reference in REFERENCES.items():
         tested: dict[str, list[GateCheck]] = defaultdict(list)
         for name, check in named:
             if check.kind == kind:
                 tested[name].append(check)
         if tested:
-            header = [f"Against the {kind}", "before", "now", "points", "p", "model", "cell"]
+            header = [f"Against the {reference}", "before", "now", "points", "p", "model", "cell"]
             print_table(screen, header, [row for name, checks in tested.items() for row in _rows(name, checks)])
             legend = (
                 "model, cell: the smallest drop, in points, that this many trials could have shown across a model's "
@@ -43,7 +46,8 @@ def print_gate(screen: Console, result: GateResult) -> None:
     for (name, message), checks in failures.items():
         where = listed(f"in {check.scenario}" if check.scenario else "across scenarios" for check in checks)
         screen.print()
-        print_paragraph(screen, f"FAILED {name} {where.replace(', in ', ', ')}", "bold red")
+        word, style = ("Not finished:", "bold") if all(each.may_yet_pass for each in checks) else ("FAILED", "bold red")
+        print_paragraph(screen, f"{word} {name} {where.replace(', in ', ', ')}", style)
         print_paragraph(screen, message, indent=2)
         if checks[0].example_trial:
             example = f"toolsoak show {checks[0].example_trial}: {excerpt(checks[0].example_reason or '', 200)}"
@@ -58,7 +62,7 @@ def print_gate(screen: Console, result: GateResult) -> None:
     print_paragraph(screen, result.summary, "bold green" if result.passed else "bold red")
 
 
-def _terms(result: GateResult) -> list[str]:
+def _terms(result: GateDocument) -> list[str]:
     terms = [f"{100 * result.min_scored:g}% of each cell scored"]
     if result.floor is not None:
         terms.append(f"a floor of {100 * result.floor:g}%")
@@ -66,6 +70,8 @@ def _terms(result: GateResult) -> list[str]:
         terms.append(f"no worse than sweep {result.baseline_sweep_id}")
     if ids := result.history_sweep_ids:
         terms.append(f"no worse than {plural(len(ids), 'earlier sweep')} ({listed(map(str, reversed(ids)), 7)})")
+    if ids := result.accepted_sweep_ids:
+        terms.append(f"no worse than the accepted level (sweep {listed(map(str, ids), 7)})")
     return terms
 
 
@@ -81,8 +87,7 @@ def _rows(name: str, checks: list[GateCheck]) -> list[Row]:
         rows.append(
             [
                 Text(name if across else f"{name} in {excerpt(check.scenario or '')}", "red" if check.failed else ""),
-                f"{found.a_passed}/{found.a_scored}",
-                f"{found.b_passed}/{found.b_scored}",
+                *before_and_after(found),
                 points(found.difference),
                 describe_p(found.p_adjusted),
                 describe_smallest_drop(model).removesuffix(" points") if across else "",
@@ -126,8 +131,8 @@ def _row(entry: Point | Gap) -> Row:
         return [*when, "", Text("none", "red"), "", Text(entry.reason, "red")]
     return [
         *when,
-        f"{entry.passed}/{entry.scored}",
-        Text(percent(entry.rate), rate_style(entry.rate)),
+        count_of(entry),
+        Text(rate_of(entry), rate_style(entry.rate)),
         span(entry.low, entry.high),
         Text(listed(describe_changes(entry.changes)), "yellow"),
     ]

@@ -6,7 +6,7 @@ from rich.text import Text
 from toolsoak.choose.recommendation import Recommendation
 from toolsoak.render.terminal.layout import Row, print_notes, print_paragraph, print_table, rate_style
 from toolsoak.render.verdict import Ruling, rulings
-from toolsoak.report.wording import at_slots, duration
+from toolsoak.render.wording import at_slots, duration
 from toolsoak.text import percent, size
 
 _STYLES = {"good": "green", "warn": "yellow", "bad": "red", "soft": "dim"}

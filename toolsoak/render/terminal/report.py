@@ -7,11 +7,13 @@ from rich.text import Text
 
 from toolsoak.outcome import Outcome
 from toolsoak.render.arrangement import all_cells
+from toolsoak.render.notes import notes_on
 from toolsoak.render.terminal.chains import print_probes, print_survival
 from toolsoak.render.terminal.comparison import print_contrasts
 from toolsoak.render.terminal.layout import Row, print_notes, print_paragraph, print_table, rate_style
+from toolsoak.render.wording import describe_pattern, duration, ranked_names, span
+from toolsoak.report.names import describe_origin, subject_name
 from toolsoak.report.shapes import Cell, ModelSummary, SweepReport
-from toolsoak.report.wording import describe_origin, describe_pattern, duration, ranked_names, span, subject_name
 from toolsoak.text import percent, plural
 
 _LONG = 60
@@ -31,7 +33,7 @@ def print_report(console: Console, report: SweepReport, *, every_cell: bool = Fa
         print_contrasts(console, "Variants against baseline", report.variant_effects, brief=brief)
     if any(model.scored for model in report.models):
         _print_models(console, report.models)
-    print_notes(console, [*report.notes, *_next_step(report)])
+    print_notes(console, [*notes_on(report), *_next_step(report)])
 
 
 def _title(report: SweepReport) -> str:

@@ -6,8 +6,8 @@ from rich.text import Text
 
 from toolsoak.outcome import Outcome, Verdict
 from toolsoak.render.trial import Entry, narrate
+from toolsoak.render.wording import at_slots
 from toolsoak.report.review import not_checked
-from toolsoak.report.wording import at_slots
 from toolsoak.store.transcripts import StoredTrial
 from toolsoak.text import plural, printable
 

@@ -1,12 +1,11 @@
-"""Where in a chain of calls a cell's trials go wrong."""
+"""Where in a chain of calls trials go wrong: survival curves, and the rate at each probed step."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from statistics import median_low
 
-from toolsoak.outcome import Outcome
-from toolsoak.report.samples import Sample
-from toolsoak.report.shapes import Survival, SurvivalStep
+from toolsoak.report.samples import Sample, count_outcomes, may_pass
+from toolsoak.report.shapes import Cell, ProbeCurve, Survival, SurvivalStep
 from toolsoak.stats.intervals import Interval
 from toolsoak.stats.survival import kaplan_meier
 from toolsoak.store.results import TrialRow
@@ -26,13 +25,18 @@ def survival_of(sample: Sample, interval: Callable[[float, float], Interval]) ->
         elif not trial.passed:
             failed[step].append(trial)
     curve = kaplan_meier(len(sample.trials), calls + 1, {step: len(rows) for step, rows in failed.items()}, lost)
+    wrong = {step: [trial for trial in rows if not may_pass(trial)] for step, rows in failed.items()}
+    at_best = curve
+    if sample.undecided:
+        at_best = kaplan_meier(len(sample.trials), calls + 1, {step: len(rows) for step, rows in wrong.items()}, lost)
 
     steps, drops, before = [], {}, 1.0
-    for step, (at_risk, share, effective) in enumerate(curve, 1):
-        low, high = (None, None) if share is None else interval(share * effective, effective)
+    for step, ((at_risk, share, effective), (_, most, among)) in enumerate(zip(curve, at_best, strict=True), 1):
+        low = None if share is None else interval(share * effective, effective).low
+        high = None if share is None or most is None else interval(most * among, among).high
         failures = failed.get(step, [])
-        if failures and share is not None:
-            drops[step], before = round(before - share, 9), share
+        if wrong.get(step) and share is not None and most is not None:
+            drops[step], before = round(before - most, 9), most
         steps.append(
             SurvivalStep(
                 step=step,
@@ -46,7 +50,7 @@ def survival_of(sample: Sample, interval: Callable[[float, float], Interval]) ->
             )
         )
     break_step = max(drops, key=drops.__getitem__, default=None)
-    witnesses = failed[break_step] if break_step else sample.trials
+    witnesses = wrong[break_step] if break_step else sample.trials
     met = (sample.identities.get(trial.identity_hash or "") for trial in witnesses)
     return Survival(
         expected_calls=calls,
@@ -57,11 +61,26 @@ def survival_of(sample: Sample, interval: Callable[[float, float], Interval]) ->
     )
 
 
-def count_outcomes(trials: Iterable[TrialRow]) -> dict[Outcome, int]:
-    """Commonest first."""
-    return {Outcome(name): count for name, count in Counter(trial.outcome for trial in trials).most_common()}
-
-
 def _median_context(trials: list[TrialRow]) -> int | None:
     used = [trial.context_used for trial in trials if trial.context_used]
     return median_low(used) if used else None
+
+
+def probe_curves(samples: Sequence[Sample], cells: Sequence[Cell]) -> list[ProbeCurve]:
+    """Each cell is that of the sample in its place."""
+    chains: dict[object, list[tuple[Sample, Cell]]] = defaultdict(list)
+    for sample, cell in zip(samples, cells, strict=True):
+        chains[sample.subject_key, sample.cell.scenario].append((sample, cell))
+    return [_curve(chain[0][0], [cell for _, cell in chain]) for chain in chains.values()]
+
+
+def _curve(first: Sample, steps: list[Cell]) -> ProbeCurve:
+    failing = (step for step in steps if step.commonest_failure)
+    weakest = min(failing, key=lambda step: step.rate_high or 0, default=None)
+    return ProbeCurve(
+        **first.subject_fields,
+        scenario=first.cell.scenario,
+        expected_calls=first.cell.expected_calls,
+        steps=steps,
+        weakest_step=weakest and weakest.probe_step,
+    )

@@ -1,30 +1,59 @@
 """Figures and findings in words, the same in the terminal, the exports and the dashboard. All of it is plain text."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Protocol
 
 from toolsoak.outcome import Outcome
-from toolsoak.report.shapes import Cell, Change, Difference, ModelSummary, ProbeCurve, Subject, Survival
+from toolsoak.report.names import describe_origin as describe_origin
+from toolsoak.report.names import server_name as server_name
+from toolsoak.report.names import short_digest as short_digest
+from toolsoak.report.names import subject_name as subject_name
+from toolsoak.report.names import subject_names as subject_names
+from toolsoak.report.shapes import Cell, Change, Difference, ModelSummary, ProbeCurve, Survival
 from toolsoak.text import listed, percent, plural, printable, whole_percent
-from toolsoak.variants.variant import BASELINE
 
 
-class _Served(Protocol):
+class _Rated(Protocol):
     @property
-    def backend(self) -> str | None: ...
+    def rate(self) -> float | None: ...
     @property
-    def server_version(self) -> str | None: ...
+    def rate_high(self) -> float | None: ...
 
 
-class _Named(Protocol):
-    model: str
-    variant: str
-    target: str | None
+class _Counted(Protocol):
+    passed: int
+    undecided: int
+    scored: int
 
 
 def span(low: float | None, high: float | None) -> str:
     return "" if low is None or high is None else f"{whole_percent(low)}–{whole_percent(high)}%"
+
+
+def rate_range(low: float | None, high: float | None) -> str:
+    """A rate, which undecided trials make a range."""
+    if low is None or high is None or percent(low) == percent(high):
+        return percent(low)
+    return f"{whole_percent(low)} to {percent(high)}"
+
+
+def rate_of(measured: _Rated) -> str:
+    return rate_range(measured.rate, measured.rate_high)
+
+
+def passed_of(passed: int, undecided: int, scored: int) -> str:
+    return f"{passed:,}{f'–{passed + undecided:,}' if undecided else ''}/{scored:,}"
+
+
+def count_of(measured: _Counted) -> str:
+    return passed_of(measured.passed, measured.undecided, measured.scored)
+
+
+def before_and_after(difference: Difference) -> tuple[str, str]:
+    return (
+        passed_of(difference.a_passed, difference.a_undecided, difference.a_scored),
+        passed_of(difference.b_passed, difference.b_undecided, difference.b_scored),
+    )
 
 
 def points(difference: float) -> str:
@@ -49,45 +78,6 @@ def roughly(seconds: float) -> str:
         return f"{max(1, round(seconds))} s"
     hours, minutes = divmod(round(seconds / 60), 60)
     return f"{hours} h {minutes} min" if hours else f"{minutes} min"
-
-
-def short_digest(digest: str | None) -> str:
-    return printable(digest.removeprefix("sha256:")[:12]) if digest else "unknown"
-
-
-def server_name(served: _Served) -> str:
-    return printable(" ".join(filter(None, (served.backend, served.server_version)))) or "unknown server"
-
-
-def describe_origin(subject: Subject) -> str:
-    """What answered, as far as the server told."""
-    if subject.backend is None:
-        return ""
-    served = subject.served_model if subject.served_model != subject.model else None
-    digest = subject.model_digest and short_digest(subject.model_digest)
-    return printable(", ".join(filter(None, (server_name(subject), subject.quantization, digest, served))))
-
-
-def subject_name(subject: _Named, *, variant: bool = True) -> str:
-    with_variant = f" with {subject.variant}" if variant and subject.variant != BASELINE else ""
-    return printable(f"{subject.model}{with_variant}{f' on {subject.target}' if subject.target else ''}")
-
-
-def subject_names(subjects: Sequence[Subject], *, variant: bool = True) -> list[str]:
-    """A name for each, which adds the digest or the server only where nothing else tells two of them apart."""
-    names = [subject_name(subject, variant=variant) for subject in subjects]
-    digests, origins = defaultdict(set), defaultdict(set)
-    for name, subject in zip(names, subjects, strict=True):
-        digests[name].add(subject.model_digest)
-        origins[name].add((subject.model_digest, describe_origin(subject)))
-
-    def distinct(name: str, subject: Subject) -> str:
-        if len(origins[name]) == 1:
-            return name
-        by_digest = subject.model_digest and len(digests[name]) == len(origins[name])
-        return f"{name} ({short_digest(subject.model_digest) if by_digest else describe_origin(subject) or 'unknown'})"
-
-    return list(map(distinct, names, subjects))
 
 
 def ranked_names(models: Sequence[ModelSummary]) -> list[str]:
@@ -119,7 +109,8 @@ def describe_probes(curve: ProbeCurve) -> str:
     passed, scored = sum(step.passed for step in curve.steps), sum(step.scored for step in curve.steps)
     if not scored:
         return "No probe was scored."
-    right = f"{passed:,} of {plural(scored, 'probe')} right."
+    undecided = sum(step.undecided for step in curve.steps)
+    right = f"{passed:,} of {plural(scored, 'probe')} right{f', {undecided:,} undecided' if undecided else ''}."
     for step in curve.steps:
         if step.probe_step and step.probe_step == curve.weakest_step:
             where = step_name(curve, step.probe_step)
@@ -137,6 +128,8 @@ def describe_break(survival: Survival) -> str:
         followed = min(sum(step.rate is not None for step in survival.steps), survival.expected_calls)
         if survival.steps[-1].rate is None:
             return f"Right for {plural(followed, 'call')}, after which no trial was scored{context}."
+        if undecided := sum(step.failures.get(Outcome.UNDECIDED, 0) for step in survival.steps):
+            return f"No failure in {followed} calls, but {plural(undecided, 'trial')} undecided{context}."
         return f"Holds for all {followed} calls{context}."
     step = survival.steps[survival.break_step - 1]
     before = survival.steps[step.step - 2].rate if step.step > 1 else 1.0
@@ -162,6 +155,8 @@ def describe_changes(changes: Iterable[Change]) -> list[str]:
 def describe_verdict(difference: Difference) -> str:
     if difference.verdict != "not_enough_trials":
         return difference.verdict
+    if difference.more_trials is None and (difference.a_undecided or difference.b_undecided):
+        return "hangs on undecided trials"
     if difference.more_trials is None:
         return "not enough trials: equal so far"
     return f"not enough trials: about {difference.more_trials:,} more"

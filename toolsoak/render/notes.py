@@ -1,26 +1,32 @@
 """What a reader should know before trusting a report's figures."""
 
+import shlex
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from sqlalchemy import Engine
-
-from toolsoak.outcome import Outcome
-from toolsoak.report.grading import checked_note, describe_calls_only, grader_notes
-from toolsoak.report.shapes import SweepReport
-from toolsoak.report.wording import subject_name, subject_names
-from toolsoak.store.results import read_judge_error, read_reasons, read_settings
-from toolsoak.store.search_results import search_of
-from toolsoak.store.sweeps import find_sweep
+from toolsoak.outcome import GRADER_VERSION, Outcome
+from toolsoak.report.caveats import Grading, Shortfall
+from toolsoak.report.names import subject_name, subject_names
+from toolsoak.report.shapes import Change, SweepReport
 from toolsoak.text import excerpt, listed, percent, plural, printable, size
 from toolsoak.variants.variant import BASELINE
 
 
-def notes_on(engine: Engine, report: SweepReport) -> list[str]:
+def with_notes(report: SweepReport) -> SweepReport:
+    """As JSON and the Python API give it."""
+    return report.model_copy(update={"notes": notes_on(report)})
+
+
+def notes_on(report: SweepReport) -> list[str]:
+    if error := report.caveats.start_error:
+        return [describe_failed_start(report.sweep_id, error, report.caveats.schedule)]
+    if report.probes:
+        return _notes_on_probes(report)
     return [
-        *_missing(engine, report),
-        *_unscored(engine, report),
-        *_unjudged(engine, report),
+        *_missing(report),
+        *_undecided(report),
+        *_unscored(report),
+        *_unjudged(report),
         *_repeated(report),
         *_broken_by_server(report),
         *_split(report),
@@ -30,24 +36,25 @@ def notes_on(engine: Engine, report: SweepReport) -> list[str]:
         *_shared(report),
         *_skipped(report),
         *_identical(report),
-        *_unseen(engine, report),
+        *_unseen(report),
         *how_checked(report),
     ]
 
 
-def notes_on_probes(engine: Engine, report: SweepReport) -> list[str]:
+def _notes_on_probes(report: SweepReport) -> list[str]:
     steps = report.model_copy(update={"cells": [step for curve in report.probes for step in curve.steps]})
     return [
         "These are single steps after a right history. They do not say how often the whole job gets done, and no "
         "score, gate or recommendation counts them.",
-        *_missing(engine, steps),
-        *_unscored(engine, steps),
-        *_unjudged(engine, steps),
+        *_missing(steps),
+        *_undecided(steps),
+        *_unscored(steps),
+        *_unjudged(steps),
         *_repeated(steps),
         *_split(steps),
         *_skipped(report),
         *_identical(steps),
-        *_unseen(engine, steps),
+        *_unseen(steps),
         *how_checked(steps),
     ]
 
@@ -63,12 +70,12 @@ def how_checked(report: SweepReport) -> Iterator[str]:
     yield checked_note(report.checked_by, sum(cell.unjudged for cell in report.cells))
 
 
-def _missing(engine: Engine, report: SweepReport) -> Iterator[str]:
+def _missing(report: SweepReport) -> Iterator[str]:
     if pending := sum(cell.pending for cell in report.cells):
         yield f"Not finished: {plural(pending, 'trial')} still to come."
     if not_run := sum(cell.not_run for cell in report.cells):
         yield f"{plural(not_run, 'trial')} not run (cancelled or expired). They count neither way."
-    if report.decide is not None and search_of(find_sweep(engine, report.sweep_id)):
+    if report.caveats.searched:
         yield (
             "The search left each candidate as soon as it was in or out. The intervals allow for that; "
             "the rates of those that are out lean low."
@@ -80,21 +87,27 @@ def _missing(engine: Engine, report: SweepReport) -> Iterator[str]:
         )
 
 
-def _unscored(engine: Engine, report: SweepReport) -> Iterator[str]:
+def _undecided(report: SweepReport) -> Iterator[str]:
+    if count := sum(cell.undecided for cell in report.cells):
+        yield describe_undecided(
+            {report.sweep_id: count}, "A rate that has some is a range, from all wrong to all right."
+        )
+
+
+def _unscored(report: SweepReport) -> Iterator[str]:
     for outcome in (each for each in Outcome if not each.scored):
         cells = [cell for cell in report.cells if outcome in cell.outcomes]
         if not cells:
             continue
         count = plural(sum(cell.outcomes[outcome] for cell in cells), "trial")
         models = listed(dict.fromkeys(subject_name(cell, variant=False) for cell in cells))
-        examples = [cell.example_trial for cell in cells if cell.example_trial and list(cell.outcomes) == [outcome]]
-        reason = next(iter(read_reasons(engine, examples[:1]).values()), "")
+        reason = report.caveats.unscored_reasons.get(outcome, "")
         yield f"{count} of {models} not scored ({outcome}). {excerpt(reason, 240) or outcome.meaning} {outcome.remedy}"
 
 
-def _unjudged(engine: Engine, report: SweepReport) -> Iterator[str]:
-    if cells := [cell.cell_id for cell in report.cells if cell.unjudged]:
-        error = read_judge_error(engine, cells)
+def _unjudged(report: SweepReport) -> Iterator[str]:
+    if any(cell.unjudged for cell in report.cells):
+        error = report.caveats.judge_error
         cause = (
             f"The judge failed: {excerpt(error, 240).rstrip('.')}." if error else "The judge has passes yet to read."
         )
@@ -210,7 +223,95 @@ def _identical(report: SweepReport) -> Iterator[str]:
         )
 
 
-def _unseen(engine: Engine, report: SweepReport) -> Iterator[str]:
-    empty = [cell.cell_id for cell in report.cells if cell.backend == "ollama" and Outcome.EMPTY_REPLY in cell.outcomes]
-    if any(each.get("raw_tokens") is False for used in read_settings(engine, empty).values() for each in used):
+def _unseen(report: SweepReport) -> Iterator[str]:
+    if report.caveats.calls_may_be_dropped:
         yield "Raw tokens were off, so an empty_reply may be a call that Ollama dropped. Run with --raw-tokens to see."
+
+
+def review_command(sweep_ids: Iterable[int]) -> str:
+    """For the latest of them. An answer holds for every sweep that has its question."""
+    return f"`toolsoak review {max(sweep_ids)}`"
+
+
+def describe_undecided(by_sweep: Mapping[int, int], effect: str) -> str:
+    count = sum(by_sweep.values())
+    where = f" in sweeps {listed(map(str, sorted(by_sweep)), 7)}" if len(by_sweep) > 1 else ""
+    return (
+        f"{plural(count, 'trial')}{where} {'is' if count == 1 else 'are'} undecided. {effect} "
+        f"To narrow it down, answer the questions with {review_command(by_sweep)}."
+    )
+
+
+def grading_notes(grading: Grading, effect_of_undecided: str) -> Iterator[str]:
+    if grading.undecided:
+        yield describe_undecided(grading.undecided, effect_of_undecided)
+    yield from grader_notes(grading.versions)
+    yield checked_note(grading.checked_by, grading.unjudged)
+
+
+def checked_note(way: str, unjudged: int) -> str:
+    unread = (
+        f" {unjudged:,} of the passes that count {'is' if unjudged == 1 else 'are'} not judged." if unjudged else ""
+    )
+    return f"Answers were checked by {way}.{unread}"
+
+
+def describe_calls_only(scenarios: Iterable[str]) -> list[str]:
+    if names := dict.fromkeys(scenarios):
+        return [
+            printable(f"Calls alone were checked, with no expected answer, state or judged facts, in {listed(names)}.")
+        ]
+    return []
+
+
+def grader_notes(graded: set[tuple[int, int]]) -> Iterator[str]:
+    """From sweeps' ids with their graders' versions."""
+    versions = sorted({version for _, version in graded})
+    stale = sorted({sweep for sweep, version in graded if version != GRADER_VERSION})
+    if not stale:
+        return
+    named = f"version{'s' * (len(versions) > 1)} {' and '.join(map(str, versions))}"
+    sweeps = f"sweep{'s' * (len(stale) > 1)} {listed(map(str, stale), 5)}"
+    if versions[-1] > GRADER_VERSION:
+        remedy = f"This toolsoak has version {GRADER_VERSION}: upgrade it, then run `toolsoak regrade --all`."
+    else:
+        command = f"toolsoak regrade {stale[0] if len(stale) == 1 else '--all'}"
+        remedy = f"`{command}` grades {sweeps} again with today's version {GRADER_VERSION}, without a model."
+    caveat = ", so a rate may have moved with no change in the model" * (len(versions) > 1)
+    yield f"The grader changed: these trials were graded by {named}{caveat}. {remedy}"
+
+
+def grading_caveat(changes: Iterable[Change]) -> str | None:
+    """Why a difference between two sides may not be the model's."""
+    kinds = {change.what for change in changes}
+    if "grader" in kinds:
+        return "the grader changed, which may be the cause: run `toolsoak regrade --all` and look again"
+    if "judge" in kinds:
+        return "the judge changed, which may be the cause: `toolsoak regrade --judge` gives both sides the same one"
+    return None
+
+
+def describe_repeats(scenarios: Sequence[str]) -> str:
+    return (
+        f"At temperature 0 the repetitions of {listed(scenarios)} were identical, so the bound proves no rate. "
+        "Vary the prompts with `values`, or raise the temperature, and run it again."
+    )
+
+
+def describe_failed_start(sweep_id: int, error: str, schedule: str | None) -> str:
+    again = "`toolsoak doctor` checks the server. Once that is mended, start it again with `toolsoak run`"
+    if schedule:
+        again = f"`toolsoak schedule update {shlex.quote(schedule)}` mends it"
+    return f"Sweep {sweep_id} could not start: {error.rstrip('.')}. {again}."
+
+
+def describe_shortfall(shortfall: Shortfall) -> str:
+    sweep, spoiled = shortfall.sweep, shortfall.spoiled
+    if not spoiled:
+        missing = plural(shortfall.cancelled, "trial")
+        return f"Sweep {sweep.id} was cancelled, with {missing} not run. `toolsoak resume {sweep.id}` runs them."
+    return (
+        f"Errors that are not the model's left {plural(len(spoiled), 'cell')} with no scored trial. {spoiled[0]} "
+        f"Once that is mended, run `toolsoak resume {sweep.id} --retry-errors`; but if you edit a scenario, "
+        "start a new sweep."
+    )

@@ -1,6 +1,5 @@
 """What should have run and did not: a schedule's runs, a sweep's start, or cells that earlier sweeps had."""
 
-import shlex
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime, timedelta
@@ -9,7 +8,7 @@ from statistics import median_high
 
 from sqlalchemy import Engine
 
-from toolsoak.gate.result import Problem
+from toolsoak.gate.result import Blocked, FailedStart, FollowsExpired, MissedRuns, OutOfTime, Problem, TooOld, TooSmall
 from toolsoak.servers.names import canonical
 from toolsoak.store.clock import current_time
 from toolsoak.store.nights import last_accepted, last_seen_cells
@@ -18,33 +17,31 @@ from toolsoak.store.schedules import Schedule, list_schedules
 from toolsoak.store.sweeps import Sweep, list_sweeps, progress
 from toolsoak.sweep.status import sweep_status
 from toolsoak.sweep.timing import Timing
-from toolsoak.text import listed, moment, plural, printable
 
 _GRACE = timedelta(minutes=5)
 """A worker that is up starts a due run within seconds."""
-_MOST_MISSED = 1000
+MOST_MISSED = 1000
 
 
-def missed_runs(engine: Engine, name: str | None) -> Iterator[Problem]:
-    for schedule in list_schedules(engine):
-        if schedule.name == name and (dues := _overdue(schedule, current_time(engine))):
-            count = f"{'at least ' * (len(dues) == _MOST_MISSED)}{plural(len(dues), 'run')}"
-            message = (
-                f"The schedule {name} has missed {count}, due at {listed(map(moment, dues))}. "
-                "`toolsoak workers` shows whether a worker is up, and `toolsoak worker` starts one."
-            )
-            yield Problem(kind="missed_runs", message=message)
+def missed_runs(engine: Engine, name: str | None) -> list[MissedRuns]:
+    return [each for each in all_missed_runs(engine) if each.schedule == name]
 
 
-def all_missed_runs(engine: Engine) -> Iterator[Problem]:
-    return (problem for schedule in list_schedules(engine) for problem in missed_runs(engine, schedule.name))
+def all_missed_runs(engine: Engine) -> list[MissedRuns]:
+    overdue = ((schedule.name, _overdue(schedule, current_time(engine))) for schedule in list_schedules(engine))
+    return [MissedRuns(name, len(dues), dues) for name, dues in overdue if dues]
 
 
 def _overdue(schedule: Schedule, present: datetime) -> list[datetime]:
     timing = Timing(schedule.cron, schedule.timezone)
     with suppress(ValueError, LookupError):
-        return list(islice(timing.dues(schedule.next_due, present - _GRACE), _MOST_MISSED))
+        return list(islice(timing.dues(schedule.next_due, present - _GRACE), MOST_MISSED))
     return [schedule.next_due]  # its time zone is unknown here
+
+
+def came_too_late(sweep: Sweep) -> bool:
+    """A worker started this night of a schedule only when its time was over."""
+    return bool(sweep.due_at and sweep.expires_at and sweep.expires_at <= sweep.created_at)
 
 
 def problems_of(engine: Engine, sweep: Sweep, max_age: timedelta | None) -> Iterator[Problem]:
@@ -52,54 +49,45 @@ def problems_of(engine: Engine, sweep: Sweep, max_age: timedelta | None) -> Iter
     if sweep.name and [each.id for each in list_sweeps(engine, limit=1, name=sweep.name)] == [sweep.id]:
         yield from missed_runs(engine, sweep.name)
     if max_age is not None and (age := current_time(engine) - sweep.created_at) > max_age:
-        message = f"It is {_hours(age)} old, and --max-age is {_hours(max_age)}. See why no later one was started."
-        yield Problem(kind="too_old", message=message)
+        yield TooOld(age, max_age)
     if sweep.start_error:
-        yield Problem(kind="failed_start", message=describe_failed_start(sweep))
-    if sweep.obstacle and sweep.state == "finished" and progress(engine, sweep.id).expired:
-        yield Problem(kind="obstacle", message=printable(f"When its time ran out, {sweep.obstacle}."))
-
-
-def describe_failed_start(sweep: Sweep) -> str:
-    again = "`toolsoak doctor` checks the server. Once that is mended, start it again with `toolsoak run`"
-    if sweep.schedule:
-        again = f"`toolsoak schedule update {shlex.quote(sweep.schedule)}` mends it"
-    return f"Sweep {sweep.id} could not start: {(sweep.start_error or '').rstrip('.')}. {again}."
-
-
-def _hours(length: timedelta) -> str:
-    minutes = length.total_seconds() / 60
-    return f"{round(minutes / 60, 1):,g} h" if minutes >= 60 else f"{round(minutes, 2):g} min"
+        yield FailedStart(sweep.start_error)
+    late_by = sweep.created_at - sweep.due_at if sweep.due_at and sweep.created_at - sweep.due_at > _GRACE else None
+    # A missed night stays missed until a night has run.
+    if (
+        sweep.schedule
+        and sweep.due_at
+        and (came_too_late(sweep) or (sweep.state == "open" and (late_by or sweep.missed_runs)))
+    ):
+        dues = [sweep.due_at] if late_by or came_too_late(sweep) else []
+        yield MissedRuns(sweep.schedule, sweep.missed_runs + len(dues), dues, worker_is_back=True)
+    elif (sweep.obstacle or late_by) and sweep.state == "finished" and progress(engine, sweep.id).expired:
+        yield OutOfTime(sweep.obstacle, late_by)
 
 
 def stalls(engine: Engine, sweep: Sweep) -> Iterator[Problem]:
     """Why an open sweep is not simply under way."""
     for reason in dict.fromkeys(wait.reason for wait in sweep_status(engine, sweep).waits if wait.blocked):
-        yield Problem(kind="stalled", message=printable(f"It cannot finish as things stand: {reason}."))
+        yield Blocked(reason)
     # Otherwise a schedule whose every run lasts until the next would look under way for ever.
     for before in list_sweeps(engine, limit=1, name=sweep.name, before=sweep.id) if sweep.schedule else ():
         if expired := progress(engine, before.id).expired:
-            message = f"It has not finished, and sweep {before.id} before it ran out of time with {expired:,} not run."
-            yield Problem(kind="stalled", message=message)
-
-
-def too_few_repetitions(repetitions: int, usual: int) -> bool:
-    return 2 * repetitions < usual
+            yield FollowsExpired(before.id, expired)
 
 
 def shrinkage(engine: Engine, sweep: Sweep, earlier: list[Sweep]) -> Iterator[Problem]:
-    """A rerun with a few trials could show no drop, and would turn a red night green."""
-    if not sweep.name or sweep.start_error:
+    """A rerun with a few trials could show no drop, and would turn a red night green.
+
+    A night that has all that its schedule asks is whole, however far earlier ones were extended.
+    """
+    if not sweep.name or sweep.start_error or sweep.schedule:
         return
     accepted, has = last_accepted(engine, sweep, "removal"), sweep.spec["repetitions"]
+    if any(each.name == sweep.name and has >= each.spec["repetitions"] for each in list_schedules(engine)):
+        return
     sizes = [each.spec["repetitions"] for each in earlier if each.id >= accepted and each.decide is None]
-    if sizes and too_few_repetitions(has, usual := median_high(sizes)):
-        message = (
-            f"It has {plural(has, 'repetition')} where earlier sweeps had {usual:,}, so a drop could go unseen. "
-            f"`toolsoak resume {sweep.id} -n {usual}` runs the rest. If fewer are meant, "
-            f"`toolsoak gate {sweep.id} --accept-removed`."
-        )
-        yield Problem(kind="too_small", message=message)
+    if sizes and 2 * has < (usual := median_high(sizes)):
+        yield TooSmall(has, usual)
 
 
 def missing_cells(engine: Engine, sweep: Sweep, baseline: Sweep | None, history: int | None) -> list[CellRow]:
