@@ -76,6 +76,8 @@ class Conversation:
     def say(self, user_turn: UserTurn) -> None:
         self._close_turn()
         self._add(Prompt(text=str(user_turn.prompt)))
+        for given in [] if self._routes else given_messages(self.scenario.so_far):
+            self._add(given)
         self._routes.append(Route(self.scenario, len(self._routes), self._tools))
 
     def begin_turn(self, author: Author) -> tuple[Request, Turn]:
