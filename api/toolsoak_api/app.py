@@ -16,7 +16,7 @@ from toolsoak.config import Config
 from toolsoak.errors import InputError
 from toolsoak.listening import is_loopback, listen, url_of
 from toolsoak.store.database import open_database
-from toolsoak_api import access, dashboard, fleet, monitoring, reports, sweeps, trials
+from toolsoak_api import access, dashboard, fleet, monitoring, reports, review, sweeps, trials
 from toolsoak_api.access import Guard, Token
 from toolsoak_api.responses import Problem, explain_errors
 from toolsoak_api.warnings import Warnings
@@ -45,10 +45,11 @@ def create_app(engine: Engine, *, token: str | None = None, broker_url: str | No
     app.state.token = Token(token) if token else None
     # The guard checks the token. This only says so in the spec.
     secured = [Depends(HTTPBearer(auto_error=False))] if token else []
-    for area in (sweeps, reports, trials, fleet):
+    for area in (sweeps, reports, trials, review, fleet):
         app.include_router(area.router, prefix="/api", dependencies=secured)
     for area in (monitoring, access, dashboard):
         app.include_router(area.router)
+    app.include_router(review.pages)
     app.add_api_route(
         "/api/openapi.json", lambda: JSONResponse(app.openapi()), methods=["GET", "HEAD"], include_in_schema=False
     )

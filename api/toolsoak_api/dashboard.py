@@ -14,9 +14,7 @@ from toolsoak.render.arrangement import all_cells
 from toolsoak.render.formats.html import sweep_page
 from toolsoak.render.gate import describe_missed_runs, describe_night
 from toolsoak.render.history import timeline
-from toolsoak.render.trial import narrate
 from toolsoak.report.cells import sweep_report
-from toolsoak.report.review import review_trial
 from toolsoak.report.samples import Selection
 from toolsoak.store.browse import Id, Label, TrialFilter, count_by_outcome, find_cell, list_results, sweep_names
 from toolsoak.store.results import read_cells, recent_sweep_ids
@@ -37,8 +35,6 @@ MAX_CELLS = 600
 MAX_TRIALS_PER_OUTCOME = 20
 MAX_SERIES = 60
 MAX_OPEN_SWEEPS = 20
-MAX_CHARACTERS = 20_000
-"""Of one text in a transcript."""
 
 PageNumber = Annotated[int, Query(alias="page", ge=1, le=1_000_000)]
 
@@ -103,21 +99,6 @@ def show_trials(request: Request, engine: Database, query: Annotated[TrialQuery,
     found = get_trials(engine, query)
     later = urlencode(query.model_dump(mode="json", exclude_defaults=True) | {"after": found.next})
     return page(request, "trials.html", query=query, found=found, later=later)
-
-
-@router.get("/trials/{trial}")
-def show_trial(request: Request, engine: Database, trial: PathId) -> Response:
-    stored, verdict = review_trial(engine, trial)
-    return page(
-        request,
-        "trial.html",
-        stored=stored,
-        outcome=stored.row.outcome and Outcome(stored.row.outcome),
-        verdict=verdict,
-        entries=narrate(stored.scenario, stored.transcript, verdict) if stored.transcript and verdict else [],
-        most=MAX_CHARACTERS,
-        live=stored.row.state in ("queued", "running"),
-    )
 
 
 @router.get("/history")

@@ -17,8 +17,8 @@ from toolsoak.outcome import Flag
 from toolsoak.render.formats import FORMATS
 from toolsoak.render.pages import environment
 from toolsoak.render.progress import describe_progress, describe_search_progress, describe_status
+from toolsoak.render.review import mark_difference
 from toolsoak.render.terminal.fleet import describe_outdated
-from toolsoak.report.review import not_checked
 from toolsoak.text import excerpt, redact
 from toolsoak_api.warnings import warnings_for
 
@@ -27,7 +27,7 @@ from toolsoak_api.warnings import warnings_for
 def _templates() -> Environment:
     templates = environment(Path(__file__).parent / "templates")
     templates.globals.update(describe_progress=describe_progress, describe_status=describe_status, formats=FORMATS)
-    templates.globals.update(describe_outdated=describe_outdated, not_checked=not_checked, Flag=Flag)
+    templates.globals.update(describe_outdated=describe_outdated, mark_difference=mark_difference, Flag=Flag)
     templates.globals.update(describe_search_progress=describe_search_progress)
     return templates
 

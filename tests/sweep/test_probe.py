@@ -105,7 +105,7 @@ def test_the_dashboard_leads_from_a_step_to_its_trials(run, engine):
     cell, trial = rows(engine, "SELECT cell_id, trial_id FROM results WHERE probe_step = 2")[0]
     with TestClient(create_app(engine), base_url="http://localhost") as client:
         assert f'href="/cells/{cell}"' in client.get("/").text
-        assert f'href="/trials/{trial}#failing"' in client.get(f"/cells/{cell}").text
+        assert f'href="/trials/{trial}#graded"' in client.get(f"/cells/{cell}").text
         assert "asked for step 2" in client.get(f"/trials/{trial}").text
         assert client.get("/api/sweeps/1/recommendation").is_client_error
 

@@ -7,8 +7,9 @@ from toolsoak.checks.finding import show_call, show_expected
 from toolsoak.checks.trial import Trial
 from toolsoak.matching.matchers import describe
 from toolsoak.outcome import Answers, Outcome, Question, Verdict, question_id
-from toolsoak.scenario.model import Scenario
-from toolsoak.transcript import Transcript
+from toolsoak.scenario.model import Expect, Scenario
+from toolsoak.text import as_json, excerpt
+from toolsoak.transcript import Call, Transcript
 
 TRIAL, TEST = "trial", "test"
 
@@ -58,26 +59,46 @@ def question_about_trial(scenario: Scenario, trial: Trial) -> Question:
 
 def question_about_test(scenario: Scenario, trial: Trial) -> Question:
     """`trial` is shown as an example."""
-    text = "No model passes this test. Is the test itself right? If it is wrong, it is set aside."
+    text = "Is this test itself right?"
     return _question(id_of_test(scenario.hash), TEST, text, trial, Outcome.SET_ASIDE)
 
 
 def _question(key: str, kind: str, text: str, trial: Trial, if_wrong: Outcome) -> Question:
     request = "\n".join(trial.transcript.prompts)
-    return Question(key, kind, text, request, "\n".join(expected(trial.scenario)), "\n".join(_done(trial)), if_wrong)
+    return Question(key, kind, text, request, expected_of(trial.scenario), "\n".join(_done(trial)), if_wrong)
 
 
-def expected(scenario: Scenario) -> Iterator[str]:
+def expected_of(scenario: Scenario) -> str:
     """What it wants, with a line for each call and for the answer."""
-    for turn in scenario.user_turns:
-        yield from (show_expected(call) for group in turn.expect.groups for call in group.any_order)
-        if turn.expect.answer is not None:
-            yield f"The answer: {describe(turn.expect.answer)}"
-        yield from (f"The answer says: {fact}" for fact in turn.expect.facts)
+    return "\n".join(line for turn in scenario.user_turns for line in _expected(turn.expect))
+
+
+def _expected(expect: Expect) -> Iterator[str]:
+    for number, run in enumerate(expect.like):
+        yield from ["", "Or:"] if number else []
+        for call in run.calls:
+            yield from _call(Call(name=call.tool, arguments=call.arguments), call.result)
+        yield from [run.answer] if run.answer else []
+    yield from (show_expected(call) for group in expect.groups for call in group.any_order)
+    if not (expect.calls or expect.any_route):
+        yield "No call is needed."
+    yield from (f"Never: {show_expected(call)}" for call in expect.never)
+    yield from (f"Mail: {', '.join(f'{k}: {describe(v)}' for k, v in mail.items())}" for mail in expect.mail or ())
+    yield from (f"At the end: {as_json(state.model_dump(exclude_defaults=True))}" for state in expect.state)
+    if expect.answer is not None:
+        yield f"The answer: {describe(expect.answer)}"
+    yield from (f"The answer says: {fact}" for fact in expect.facts)
 
 
 def _done(trial: Trial) -> Iterator[str]:
     for exchange in trial.exchanges:
         if text := exchange.reply.text.strip():
             yield text
-        yield from (show_call(move.call) for move in exchange.moves)
+        for move in exchange.moves:
+            yield from _call(move.call, move.result.content if move.result else None)
+
+
+def _call(call: Call, result: str | None) -> Iterator[str]:
+    yield show_call(call)
+    if result is not None:
+        yield f"  → {excerpt(result, 300)}"

@@ -11,6 +11,7 @@ import unicodedata
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from textwrap import indent
 from typing import Any
 
 from toolsoak.checks.finding import Finding, show_call
@@ -108,7 +109,7 @@ def _compare_result(state: ToolState, calls: list[Seen]) -> StateMismatch | None
         return None
     wanted, found = _words(state.result), seen["result"] if "result" in seen else f"an error: {seen['error']}"
     what = f'left {state.tool} giving "{excerpt(found, 60)}", expected {excerpt(wanted, 60)}'
-    return StateMismatch(shown, what, wanted, found)
+    return StateMismatch(shown, what, wanted, _kept(found).lstrip())
 
 
 def _files_to_answer_for(trial: Trial) -> Seen:
@@ -160,7 +161,12 @@ def show_file(seen: Seen) -> str:
         return f"{change} ({seen['kind']})"
     if "text" not in seen:
         return change
-    return f"{change}\n{_diff(seen['before'], seen['text']) if 'before' in seen else seen['text'].rstrip()}"
+    return f"{change}\n{_diff(seen['before'], seen['text']) if 'before' in seen else _kept(seen['text'])}"
+
+
+def _kept(text: str) -> str:
+    """As a difference shows unchanged lines, so that a bullet cannot be taken for a removed line."""
+    return indent(text.rstrip(), " ")
 
 
 def _diff(old: str, new: str) -> str:

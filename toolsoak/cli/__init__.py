@@ -26,6 +26,7 @@ SECTIONS = {
     "Read results": {
         "report": "Show a sweep's reliability, cell by cell.",
         "show": "Show one trial, step by step.",
+        "review": "Answer what the rules could not tell.",
         "compare": "Compare two models, variants, pools or sweeps.",
         "recommend": "Name the smallest model that is reliable enough.",
         "export": "Print a configuration as it ran, as JSON or a Modelfile.",

@@ -6,7 +6,7 @@ import click
 
 from toolsoak.cli.terminal import console
 from toolsoak.render.terminal.trial import print_trial
-from toolsoak.report.review import review_trial, trial_document
+from toolsoak.report.trial import review_trial, trial_document
 from toolsoak.store.database import open_database
 
 

@@ -81,7 +81,7 @@ def _shown(value: object) -> object:
 
 
 def _stylesheet() -> str:
-    return "".join((_TEMPLATES / name).read_text(encoding="utf-8") for name in ("base.css", "charts.css"))
+    return "".join((_TEMPLATES / name).read_text(encoding="utf-8") for name in ("base.css", "charts.css", "review.css"))
 
 
 def _script() -> str:

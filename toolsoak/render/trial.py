@@ -1,7 +1,6 @@
 """One trial as a story, for `show` and the dashboard."""
 
 from dataclasses import dataclass
-from itertools import takewhile
 from typing import Literal
 
 from toolsoak.checks.finding import show_call
@@ -10,6 +9,7 @@ from toolsoak.checks.raw import calls_of
 from toolsoak.outcome import Outcome, Verdict
 from toolsoak.render.observations import describe_observation
 from toolsoak.scenario.model import Scenario
+from toolsoak.text import plural
 from toolsoak.transcript import Prompt, Transcript, Turn
 
 Kind = Literal[
@@ -55,6 +55,14 @@ class Entry:
     """Its lines that start with + or - were added or removed."""
     given: bool = False
     """It was put before the model as history, and is not graded."""
+    before_request: bool = False
+    """The system prompt and the history, which a page folds away."""
+    message: int | None = None
+    """The index in `Transcript.messages`."""
+    unseen: bool = False
+    """A window had hidden it from the model by the graded reply."""
+    graded: bool = False
+    """Where to start reading: the failing entry, else the last reply."""
     failing: bool = False
     """This entry shows the outcome, and carries `expected` and `actual`."""
     first_bad: bool = False
@@ -64,22 +72,32 @@ class Entry:
 
 
 def narrate(scenario: Scenario, transcript: Transcript, verdict: Verdict) -> list[Entry]:
-    entries = [Entry("system", transcript.system)] if transcript.system else []
-    said = steps = 0
-    entries += _given_history(transcript)
-    for index, turn in enumerate(transcript.turns):
-        entries += [Entry("user", prompt) for prompt in transcript.prompts[said : turn.user_turn + 1]]
-        said = turn.user_turn + 1
-        told = _tell(turn, transcript, steps)
-        told[0].context_tokens, told[0].seconds = turn.reply.prompt_tokens, turn.reply.seconds
-        told[0].raw = turn.reply.raw
+    entries = [Entry("system", transcript.system, before_request=True)] if transcript.system else []
+    index = steps = 0
+    started, hidden = False, list[int]()
+    for place, message in enumerate(transcript.messages):
+        from_log = message.author == "log"
+        if not (started or from_log) and place:
+            entries.append(Entry("note", "All above is history, and is not graded.", before_request=True))
+        started = started or not from_log
+        if isinstance(message, Prompt):
+            told = [Entry("user", message.text)]
+        elif from_log:
+            told = [Entry(entry.kind, entry.text) for entry in _tell(message, transcript, 0)]
+        else:
+            if transcript.probe_step and 0 < index == transcript.given_turns:
+                step = transcript.probe_step
+                entries.append(Entry("note", f"All above was given. The model is asked for step {step}."))
+            if message.out_of_view != hidden:
+                entries.append(Entry("note", _out_of_view(entries, hidden := message.out_of_view)))
+            told, reply = _tell(message, transcript, steps), message.reply
+            told[0].context_tokens, told[0].seconds, told[0].raw = reply.prompt_tokens, reply.seconds, reply.raw
+            for entry in told:
+                entry.turn, entry.given = index, index < transcript.given_turns
+            index, steps = index + 1, steps + len(reply.calls)
         for entry in told:
-            entry.turn = index
-            entry.given = index < transcript.given_turns
-        if transcript.probe_step and 0 < index == transcript.given_turns:
-            entries.append(Entry("note", f"All above was given. The model is asked for step {transcript.probe_step}."))
+            entry.message, entry.before_request, entry.given = place, not started, entry.given or from_log
         entries += told
-        steps += len(turn.reply.calls)
     entries += _observed(transcript)
     if transcript.ending in _ENDINGS:
         entries.append(Entry("note", _ENDINGS[transcript.ending], turn=len(transcript.turns) - 1))
@@ -87,7 +105,26 @@ def narrate(scenario: Scenario, transcript: Transcript, verdict: Verdict) -> lis
         entries.append(Entry("error", transcript.fault.message))
     if verdict.outcome is not Outcome.PASS:
         _mark(entries, verdict)
+    _mark_graded(entries, transcript)
     return entries
+
+
+def _out_of_view(entries: list[Entry], hidden: list[int]) -> str:
+    if not hidden:
+        return "The model sees everything again."
+    steps = [entry.step for entry in entries if entry.message in hidden and entry.step]
+    others = len({*hidden} - {entry.message for entry in entries if entry.step})
+    calls = [] if not steps else [f"call {steps[0]}" if len(steps) == 1 else f"calls {steps[0]} to {steps[-1]}"]
+    return f"The model no longer sees {' and '.join(calls + [plural(others, 'earlier message')] * bool(others))}."
+
+
+def _mark_graded(entries: list[Entry], transcript: Transcript) -> None:
+    last = (entry for entry in entries if entry.turn == len(transcript.turns) - 1)
+    if graded := next((entry for entry in entries if entry.failing), None) or next(last, None):
+        graded.graded = True
+        hidden = transcript.turns[graded.turn or 0].out_of_view
+        for entry in entries:
+            entry.unseen = entry.message in hidden
 
 
 def _observed(transcript: Transcript) -> list[Entry]:
@@ -101,18 +138,6 @@ def _observed(transcript: Transcript) -> list[Entry]:
     answers = [each for each in judgement.answers if each.judge == judgement.judge]
     lines = [f"{_JUDGED[each.kind, each.yes]}: “{each.text}”" for each in answers]
     return [*entries, Entry("judge", "\n".join(lines))] if lines else entries
-
-
-def _given_history(transcript: Transcript) -> list[Entry]:
-    entries: list[Entry] = []
-    for message in takewhile(lambda message: message.author == "log", transcript.messages):
-        told = [Entry("user", message.text)] if isinstance(message, Prompt) else _tell(message, transcript, 0)
-        entries += [Entry(entry.kind, entry.text, given=True) for entry in told]
-    return (
-        [Entry("note", "Given as history, and not graded:"), *entries, Entry("note", "The trial starts here.")]
-        if entries
-        else []
-    )
 
 
 def _tell(turn: Turn, transcript: Transcript, steps_before: int) -> list[Entry]:

@@ -164,7 +164,7 @@ def _new_result(engine: sa.Engine, trial: sa.Row[Any], scenario: Scenario) -> Ne
     if transcript:
         return new_result(trial, transcript, grade_with_answers(engine, scenario, transcript, trial.judge))
     verdict = _without_transcript(engine, trial, scenario)
-    return verdict and NewResult(trial.id, trial.attempt, verdict_columns(verdict), verdict)
+    return NewResult(trial.id, trial.attempt, verdict_columns(verdict), verdict) if verdict else None
 
 
 def _without_transcript(engine: sa.Engine, trial: sa.Row[Any], scenario: Scenario) -> Verdict | None:

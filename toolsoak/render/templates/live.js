@@ -25,3 +25,9 @@ function replace(main, fresh) {
 }
 
 setTimeout(refresh, 3000);
+
+// A key presses whatever says data-key. One that is held down must not answer question after question.
+addEventListener("keydown", (event) => {
+  if (event.repeat || event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input, select")) return;
+  document.querySelector(`[data-key="${CSS.escape(event.key.toLowerCase())}"]`)?.click();
+});

@@ -7,9 +7,9 @@ from rich.text import Text
 from toolsoak.outcome import Outcome, Verdict
 from toolsoak.render.trial import Entry, narrate
 from toolsoak.render.wording import at_slots
-from toolsoak.report.review import not_checked
+from toolsoak.report.trial import not_checked, what_was_expected
 from toolsoak.store.transcripts import StoredTrial
-from toolsoak.text import plural, printable
+from toolsoak.text import plural, printable, shortened
 
 _LABELS = {"text": "model", "dropped_call": "dropped", "note": ""}
 
@@ -33,6 +33,10 @@ def print_trial(out: Console, stored: StoredTrial, verdict: Verdict | None, *, r
             out.print(f"\nToday's grader says {verdict.outcome}; `toolsoak regrade` stores that.", style="yellow")
     if row.outcome and (outcome := Outcome(row.outcome)) is not Outcome.PASS:
         out.print(f"\n{outcome}: {outcome.meaning} {outcome.remedy}")
+    if row.passed and (expected := what_was_expected(stored)):
+        out.print(Text.assemble(("\nExpected:\n", "bold"), shortened(expected, len(expected) if raw else 3 * _LONGEST)))
+    if verdict and verdict.questions:
+        out.print(printable("\n".join(f"Question {each.id}: {each.text}" for each in verdict.questions)))
     if gaps := not_checked(stored):
         out.print(Text(printable("\n- ".join(["\nNot checked:", *gaps])), "dim"))
     for attempt in stored.attempts if len(stored.attempts) > 1 else ():

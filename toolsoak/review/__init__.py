@@ -1,0 +1,1 @@
+"""Asking a person what the rules cannot tell."""
