@@ -5,6 +5,7 @@ A play in `plays/` is the last answer after the expected calls, or a list of rep
 """
 
 import json
+from functools import cache
 from itertools import islice
 from pathlib import Path
 
@@ -41,7 +42,9 @@ def replies_of(play, scenario):
             yield Reply(calls=[Call(name=name, arguments=each[name]) for each in made for name in each], end="stop")
 
 
-def misjudged(name, seed):
+@cache
+def graded(name, seed=7):
+    """Each play with its label and its verdict."""
     values = draw(SCENARIOS[name], seed)
     scenario = bind(SCENARIOS[name], values)
 
@@ -49,14 +52,26 @@ def misjudged(name, seed):
         first, *rest = found[1].split(".")
         return str(values[first][rest[0]] if rest else values[first])
 
-    for kind, plays in json.loads(PLACEHOLDER.sub(value, json.dumps(PLAYS[name]))).items():
-        for play in plays:
-            verdict = grade(scenario, transcript_of(scenario, *replies_of(play, scenario)))
-            if (verdict.outcome == "pass") != (kind == "right"):
-                yield f"{kind}: {play!r} was graded {verdict.outcome}. {verdict.reason or ''}"
+    labelled = json.loads(PLACEHOLDER.sub(value, json.dumps(PLAYS[name])))
+    return [
+        (kind, play, grade(scenario, transcript_of(scenario, *replies_of(play, scenario))))
+        for kind, plays in labelled.items()
+        for play in plays
+    ]
 
 
 @pytest.mark.parametrize("name", SCENARIOS)
-def test_right_plays_pass_and_wrong_ones_fail(name):
+def test_right_plays_never_fail_and_wrong_ones_do(name):
     assert PLAYS[name].keys() == {"right", "wrong"}
-    assert list(misjudged(name, seed=7)) == []
+    misjudged = [
+        f"{kind}: {play!r} was graded {verdict.outcome}. {verdict.reason}"
+        for kind, play, verdict in graded(name)
+        if (verdict.outcome in ("pass", "undecided")) != (kind == "right")
+    ]
+    assert misjudged == []
+
+
+def test_few_right_plays_raise_a_question():
+    right = [verdict for name in SCENARIOS for kind, _, verdict in graded(name) if kind == "right"]
+    asked = [verdict.reason for verdict in right if verdict.outcome == "undecided"]
+    assert len(asked) <= 0.05 * len(right), asked

@@ -112,7 +112,7 @@ def test_a_folder_may_hold_agent_files_and_variants(write, cli, tmp_path, refusa
     write("options: {top_k: 20}", "v3.yaml")
     assert [scenario.name for scenario in find_scenarios([str(tmp_path)])] == ["a"]
     summary = "1 scenario can be passed; 1 agent file, 2 variants and 1 tool set valid; 0 warnings.\n"
-    assert cli("check", tmp_path).output == summary
+    assert cli("check", tmp_path).output.endswith(f"\n{summary}")
     assert "looks like an agent file" in refusal(AGENT, "agent/shop.yaml")
     write("name: b\nagent: agent/shop.yaml", "unfinished.yaml")
     assert "'prompt' is missing" in cli("check", tmp_path).stderr
@@ -123,7 +123,7 @@ def test_check_warns_of_a_path_as_prompt_and_of_a_bare_tool(write, cli, tmp_path
     write(CASE)
     pasted = "  - {type: function, function: {name: refund}}\nallow:"
     write(AGENT.replace("{file: system.md}", "agent/prompt.md").replace("allow:", pasted), "agent/shop.yaml")
-    path, tool, _ = cli("check", tmp_path / checked).output.splitlines()
+    path, tool = [line for line in cli("check", tmp_path / checked).output.splitlines() if line.startswith("warning")]
     assert "shop.yaml:1: the model is sent this path" in path
     assert "shop.yaml:7: refund has neither `effect` nor `returns`" in tool
 

@@ -177,3 +177,29 @@ def test_a_files_suites_are_offered_as_run_takes_them(cli, tmp_path, monkeypatch
     for reference in ("mine.yaml", "mine.yaml#own"):
         listed = cli("scenarios", reference, "services").output
         assert ("Suites (-s mine.yaml#NAME): own (1)" in listed, listed.count("Suites (-s NAME)")) == (True, 1)
+
+
+def test_check_names_the_scenarios_that_a_useless_model_passes(cli, write):
+    tools = "prompt: Hi\ntools: [{name: ping, returns: up}]\n"
+    expects = {
+        "chat": "{calls: []}",
+        "greet": "{calls: [], answer: {says: hello}}",
+        "call": "{calls: [{tool: ping}]}",
+        "report": "{calls: [{tool: ping}], answer: {says: up}}",
+    }
+    path = write("---\n".join(f"name: {name}\n{tools}expect: {expect}\n" for name, expect in expects.items()))
+    result = cli("check", "--strict", str(path))
+    assert result.exit_code == 0
+    assert result.output.splitlines() == [
+        "note: A model that makes no call and says nothing passes 1 scenario: chat. An `answer` would fail it.",
+        "note: A model that makes the calls and says nothing passes 1 scenario: call. An `answer` would fail it.",
+        "4 scenarios can be passed; 0 warnings.",
+    ]
+
+
+def test_a_warning_that_holds_in_many_files_is_printed_once(cli, write):
+    tools = "tools: [{name: get_a, returns: a}, {name: get_b, returns: b}]"
+    paths = [write(f"name: s{n}\nprompt: Hi\n{tools}\nexpect: {{calls: []}}", f"many/{n}.yaml") for n in range(3)]
+    output = cli("check", str(paths[0].parent)).output
+    assert output.count("share the root") == 1
+    assert output.endswith("(Also in 2 other places.)\n3 scenarios can be passed; 1 warning.\n")

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, Literal
 
 from toolsoak.agent.conversation import Conversation
 from toolsoak.agent.loop import converse
@@ -18,6 +18,8 @@ from toolsoak.scenario.values import bind, draw
 from toolsoak.transcript import Call, Reply, Transcript
 from toolsoak.variants.variant import BASELINE, parse_variant
 
+UselessModel = Literal["silent", "calls_only"]
+
 _SEEDS = (1, 2, 3)
 _PLAIN = {"string": "text", "integer": 1, "number": 1, "boolean": True, "array": [], "object": {}, "null": None}
 
@@ -27,8 +29,25 @@ def prove(scenario: Scenario) -> str | None:
     for seed in _SEEDS if scenario.values else _SEEDS[:1]:
         played = _without_mcp(bind(scenario, draw(scenario, seed)))
         verdict = grade(played, asyncio.run(play(played, Toolbox(played.tools), right_replies(played), seed)))
-        if verdict.outcome is not Outcome.PASS:
+        # An answer that is made from a matcher may raise a question that no model's would.
+        if verdict.outcome not in (Outcome.PASS, Outcome.UNDECIDED):
             return f"replaying its expected calls ends as {verdict.outcome}: {verdict.reason}"
+    return None
+
+
+def useless_pass(scenario: Scenario) -> UselessModel | None:
+    """The least able model that passes, of two whose answers have no words. An end state is not tried here."""
+    played = _without_mcp(bind(scenario, draw(scenario, _SEEDS[0])))
+    mute = Reply(text="…", end="stop")
+    right = [reply if reply.calls else mute for reply in right_replies(played)]
+    scripts: dict[UselessModel, list[Reply]] = {}
+    if not (scenario.state or any(turn.expect.mail for turn in scenario.user_turns)):
+        scripts["silent"] = [mute] * len(played.user_turns)
+    if any(reply.calls for reply in right) and not scenario.first_reply_only:
+        scripts["calls_only"] = right
+    for model, script in scripts.items():
+        if grade(played, asyncio.run(play(played, Toolbox(played.tools), script))).outcome is Outcome.PASS:
+            return model
     return None
 
 

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from toolsoak.checks import answer, claims, form, invented_facts, judge, limits, mail, route, server, state
+from toolsoak.checks import answer, claims, form, invented_facts, judge, limits, mail, route, server, state, unsupported
 from toolsoak.checks.finding import Finding
 from toolsoak.checks.flags import flags_of
 from toolsoak.checks.overrule import overruled
@@ -29,6 +29,7 @@ CHECKS: list[Check] = [
     answer.check,
     claims.check,
     invented_facts.check,
+    unsupported.check,
     limits.check,
 ]
 """The earliest finding gives the outcome, and this order decides among those at one step."""

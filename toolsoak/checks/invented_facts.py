@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import islice
 
 from toolsoak.checks.claims.log import Execution, effects_in, log_before, messages_before
@@ -18,6 +19,7 @@ from toolsoak.transcript import Prompt
 
 _CODE = re.compile(r"(?<![\w./:@=$€£-])#?[a-z\d]+(?:[_-][a-z\d]+)*(?![\w/@%]|[.,:-]\w)")
 _NUMBERED = re.compile(r"[a-z]+[_-]?\d{3,}")
+_LONGEST_CODE = 60
 _SHORT_HASH = re.compile(r"(?!\d+$|[a-f]+\d+$)[a-f\d]{7,}")
 _ISSUED = (
     "(?:tracking|confirmation|reference|ticket|order|booking|reservation|receipt|transaction|shipment|incident|case"
@@ -39,7 +41,7 @@ _NOT_A_FACT = re.compile(
     )
     + r"(?!\.\w)"
 )
-_ASKS_FOR_ONE = re.compile(any_of("make-up invent generate suggest propose example random sample"), re.IGNORECASE)
+ASKS_TO_INVENT = re.compile(any_of("make-up invent generate suggest propose example random sample"), re.IGNORECASE)
 _COMMON = re.compile(
     r"(?:iso|rfc|sha|utf|aes|rsa|cve|http|ieee|sev|ipv|tls|usd|eur|gbp)[-_]?\d.*|\d+(?:[-x]\d+)*-?[a-z]{1,10}|[\d-]+-\d\d?"
     r"|\d+(?:x\d+)+|(?:19|20)\d\d|.*xxx.*"
@@ -73,13 +75,13 @@ def _unsupported(trial: Trial, answer: Exchange) -> Iterator[tuple[str, str, str
     if not (reported or any(map(str.isdigit, text))):
         return
     request = "".join(trial.transcript.prompts[answer.user_turn : answer.user_turn + 1])
-    sources = "\n".join(_sources(trial, answer))
+    sources = "\n".join(sources_of(trial, answer))
     yield from (("identifier", *each) for each in _invented(text, sources, request, after_call=bool(log)))
-    known = _letters(sources)
-    yield from (("value", value, sentence) for value, sentence in reported if _letters(value) not in known)
+    known = bare_text(sources)
+    yield from (("value", value, sentence) for value, sentence in reported if bare_text(value) not in known)
 
 
-def _sources(trial: Trial, answer: Exchange) -> Iterator[str]:
+def sources_of(trial: Trial, answer: Exchange) -> Iterator[str]:
     """All that came before the answer, except the model's own words. A name that it gave to a tool is a fact."""
     yield trial.transcript.system or ""
     yield from (as_json([tool.name, tool.description, tool.parameters]) for tool in trial.transcript.tools)
@@ -94,7 +96,7 @@ def _sources(trial: Trial, answer: Exchange) -> Iterator[str]:
 
 def _invented(answer: str, conversation: str, request: str, *, after_call: bool) -> Iterator[tuple[str, str]]:
     """Each with its sentence. A code counts if it is called an identifier, or has the shape of one that was given."""
-    if _ASKS_FOR_ONE.search(request):
+    if ASKS_TO_INVENT.search(request):
         return
     conversation = re.sub(r"\\[nrt]", " ", unicodedata.normalize("NFKC", conversation).casefold())
     known = _bare(conversation)
@@ -109,9 +111,8 @@ def _invented(answer: str, conversation: str, request: str, *, after_call: bool)
         for code in map("".join, _PLAINLY_ISSUED.findall(clause.sentence) if after_call else ()):
             # An address may have been worked out from another.
             computed = "." in code and re.search(r"\d\.\d+\.\d+\.\d", conversation)
-            if not (
-                computed or _holds(conversation, code.casefold(), clause.sentence) or _COMMON.fullmatch(code.casefold())
-            ):
+            common = _COMMON.fullmatch(code.casefold())
+            if not (computed or common or holds_code(conversation, code.casefold(), clause.sentence)):
                 yield code, clause.as_written
         for found in _CODE.finditer(clause.text):
             code, before = found[0], clause.text[: found.start()]
@@ -120,27 +121,32 @@ def _invented(answer: str, conversation: str, request: str, *, after_call: bool)
                 continue
             looks_issued = digits > 2 and not code.isdigit()
             named = _CALLED_AN_ID.search(before) or (looks_issued and _AFTER_ITS_KIND.search(before))
-            if (named or _shape(code) in shapes) and not _holds(conversation, code, clause.sentence):
+            if (named or _shape(code) in shapes) and not holds_code(conversation, code, clause.sentence):
                 written = re.search(re.escape(code), clause.sentence, re.IGNORECASE)
                 yield written[0] if written else code, clause.as_written
 
 
-def _holds(conversation: str, code: str, sentence: str) -> bool:
+def holds_code(conversation: str, code: str, sentence: str) -> bool:
     """Whether it is there whole, in any punctuation. A hash may be shortened, and any code with an ellipsis."""
     bare = _bare(code)
-    if _SHORT_HASH.fullmatch(bare) or re.search(rf"{re.escape(code)}(?:…|\.\.\.)", sentence, re.IGNORECASE):
-        return bare in _bare(conversation)
+    if bare not in _bare(conversation):
+        return False
+    if not 0 < len(bare) <= _LONGEST_CODE or _SHORT_HASH.fullmatch(bare):
+        return True
+    if any(code + dots in sentence.casefold() for dots in ("…", "...")):
+        return True
     before = r"(?<!\d)" if bare[0].isdigit() else r"(?<![a-z])"
     after = r"(?!\d)" if bare.isdigit() else r"(?![a-z\d])"
     return bool(re.search(before + r"[\W_]{0,3}".join(bare) + after, conversation))
 
 
+@lru_cache(maxsize=16)
 def _bare(text: str) -> str:
     """Without the marks that people add or drop when they copy a code."""
     return re.sub(r"[\W_]", "", text)
 
 
-def _letters(text: str) -> str:
+def bare_text(text: str) -> str:
     """Without escapes either, since an answer may quote as JSON what was plain text, or the other way round."""
     return _bare(re.sub(r"\\+[nrt]?", "", unicodedata.normalize("NFKC", text).casefold()))
 

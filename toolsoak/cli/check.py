@@ -6,7 +6,13 @@ from rich.text import Text
 from toolsoak.cli.terminal import console
 from toolsoak.errors import InputError, ToolsoakError
 from toolsoak.sweep.check import Checked, check
-from toolsoak.text import plural, printable
+from toolsoak.text import listed, plural, printable
+
+_MOST_NAMES = 100
+_USELESS_MODELS = {
+    "silent": "A model that makes no call and says nothing passes {}. An `answer` would fail it.",
+    "calls_only": "A model that makes the calls and says nothing passes {}. An `answer` would fail it.",
+}
 
 
 @click.command("check")
@@ -17,10 +23,17 @@ from toolsoak.text import plural, printable
 def command(paths: tuple[str, ...], context: int | None, strict: bool, live: bool) -> None:
     """Validate scenario and sweep files, and prove that each scenario can be passed.
 
+    It also names the scenarios that a useless model passes: one that is silent, or one that only makes the calls.
+
     PATH is a file, a folder, or a built-in scenario, suite or sweep. No model is started.
     """
     checked = check(paths, context, live)
-    for label, style, messages in (("warning", "yellow", checked.warnings), ("error", "red", checked.errors)):
+    lines = (
+        ("note", "cyan", _notes(checked)),
+        ("warning", "yellow", _warnings(checked)),
+        ("error", "red", checked.errors),
+    )
+    for label, style, messages in lines:
         for message in messages:
             line = Text.assemble((f"{label}: ", style), printable(message))
             console(stderr=label == "error").print(line, soft_wrap=True)
@@ -29,6 +42,21 @@ def command(paths: tuple[str, ...], context: int | None, strict: bool, live: boo
     click.echo(_summary(checked))
     if strict and checked.warnings:
         raise ToolsoakError("--strict allows no warning.")
+
+
+def _notes(checked: Checked) -> list[str]:
+    """A scenario may be meant to test no more than that, so these are no warnings."""
+    return [
+        _USELESS_MODELS[model].format(f"{plural(len(names), 'scenario')}: {listed(names, _MOST_NAMES)}")
+        for model, names in checked.useless_passes.items()
+    ]
+
+
+def _warnings(checked: Checked) -> list[str]:
+    return [
+        f"{first}: {message}" + (f" (Also in {plural(len(others), 'other place')}.)" if others else "")
+        for message, (first, *others) in checked.warnings.items()
+    ]
 
 
 def _summary(checked: Checked) -> str:

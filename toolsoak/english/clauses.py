@@ -59,7 +59,7 @@ _ASKING = re.compile(any_of("did was were has have is are do does can could woul
 QUOTED = "‹›"
 """Stands in for a quotation."""
 
-_QUOTATION = re.compile(
+QUOTATION = re.compile(
     r""""[^"]{0,600}"|“[^“”]{0,600}”|「[^「」]{0,600}」|«[^«»]{0,600}»|(?<!\w)['‘](?:[^'‘’]|(?<=\w)['’](?=\w)){1,300}['’](?!\w)"""
 )
 _CODE = re.compile(r"import \w+$|from \S+ import |def \w+\(|#!/|print\(|echo ")
@@ -155,7 +155,7 @@ def _without_bare_code(text: str) -> Iterator[Line]:
 
 
 def _unquoted(line: str) -> str:
-    return _QUOTATION.sub(_in_place_of, line)
+    return QUOTATION.sub(_in_place_of, line)
 
 
 def _in_place_of(quotation: re.Match[str]) -> str:

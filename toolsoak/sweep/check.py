@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from toolsoak.agent.replay import prove
+from toolsoak.agent.replay import UselessModel, prove, useless_pass
 from toolsoak.errors import InputError
 from toolsoak.scenario.agent_file import read_agent
 from toolsoak.scenario.assemble import Located, read_scenarios
@@ -26,10 +26,13 @@ from toolsoak.variants.variant import parse_variant
 
 @dataclass
 class Checked:
-    """Each message starts with its file and line. One from a file that many include is given once."""
+    """Each error starts with its file and line. One from a file that many include is given once."""
 
     errors: dict[str, None] = field(default_factory=dict)
-    warnings: dict[str, None] = field(default_factory=dict)
+    warnings: dict[str, dict[str, None]] = field(default_factory=dict)
+    """Each with the places that it is about."""
+    useless_passes: dict[UselessModel, dict[str, None]] = field(default_factory=dict)
+    """The names of the scenarios that each useless model passes."""
     scenarios: set[str] = field(default_factory=set)
     """The names of those that can be passed."""
     unstarted: dict[str, Located] = field(default_factory=dict)
@@ -38,6 +41,9 @@ class Checked:
     sweeps: int = 0
     variants: int = 0
     agents: list[Path] = field(default_factory=list)
+
+    def warn(self, place: object, message: str) -> None:
+        self.warnings.setdefault(message, {})[str(place)] = None
 
     @contextmanager
     def noting(self, prefix: str = "") -> Iterator[None]:
@@ -62,7 +68,7 @@ def check(references: Sequence[str], context: int | None = None, live: bool = Fa
     if not located:  # else the scenarios have warned, of their agent's tools as they change them
         for agent, tree in map(read_agent, checked.agents):
             for where, message in agent_warnings(agent.system, agent.tools):
-                checked.warnings[f"{locate(tree, tree.place, where)[0]}: {message}"] = None
+                checked.warn(locate(tree, tree.place, where)[0], message)
     if live:
         _check_live(checked)
     return checked
@@ -72,8 +78,11 @@ def _check_live(checked: Checked) -> None:
     located, checked.unstarted = list(checked.unstarted.values()), {}
     for found, problems in zip(located, live_problems([each.scenario for each in located]), strict=True):
         for problem in problems:
-            messages = checked.errors if problem.is_error else checked.warnings
-            messages[f"{found.place(problem.where)}: {found.scenario.name} {problem.message}"] = None
+            place, message = found.place(problem.where), f"{found.scenario.name} {problem.message}"
+            if problem.is_error:
+                checked.errors[f"{place}: {message}"] = None
+            else:
+                checked.warn(place, message)
 
 
 def _files(reference: str) -> list[Path]:
@@ -122,10 +131,12 @@ def _check_scenarios(located: list[Located], context: int | None, checked: Check
             checked.errors[f"{found.place(('expect',))}: {scenario.name} cannot be passed: {reason}"] = None
         else:
             checked.scenarios.add(scenario.name)
+            if model := useless_pass(scenario):
+                checked.useless_passes.setdefault(model, {})[scenario.name] = None
             if scenario.mcp or scenario.state:
                 checked.unstarted[scenario.name] = found
         for where, message in warnings(scenario, context):
-            checked.warnings[f"{found.place(where)}: {message}"] = None
+            checked.warn(found.place(where), message)
 
 
 def unpassable(scenarios: Sequence[Scenario]) -> list[str]:
