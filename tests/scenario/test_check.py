@@ -8,8 +8,7 @@ from ruamel.yaml import YAML
 
 from toolsoak.matching.matchers import KEYWORDS
 from toolsoak.package_data import SCENARIOS
-from toolsoak.scenario.catalog import builtin_scenarios, files_in
-from toolsoak.scenario.file_kinds import kind_of
+from toolsoak.scenario.catalog import builtin_scenarios, files_in, kind_of
 from toolsoak.scenario.lint import shared_root
 
 ROOT = Path(__file__).parents[2]

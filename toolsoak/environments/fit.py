@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from toolsoak.environments.protocol import MisfitError
 from toolsoak.matching.matchers import MISSING, matches
 from toolsoak.mistake import Where, suggest
-from toolsoak.scenario.consistency import expectations
-from toolsoak.scenario.model import ExpectedCall, Scenario, Tool
+from toolsoak.scenario.model import ExpectedCall, Scenario, Tool, expectations
 from toolsoak.text import excerpt
 
 _MORE_PROPERTIES = ("additionalProperties", "patternProperties", "anyOf", "oneOf", "allOf", "if", "$ref")

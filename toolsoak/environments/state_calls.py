@@ -9,8 +9,7 @@ from toolsoak.environments.protocol import Environment, MisfitError
 from toolsoak.environments.workspace import Workspace
 from toolsoak.matching.schema import violation
 from toolsoak.mistake import suggest
-from toolsoak.scenario.consistency import state_calls
-from toolsoak.scenario.model import Scenario
+from toolsoak.scenario.model import Scenario, state_calls
 from toolsoak.servers.protocol import FaultError
 from toolsoak.text import excerpt
 from toolsoak.transcript import Fault

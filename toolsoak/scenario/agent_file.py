@@ -12,11 +12,11 @@ from toolsoak.matching.scalars import escape_placeholders
 from toolsoak.scenario.expect import Allowed, ExpectedCall, read_tool_names
 from toolsoak.scenario.files import read_tree, validate
 from toolsoak.scenario.generators import Values
+from toolsoak.scenario.log_files import WorldFile
 from toolsoak.scenario.model import McpServer, Tool
 from toolsoak.scenario.part import Part
 from toolsoak.scenario.text_files import read_text_at
-from toolsoak.scenario.tool_exports import exported_tools
-from toolsoak.scenario.tool_sets import add_tools, list_at, with_includes
+from toolsoak.scenario.tool_sets import add_tools, exported_tools, list_at, with_includes
 from toolsoak.scenario.tree import Items, Mapping, Place
 from toolsoak.settings import Overrides
 from toolsoak.text import excerpt
@@ -25,6 +25,7 @@ from toolsoak.text import excerpt
 class AgentFile(Part):
     description: str = ""
     system: str | None = None
+    world: WorldFile | None = None
     tools: list[Tool] = []
     include: Any = None
     mcp: list[McpServer] = []
@@ -43,15 +44,12 @@ class AgentFile(Part):
 
 def read_agent(path: Path) -> tuple[AgentFile, Mapping]:
     """On its own, with the tree that knows its lines."""
-    tree = with_system_text(_agent_tree(path))
+    tree = with_system_text(agent_tree(path))
     return validate(tree, tree.place, AgentFile), tree
 
 
-def with_agent(tree: Mapping) -> Mapping:
+def with_agent(tree: Mapping, agent: Mapping) -> Mapping:
     """The scenario, with what its agent file gives. Its own includes are among its tools already."""
-    if "agent" not in tree:
-        return tree
-    agent = _agent_tree(_agent_path(tree["agent"], tree.places["agent"]))
     whole = tree.without("agent").over(agent.without("description", "allow", "never"))
     for key in ("values", "settings"):
         if isinstance(tree.get(key), Mapping) and isinstance(agent.get(key), Mapping):
@@ -78,7 +76,7 @@ def with_system_text(tree: Mapping) -> Mapping:
     return whole
 
 
-def _agent_path(name: Any, place: Place) -> Path:
+def agent_path(name: Any, place: Place) -> Path:
     if not isinstance(name, str):
         raise place.error("'agent' must be the path of an agent file, such as agent.yaml.")
     path = place.path.parent / name.replace("\\", "/")
@@ -87,7 +85,7 @@ def _agent_path(name: Any, place: Place) -> Path:
     return path
 
 
-def _agent_tree(path: Path) -> Mapping:
+def agent_tree(path: Path) -> Mapping:
     tree, place = read_tree(path)
     if not isinstance(tree, Mapping):
         raise place.error("an agent file is a mapping of `key: value` lines, such as system and tools.")

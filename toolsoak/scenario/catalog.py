@@ -1,18 +1,21 @@
-"""Scenarios by file, folder, built-in name, suite or tag."""
+"""Finding scenarios by file, folder, built-in name, suite or tag, among the other kinds of file."""
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
+from typing import Any, Literal
 
 from toolsoak.errors import InputError
 from toolsoak.mistake import closest
 from toolsoak.package_data import SCENARIOS
-from toolsoak.scenario.assemble import Located, read_scenarios
-from toolsoak.scenario.file_kinds import kind_of
+from toolsoak.progress import tracked
 from toolsoak.scenario.fixtures import fixture_folders
 from toolsoak.scenario.model import Scenario
+from toolsoak.scenario.reader import Located, ScenarioReader
+from toolsoak.scenario.tool_sets import OPENAPI_KEYS, ToolSet, exported_tools
+from toolsoak.scenario.tree import Place, read_trees
 from toolsoak.text import excerpt
 
 SUFFIXES = (".yaml", ".yml", ".json")
@@ -23,6 +26,11 @@ _USES = {
     "agent": "an agent file: name it under `agent` in a scenario",
     "variant": "a variant: give it with --variant",
 }
+Kind = Literal["scenarios", "tools", "agent", "variant", "sweep"]
+_TASK_KEYS = frozenset({"prompt", "expect", "followups", "agent"})
+_SCENARIO_KEYS = _TASK_KEYS | {"system", "mcp"}
+_AGENT_KEYS = frozenset({"system", "mcp", "values", "settings", "allow", "never"})
+_VARIANT_KEYS = frozenset({"system_suffix", "descriptions", "options", "with"})
 
 
 def find_scenarios(references: Sequence[str], base: Path | None = None) -> list[Scenario]:
@@ -44,26 +52,30 @@ def files_in(folder: Path) -> list[Path]:
     paths: list[Path] = []
     fixtures: set[Path] = set()
     for root, folders, names in os.walk(folder):
-        here = [Path(root, name) for name in names if not name.startswith(".") and name.lower().endswith(SUFFIXES)]
-        if folders:  # a fixture lies below the file that names it
+        here = [Path(root, name) for name in filter(_is_document, names)]
+        # A fixture lies below the file that names it. Finding one parses every file here, so only where it matters.
+        if any(_is_document(name) for each in folders for *_, below in os.walk(Path(root, each)) for name in below):
             fixtures.update(*map(fixture_folders, here))
         folders[:] = [name for name in folders if name[0] != "." and Path(root, name).resolve() not in fixtures]
         paths += here
     return sorted(paths, key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(12), str(path)))
 
 
+def _is_document(name: str) -> bool:
+    return not name.startswith(".") and name.lower().endswith(SUFFIXES)
+
+
 def distinct(located: Iterable[Located]) -> list[Scenario]:
     """Results are filed by name, so two different scenarios may not share one."""
-    by_name: dict[str, Located] = {}
+    by_name: dict[str, tuple[Scenario, Place]] = {}
     for found in located:
-        first = by_name.setdefault(found.scenario.name, found)
-        if first is not found and first.scenario.hash != found.scenario.hash:
-            message = f"a different scenario is also called {found.scenario.name!r}, at {first.place()}. Rename one."
-            raise found.place().error(message)
-    return [found.scenario for found in by_name.values()]
+        first, place = by_name.setdefault(found.scenario.name, (found.scenario, found.place()))
+        if first is not found.scenario and first.hash != found.scenario.hash:
+            raise found.place().error(f"a different scenario is also called {first.name!r}, at {place}. Rename one.")
+    return [scenario for scenario, _ in by_name.values()]
 
 
-def locate_scenarios(reference: str, base: Path | None = None) -> list[Located]:
+def locate_scenarios(reference: str, base: Path | None = None) -> Iterable[Located]:
     # A built-in name wins, so that it means the same in every folder; ./name is the way to a folder of that name.
     if builtin := _builtin(reference):
         return builtin
@@ -87,16 +99,18 @@ def selector_prefix(reference: str) -> str:
     return f"{reference if os.path.exists(os.path.expanduser(reference)) else reference.rpartition('#')[0]}#"  # noqa: PTH110, PTH111
 
 
-def _read(path: Path) -> list[Located]:
-    if path.is_dir():
-        found = [each for file in files_in(path) if kind_of(file) == "scenarios" for each in read_scenarios(file)]
-    elif (kind := kind_of(path)) != "scenarios":
-        raise InputError(f"{path} has no prompt or expect, so it looks like {_USES[kind]}.", "scenarios")
-    else:
-        found = read_scenarios(path)
+def _read(path: Path) -> Iterator[Located]:
+    """One at a time, so that a large folder's trees are not all held."""
+    reader, found = ScenarioReader(), False
+    is_folder = path.is_dir()
+    for file in tracked(files_in(path), "Reading scenarios") if is_folder else [path]:
+        if (kind := kind_of(file)) == "scenarios":
+            found = True
+            yield from reader.read(file)
+        elif not is_folder:
+            raise InputError(f"{path} has no prompt or expect, so it looks like {_USES[kind]}.", "scenarios")
     if not found:
         raise InputError(f"{path} holds no scenario.", "scenarios")
-    return found
 
 
 def _select(located: Iterable[Located], selector: str) -> list[Located]:
@@ -123,7 +137,7 @@ def _builtin_files() -> dict[Path, str]:
 
 @cache
 def _read_builtin(path: Path) -> list[Located]:
-    return read_scenarios(path)
+    return ScenarioReader().read(path)
 
 
 def _unknown(reference: str) -> list[Located]:
@@ -133,3 +147,39 @@ def _unknown(reference: str) -> list[Located]:
     hint = f"Did you mean {meant!r}? " if meant else ""
     message = f"There is no scenario or suite called {excerpt(reference)!r}. {hint}`toolsoak scenarios` lists them."
     raise InputError(message, "scenarios")
+
+
+def kind_of(path: Path) -> Kind:
+    """Anything unclear counts as scenarios, so that a broken one is reported and not passed over."""
+    documents = read_trees(path)
+    first = next(iter(documents), None)
+    if isinstance(first, list):
+        tools = all(isinstance(item, dict) and not item.keys() & _SCENARIO_KEYS for item in first)
+        return "tools" if tools else "scenarios"
+    if not isinstance(first, dict) or not first:
+        return "scenarios"
+    keys = first.keys() - {"$schema"}
+    if len(documents) == 1 and not _has_any(keys, {*_TASK_KEYS, "scenarios", "models", "variants"}):
+        if keys <= {*_VARIANT_KEYS, "name", "system", "fill"} and (keys & _VARIANT_KEYS or keys >= {"name", "system"}):
+            return "variant"
+        if "name" not in keys and _has_any(keys, _AGENT_KEYS):
+            return "agent"
+    return _other_kind(first)
+
+
+def _other_kind(first: dict[str, Any]) -> Kind:
+    if not first.keys() & {*_SCENARIO_KEYS, "scenarios"} and exported_tools(first):
+        return "tools"
+    if _has_any(first, _SCENARIO_KEYS):
+        return "scenarios"
+    if first.keys() <= ToolSet.model_fields.keys() or first.keys() & OPENAPI_KEYS:
+        return "tools"
+    entries = first.get("scenarios")
+    written_out = isinstance(entries, list) and any(isinstance(entry, dict) for entry in entries)
+    foreign = first.keys() - Scenario.model_fields.keys()
+    return "sweep" if foreign and not written_out and not first.keys() & {"tools", "include"} else "scenarios"
+
+
+def _has_any(keys: Iterable[str], wanted: Iterable[str]) -> bool:
+    """Even misspelt."""
+    return not set(keys).isdisjoint(wanted) or any(closest(key, wanted, 0.8) for key in keys)

@@ -38,9 +38,10 @@ def read_tree(path: Path) -> tuple[Any, Place]:
     return tree.without("$schema") if isinstance(tree, Mapping) else tree, documents.places[0]
 
 
-def validate(tree: Any, place: Place, model: type[Model]) -> Model:
+def validate(tree: Any, place: Place, model: type[Model], ready: dict[str, Any] | None = None) -> Model:
+    """`ready` holds what is validated already, in place of those keys of the tree."""
     try:
-        return model.model_validate(tree)
+        return model.model_validate(tree | ready if ready else tree)
     except ValidationError as failure:
         errors = failure.errors()
     # A misspelt key also makes the right one missing, which is no news.

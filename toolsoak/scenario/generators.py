@@ -1,7 +1,8 @@
 """The kinds of value that a scenario can have generated for each repetition."""
 
+import re
 import string
-from datetime import datetime
+from datetime import datetime, time, timedelta
 from fractions import Fraction
 from math import ceil, floor
 from typing import Annotated, Any, Self
@@ -10,11 +11,16 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_valida
 
 from toolsoak.matching.scalars import Unquoted, as_text, plain
 from toolsoak.mistake import Mistake
-from toolsoak.scenario.dates import date_text
+from toolsoak.text import excerpt
 
 # No letter that passes for a digit, and no leading zero that a model might fairly drop.
 _ALPHABETS = {"#": string.digits[1:], "?": "abcdefghjkmnpqrstuvwxyz", "^": "ABCDEFGHJKMNPQRSTUVWXYZ"}
 _Pair = Field(min_length=2, max_length=2)
+_DAYS = {"yesterday": -1, "today": 0, "tomorrow": 1}
+_UNITS = {"w": "weeks", "d": "days", "h": "hours", "m": "minutes"}
+# A lone m could as well be months.
+_OFFSET = r"([+-]\d{1,6})(weeks?|w|days?|d|hours?|h|minutes?|min|)"
+_DATE = re.compile(rf"(now|{'|'.join(_DAYS)}|\d{{4}}-\d\d-\d\d|)((?:{_OFFSET})*)")
 
 
 def _as_written(constant: Any) -> Any:
@@ -69,7 +75,7 @@ class Generator(BaseModel):
 
     def pick(self, entropy: int, now: datetime) -> Any:
         if not self.varies:
-            return date_text(self.date, self.format, now) if self.date else self.constant
+            return _date_text(self.date, self.format, now) if self.date else self.constant
         if self.choice:
             return self.choice[entropy % len(self.choice)]
         if self.id:
@@ -92,3 +98,27 @@ Values = dict[
     Annotated[str, Field(pattern=r"^[A-Za-z_][\w-]*$")],
     Annotated[Generator, BeforeValidator(_bare_constant, json_schema_input_type=Generator | str | float | bool)],
 ]
+
+
+def _date_text(written: str, style: str | None, now: datetime) -> str:
+    """Of `tomorrow`, `today + 2 weeks`, `now - 90 minutes` or `2026-03-01 + 1 day`.
+
+    Offsets go by the wall clock, so a day later is the same hour when the clocks change.
+    """
+    if not (found := _DATE.fullmatch("".join(written.lower().split()))):
+        fix = "Write today, tomorrow, yesterday, now or 2026-03-01, then any offsets in weeks, days, hours or minutes"
+        raise Mistake(f"{excerpt(written)!r} is not a date. {fix}: today + 3 days.", ("date",))
+    start = found[1] or "today"
+    offsets = [(_UNITS[unit[:1] or "d"], int(count)) for count, unit in re.findall(_OFFSET, found[2])]
+    has_time = start == "now" or any(unit in ("hours", "minutes") for unit, _ in offsets)
+    try:
+        moment = sum((timedelta(**{unit: count}) for unit, count in offsets), timedelta()) + _moment(start, now)
+        return moment.astimezone().strftime(style or ("%Y-%m-%dT%H:%M" if has_time else "%Y-%m-%d"))
+    except (ValueError, OverflowError) as error:
+        raise Mistake(f"{excerpt(written)!r} is not a date: {error}.", ("date",)) from None
+
+
+def _moment(start: str, now: datetime) -> datetime:
+    if start in _DAYS:
+        return datetime.combine(now.date(), time()) + timedelta(days=_DAYS[start])
+    return now.replace(tzinfo=None) if start == "now" else datetime.fromisoformat(start)

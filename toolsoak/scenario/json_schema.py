@@ -8,6 +8,7 @@ from pydantic.json_schema import GenerateJsonSchema, models_json_schema
 from toolsoak.matching.matchers import TYPES
 from toolsoak.matching.prose import PROSE_MATCHERS
 from toolsoak.scenario.agent_file import AgentFile
+from toolsoak.scenario.log_files import MessagesFile
 from toolsoak.scenario.model import Scenario
 from toolsoak.scenario.text_files import TextFile
 from toolsoak.scenario.tool_sets import Include
@@ -66,7 +67,7 @@ def document_schema(model: type[BaseModel]) -> dict[str, Any]:
 
 def scenario_schema() -> dict[str, Any]:
     """For scenarios, agent files and tool sets: the models, and what a file may write more briefly."""
-    models: Any = [(model, "validation") for model in (Scenario, AgentFile, Include, TextFile)]
+    models: Any = [(model, "validation") for model in (Scenario, AgentFile, Include, TextFile, MessagesFile)]
     parts = models_json_schema(models, schema_generator=_Untitled)[1]["$defs"]
     _add_matchers(parts)
     _add_openai_form(parts["Tool"])
@@ -80,6 +81,9 @@ def scenario_schema() -> dict[str, Any]:
 
     scenario, included = parts["Scenario"], {"anyOf": [{"type": "string"}, _ref("Include")]}
     required = scenario.pop("required")
+    for key, file in (("history", "MessagesFile"), ("so_far", "MessagesFile"), ("world", "WorldFile")):
+        inline = scenario["properties"][key]
+        scenario["properties"][key] = {"description": inline.pop("description"), "anyOf": [inline, _ref(file)]}
     scenario["properties"] |= {
         "$schema": {"type": "string"},
         "agent": {"description": "The path of an agent file, whose keys this scenario shares.", "type": "string"},

@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import combinations
+from typing import Any
 
-from toolsoak.matching.scalars import as_text
+from toolsoak.matching.matchers import example, is_operation, matches
+from toolsoak.matching.scalars import PLACEHOLDER, as_text
 from toolsoak.matching.schema import subschemas
 from toolsoak.mistake import Where, suggest
-from toolsoak.scenario.consistency import expectations, placeholders_in
-from toolsoak.scenario.model import Response, Scenario, Tool
-from toolsoak.scenario.swaps import swappable_answers
+from toolsoak.scenario.model import Response, Scenario, Tool, expectations, placeholders_in
 from toolsoak.scenario.text_files import looks_like_path
+from toolsoak.scenario.values import bind, draw
 from toolsoak.settings import DEFAULT_CONTEXT
 from toolsoak.text import excerpt
 
@@ -23,6 +25,7 @@ _STRIPPED_BY_OLLAMA = frozenset(
 )
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W\d_a-zA-Z]+")
 _FILLERS = frozenset({"a", "an", "the", "of", "to", "by", "in", "on", "for", "from", "with", "and", "or", "v"})
+_MAX_VALUES = 6
 
 
 def _roots(name: str) -> dict[str, str]:
@@ -47,7 +50,7 @@ def warnings(scenario: Scenario, context: int | None = None) -> Iterator[tuple[W
         if isinstance(expect.answer, str):
             fix = "To let it say more, write {contains: ...}; to mean this, write {equals: ...}."
             yield (*where, "answer"), f"the whole answer must be exactly {excerpt(expect.answer, 40)!r}. {fix}"
-    yield from swappable_answers(scenario)
+    yield from _swappable_answers(scenario)
     context = context or scenario.settings.context or DEFAULT_CONTEXT
     if (tokens := _tokens_needed(scenario)) > context:
         size = f"about {tokens:,} tokens with its tools, results and reply"
@@ -122,7 +125,7 @@ def _tokens_needed(scenario: Scenario) -> int:
     """The whole conversation, at the longest paraphrases and results. An MCP server's tools are not known here."""
     texts = [
         scenario.system or "",
-        *(as_text(message.model_dump(exclude_defaults=True)) for message in scenario.history),
+        *(as_text(message.model_dump(exclude_defaults=True)) for message in (*scenario.history, *scenario.so_far)),
         *(as_text([tool.name, tool.description, tool.parameters]) for tool in scenario.tools),
     ]
     texts += [
@@ -135,3 +138,36 @@ def _tokens_needed(scenario: Scenario) -> int:
             results = [as_text(each.returns) for each in fitting or [tool, *tool.cases]]
             texts += [as_text(call.arguments), max(results, key=len)]
     return sum(len(text.encode(errors="replace")) for text in texts) // _BYTES_PER_TOKEN + _REPLY_TOKENS
+
+
+def _swappable_answers(scenario: Scenario) -> Iterator[tuple[Where, str]]:
+    """Only figures and generated values count: plain words, as in a list of names, are right in any order."""
+    bound = bind(scenario, draw(scenario, seed=1))
+    for (expect, where), (filled, _) in zip(expectations(scenario), expectations(bound), strict=True):
+        values = {
+            value: written
+            for written, value in zip(_demanded(expect.answer), _demanded(filled.answer), strict=False)
+            if PLACEHOLDER.search(written) or re.search(r"\d", written)
+        }
+        right = as_text(example(filled.answer)) if len(values) > 1 else ""
+        for a, b in combinations(list(values)[:_MAX_VALUES], 2):
+            if (swapped := _swapped(right, a, b)) != right and matches(filled.answer, swapped):
+                both = f"{excerpt(values[a], 30)} and {excerpt(values[b], 30)}"
+                fix = "If each belongs to its own subject, write {pairs: {SUBJECT: VALUE, ...}}."
+                yield (*where, "answer"), f"this answer also passes with {both} swapped. {fix}"
+                break
+
+
+def _demanded(matcher: Any) -> Iterator[str]:
+    for name, operand in matcher.items() if is_operation(matcher) else ():
+        if name in ("contains", "contains_number", "$states"):
+            yield from map(as_text, operand if isinstance(operand, list) else [operand])
+        elif name == "all_of":
+            yield from (value for part in operand for value in _demanded(part))
+
+
+def _swapped(text: str, a: str, b: str) -> str:
+    """Units stay where they are, as they do when a model mixes two figures up."""
+    a, b = (re.sub(r"^(-?[\d.]+) ?[^\d\s]+$", r"\1", value) for value in (a, b))
+    either = rf"(?<!\w)(?:{re.escape(a)}|{re.escape(b)})(?!\w)"
+    return re.sub(either, lambda found: b if found[0] == a else a, text)

@@ -1,9 +1,10 @@
-"""The scenario format."""
+"""The scenario format, and the checks across the parts of one scenario."""
 
 # ruff: noqa: RUF012 (it cannot see that Part is a pydantic model)
 
 import hashlib
 import json
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Annotated, Any, Self
 
@@ -14,10 +15,10 @@ from pydantic import (
     model_validator,
 )
 
-from toolsoak.matching.scalars import as_result
-from toolsoak.matching.schema import check_parameters, read_parameters
-from toolsoak.mistake import Mistake
-from toolsoak.scenario.consistency import check_consistency
+from toolsoak.matching.scalars import PLACEHOLDER, as_result
+from toolsoak.matching.schema import ANYTHING, UNSEEN, Structure, check_parameters, inline_refs, read_parameters
+from toolsoak.matching.syntax import read_fields
+from toolsoak.mistake import Mistake, Where, suggest
 from toolsoak.scenario.expect import ANY_TOOL as ANY_TOOL
 from toolsoak.scenario.expect import Expect as Expect
 from toolsoak.scenario.expect import ExpectedCall as ExpectedCall
@@ -25,9 +26,17 @@ from toolsoak.scenario.fixtures import Files
 from toolsoak.scenario.generators import Values
 from toolsoak.scenario.history import History
 from toolsoak.scenario.part import SNAPSHOT, Matcher, Name, Part, Phrase
-from toolsoak.scenario.state import PlainCall, State
+from toolsoak.scenario.state import FileState, PlainCall, State, ToolState
 from toolsoak.scenario.world import Logged, World
 from toolsoak.settings import Overrides
+
+SHARED_LISTS = ("tools", "history", "so_far")
+"""The scenarios from one log share the items of these, so each item is turned into JSON only once."""
+_UNHASHED = {"description", "tags", "suites", "weight", "solution"}
+LITERAL_KEYS = frozenset({"files", "history", "so_far", "world", "like", "unlike"})
+"""No value is filled in here."""
+_TEXT = {"type": "string"}
+_MAIL = Structure.of({"properties": {"recipients": {"type": "array", "items": _TEXT}, "subject": _TEXT, "body": _TEXT}})
 
 
 class Response(Part):
@@ -95,6 +104,10 @@ class Tool(ToolNotes, Response):
             parameters = read_parameters(parameters)
             check_parameters(parameters)
         return parameters
+
+    @cached_property
+    def shape(self) -> Structure:
+        return Structure.of(inline_refs(self.parameters))
 
 
 class McpTool(ToolNotes):
@@ -168,7 +181,7 @@ class Scenario(UserTurn):
     @model_validator(mode="after")
     def _check_consistency(self, info: ValidationInfo) -> Self:
         if info.context != SNAPSHOT:
-            check_consistency(self)
+            _check_parts(self)
         return self
 
     @property
@@ -211,20 +224,29 @@ class Scenario(UserTurn):
 
     @cached_property
     def has_escapes(self) -> bool:
-        return "{{!" in json.dumps(self.model_dump(exclude_defaults=True, exclude={"history", "so_far", "world"}))
+        return self.mentions("{{!")
+
+    def mentions(self, mark: str) -> bool:
+        """Outside its literal texts from a log."""
+        own = json.dumps(self.model_dump(exclude_defaults=True, exclude={"world", *SHARED_LISTS}))
+        return mark in own or any(mark in tool.dumped for tool in self.tools)
 
     @cached_property
     def hash(self) -> str:
-        """Changes with anything that can change a verdict."""
-        content = self.model_dump(exclude_defaults=True, exclude={"description", "tags", "suites", "weight", "world"})
-        if self.world:
-            content["world"] = self.world.digest
-        for turn in (content, *content.get("followups", ())):
+        """Changes with anything that can change a verdict. Released hashes depend on every byte of this JSON."""
+        content = self.model_dump(exclude_defaults=True, exclude={"world", *SHARED_LISTS, *_UNHASHED})
+        for turn in content.get("followups", ()):
             turn.pop("solution", None)
         for notes in (notes for server in content.get("mcp", ()) for notes in server.get("overrides", {}).values()):
             if notes.get("effect") is False:  # it was once the default, and files that give it keep their hash
                 del notes["effect"]
-        return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:16]
+        texts = {key: json.dumps(value) for key, value in content.items()}
+        for key in SHARED_LISTS:
+            if parts := getattr(self, key):
+                texts[key] = f"[{', '.join([part.dumped for part in parts])}]"
+        entries = [f'"{key}": {texts[key]}' for key in type(self).model_fields if key in texts]
+        entries += [f'"world": "{self.world.digest}"'] if self.world else []
+        return hashlib.sha256(f"{{{', '.join(entries)}}}".encode()).hexdigest()[:16]
 
     def to_json(self) -> str:
         """The snapshot that a sweep stores."""
@@ -233,3 +255,131 @@ class Scenario(UserTurn):
     @classmethod
     def from_json(cls, text: str) -> "Scenario":
         return cls.model_validate(json.loads(text), context=SNAPSHOT)
+
+
+def _check_parts(scenario: Scenario) -> None:
+    """It also reads the matchers in the light of the tools' schemas."""
+    _check_names(scenario)
+    shapes = {tool.name: tool.shape for tool in scenario.tools}
+    for index, tool in enumerate(scenario.tools):
+        for number, case in enumerate(tool.cases):
+            case.when.update(read_fields(case.when, shapes[tool.name], ("tools", index, "cases", number, "when")))
+    for expect, where in expectations(scenario):
+        for call, keys in expect.named_calls():
+            at = (*where, *keys)
+            _check_offered(scenario, call.tool, (*at, "tool"))
+            shape = shapes.get(call.tool, UNSEEN) if call.check_schema else ANYTHING
+            call.arguments.update(read_fields(call.arguments, shape, (*at, "arguments")))
+        for index, run in enumerate(expect.like):
+            for number, made in enumerate(run.calls):
+                _check_offered(scenario, made.tool, (*where, "like", index, "calls", number, "tool"))
+        if expect.mail is not None and not scenario.mcp:
+            raise Mistake("mail can come only from the email server. Add `mcp: [{server: email}]`.", (*where, "mail"))
+        for index, mail in enumerate(expect.mail or []):
+            mail.update(read_fields(mail, _MAIL, (*where, "mail", index)))
+    if scenario.first_reply_only and (
+        scenario.followups or scenario.expect.answer is not None or scenario.expect.facts
+    ):
+        raise Mistake(
+            "only the first reply's calls are graded, so leave out followups and answer, and facts too.",
+            ("first_reply_only",),
+        )
+    _check_state(scenario)
+    _check_phases(scenario)
+    if scenario.values:
+        _check_placeholders(scenario)
+
+
+def expectations(scenario: Scenario) -> Iterator[tuple[Expect, Where]]:
+    yield scenario.expect, ("expect",)
+    yield from ((turn.expect, ("followups", index, "expect")) for index, turn in enumerate(scenario.followups))
+
+
+def state_calls(scenario: Scenario) -> Iterator[tuple[ToolState, Where]]:
+    for expect, where in expectations(scenario):
+        for index, state in enumerate(expect.state):
+            if isinstance(state, ToolState):
+                yield state, (*where, "state", index, "tool")
+
+
+def _check_state(scenario: Scenario) -> None:
+    if not scenario.mcp and (scenario.files or any(isinstance(state, FileState) for state in scenario.state)):
+        where: Where = ("files",) if scenario.files else ("expect", "state")
+        raise Mistake("only an MCP server can reach files. Add one, such as `mcp: [{server: filesystem}]`.", where)
+    if scenario.state and scenario.first_reply_only:
+        raise Mistake("the first reply's calls are not carried out, so leave out state.", ("first_reply_only",))
+    for call, where in state_calls(scenario):
+        _check_offered(scenario, call.tool, where)
+        if any(tool.name == call.tool and not tool.read_only for tool in scenario.tools):
+            raise Mistake(f"state may call only read-only tools, and {call.tool!r} is not marked read_only.", where)
+        if call.tool in scenario.notes and scenario.notes[call.tool].effect:
+            raise Mistake(f"state may call only read-only tools, and {call.tool!r} has an effect.", where)
+
+
+def _check_names(scenario: Scenario) -> None:
+    named: list[tuple[str, Where]] = [(tool.name, ("tools", at, "name")) for at, tool in enumerate(scenario.tools)]
+    aliases = [(tool.alias, ("tools", at, "alias")) for at, tool in enumerate(scenario.tools) if tool.alias]
+    for index, server in enumerate(scenario.mcp):
+        named += [(name, ("mcp", index, "allow", at)) for at, name in enumerate(server.allow)]
+        for name in server.overrides:
+            if server.allow and name not in server.allow:
+                hint = suggest(name, server.allow)
+                raise Mistake(f"{name!r} is not in the allow list. {hint}", ("mcp", index, "overrides", name))
+    for names, noun in ((named, "name"), (aliases, "alias")):
+        seen = set()
+        for name, where in names:
+            if name in seen:
+                raise Mistake(f"two tools have the {noun} {name!r}. Change or remove one.", where)
+            seen.add(name)
+
+
+def _check_offered(scenario: Scenario, name: str, where: Where) -> None:
+    offered = scenario.tool_names
+    if name not in offered and not (name == ANY_TOOL and offered) and all(server.allow for server in scenario.mcp):
+        raise Mistake(f"no tool called {name!r} is offered. {suggest(name, offered)}", where)
+
+
+def _check_phases(scenario: Scenario) -> None:
+    remaining = scenario.expected_calls
+    if scenario.phases and (total := sum(phase.calls for phase in scenario.phases)) != len(remaining):
+        raise Mistake(f"the phases' calls add up to {total}, and the scenario expects {len(remaining)}.", ("phases",))
+    for index, phase in enumerate(scenario.phases):
+        for number, name in enumerate(phase.tools):
+            _check_offered(scenario, name, ("phases", index, "tools", number))
+        for call in remaining[: phase.calls]:
+            if not any(map(call.names, phase.tools)):
+                raise Mistake(f"this phase expects a call to {call.tool!r}. Add it.", ("phases", index, "tools"))
+        remaining = remaining[phase.calls :]
+
+
+def _placeholders(part: Any, where: Where = ()) -> Iterator[tuple[str, Where]]:
+    if isinstance(part, str):
+        yield from ((reference, where) for reference in PLACEHOLDER.findall(part))
+    elif isinstance(part, dict | list):
+        for key, item in part.items() if isinstance(part, dict) else enumerate(part):
+            yield from _placeholders(key, (*where, key))
+            yield from _placeholders(item, (*where, key))
+
+
+def placeholders_in(scenario: Scenario) -> Iterator[tuple[str, Where]]:
+    if not scenario.mentions("{{"):
+        return iter(())
+    literal: dict[str, Any] = dict.fromkeys(("values", *LITERAL_KEYS), True) | {"expect": LITERAL_KEYS}
+    literal["followups"] = {"__all__": {"expect": LITERAL_KEYS}}
+    return _placeholders(scenario.model_dump(exclude_defaults=True, exclude=literal))
+
+
+def _check_placeholders(scenario: Scenario) -> None:
+    for reference, where in placeholders_in(scenario):
+        name, *keys = reference.split(".")
+        if name not in scenario.values:
+            if name.isupper() and "expect" not in where:  # such as Open WebUI's {{CURRENT_DATE}}; `check` warns of it
+                continue
+            fix = f"{suggest(name, scenario.values)} To send it as it stands, write {{{{!{reference}}}}}."
+            raise Mistake(f"no value is called {name!r}. {fix}", where)
+        for option in scenario.values[name].choice or [scenario.values[name].constant]:
+            for key in keys:
+                known = option if isinstance(option, dict) else {}
+                if key not in known:
+                    raise Mistake(f"not every choice of {name!r} has the key {key!r}. {suggest(key, known)}", where)
+                option = known[key]

@@ -1,5 +1,7 @@
 """What all parts of the scenario format share."""
 
+import json
+from functools import cached_property
 from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -15,6 +17,11 @@ SNAPSHOT = "snapshot"
 
 class Part(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+
+    @cached_property
+    def dumped(self) -> str:
+        """As JSON, without the keys that have their defaults."""
+        return json.dumps(self.model_dump(exclude_defaults=True))
 
     def __copy__(self) -> Self:
         """Leaves cached properties behind, since `model_copy(update=...)` would make them stale."""

@@ -27,10 +27,7 @@ class TextFile(BaseModel):
     """Fill in the {{placeholders}} that the scenario's `values` name. Otherwise the text is literal."""
 
     def read(self, folder: Path) -> str:
-        path = path_under(folder, self.file)
-        if not os.path.isfile(path):  # noqa: PTH113 (this one never raises)
-            raise InputError(f"there is no file {excerpt(self.file, 200)!r} in {folder.absolute()}.")
-        return read_text(path)
+        return read_text(file_under(folder, self.file))
 
 
 def read_text_at(tree: Mapping, key: str) -> tuple[TextFile, str]:
@@ -44,6 +41,12 @@ def read_text_at(tree: Mapping, key: str) -> tuple[TextFile, str]:
     if not text.strip():
         raise place.error(f"{excerpt(file.file, 200)} is empty.")
     return file, text
+
+
+def file_under(folder: Path, name: str) -> Path:
+    if not os.path.isfile(path := path_under(folder, name)):  # noqa: PTH113 (this one never raises)
+        raise InputError(f"there is no file {excerpt(name, 200)!r} in {folder.absolute()}.")
+    return path
 
 
 def path_under(folder: Path, name: str) -> Path:

@@ -1,19 +1,25 @@
-"""Tool sets: files of tools, which scenarios, agent files and other tool sets include."""
+"""Tool sets: files of tools for scenarios and agent files to include, ours or as MCP and FastMCP export them."""
 
 from pathlib import Path
 from typing import Any
 
 from pydantic import Field
 
+from toolsoak.matching.scalars import plain
+from toolsoak.matching.schema import without_mistakes
 from toolsoak.mistake import suggest
 from toolsoak.package_data import SCENARIOS
 from toolsoak.scenario.files import validate
 from toolsoak.scenario.model import Tool
 from toolsoak.scenario.part import Part
-from toolsoak.scenario.tool_exports import exported_tools, refuse_openapi
 from toolsoak.scenario.tree import Items, Mapping, Place, read_trees
 
 MAX_INCLUDES = 100
+OPENAPI_KEYS = frozenset({"openapi", "swagger"})
+_SCHEMA_KEYS = ("inputSchema", "input_schema")
+# What MCP and FastMCP say of a tool, and no model is shown.
+_NOT_SHOWN = ("title", "key", "icons", "tags", "enabled", "execution", "meta", "_meta", "annotations")
+_OUTPUT_KEYS = ("outputSchema", "output_schema")
 
 
 class Include(Part):
@@ -94,7 +100,7 @@ def _tool_set(path: Path, chain: list[Path], opened: list[Path]) -> Mapping:
     documents, start = read_trees(path), Place(path, 1)
     if len(documents) != 1 or not isinstance(documents[0], Mapping | Items):
         raise start.error("a tool set is one list of tools, bare or under the key `tools`.")
-    refuse_openapi(documents[0], start)
+    _refuse_openapi(documents[0], start)
     tree: Any = exported_tools(documents[0]) or documents[0]
     if isinstance(tree, Items):
         tools, tree = tree, Mapping(start)
@@ -111,3 +117,45 @@ def _only(tools: Items, include: Include, place: Place) -> Items:
         if name not in by_name:
             raise place.error(f"{include.file} has no tool {name!r}. {suggest(name, by_name)}")
     return Items(by_name[name] for name in include.only)
+
+
+def exported_tools(tree: Any) -> Items | None:
+    """The tools, if the file is such an export. Whatever else it holds describes the server."""
+    listing = tree.get("result", tree) if isinstance(tree, Mapping) else tree  # the whole JSON-RPC response
+    tools = listing.get("tools") if isinstance(listing, Mapping) else listing
+    if not isinstance(tools, Items) or not any(map(_schema_key, tools)):
+        return None
+    return Items((_as_tool(tool, key) if (key := _schema_key(tool)) else tool, at) for tool, at in tools.entries())
+
+
+def _refuse_openapi(tree: Any, place: Place) -> None:
+    if isinstance(tree, Mapping) and tree.keys() & OPENAPI_KEYS:
+        raise place.error(
+            "this is an OpenAPI document, and a model never sees one: your agent turns it into tools. Save the `tools` "
+            "array that the agent sends, or the `tools/list` answer of the MCP server that wraps this API, and "
+            "include that file."
+        )
+
+
+def read_hints(annotations: Any) -> dict[str, bool]:
+    """What MCP's hints say of a tool, under toolsoak's keys. Without hints, nothing is said either way."""
+    hints = annotations if isinstance(annotations, dict) else {}
+    if hints.get("readOnlyHint") is True:
+        return {"read_only": True}
+    # A tool that is said not to destroy is still said to write.
+    return {"effect": True} if hints.get("readOnlyHint") is False or hints.get("destructiveHint") is not None else {}
+
+
+def _schema_key(tool: Any) -> str | None:
+    return next((key for key in _SCHEMA_KEYS if key in tool), None) if isinstance(tool, Mapping) else None
+
+
+def _as_tool(exported: Mapping, schema_key: str) -> Mapping:
+    empty = (key for key, value in exported.items() if value is None)
+    tool = exported.without(schema_key, *_NOT_SHOWN, *_OUTPUT_KEYS, *empty)
+    if isinstance(schema := exported[schema_key], dict):
+        tool.put("parameters", without_mistakes(schema), exported.places[schema_key])
+    if not exported.keys() & {"effect", "read_only"}:
+        for key, value in read_hints(plain(exported.get("annotations"))).items():
+            tool.put(key, value, exported.places["annotations"])
+    return tool

@@ -1,11 +1,15 @@
 """YAML or JSON as a tree of bounded size in which every entry knows its file and line."""
 
+import os
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
+from types import ModuleType
 from typing import Any, NamedTuple, Self
 
+import yaml
 from ruamel.yaml import YAML, events
 from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.reader import ReaderError
@@ -56,9 +60,11 @@ class Mapping(dict[str, Any]):
 
     def without(self, *keys: str) -> "Mapping":
         rest = Mapping(self.place)
-        for key in self:
-            if key not in keys:
-                rest.put(key, self[key], self.places[key])
+        rest.update(self)
+        rest.places.update(self.places)
+        for key in keys:
+            if key in rest:
+                del rest[key], rest.places[key]
         return rest
 
 
@@ -84,7 +90,7 @@ def read_trees(path: Path) -> Items:
 def read_text(path: Path, limit: int = MAX_BYTES) -> str:
     try:
         with path.open("rb") as file:
-            content = file.read(limit + 1)
+            content = file.read(min(limit, os.fstat(file.fileno()).st_size or limit) + 1)  # a pipe tells no size
         if len(content) > limit:
             raise InputError(f"{path}: is over the limit of {limit:,} bytes. Split it into several files.")
         return decode(content)
@@ -96,8 +102,11 @@ def read_text(path: Path, limit: int = MAX_BYTES) -> str:
 
 @lru_cache(maxsize=64)  # many scenarios include the same tool set
 def _parse(path: Path, text: str) -> Items:
+    # libyaml is many times faster, but refuses some YAML 1.2, such as JSON's tabs and its escapes for emoji.
+    with suppress(yaml.YAMLError, InputError, ValueError):
+        return _Builder(path, text, iter(yaml.CBaseLoader(text).get_event, None), yaml).documents()
     try:
-        return _Builder(path, YAML(typ="safe", pure=True).parse(text)).documents()
+        return _Builder(path, text, YAML(typ="safe", pure=True).parse(text), events).documents()
     except ReaderError as error:
         cause = f"{error.reason} at position {error.position}"
         raise InputError(f"{path}: is not readable text ({cause}). Save it as UTF-8.") from None
@@ -124,13 +133,13 @@ def _syntax_error(path: Path, error: MarkedYAMLError) -> InputError:
 class _Builder:
     """Builds from the parser's events, so that a limit is met before the work that it guards against."""
 
-    def __init__(self, path: Path, stream: Iterator[Any]) -> None:
-        self.path, self.stream = path, stream
+    def __init__(self, path: Path, text: str, stream: Iterator[Any], events: ModuleType) -> None:
+        self.path, self.text, self.stream, self.events = path, text, stream, events
         self.anchors: dict[str, tuple[Any, int, int, int]] = {}
         self.values = self.characters = self.deepest = 0
 
     def documents(self) -> Items:
-        roots = (next(self.stream) for event in self.stream if isinstance(event, events.DocumentStartEvent))
+        roots = (next(self.stream) for event in self.stream if isinstance(event, self.events.DocumentStartEvent))
         built = ((self._build(root, 1), self._place(root)) for root in roots)
         return Items(entry for entry in built if entry[0] is not None)
 
@@ -138,8 +147,10 @@ class _Builder:
         return Place(self.path, event.start_mark.line + 1)
 
     def _count(self, event: Any, values: int, characters: int, depth: int) -> None:
-        self.values, self.characters = self.values + values, self.characters + characters
-        self.deepest = max(self.deepest, depth)
+        self.values += values
+        self.characters += characters
+        if depth > self.deepest:
+            self.deepest = depth
         if depth > MAX_DEPTH:
             raise self._place(event).error(f"nested deeper than the limit of {MAX_DEPTH} levels.")
         if self.values > MAX_VALUES or self.characters > MAX_CHARACTERS:
@@ -147,7 +158,10 @@ class _Builder:
             raise self._place(event).error(f"over the limit of {limit}, with aliases expanded.")
 
     def _build(self, event: Any, depth: int) -> Any:
-        if isinstance(event, events.AliasEvent):
+        if type(event) is self.events.ScalarEvent and not (event.anchor or event.tag):  # most are, so they go first
+            self._count(event, 1, len(event.value), depth)
+            return self._scalar(event)
+        if isinstance(event, self.events.AliasEvent):
             if event.anchor not in self.anchors:
                 raise self._place(event).error(f"no anchor &{event.anchor} ends before here. If it is text, quote it.")
             value, values, characters, height = self.anchors[event.anchor]
@@ -157,9 +171,9 @@ class _Builder:
         self._count(event, 1, len(getattr(event, "value", "")), depth)
         if event.tag not in (None, "tag:yaml.org,2002:str"):
             raise self._place(event).error(f"the YAML tag {event.tag} is not supported. If it is text, quote it.")
-        if isinstance(event, events.ScalarEvent):
+        if isinstance(event, self.events.ScalarEvent):
             value = self._scalar(event)
-        elif isinstance(event, events.SequenceStartEvent):
+        elif isinstance(event, self.events.SequenceStartEvent):
             value = Items((self._build(child, depth + 1), self._place(child)) for child in self._children())
         else:
             value = self._mapping(self._place(event), depth, bool(event.flow_style))
@@ -169,17 +183,18 @@ class _Builder:
         return value
 
     def _scalar(self, event: Any) -> str | None:
-        # JSON writes an emoji as two escapes, which YAML leaves apart.
-        text: str = event.value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        text: str = event.value
+        if not text.isascii():  # JSON writes an emoji as two escapes, which YAML leaves apart
+            text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
         if event.style or event.tag:
             return text
-        if _HASH_NUMBER.match(event.end_mark.buffer, event.end_mark.pointer):
+        if _HASH_NUMBER.match(self.text, event.end_mark.index):
             fix = "If it is part of the text, quote the text; if not, put a space after the #."
             raise self._place(event).error(f"YAML drops everything from the # on. {fix}")
         return None if text in ("", "~", "null", "Null", "NULL") else Unquoted.wrap(text)
 
     def _children(self) -> Iterator[Any]:
-        while not isinstance(event := next(self.stream), events.CollectionEndEvent):
+        while not isinstance(event := next(self.stream), self.events.CollectionEndEvent):
             yield event
 
     def _mapping(self, start: Place, depth: int, in_braces: bool) -> Any:
@@ -195,7 +210,7 @@ class _Builder:
                 return "{{" + next(iter(key)) + "}}"
             if isinstance(key, dict | list):
                 raise place.error("a key must be text. Quote any text that starts with { or [.")
-            key = event.value if key is None and isinstance(event, events.ScalarEvent) else str(key)
+            key = event.value if key is None and isinstance(event, self.events.ScalarEvent) else str(key)
             if key in mapping:
                 raise place.error(f"{key!r} is given twice, here and on line {mapping.places[key].line}. Keep one.")
             mapping.put(key, value, place)

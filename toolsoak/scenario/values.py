@@ -10,8 +10,7 @@ import regex
 from pydantic import BaseModel
 
 from toolsoak.matching.scalars import MAYBE_ESCAPED, PLACEHOLDER, as_text
-from toolsoak.scenario.consistency import LITERAL_KEYS
-from toolsoak.scenario.model import Scenario
+from toolsoak.scenario.model import LITERAL_KEYS, Scenario
 
 _TRIES = 200
 

@@ -10,13 +10,13 @@ from pydantic import ValidationError
 
 from toolsoak.agent.replay import UselessModel, prove, useless_pass
 from toolsoak.errors import InputError
+from toolsoak.progress import tracked
 from toolsoak.scenario.agent_file import read_agent
-from toolsoak.scenario.assemble import Located, read_scenarios
-from toolsoak.scenario.catalog import distinct, files_in, locate_scenarios
-from toolsoak.scenario.file_kinds import kind_of
+from toolsoak.scenario.catalog import distinct, files_in, kind_of, locate_scenarios
 from toolsoak.scenario.files import locate, place_in
 from toolsoak.scenario.lint import agent_warnings, warnings
 from toolsoak.scenario.model import Scenario
+from toolsoak.scenario.reader import Located, ScenarioReader
 from toolsoak.scenario.tool_sets import read_tool_set
 from toolsoak.sweep.files import read_sweep_file, shipped_sweeps
 from toolsoak.sweep.live_check import live_problems
@@ -57,13 +57,14 @@ def check(references: Sequence[str], context: int | None = None, live: bool = Fa
     """Goes on after a bad file, so that one run shows all that is wrong."""
     checked = Checked()
     located: list[Located] = []
+    reader = ScenarioReader()
     for reference in references:
         with checked.noting():
             if not (paths := _files(reference)):
                 located += locate_scenarios(reference)
-            for path in paths:
+            for path in tracked(paths, "Reading scenarios"):
                 with checked.noting():
-                    located += _check_file(path, context, checked)
+                    located += _check_file(path, reader, context, checked)
     _check_scenarios(located, context, checked)
     if not located:  # else the scenarios have warned, of their agent's tools as they change them
         for agent, tree in map(read_agent, checked.agents):
@@ -91,7 +92,7 @@ def _files(reference: str) -> list[Path]:
     return [path for name, path in shipped_sweeps().items() if name == reference]
 
 
-def _check_file(path: Path, context: int | None, checked: Checked) -> list[Located]:
+def _check_file(path: Path, reader: ScenarioReader, context: int | None, checked: Checked) -> list[Located]:
     match kind_of(path):
         case "sweep":
             _check_sweep(path, context, checked)
@@ -106,7 +107,7 @@ def _check_file(path: Path, context: int | None, checked: Checked) -> list[Locat
             read_variant_file(str(path), Path())
             checked.variants += 1
         case "scenarios":
-            return read_scenarios(path)
+            return reader.read(path)
     return []
 
 
@@ -125,7 +126,7 @@ def _check_sweep(path: Path, context: int | None, checked: Checked) -> None:
 def _check_scenarios(located: list[Located], context: int | None, checked: Checked) -> None:
     with checked.noting():
         distinct(located)
-    for found in located:
+    for found in tracked(located, "Checking scenarios"):
         scenario = found.scenario
         if reason := _obstacle(scenario):
             checked.errors[f"{found.place(('expect',))}: {scenario.name} cannot be passed: {reason}"] = None

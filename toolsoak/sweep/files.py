@@ -11,8 +11,7 @@ from toolsoak.errors import InputError
 from toolsoak.mistake import suggest
 from toolsoak.package_data import SCENARIOS
 from toolsoak.scenario import tree as trees
-from toolsoak.scenario.catalog import find_scenarios
-from toolsoak.scenario.file_kinds import kind_of
+from toolsoak.scenario.catalog import find_scenarios, kind_of
 from toolsoak.scenario.files import read_tree, validate
 from toolsoak.scenario.model import Scenario
 from toolsoak.sweep.spec import SweepSpec

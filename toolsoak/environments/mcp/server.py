@@ -10,7 +10,7 @@ from toolsoak.environments.secrets import Secrets
 from toolsoak.environments.workspace import Workspace
 from toolsoak.scenario.model import McpServer, McpTool, Tool
 from toolsoak.scenario.state import is_git
-from toolsoak.scenario.tool_exports import read_hints
+from toolsoak.scenario.tool_sets import read_hints
 from toolsoak.text import excerpt
 from toolsoak.transcript import ToolResult
 
