@@ -15,7 +15,6 @@ if TYPE_CHECKING:
         read_trials,
         run_sweep,
         run_sweep_async,
-        submit_sweep,
     )
 
 __all__ = [
@@ -30,7 +29,6 @@ __all__ = [
     "read_trials",
     "run_sweep",
     "run_sweep_async",
-    "submit_sweep",
 ]
 
 

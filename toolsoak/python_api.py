@@ -1,10 +1,8 @@
 """Running a sweep and reading its results from Python. Import these from `toolsoak` itself."""
 
 import asyncio
-import time
 import warnings
 from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -22,12 +20,10 @@ from toolsoak.store.transcripts import load_trial
 from toolsoak.sweep.check import unpassable
 from toolsoak.sweep.failed_start import preparing
 from toolsoak.sweep.files import load_sweep
-from toolsoak.sweep.plan import MAX_TRIALS, plan_sweep
+from toolsoak.sweep.plan import MAX_TRIALS
 from toolsoak.sweep.search_request import load_search, submit_search
 from toolsoak.sweep.servers import Placement
 from toolsoak.sweep.start import LocalRun
-from toolsoak.sweep.status import unserved
-from toolsoak.sweep.submit import submit
 from toolsoak.transcript import Transcript
 
 Slots = SlotCount | Mapping[str, SlotCount]
@@ -68,21 +64,6 @@ async def run_sweep_async(
         sweep, _ = await run.create(spec, scenarios, _warn)
         await run.finish(sweep)
     return with_notes(sweep_report(engine, find_sweep(engine, sweep.id)))
-
-
-def submit_sweep(
-    file: str | Path | None = None, *, wait: bool = False, database_url: str | None = None, **options: Any
-) -> int:
-    """Do as `toolsoak submit` does, and return the sweep's id: at once, or with `wait` when the workers are done."""
-    with preparing(file, options, database_url):
-        spec, scenarios = load_sweep(file, options)
-        plan, engine = plan_sweep(spec, scenarios), open_database(database_url)
-        with ThreadPoolExecutor(1) as thread:  # a notebook's own event loop may be running in this one
-            _warn(thread.submit(unpassable, scenarios).result() + plan.warnings + unserved(engine, plan.spec))
-        sweep = submit(engine, spec, scenarios)
-    while wait and not find_sweep(engine, sweep.id).finished_at:
-        time.sleep(0.5)
-    return sweep.id
 
 
 def find_model(file: str | Path | None = None, **options: Any) -> SearchReport:

@@ -100,12 +100,6 @@ def test_python_takes_servers_settings_and_own_variants(engine, first, second, p
         assert (sent["typical_p"], sent["presence_penalty"], sent["top_p"]) == (0.5, 1, 0.9)
 
 
-def test_python_submits_to_a_pool(engine, redis_url, ping):
-    with pytest.warns(UserWarning, match="worker"):
-        sweep = find_sweep(engine, toolsoak.submit_sweep(models=["a"], scenarios=[ping], on=["rtx"], priority=7))
-    assert (sweep.priority, sweep.server, column(engine, "SELECT target FROM cells")) == (7, None, ["rtx"])
-
-
 def test_resume_keeps_the_trials_and_adds_the_rest(cli, engine, server, ping):
     cli("run", "--server", server.url, "-s", ping, "-n", 2)
     before = rows(engine, "SELECT trial_id, seed, finished_at FROM results ORDER BY 1")

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from toolsoak.cli.streams import guarded_output
+from toolsoak.cli.terminal import guarded_output, showing_progress
 from toolsoak.errors import ToolsoakError
 from toolsoak.text import printable, redact
 
@@ -85,7 +85,8 @@ class _LazyGroup(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with showing_progress():
+                return super().invoke(ctx)
         except ToolsoakError as error:
             click.echo(f"Error: {printable(redact(str(error)))}", err=True)
             ctx.exit(error.exit_status)
