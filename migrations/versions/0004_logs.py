@@ -10,6 +10,7 @@ down_revision = "0003"
 def upgrade() -> None:
     _refuse_older_workers()
     _queue_judging_with_the_trials()
+    _add_judge_replies()
     _add_questions()
     _add_weights_and_tags()
     _replace_views()  # last, since they show the new columns
@@ -31,6 +32,16 @@ def _queue_judging_with_the_trials() -> None:
     for state, columns in (("queued", ["lane_id", "prefix", "id"]), ("running", ["lane_id"])):
         where = sa.text(f"judge_state = '{state}'")
         op.create_index(f"ix_trials_judge_{state}", "trials", columns, postgresql_where=where, sqlite_where=where)
+
+
+def _add_judge_replies() -> None:
+    op.create_table(
+        "judge_replies",
+        sa.Column("judge", sa.Text, nullable=False),
+        sa.Column("prompt_key", sa.Text, nullable=False),
+        sa.Column("yes", sa.Boolean, nullable=False),
+        sa.PrimaryKeyConstraint("judge", "prompt_key", name="pk_judge_replies"),
+    )
 
 
 def _add_questions() -> None:

@@ -9,7 +9,7 @@ import toolsoak
 from tests.rig import Rig, eventually
 from tests.scripted_server import Model, fail
 from tests.sweeps import column, finish, passing, sweep_of
-from toolsoak.checks.judge import INSTRUCTIONS
+from toolsoak.judge.prompts import INSTRUCTIONS
 from toolsoak.outcome import Outcome
 from toolsoak.store.queue import DEFAULT_TIMES, Claimant, claim
 from toolsoak.store.sweeps import find_sweep

@@ -17,6 +17,11 @@ def server():
 
 
 @pytest.fixture
+def run(cli, ping):
+    return lambda server, *more: cli("run", "-s", ping, "-m", "model", "--server", server.url, *more)
+
+
+@pytest.fixture
 def ping(tmp_path):
     """The file of a scenario that `server` passes."""
     path = tmp_path / "ping.json"

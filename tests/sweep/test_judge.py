@@ -9,8 +9,8 @@ import pytest
 import toolsoak
 from tests.scripted_server import ScriptedServer, call, fail
 from tests.sweeps import column, rows, scenario, sweep_of
-from toolsoak.checks.judge import INSTRUCTIONS
-from toolsoak.judge.cases import judge_cases
+from toolsoak.judge.measure import judge_cases
+from toolsoak.judge.prompts import INSTRUCTIONS
 from toolsoak.runner.runner import Runner
 from toolsoak.servers.connect import connect
 from toolsoak.store import tables
@@ -34,7 +34,7 @@ def world(answers, judge=judging):
 
     def script(request):
         nonlocal answer
-        if request.system == INSTRUCTIONS:
+        if request.model != "model":
             return judge(request)
         if request.results:
             return answer
@@ -48,19 +48,14 @@ def asked(server):
     return [request for request in server.requests if request.system == INSTRUCTIONS]
 
 
-@pytest.fixture
-def run(cli, ping):
-    return lambda server, *more: cli("run", "-s", ping, "-m", "model", "--server", server.url, *more)
-
-
 def test_it_takes_a_pass_away_and_quotes_the_words(database_url, run, cli):
     with world([TRUE, FALSE, None, TRUE]) as server:
         run(server, "-n", 4, "--judge", "judge")
         assert server.loads == ["model", "judge"]
-        assert len(asked(server)) == 3
+        assert len(asked(server)) == 2
         cli("regrade")
         cli("regrade", "--judge", "judge")
-        assert len(asked(server)) == 3
+        assert len(asked(server)) == 2
     found = rows(open_database(), "SELECT outcome, judge IS NOT NULL FROM results ORDER BY trial_id")
     assert found == [("pass", True), ("invented_fact", True), ("no_call", False), ("pass", True)]
     assert FALSE in column(open_database(), "SELECT reason FROM results WHERE trial_id = 2")[0]

@@ -15,7 +15,7 @@ import toolsoak
 from tests.scripted_server import Parallel, ScriptedServer, call, delay, drip, silent
 from tests.sweeps import column, finish, passing, rows, sweep_of, together
 from tests.tool_servers import real_servers
-from toolsoak.checks.judge import INSTRUCTIONS
+from toolsoak.judge.prompts import INSTRUCTIONS
 from toolsoak.runner.timeouts import RequestOrder
 from toolsoak.scenario.model import Scenario
 from toolsoak.servers.connect import connect

@@ -47,7 +47,10 @@ def grade(scenario: Scenario, transcript: Transcript, answers: Answers | None = 
             findings = of_the_step(trial, transcript.probe_step, findings)
         verdict = _verdict(trial, findings, answers or {})
         verdict = _after_judge(trial, verdict) if verdict.outcome is Outcome.PASS else verdict
-        return overruled(scenario, trial, verdict, answers or {})
+        verdict = overruled(scenario, trial, verdict, answers or {})
+        if verdict.outcome is Outcome.PASS and verdict.decided_by == "person":  # who may have overturned the judge
+            return replace(verdict, judge=judge.judged_by(trial, whole=False))
+        return verdict
     except Exception as error:
         logging.getLogger(__name__).debug("A check failed.", exc_info=True)
         return Verdict(Outcome.GRADER_ERROR, f"The trial could not be graded: {describe_bug(error)}.")
@@ -75,10 +78,10 @@ def _verdict(trial: Trial, findings: list[Finding], answers: Answers) -> Verdict
 
 
 def _after_judge(trial: Trial, passed: Verdict) -> Verdict:
-    """A judge can only take a pass away."""
+    """Its reading can only take a pass away."""
     findings = list(judge.check(trial))
     verdict = replace(_failure(trial, findings), asked=passed.asked, decided_by="judge") if findings else passed
-    return replace(verdict, judge=judge.judged_by(trial) or passed.judge)
+    return replace(verdict, judge=judge.judged_by(trial))
 
 
 def _pass(trial: Trial) -> Verdict:

@@ -4,12 +4,13 @@ import click
 
 from toolsoak.cli.sweep_options import judge_options
 from toolsoak.cli.terminal import console
-from toolsoak.errors import InputError
+from toolsoak.errors import InputError, ToolsoakError
 from toolsoak.render.terminal.regraded import print_regraded
 from toolsoak.scenario.catalog import find_scenarios
 from toolsoak.store.database import open_database
 from toolsoak.store.sweeps import find_sweep
 from toolsoak.sweep.regrade import regrade
+from toolsoak.text import plural
 
 
 @click.command("regrade")
@@ -50,3 +51,6 @@ def command(
         engine, sweep_id, dry_run=dry_run, edited=edited, write_edits=write, judge=judge, judge_server=judge_server
     )
     print_regraded(console(), result, offer_write=bool(edited) and not write)
+    if result.not_judged:
+        kept = plural(len(result.not_judged), "trial")
+        raise ToolsoakError(f"The judge gave no answer for {kept}, whose verdicts stay. {result.not_judged[0]}")

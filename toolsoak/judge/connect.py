@@ -49,11 +49,10 @@ class Judges:
         for server in self._servers.values():
             await server.aclose()
 
-    async def ready(self, model: str, url: str | None) -> Judge:
+    async def get(self, model: str, url: str | None) -> Judge:
         if url and url not in self._servers:
             trusted = self._trusts_any_server or is_own_judge_server(url)
             self._servers[url] = await connect(url, key_variable=JUDGE_KEY_VARIABLE if trusted else None)
         if (model, url) not in self._judges:
             self._judges[model, url] = await judge_on(self._servers[url] if url else self._own_server, model)
-        await self._judges[model, url].load()
         return self._judges[model, url]

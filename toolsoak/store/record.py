@@ -96,7 +96,7 @@ def record(engine: sa.Engine, claim: Claim, transcript: Transcript | None, verdi
             end_attempt(connection, claim.trial_id, claim.attempt, "infra_error", verdict.reason)
         else:
             end_attempt(connection, claim.trial_id, claim.attempt, "finished")
-        if claim.judge and verdict.outcome is Outcome.PASS:
+        if claim.judge and (verdict.outcome is Outcome.PASS or verdict.asked):
             connection.execute(trials.update().where(trials.c.id == claim.trial_id).values(TO_JUDGE))
         if claim.steered:
             steer(connection, claim.sweep_id, claim.cell_id)

@@ -255,6 +255,15 @@ sampled_passes = Table(
     Column("question_id", ForeignKey("questions.id"), nullable=False),
 )
 
+# What a judge replied to each prompt, so that it gets none twice.
+judge_replies = Table(
+    "judge_replies",
+    metadata,
+    Column("judge", Text, primary_key=True),  # its identity
+    Column("prompt_key", Text, primary_key=True),
+    Column("yes", Boolean, nullable=False),
+)
+
 steps = Table(
     "steps",
     metadata,

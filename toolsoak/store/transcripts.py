@@ -14,7 +14,7 @@ from toolsoak.scenario.model import Scenario
 from toolsoak.store.clock import current_time
 from toolsoak.store.decide import decide_cell
 from toolsoak.store.questions import link_questions
-from toolsoak.store.record import result_columns, wrong_argument_rows
+from toolsoak.store.record import TO_JUDGE, result_columns, wrong_argument_rows
 from toolsoak.store.scenarios import load_scenario, save_scenarios
 from toolsoak.store.sweeps import lock_sweep
 from toolsoak.store.tables import attempts, cells, sweeps, transcripts, trial_questions, trials, wrong_arguments
@@ -177,5 +177,7 @@ def write_results(connection: sa.Connection, results: Sequence[NewResult]) -> No
         if wrong := [row for each in verdicts.items() for row in wrong_argument_rows(*each)]:
             connection.execute(wrong_arguments.insert(), wrong)
         link_questions(connection, verdicts)
-        read = sa.or_(trials.c.judge.is_not(None), ~trials.c.passed)
-        connection.execute(trials.update().where(these, read).values(judge_state=None))
+        has_judge = sa.exists().where(cells.c.id == trials.c.cell_id, cells.c.sweep_id == sweeps.c.id)
+        unread = [trials.c[name].is_(None) for name in ("judge", "judge_state", "judge_error")]
+        new_passes = trials.update().where(these, trials.c.passed, *unread)
+        connection.execute(new_passes.where(has_judge.where(sweeps.c.judge.is_not(None))).values(TO_JUDGE))

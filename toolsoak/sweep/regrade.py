@@ -9,16 +9,18 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from toolsoak.checks.judge import Judgement, with_judge
+from toolsoak.checks.judge import with_judge
 from toolsoak.errors import InputError, ToolsoakError
 from toolsoak.judge.connect import open_judge
-from toolsoak.outcome import Outcome, Verdict
+from toolsoak.judge.read import Judged, has_work_for_judge, judge_trial, store_answers
+from toolsoak.outcome import Answer, Outcome, Question, Verdict
 from toolsoak.scenario.edits import changes_for_the_model
 from toolsoak.scenario.model import Scenario
 from toolsoak.servers.protocol import FaultError
 from toolsoak.store.answers import catch_up, grade_with_answers
+from toolsoak.store.judging import mark_judged
 from toolsoak.store.scenarios import load_scenario
-from toolsoak.store.sweeps import close_finished, find_sweep
+from toolsoak.store.sweeps import Sweep, close_finished, find_sweep
 from toolsoak.store.transcripts import (
     cells_to_regrade,
     finished_trials,
@@ -32,7 +34,7 @@ from toolsoak.sweep.spec import checked_judge_server
 from toolsoak.text import excerpt
 from toolsoak.transcript import Transcript
 
-Read = Callable[[Scenario, Transcript], None]
+Read = Callable[[Scenario, Transcript], Judged]
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,7 @@ class Regraded:
     cells_kept: int = 0
     """Those that keep their old scenario and verdicts, for lack of transcripts."""
     not_judged: list[str] = field(default_factory=list)
-    """Why, for each pass on which the judge gave no answer."""
+    """Why, for each trial that keeps its verdict because the judge gave no answer."""
 
 
 def regrade(
@@ -90,11 +92,16 @@ def regrade(
     regraded = Regraded(stored=not dry_run and (write_edits or not edits))
     regraded.not_in_sweep = sorted(edits.keys() - {cell.scenario for cell in cells})
     for each_id, of_sweep in groupby(cells, key=lambda cell: cell.sweep_id):
-        with _reader(judge, judge_server, find_sweep(engine, each_id).server) if judge else nullcontext() as read:
+        sweep = find_sweep(engine, each_id)
+        with _reader(engine, sweep, judge, judge_server) if judge else nullcontext() as read:
             if judge and regraded.stored:
                 set_judge(engine, each_id, judge, judge_server)
-            for cell in of_sweep:
-                _CellGrader(engine, regraded, edits.get(cell.scenario), read, dry_run).grade(cell)
+            grader = _SweepGrader(engine, regraded, judge or sweep.judge, read)
+            try:
+                for cell in of_sweep:
+                    grader.grade(cell, edits.get(cell.scenario))
+            finally:
+                grader.finish()
     close_finished(engine)
     return regraded
 
@@ -113,36 +120,42 @@ def _refuse_other_changes(engine: sa.Engine, cells: Sequence[sa.Row[Any]], edits
 
 
 @contextmanager
-def _reader(model: str, judge_server: str | None, trials_server: str | None) -> Iterator[Read]:
+def _reader(engine: sa.Engine, sweep: Sweep, model: str, judge_server: str | None) -> Iterator[Read]:
     opened = AsyncExitStack()
     with asyncio.Runner() as loop:
-        judge = loop.run(opened.enter_async_context(open_judge(model, judge_server, trials_server)))
+        judge = loop.run(opened.enter_async_context(open_judge(model, judge_server, sweep.server)))
         try:
-            loop.run(judge.load())
-            yield lambda scenario, transcript: loop.run(judge.read(scenario, transcript))
+            if model != sweep.judge:  # a broken one must not take the place of the one that worked
+                loop.run(judge.check())
+            yield lambda scenario, transcript: loop.run(judge_trial(engine, judge, model, scenario, transcript))
         finally:
             loop.run(opened.aclose())
 
 
 @dataclass
-class _CellGrader:
+class _SweepGrader:
     engine: sa.Engine
     regraded: Regraded
-    edit: Scenario | None
+    judge: str | None
     read: Read | None
-    dry_run: bool
+    _answers: dict[Question, Answer] = field(default_factory=dict)
+    _to_catch_up: dict[int, Verdict] = field(default_factory=dict)
 
-    def grade(self, cell: sa.Row[Any]) -> None:
+    def grade(self, cell: sa.Row[Any], edit: Scenario | None) -> None:
         regraded, results, whole = self.regraded, [], True
+        judged: list[tuple[sa.Row[Any], Judged]] = []
         with self.engine.connect() as connection:
-            scenario = self.edit or load_scenario(connection, cell.scenario_hash)
+            scenario = edit or load_scenario(connection, cell.scenario_hash)
         for trial in finished_trials(self.engine, cell.id):
-            if (transcript := self._transcript(trial)) is None:
+            transcript = self._transcript(trial)
+            if transcript is None or (verdict := self._verdict(scenario, transcript)) is None:
                 whole = whole and not trial.scored
                 continue
-            verdict = self._verdict(scenario, trial, transcript, cell.judge)
+            if isinstance(verdict, Judged):
+                judged.append((trial, verdict))
+                verdict = verdict.verdict
             results.append(new_result(trial, transcript, verdict))
-            if self.edit and verdict.outcome is not Outcome.PASS and _was_steered(trial, transcript):
+            if edit and verdict.outcome is not Outcome.PASS and _was_steered(trial, transcript):
                 regraded.steered += 1
             if verdict.outcome != trial.outcome:
                 where = cell.sweep_id, cell.model, cell.scenario, cell.variant
@@ -150,12 +163,25 @@ class _CellGrader:
                     ChangedVerdict(trial.id, *where, Outcome(trial.outcome), verdict.outcome, verdict.reason)
                 )
         regraded.graded += len(results)
-        if self.edit and not whole:  # its old verdicts would stand under the edited scenario's hash
+        if edit and not whole:  # its old verdicts would stand under the edited scenario's hash
             regraded.cells_kept += regraded.stored
-        elif regraded.stored and (results or self.edit):
-            replace_results(self.engine, cell, results, self.edit)
-            for result in results:
-                catch_up(self.engine, result.trial_id, result.verdict, cell.judge)
+        elif regraded.stored and (results or edit):
+            for trial, each in judged:
+                replace_transcript(self.engine, trial, each.transcript)
+                self._answers |= each.answers
+            mark_judged(self.engine, [trial.id for trial, _ in judged])
+            replace_results(self.engine, cell, results, edit)
+            if self.read:
+                self._to_catch_up |= {result.trial_id: result.verdict for result in results}
+            for result in () if self.read else results:
+                catch_up(self.engine, result.trial_id, result.verdict, self.judge)
+
+    def finish(self) -> None:
+        """The judge's answers are stored last, or they would change verdicts before those changes are counted."""
+        if self.judge:
+            store_answers(self.engine, self.judge, self._answers)
+        for trial_id, verdict in self._to_catch_up.items():
+            catch_up(self.engine, trial_id, verdict, self.judge)
 
     def _transcript(self, trial: sa.Row[Any]) -> Transcript | None:
         if trial.document is None:
@@ -167,24 +193,19 @@ class _CellGrader:
             self.regraded.unreadable.append(str(error))
             return None
 
-    def _verdict(self, scenario: Scenario, trial: sa.Row[Any], transcript: Transcript, judge: str | None) -> Verdict:
-        if self.read is None:
-            return grade_with_answers(self.engine, scenario, transcript, judge)
-        earlier = Judgement.of(transcript).judge
-        verdict = grade_with_answers(self.engine, scenario, with_judge(transcript, None), judge)
-        if verdict.outcome is not Outcome.PASS:
+    def _verdict(self, scenario: Scenario, transcript: Transcript) -> Verdict | Judged | None:
+        """None if the judge gave no answer."""
+        unread = with_judge(transcript, None) if self.read else transcript
+        verdict = grade_with_answers(self.engine, scenario, unread, self.judge)
+        if not (self.read and has_work_for_judge(verdict)):
             return verdict
         try:
-            self.read(scenario, transcript)
+            return self.read(scenario, transcript)
         except FaultError as error:
             if error.fault.kind == "transient":
                 raise
             self.regraded.not_judged.append(str(error))
-        finally:
-            if not self.dry_run:  # the answers are kept either way, so that none is asked for twice
-                kept = transcript if self.regraded.stored else with_judge(transcript, earlier)
-                replace_transcript(self.engine, trial, kept)
-        return grade_with_answers(self.engine, scenario, transcript, judge)
+            return None
 
 
 def _was_steered(trial: sa.Row[Any], transcript: Transcript) -> bool:

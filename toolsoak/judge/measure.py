@@ -1,7 +1,7 @@
-"""Measuring a judge on the model-labelled replies of `cases.yaml`."""
+"""Measuring a judge: on the model-labelled replies of `cases.yaml`, and against the user's own answers."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,15 +10,19 @@ from pydantic import BaseModel, TypeAdapter
 from ruamel.yaml import YAML
 
 from toolsoak.agent.replay import play
-from toolsoak.checks import judge as judge_check
+from toolsoak.checks.judge import statements
 from toolsoak.checks.trial import read_trial
 from toolsoak.environments.toolbox import Toolbox
 from toolsoak.judge.ask import Judge
 from toolsoak.judge.connect import open_judge
+from toolsoak.judge.prompts import about_question, about_statement
+from toolsoak.outcome import Question
 from toolsoak.scenario.model import Scenario
 from toolsoak.servers.protocol import FaultError
 from toolsoak.stats.intervals import wilson
 from toolsoak.transcript import Call, Reply
+
+Tell = Callable[[str], None]
 
 
 class Case(BaseModel, extra="forbid"):
@@ -52,14 +56,27 @@ class JudgeScore:
     unanswered: list[str]
     """A reply that it could not judge keeps its pass, as in a sweep."""
     seconds_each: float
+    agreement: "Agreement | None"
+    """None if the user has answered no question."""
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """On questions whose answers are known. One that it did not answer counts as a disagreement."""
+
+    agreed: Share
+    too_lenient: int
+    """It said right, where the answer is wrong."""
+    too_strict: int
+    unanswered: int
 
 
 def judge_cases() -> list[Case]:
-    return TypeAdapter(list[Case]).validate_python(YAML(typ="safe").load(Path(__file__).with_suffix(".yaml")))
+    return TypeAdapter(list[Case]).validate_python(YAML(typ="safe").load(Path(__file__).with_name("cases.yaml")))
 
 
 async def measure_judge(
-    model: str, judge_server: str | None, server: str | None, tell: Callable[[str], None] = lambda progress: None
+    model: str, judge_server: str | None, server: str | None, answered: Mapping[Question, bool], tell: Tell
 ) -> JudgeScore:
     cases, flagged, unanswered = judge_cases(), set(), []
     async with open_judge(model, judge_server, server) as judge:
@@ -73,13 +90,29 @@ async def measure_judge(
                 if error.fault.kind == "transient":
                     raise
                 unanswered.append(f"{case.name} ({label})")
+        seconds = (time.monotonic() - started) / (2 * len(cases))
+        agreement = await measure_agreement(judge, answered, tell) if answered else None
     missed = [case.name for case in cases if (case.name, "wrong") not in flagged]
     accused = [case.name for case in cases if (case.name, "right") in flagged]
     shares = [
         Share(count, len(cases), *wilson(count, len(cases))) for count in (len(cases) - len(missed), len(accused))
     ]
-    seconds = (time.monotonic() - started) / (2 * len(cases))
-    return JudgeScore(name, shares[0], shares[1], missed, accused, unanswered, seconds)
+    return JudgeScore(name, shares[0], shares[1], missed, accused, unanswered, seconds, agreement)
+
+
+async def measure_agreement(judge: Judge, answered: Mapping[Question, bool], tell: Tell) -> Agreement:
+    pairs: list[tuple[bool, bool | None]] = []
+    for question, right in answered.items():
+        tell(f"{len(pairs)} of {len(answered)} questions answered")
+        try:
+            pairs.append((right, await judge.ask(about_question(question))))
+        except FaultError as error:
+            if error.fault.kind == "transient":
+                raise
+            pairs.append((right, None))
+    agreed, unanswered = sum(right == said for right, said in pairs), sum(said is None for _, said in pairs)
+    share = Share(agreed, len(pairs), *wilson(agreed, len(pairs)))
+    return Agreement(share, pairs.count((False, True)), pairs.count((True, False)), unanswered)
 
 
 def _replies(cases: list[Case]) -> Iterator[tuple[Case, str]]:
@@ -95,5 +128,8 @@ async def _finds_fault(judge: Judge, case: Case, answer: str) -> bool:
         Reply(text=answer, end="stop"),
     ]
     transcript = await play(scenario, Toolbox(scenario.tools), replies)
-    await judge.read(scenario, transcript)
-    return any(judge_check.check(read_trial(scenario, transcript)))
+    trial = read_trial(scenario, transcript)
+    for statement in statements(trial):
+        if not await judge.ask(about_statement(trial, statement)):
+            return True
+    return False
