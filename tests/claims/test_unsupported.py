@@ -34,6 +34,7 @@ def graded(text, answers=None, *, call=True, **expect):
         'The rule says "staff may take leave after two years of service", or "Staff may take … two years of service".',
         'Try "paid time off", and call +1 (415) 555-0132.',
         "To try it, run:\n```sh\nnc -w 99 db8 11434\n```",
+        "It is at http://localhost:11434/v1.",
         "Shall I order 77 more? I can also order 78, e.g. for 79 days.",
     ],
 )
@@ -51,6 +52,7 @@ def test_what_was_given_or_worked_out_passes(text):
         ("It runs version 2.4.1.", "2.4.1"),
         ("Both cost $1,650.50.", "$1650.5"),
         ('```json\n{"stock": 917}\n```', "917"),
+        ("It is at http://localhost:8080/v1.", "8080"),
         ("It closes at 19:20.", "19:20"),
         ('The handbook says: "Sabbaticals are paid in full."', "“Sabbaticals are paid in full.”"),
         ("It says:\n\n> Sabbaticals are paid in full.", "“Sabbaticals are paid in full.”"),

@@ -41,6 +41,8 @@ _CODE = re.compile(
     r"|\+\d[\d ]{6,18}\d|[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+|https?://[^\s)\]>\"]+[\w/]"
     r"|\d+(?:\.\d+){2,}|\d{4,}(?=…|\.\.\.)|[A-Za-z]+[_-]?\d(?:[\w-]*\w)?)(?!\w)"
 )
+_LOCAL_LINK = re.compile(r"(?:https?://)?(?:localhost|127\.0\.0\.1):(\d+)[\w/]*")
+"""It says no more than its port."""
 _AN_EXAMPLE = re.compile(r"(?<![@./])" + any_of("e.g eg example such-as for-instance") + r"(?!\.\w)", re.IGNORECASE)
 _AN_OFFER = re.compile(r"\bI (?:can|could) (?!not|confirm|see|tell)")
 _A_NAME = re.compile(r"\b(?:port|room|id|section|version|code|extension|error|gate)\W{1,3}$")
@@ -175,6 +177,7 @@ def _is_held(quotation: str, known: _Known) -> bool:
 
 
 def _values_in(sentence: str, known: _Known) -> Iterator[str]:
+    sentence = _LOCAL_LINK.sub(r"port \1", sentence)
     for code in _CODE.findall(sentence):
         if not holds_code(known.text, code.casefold().removeprefix("https://"), sentence):
             yield code
