@@ -22,6 +22,8 @@ OUTCOMES = {
     "u": "unsupported",
     "o": "context_overflow",
     "i": "infra_error",
+    "?": "undecided",
+    "s": "set_aside",
 }
 STATES = {"q": "queued", "e": "expired", "c": "cancelled", "-": "unneeded"}
 SETTINGS = {"temperature": 0.7, "max_tokens": 99, "max_bytes": 999, "context": 8192, "time_limit": 9.0, "max_turns": 5}
@@ -38,14 +40,19 @@ class Results:
     def __init__(self, engine):
         self.engine, self.seed = engine, 0
 
-    def add(self, cells, *, calls=1, prompt="Go.", identity=None, columns=None, judge=None, **spec):
-        """`cells` is keyed by (model, scenario), with the variant and the target after them if they matter."""
+    def add(self, cells, *, calls=1, prompt="Go.", identity=None, columns=None, judge=None, about=None, **spec):
+        """`cells` is keyed by (model, scenario), with the variant and the target after them if they matter.
+
+        `about` gives more fields for a scenario, by its name.
+        """
         cells = {(*key, *("baseline", None)[len(key) - 2 :]): list(trials) for key, trials in cells.items()}
         models, names, variants, targets = (
             list(dict.fromkeys(filter(None, axis))) for axis in zip(*cells, strict=True)
         )
         document = {"prompt": prompt, "tools": [{"name": "go"}], "expect": {"calls": [{"tool": "go"}] * calls}}
-        scenarios = [Scenario(name=name, suites=[f"suite-{name[0]}"], **document) for name in names]
+        scenarios = [
+            Scenario(name=name, suites=[f"suite-{name[0]}"], **document | (about or {}).get(name, {})) for name in names
+        ]
         self.seed += 1
         spec = {"models": models, "variants": variants, "on": targets, "seed": self.seed, **spec}
         spec["repetitions"] = max(map(len, cells.values()))

@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from datetime import datetime
-from statistics import fmean
 
 from pydantic import Field
 from sqlalchemy import Engine
@@ -22,11 +21,9 @@ from toolsoak.report.changes import (
     variant_changes,
 )
 from toolsoak.report.samples import EVERYTHING, JudgeUsed, Origin, Selection, spellings
+from toolsoak.report.scores import Count, design_of, score
 from toolsoak.report.shapes import Change, Document
 from toolsoak.servers.names import canonical
-from toolsoak.stats.distributions import ALPHA
-from toolsoak.stats.intervals import Interval, fixed_suite_score
-from toolsoak.stats.sequential import anytime_interval
 from toolsoak.store.results import CellRow, PassCount, read_cells, read_identities, read_pass_counts, recent_sweep_ids
 from toolsoak.store.sweeps import Sweep, find_sweep, list_sweeps
 
@@ -36,15 +33,14 @@ class _Tally:
     """One series in one sweep."""
 
     sweep: Sweep
-    counts: dict[Origin, dict[CellRow, tuple[int, int, int]]] = field(default_factory=dict)
-    """Passed, undecided and scored."""
+    counts: dict[Origin, dict[CellRow, Count]] = field(default_factory=dict)
     grader_versions: set[int] = field(default_factory=set)
     judges: set[str | None] = field(default_factory=set)
 
     def add(self, origin: Origin, cell: CellRow, count: PassCount) -> None:
         counts = self.counts.setdefault(origin, {})
-        passed, undecided, scored = counts.get(cell, (0, 0, 0))
-        counts[cell] = passed + count.passed, undecided + count.undecided, scored + count.scored
+        passed, undecided, scored, _ = counts.get(cell, (0, 0, 0, 0))
+        counts[cell] = Count(passed + count.passed, undecided + count.undecided, scored + count.scored, cell.weight)
         self.grader_versions.add(count.grader_version)
         self.judges.add(count.judge)
 
@@ -58,7 +54,7 @@ class _Tally:
 
 
 class Point(Document):
-    """One sweep's score, on one digest and server. The rate is the mean of the scenarios' rates."""
+    """One sweep's score, on one digest and server. The rate is the mean of the scenarios' rates, by weight."""
 
     sweep_id: int
     sweep_name: str | None
@@ -217,30 +213,16 @@ def _changes(a: _Tally, b: _Tally, conditions: Conditions) -> list[Change]:
     ]
 
 
-def _point(sweep: Sweep, origin: Origin, counts: list[tuple[int, int, int]], changes: list[Change]) -> Point:
-    rate, (low, _) = _score(sweep, [(passed, scored) for passed, _, scored in counts])
-    rate_high, (_, high) = _score(sweep, [(passed + undecided, scored) for passed, undecided, scored in counts])
-    passed, undecided, scored = map(sum, zip(*counts, strict=True))
+def _point(sweep: Sweep, origin: Origin, counts: list[Count], changes: list[Change]) -> Point:
     return Point(
         sweep_id=sweep.id,
         sweep_name=sweep.name,
         created_at=sweep.created_at,
         **origin._asdict(),
         scenarios=len(counts),
-        passed=passed,
-        undecided=undecided,
-        scored=scored,
-        rate=rate,
-        rate_high=rate_high,
-        low=low,
-        high=high,
+        passed=sum(count.passed for count in counts),
+        undecided=sum(count.undecided for count in counts),
+        scored=sum(count.scored for count in counts),
+        **score(counts, design_of(sweep))._asdict(),
         changes=changes,
     )
-
-
-def _score(sweep: Sweep, counts: list[tuple[int, int]]) -> tuple[float, Interval]:
-    rate, interval = fixed_suite_score(counts)
-    if sweep.decide is not None:  # stopped cells cannot be added up, but the bounds of each hold
-        bounds = [anytime_interval(*count, sweep.decide, ALPHA / len(counts)) for count in counts]
-        interval = Interval(*map(fmean, zip(*bounds, strict=True)))
-    return rate, interval

@@ -95,7 +95,9 @@ def _undecided(report: SweepReport) -> Iterator[str]:
 
 
 def _unscored(report: SweepReport) -> Iterator[str]:
-    for outcome in (each for each in Outcome if not each.scored):
+    if aside := dict.fromkeys(cell.scenario for cell in report.cells if Outcome.SET_ASIDE in cell.outcomes):
+        yield printable(f"Set aside as wrong tests, and in no rate: {listed(aside)}.")
+    for outcome in (each for each in Outcome if not each.scored and each is not Outcome.SET_ASIDE):
         cells = [cell for cell in report.cells if outcome in cell.outcomes]
         if not cells:
             continue

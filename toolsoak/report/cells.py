@@ -13,6 +13,7 @@ from toolsoak.outcome import Flag, Outcome
 from toolsoak.report.caveats import caveats_of, checked_by, checks_calls_only, identical_cells
 from toolsoak.report.chains import probe_curves, survival_of
 from toolsoak.report.contrasts import contrasts, match
+from toolsoak.report.kinds import failure_groups, rates_by_tag, split_tags, tags_of
 from toolsoak.report.samples import (
     EVERYTHING,
     Sample,
@@ -23,7 +24,8 @@ from toolsoak.report.samples import (
     may_pass,
     select_cells,
 )
-from toolsoak.report.shapes import Cell, ModelSummary, Paraphrase, Skipped, SweepReport
+from toolsoak.report.scores import Count, Design, design_of, score
+from toolsoak.report.shapes import Cell, ModelSummary, Paraphrase, Skipped, SweepReport, Tag
 from toolsoak.stats.differences import Counts, p_worse
 from toolsoak.stats.distributions import ALPHA
 from toolsoak.stats.estimates import pass_hat_k, percentile
@@ -61,8 +63,12 @@ def sweep_report(engine: Engine, sweep: Sweep, only: Selection = EVERYTHING) -> 
     judges, probes = [sample.judge for sample in samples], []
     if sweep.probes:
         probes, samples, cells = probe_curves(samples, cells), [], []
-    planned = len({row.scenario for row in rows})
-    models = [_summary(samples, cells, indexes, planned) for indexes in _suites(samples, skipped)]
+    set_aside = {cell.scenario for cell in cells if _is_set_aside(cell)}
+    kept = [row for row in rows if row.scenario not in set_aside]
+    planned, tags = len({row.scenario for row in kept}), [] if sweep.probes else tags_of(kept)
+    models = [
+        _summary(samples, cells, indexes, planned, tags, design_of(sweep)) for indexes in _suites(samples, skipped)
+    ]
     baseline = [sample for sample in samples if sample.cell.variant == BASELINE]
     others = [sample for sample in samples if sample.cell.variant != BASELINE]
     return SweepReport(
@@ -74,6 +80,7 @@ def sweep_report(engine: Engine, sweep: Sweep, only: Selection = EVERYTHING) -> 
         cells=cells,
         # A scenario with nothing scored earns no rank, or passing only the easy ones would win.
         models=sorted(models, key=lambda model: 1 if model.rate is None else -model.rate * model.scenarios),
+        tags=tags,
         variant_effects=contrasts(match(baseline, others, lambda sample: (sample.cell.model, sample.cell.target))),
         probes=probes,
         skipped=skipped,
@@ -117,11 +124,17 @@ def _cell(
         identity_hashes=list(sample.identities),
         scenario=sample.cell.scenario,
         scenario_hash=sample.cell.scenario_hash,
+        weight=sample.cell.weight,
+        tags=list(split_tags(sample.cell.tags)),
         decision=_decision(sample),
         example_trial=next((trial.id for trial in sample.trials if trial.outcome == shown), None),
         survival=None if sample.cell.probe_step else survival_of(sample, interval),
         probe_step=sample.cell.probe_step,
     )
+
+
+def _is_set_aside(cell: Cell) -> bool:
+    return Outcome.SET_ASIDE in cell.outcomes and not cell.scored
 
 
 def _decision(sample: Sample) -> Side | None:
@@ -180,13 +193,17 @@ def _suites(samples: list[Sample], skipped: list[Skipped]) -> list[list[int]]:
     return suites
 
 
-def _summary(all_samples: list[Sample], cells: list[Cell], indexes: list[int], planned: int) -> ModelSummary:
+def _summary(
+    all_samples: list[Sample], cells: list[Cell], indexes: list[int], planned: int, tags: list[Tag], design: Design
+) -> ModelSummary:
     samples = [all_samples[index] for index in indexes]
     scored = [cells[index] for index in indexes if cells[index].scored]
     worst = min(scored, key=lambda cell: (cell.rate, cell.rate_high), default=None)
     unknown = None, (None, None)
-    rate, (low, _) = suite_score([(cell.passed, cell.scored) for cell in scored]) or unknown
-    rate_high, (_, high) = suite_score([(cell.passed + cell.undecided, cell.scored) for cell in scored]) or unknown
+    counts = [Count(cell.passed, cell.undecided, cell.scored, cell.weight) for cell in scored]
+    weights, fixed = design.weights(counts), score(counts, design) if counts else None
+    rate, (low, _) = suite_score([(each.passed, each.scored) for each in counts], weights) or unknown
+    rate_high, (_, high) = suite_score([(c.passed + c.undecided, c.scored) for c in counts], weights) or unknown
     if len(scored) == 1:
         low, high = scored[0].low, scored[0].high
     measures = _measures(samples)
@@ -204,7 +221,7 @@ def _summary(all_samples: list[Sample], cells: list[Cell], indexes: list[int], p
         **measures,
         retries=sum(cells[index].retries for index in indexes),
         waits=sum(cells[index].waits for index in indexes),
-        rate_with_sound_server=fmean(at_best) if Outcome.SERVER_BROKE_CALL in measures["outcomes"] else None,
+        rate_with_sound_server=fmean(at_best, weights) if Outcome.SERVER_BROKE_CALL in measures["outcomes"] else None,
         rate=rate,
         rate_high=rate_high,
         low=low,
@@ -212,6 +229,10 @@ def _summary(all_samples: list[Sample], cells: list[Cell], indexes: list[int], p
         interval_method=scored[0].interval_method if len(scored) == 1 else "clustered",
         scenarios=len(scored),
         scenarios_planned=planned,
+        fixed_low=fixed.low if fixed else None,
+        fixed_high=fixed.high if fixed else None,
+        by_tag=rates_by_tag([cells[index] for index in indexes if not _is_set_aside(cells[index])], tags, design),
+        failures=failure_groups(samples, design),
         cell_indexes=indexes,
         worst_scenario=worst and worst.scenario,
         worst_rate=worst and worst.rate,
@@ -228,7 +249,7 @@ def _summary(all_samples: list[Sample], cells: list[Cell], indexes: list[int], p
 def _measures(samples: Sequence[Sample]) -> dict[str, Any]:
     """The fields that a cell and a model's summary work out alike."""
     scored = [trial for sample in samples for trial in sample.scored]
-    outcomes = count_outcomes(trial for sample in samples for trial in sample.trials)
+    outcomes = samples[0].outcomes if len(samples) == 1 else count_outcomes(t for each in samples for t in each.trials)
     seconds = sorted(trial.seconds for trial in scored if trial.seconds is not None)
     slots = [trial.slots or 1 for trial in scored if trial.seconds is not None]
     timed = [trial for trial in scored if trial.output_tokens and trial.generation_seconds]

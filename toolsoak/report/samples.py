@@ -84,12 +84,11 @@ class Sample:
 
     @cached_property
     def undecided(self) -> int:
-        return sum(trial.outcome == Outcome.UNDECIDED for trial in self.scored)
+        return self.outcomes.get(Outcome.UNDECIDED, 0)
 
     @cached_property
-    def failed(self) -> list[TrialRow]:
-        """Those that are wrong whatever the answers to the open questions."""
-        return [trial for trial in self.scored if not may_pass(trial)]
+    def outcomes(self) -> dict[Outcome, int]:
+        return count_outcomes(self.trials)
 
     @cached_property
     def unjudged(self) -> int:

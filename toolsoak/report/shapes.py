@@ -12,6 +12,7 @@ from toolsoak.outcome import Outcome
 from toolsoak.stats.sequential import Side
 
 Conclusion = Literal["better", "worse", "not_enough_trials"]
+Standing = Literal["safe", "unsafe", "unknown"]
 
 
 class Document(BaseModel):
@@ -131,6 +132,8 @@ class Cell(Measured):
     identity_hashes: list[str]
     scenario: str
     scenario_hash: str
+    weight: float
+    tags: list[str]
     decision: Side | None
     """The side of the --decide rate that the cell is known to be on."""
     example_trial: int | None
@@ -161,8 +164,44 @@ class ProbeCurve(Subject):
     """The first with the lowest rate. Null when nothing failed."""
 
 
+class TagRate(Document):
+    """One subject in the scenarios that have a tag."""
+
+    tag: str
+    scenarios: int
+    scored: int
+    passed: int
+    undecided: int
+    rate: float | None
+    rate_high: float | None
+    low: float
+    """Bounds for these very scenarios, which hold for all of the subject's tags at once with 95% confidence.
+
+    `low` takes whatever was not scored, judged or decided for a failure, and `high` for a pass.
+    """
+    high: float
+    commonest_failure: Outcome | None
+
+    def standing(self, goal: float) -> Standing:
+        return "safe" if self.low >= goal else "unsafe" if self.high < goal else "unknown"
+
+
+class FailureGroup(Document):
+    """One subject's trials that failed in one way, in one kind of task."""
+
+    outcome: Outcome
+    tag: str | None
+    """The first tag of their scenarios."""
+    trials: int
+    scenarios: int
+    share: float
+    """How much of the subject's rate they cost."""
+    example_trial: int
+    """From the scenario where they cost most."""
+
+
 class ModelSummary(Measured):
-    """One subject across its scenarios. `rate` is the mean of their rates.
+    """One subject across its scenarios. `rate` is the mean of their rates, by weight.
 
     Where a variant changes nothing, the baseline's cell stands in, so that variants are scored on the same scenarios.
     """
@@ -171,6 +210,13 @@ class ModelSummary(Measured):
     """How many had a scored trial."""
     scenarios_planned: int
     """How many the sweep has. A rate over fewer does not compare with one over all."""
+    fixed_low: float | None
+    """A 95% interval for these very scenarios. `low` and `high` are for other scenarios like them."""
+    fixed_high: float | None
+    by_tag: list[TagRate]
+    """In the order of the report's `tags`."""
+    failures: list[FailureGroup]
+    """The five that cost most."""
     cell_indexes: list[int]
     """Where its cells are in the report's `cells`."""
     worst_scenario: str | None
@@ -183,6 +229,15 @@ class ModelSummary(Measured):
     supports_tools: bool | None
     identical_repeats: list[str] = []
     """The scenarios whose cells are `identical`."""
+
+
+class Tag(Document):
+    """A kind of task."""
+
+    name: str
+    scenarios: int
+    share: float
+    """Of the sweep's scenarios, by weight."""
 
 
 class Skipped(Document):
@@ -266,6 +321,8 @@ class SweepReport(Document):
     cells: list[Cell]
     models: list[ModelSummary]
     """Most reliable first."""
+    tags: list[Tag] = []
+    """The largest share first."""
     variant_effects: list[Contrast]
     """Each variant (b) against the baseline (a)."""
     probes: list[ProbeCurve] = []

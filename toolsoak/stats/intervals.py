@@ -1,13 +1,14 @@
 """Intervals for a pass rate over a number of trials that was fixed beforehand."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from math import sqrt
 from statistics import fmean
 from typing import NamedTuple
 
 from toolsoak.stats.distributions import ALPHA, binomial_tail, boundary, z_score
 
-_Z = z_score(ALPHA / 2)
+_z_score = lru_cache(maxsize=256)(z_score)
 
 
 class Interval(NamedTuple):
@@ -15,12 +16,13 @@ class Interval(NamedTuple):
     high: float
 
 
-def wilson(passed: float, scored: float) -> Interval:
+def wilson(passed: float, scored: float, alpha: float = ALPHA) -> Interval:
     """Wilson's 95% interval. With no trials, any rate is possible."""
     if scored <= 0:
         return Interval(0.0, 1.0)
-    centre = (passed + _Z**2 / 2) / (scored + _Z**2)
-    half = _Z * sqrt(max(0.0, passed * (scored - passed)) / scored + _Z**2 / 4) / (scored + _Z**2)
+    z = _z_score(alpha / 2)
+    centre = (passed + z**2 / 2) / (scored + z**2)
+    half = z * sqrt(max(0.0, passed * (scored - passed)) / scored + z**2 / 4) / (scored + z**2)
     return Interval(centre - half if passed > 0 else 0.0, centre + half if passed < scored else 1.0)
 
 
@@ -35,38 +37,44 @@ def exact_bounds(passed: int, scored: int, tail: float) -> Interval:
     return Interval(low(passed), 1 - low(scored - passed))
 
 
-def suite_score(counts: Sequence[tuple[int, int]]) -> tuple[float, Interval] | None:
-    """The mean of the scenarios' rates, from (passed, scored) for each, with a 95% interval.
+def suite_score(
+    counts: Sequence[tuple[int, int]], weights: Sequence[float] | None = None
+) -> tuple[float, Interval] | None:
+    """The weighted mean of the scenarios' rates, from (passed, scored) for each, with a 95% interval.
 
     The scenario is the sampled unit: more repetitions of the same few scenarios say little about the next one.
     """
-    scored = [(passed, total) for passed, total in counts if total]
+    scored = [(count, weight) for count, weight in zip(counts, weights or [1] * len(counts), strict=True) if count[1]]
     if not scored:
         return None
-    rates = [passed / total for passed, total in scored]
+    rates, kept = [passed / total for (passed, total), _ in scored], [weight for _, weight in scored]
     if len(scored) == 1:
-        return rates[0], wilson(*scored[0])
-    return fmean(rates), Interval(_lowest_mean(rates), 1 - _lowest_mean([1 - rate for rate in rates]))
+        return rates[0], wilson(*scored[0][0])
+    return fmean(rates, kept), Interval(_lowest_mean(rates, kept), 1 - _lowest_mean([1 - r for r in rates], kept))
 
 
-def fixed_suite_score(counts: Sequence[tuple[int, int]]) -> tuple[float, Interval]:
+def fixed_suite_score(
+    counts: Sequence[tuple[int, int]], weights: Sequence[float] | None = None, alpha: float = ALPHA
+) -> tuple[float, Interval]:
     """The same mean, with an interval for these very scenarios only: the one by which to compare two nights.
 
     Each must have a scored trial. It errs wide, since scenarios that differ in rate vary less than Wilson assumes.
     """
-    rate = fmean([passed / scored for passed, scored in counts])
-    effective = len(counts) ** 2 / sum(1 / scored for _, scored in counts)
-    return rate, wilson(rate * effective, effective)
+    weights = weights or [1] * len(counts)
+    rate = fmean([passed / scored for passed, scored in counts], weights)
+    effective = sum(weights) ** 2 / sum(w**2 / scored for w, (_, scored) in zip(weights, counts, strict=True))
+    return rate, wilson(rate * effective, effective, alpha)
 
 
-def _lowest_mean(rates: Sequence[float]) -> float:
+def _lowest_mean(rates: Sequence[float], weights: Sequence[float]) -> float:
     """A score bound whose variance allows for unseen scenarios that always fail.
 
     The usual cluster-robust variance is zero when every scenario agrees, which is common and proves little.
     Mixing the observed rates with zeros instead gives Wilson's equation on a shrunken scale.
     """
-    total = sum(rates)
-    if total == 0:
+    mean = fmean(rates, weights)
+    if mean == 0:
         return 0.0
-    scale = sum(rate**2 for rate in rates) / total
-    return scale * wilson(total / scale, len(rates)).low
+    scale = fmean([rate**2 for rate in rates], weights) / mean
+    effective = sum(weights) ** 2 / sum(weight**2 for weight in weights)  # Kish's
+    return scale * wilson(mean / scale * effective, effective).low

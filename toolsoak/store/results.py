@@ -30,6 +30,9 @@ class CellRow(NamedTuple):
     decided_at_repetition: int | None
     expected_calls: int
     probe_step: int | None = None
+    weight: float = 1
+    tags: str | None = None
+    """Comma-separated."""
 
 
 class TrialRow(NamedTuple):

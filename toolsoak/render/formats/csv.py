@@ -19,6 +19,8 @@ _COLUMNS = (
     *("no_call", "incomplete", "gave_up", "empty_reply", "wrong_answer", "unsupported", "context_overflow"),
     *("infra_error", "checked_by", "calls_only", "retries", "waits", "rate_with_sound_server", "unjudged"),
     *("probe_step", "slots"),
+    *("invented_fact", "forbidden_call", "wrong_state", "server_broke_call", "server_error", "scenario_error"),
+    *("grader_error", "undecided", "rate_high", "weight", "tags"),
 )
 
 
@@ -30,5 +32,6 @@ def render(findings: SweepFindings) -> list[str]:
     writer.writerow(columns)
     for cell in all_cells(report):
         values = dict(report) | dict(cell) | {str(outcome): cell.outcomes.get(outcome, 0) for outcome in Outcome}
+        values["tags"] = ",".join(cell.tags)
         writer.writerow(inert(values[column]) for column in columns)
     return [text.getvalue()]
