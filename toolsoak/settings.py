@@ -6,7 +6,7 @@ and the requests to servers all follow from that.
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Annotated, Any, Self, get_args
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -14,6 +14,7 @@ DEFAULT_TEMPERATURE = 0.7
 DEFAULT_CONTEXT = 16_384
 
 Tokens = Annotated[int, Field(ge=1, le=10_000_000)]
+ToolChoice = Literal["auto", "required", "none"] | dict[str, Any]
 RequestField = str | Callable[[Any], dict[str, Any]]
 """A name in the request, with a dot for one level of nesting, or what makes the fields from the value."""
 
@@ -25,6 +26,8 @@ class Sent:
     fields: Mapping[str, RequestField]
     needed: bool = True
     """False lets a trial run without it on those backends."""
+    only_in_files: bool = False
+    """It describes an agent, so it has no option and no variant."""
 
 
 def _sent_as(name: str, *, but_not_to: tuple[str, ...] = (), **other_names: RequestField) -> Sent:
@@ -34,6 +37,25 @@ def _sent_as(name: str, *, but_not_to: tuple[str, ...] = (), **other_names: Requ
 
 def _reasoning_effort(think: bool) -> dict[str, Any]:
     return {"reasoning_effort": "medium" if think else "none"}
+
+
+def ollama_think(effort: str) -> dict[str, Any]:
+    return {"think": effort != "none" and effort}
+
+
+def ollama_format(response_format: Any) -> dict[str, Any]:
+    match response_format:
+        case {"type": "json_schema", "json_schema": {"schema": schema}}:
+            return {"format": schema}
+        case {"type": "json_object"}:
+            return {"format": "json"}
+    return {}
+
+
+def _as_the_agent_sends(name: str, ollama: RequestField | None = None) -> Sent:
+    """A server that lacks it would ignore it in the agent's own requests too."""
+    sent = _sent_as(name, ollama=ollama) if ollama else _sent_as(name, but_not_to=("ollama",))
+    return Sent(sent.fields, needed=False, only_in_files=True)
 
 
 class Overrides(BaseModel):
@@ -84,6 +106,19 @@ class Overrides(BaseModel):
     stop_lost: bool | None = Field(
         default=None, description="Cut a trial two replies after it can no longer pass. No rate changes. Default: cut."
     )
+    tool_choice: Annotated[ToolChoice | None, _as_the_agent_sends("tool_choice")] = Field(
+        default=None,
+        description="As in OpenAI's API. It forces only a turn's first call, unless a tool is final. Not on Ollama.",
+    )
+    parallel_tool_calls: Annotated[bool | None, _as_the_agent_sends("parallel_tool_calls")] = Field(
+        default=None, description="False allows one call in a reply. Not on Ollama. Default: the server's."
+    )
+    response_format: Annotated[dict[str, Any] | None, _as_the_agent_sends("response_format", ollama_format)] = Field(
+        default=None, description="As in OpenAI's API: any JSON object, or a schema for the answer."
+    )
+    reasoning_effort: Annotated[str | None, _as_the_agent_sends("reasoning_effort", ollama_think)] = Field(
+        default=None, max_length=20, description="Such as none, low, medium or high. Default: the server's."
+    )
 
     def over(self, weaker: "Overrides") -> Self:
         return self.model_validate(weaker.model_dump(exclude_none=True) | self.model_dump(exclude_none=True))
@@ -120,9 +155,13 @@ def _plain_type(annotation: Any) -> type:
     return _plain_type(arguments[0]) if (arguments := get_args(annotation)) else annotation
 
 
-TYPES = {name: _plain_type(field.annotation) for name, field in Overrides.model_fields.items()}
-"""Each setting's name, and whether it is a bool, an int or a float."""
 _SENT = {name: sent for name, field in Overrides.model_fields.items() for sent in field.metadata if type(sent) is Sent}
+TYPES = {
+    name: _plain_type(field.annotation)
+    for name, field in Overrides.model_fields.items()
+    if not (name in _SENT and _SENT[name].only_in_files)
+}
+"""The settings that have an option and a variant, and whether each is a bool, an int or a float."""
 
 
 def dashed(name: str) -> str:
@@ -133,6 +172,8 @@ def dashed(name: str) -> str:
 def request_fields(settings: Settings, backend: str) -> dict[str, Any]:
     """The part of a request that carries these settings."""
     values = dict(settings)
+    if settings.think is not None and settings.think == (values.get("reasoning_effort") == "none"):
+        values["reasoning_effort"] = None  # `think` wins where the two disagree, since a variant can set it
     request: dict[str, Any] = {}
     for name, sent in _SENT.items():
         if (value := values.get(name)) is not None and (field := sent.fields.get(backend)):

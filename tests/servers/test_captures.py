@@ -8,10 +8,10 @@ import pytest
 from hypothesis import HealthCheck, given, seed, settings
 from hypothesis import strategies as st
 
-from toolsoak.servers.faults import classify
-from toolsoak.servers.ollama_stream import OllamaStream
-from toolsoak.servers.openai_stream import OpenAIStream
 from toolsoak.transcript import Reply
+from toolsoak.wire.faults import classify
+from toolsoak.wire.ollama import OllamaStream
+from toolsoak.wire.openai_stream import OpenAIStream
 
 CAPTURES = Path(__file__).parents[1] / "captures"
 BODIES = {path.name.removesuffix(".body"): path.read_bytes() for path in sorted(CAPTURES.glob("*.body"))}

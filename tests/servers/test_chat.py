@@ -201,3 +201,27 @@ def test_a_server_for_which_one_token_is_too_few_can_be_used(ask):
         server.probe = fail(400, "max_tokens must be at least 16")
         assert ask(server.url + "/v1").text == "Hello."
     assert server.requests[0].body["max_tokens"] == 1024
+
+
+SHAPE = {"type": "json_schema", "json_schema": {"name": "answer", "schema": {"type": "object"}}}
+AGENTS_OWN = {"tool_choice": "required", "parallel_tool_calls": False, "response_format": SHAPE}
+
+
+def test_an_agents_own_fields_reach_the_server_under_its_names(ask):
+    with ScriptedServer("Hi", [Model("model", thinks=True)]) as server:
+        for path in ("/v1", ""):
+            ask(server.url + path, reasoning_effort="low", **AGENTS_OWN)
+        ask(server.url, reasoning_effort="low", think=False)
+        openai, ollama, not_thinking = [each.body for each in server.requests if each.prompts == ["Hi"]]
+    assert openai.items() >= (AGENTS_OWN | {"reasoning_effort": "low"}).items()
+    assert (ollama["format"], ollama["think"], "tool_choice" in ollama) == ({"type": "object"}, "low", False)
+    assert not_thinking["think"] is False
+
+
+@pytest.mark.parametrize(("final", "sent"), [(False, None), (True, "required")])
+def test_after_a_result_a_call_is_forced_only_if_a_call_can_be_the_answer(ask, final, sent):
+    tools = [Offer(name="ping", description="", parameters={}, final=final)]
+    turn = Turn(user_turn=0, reply=Reply(calls=[Call(name="ping", arguments={})]), results=[ToolResult(content="ok")])
+    with ScriptedServer("Hi") as server:
+        ask(server.url + "/v1", history=["Go", turn], tools=tools, tool_choice="required")
+        assert server.requests[-1].body.get("tool_choice") == sent

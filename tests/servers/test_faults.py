@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from toolsoak.servers.faults import classify
+from toolsoak.wire.faults import classify
 
 MESSAGES = {
     "malformed_call": [

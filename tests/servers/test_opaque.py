@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from toolsoak.servers.messages import conversation
-from toolsoak.servers.ollama_stream import OllamaStream
-from toolsoak.servers.openai_stream import OpenAIStream
 from toolsoak.transcript import ToolResult, Turn
+from toolsoak.wire import ollama, openai
+from toolsoak.wire.ollama import OllamaStream
+from toolsoak.wire.openai_stream import OpenAIStream
 
 SIGNED = {"extra_content": {"google": {"thought_signature": "c2ln"}}}
 
@@ -25,7 +25,8 @@ def sent_back(read, request_for):
     def sent_back(body, kind=OpenAIStream):
         reply = read(kind, body, b"data: [DONE]\n")
         turn = Turn(user_turn=0, reply=reply, results=[ToolResult(content="ok")] * len(reply.calls))
-        return conversation(request_for(history=["Go", turn]), kind is OllamaStream)[1:]
+        codec = ollama if kind is OllamaStream else openai
+        return codec.write_request(request_for(history=["Go", turn]))["messages"][1:]
 
     return sent_back
 

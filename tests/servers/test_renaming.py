@@ -7,7 +7,7 @@ import pytest
 from tests.scripted_server import ScriptedServer, call
 from tests.servers.test_verdicts import PAGES, vllm_stream
 from tests.trials import document, expected, in_turn, run_trials, tool, trial
-from toolsoak.servers.renaming import stand_ins
+from toolsoak.wire.tool_names import stand_ins
 
 LONG = f"server_{'very_' * 14}search"
 NAMES = ["notes.search", "notes_search", "notes/search", "notes.add", LONG, LONG.replace("very_v", "very_V", 7), "é"]

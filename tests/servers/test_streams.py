@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from toolsoak.servers.ollama_stream import OllamaStream
-from toolsoak.servers.openai_stream import OpenAIStream
+from toolsoak.wire.ollama import OllamaStream
+from toolsoak.wire.openai_stream import OpenAIStream
 
 A, B, LIST = ("web_search", {"q": "a"}), ("web_search", {"q": "b"}), ("list_services", {})
 

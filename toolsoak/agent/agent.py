@@ -14,11 +14,11 @@ from toolsoak.errors import describe_bug
 from toolsoak.scenario.limits import resolve_settings
 from toolsoak.scenario.model import Scenario
 from toolsoak.scenario.values import bind, draw
-from toolsoak.servers.faults import refuses_tools
 from toolsoak.servers.protocol import FaultError
 from toolsoak.settings import DEFAULT_CONTEXT, Overrides
 from toolsoak.transcript import Fault, Transcript, Turn
 from toolsoak.variants.variant import Variant
+from toolsoak.wire.faults import refuses_tools
 
 _WITHOUT = {"temperature": ("temperature", None), "logprobs": ("raw_tokens", False)}
 

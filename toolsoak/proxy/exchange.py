@@ -7,13 +7,13 @@ from typing import Any
 import httpx
 
 from toolsoak.importers.chats.conversation import Unreadable
-from toolsoak.servers.documents import count, decode, dig, entries
-from toolsoak.servers.ollama_stream import OllamaStream
-from toolsoak.servers.openai_stream import OpenAIStream
 from toolsoak.settings import Settings
 from toolsoak.text import size
 from toolsoak.transcript import Offer, Reply
 from toolsoak.wire.model import Request
+from toolsoak.wire.ollama import OllamaStream
+from toolsoak.wire.openai_stream import OpenAIStream
+from toolsoak.wire.values import count, decode, dig, entries
 
 MAX_BYTES = 32_000_000
 _STREAMS = {"/api/chat": OllamaStream, "/chat/completions": OpenAIStream}

@@ -6,8 +6,8 @@ from typing import Any
 
 from toolsoak.choose.export import Configuration
 from toolsoak.errors import InputError
-from toolsoak.servers.ollama_options import OLLAMA_OPTIONS
 from toolsoak.text import as_json, excerpt, listed
+from toolsoak.wire.ollama import OLLAMA_OPTIONS
 
 # Ollama's parser has no escapes, and ends a quoted text at the first line that ends in three quotes.
 _CLOSING_QUOTES = re.compile(r'(?<="")(?="[ \t]*[\r\n])')

@@ -1,4 +1,7 @@
-"""A scenario's `history`: the messages before its prompt, in OpenAI's form. Their text is literal."""
+"""A scenario's `history`: the messages before its prompt, in OpenAI's form. Their text is literal.
+
+These models are the file's strict schema, and a part of the scenario's hash. What they mean is `wire.model.Message`.
+"""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -10,7 +13,9 @@ from toolsoak.matching.scalars import as_result, as_text, plain
 from toolsoak.mistake import Mistake
 from toolsoak.scenario.part import Name, Part
 from toolsoak.text import excerpt
+from toolsoak.tool_result import ResultStatus, result_status
 from toolsoak.transcript import Call, Prompt, Reply, ToolResult, Turn
+from toolsoak.wire.model import Message, answered_call
 
 # What logs hold beside a message, and no model is sent again.
 _NOT_SENT = frozenset({"annotations", "index", "name", "reasoning", "reasoning_content", "thinking", "tool_name"})
@@ -60,7 +65,7 @@ class PastMessage(Part):
     tool_call_id: str | None = None
     """The call that this result answers. If left out, the first one that has no result yet."""
     error: bool | None = None
-    """The call failed, so it supports no claim. If left out, that holds where the result starts with `Error`."""
+    """The call failed, so it supports no claim. If left out, that holds where the result reads as an error."""
 
     @model_validator(mode="before")
     @classmethod
@@ -80,6 +85,10 @@ class PastMessage(Part):
             raise Mistake("this message is empty. Give it content, or remove it.")
         return self
 
+    def read(self) -> Message:
+        made = [Call(name=one.function.name, arguments=one.function.arguments, id=one.id) for one in self.tool_calls]
+        return Message(self.role, self.content, tuple(made), call_id=self.tool_call_id, error=self.error)
+
 
 def _as_one_text(content: Any, is_result: bool) -> str:
     parts = content if isinstance(content, list) else []
@@ -92,32 +101,34 @@ def _as_one_text(content: Any, is_result: bool) -> str:
 
 def given_messages(history: Sequence[PastMessage]) -> Iterator[Prompt | Turn]:
     """As a transcript holds them. The calls' ids were another server's, so they stay behind."""
-    for index, message in enumerate(history):
+    messages = [message.read() for message in history]
+    for index, message in enumerate(messages):
         if message.role == "user":
-            yield Prompt(text=message.content, author="log")
+            yield Prompt(text=message.text, author="log")
         elif message.role == "assistant":
-            calls = [Call(name=call.function.name, arguments=call.function.arguments) for call in message.tool_calls]
-            reply = Reply(text=message.content, calls=calls, end="stop")
-            yield Turn(user_turn=-1, author="log", reply=reply, results=_results(history, index))
-        elif index == 0 or history[index - 1].role == "user":
+            calls = [Call(name=call.name, arguments=call.arguments) for call in message.calls]
+            reply = Reply(text=message.text, calls=calls, end="stop")
+            yield Turn(user_turn=-1, author="log", reply=reply, results=_results(messages, index))
+        elif index == 0 or messages[index - 1].role == "user":
             raise Mistake("this result follows no call.", (index,))
 
 
-def _results(history: Sequence[PastMessage], start: int) -> list[ToolResult]:
+def _results(messages: Sequence[Message], start: int) -> list[ToolResult]:
     """Those of one message's calls, in the calls' order."""
-    waiting, results = dict(enumerate(history[start].tool_calls)), {}
-    for index in range(start + 1, len(history)):
-        if (message := history[index]).role != "tool":
+    waiting, results = dict(enumerate(messages[start].calls)), {}
+    for index in range(start + 1, len(messages)):
+        if (message := messages[index]).role != "tool":
             break
-        answered = (at for at, call in waiting.items() if not call.id or message.tool_call_id in (None, call.id))
-        if (at := next(answered, None)) is None:
+        if (at := answered_call(waiting, message)) is None:
             raise Mistake("no call is waiting for this result. Check its tool_call_id.", (index,))
         del waiting[at]
-        failed = message.content.lstrip()[:5].lower() == "error" if message.error is None else message.error
-        results[at] = ToolResult(content=message.content, error=failed)
+        failed = message.error
+        if failed is None:
+            failed = result_status(message.text, write=False) is ResultStatus.FAILED
+        results[at] = ToolResult(content=message.text, error=failed)
     for at, call in waiting.items():
         fix = "Add a message with the role tool after it."
-        raise Mistake(f"this call to {excerpt(call.function.name)} has no result. {fix}", (start, "tool_calls", at))
+        raise Mistake(f"this call to {excerpt(call.name)} has no result. {fix}", (start, "tool_calls", at))
     return [results[at] for at in sorted(results)]
 
 

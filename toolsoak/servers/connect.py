@@ -9,8 +9,6 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from toolsoak.errors import InputError, UnavailableError
-from toolsoak.servers.documents import dig
-from toolsoak.servers.faults import is_loading
 from toolsoak.servers.link import Link, parse_url
 from toolsoak.servers.lmstudio import LMStudio
 from toolsoak.servers.mlx import MLX
@@ -19,6 +17,8 @@ from toolsoak.servers.openai import NO_LISTING, OpenAICompatible
 from toolsoak.servers.openai_listing import detect_backend
 from toolsoak.servers.protocol import LOAD_SECONDS, FaultError, Server
 from toolsoak.transcript import Fault
+from toolsoak.wire.faults import is_loading
+from toolsoak.wire.values import dig
 
 log = logging.getLogger(__name__)
 

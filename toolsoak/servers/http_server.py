@@ -1,4 +1,4 @@
-"""What the two protocols share: reading a reply, probing, and remembering that a model is ready."""
+"""What the two protocols share: reading a reply, doing without a refused field, and knowing that a model is ready."""
 
 import asyncio
 import logging
@@ -6,21 +6,20 @@ import re
 import time
 from abc import ABC, abstractmethod
 from collections import defaultdict
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, ClassVar
 
-from toolsoak.servers.faults import MODEL_FAULTS, is_failed_load, of_plain_request
 from toolsoak.servers.link import Link
-from toolsoak.servers.messages import without_call_ids
 from toolsoak.servers.names import canonical
 from toolsoak.servers.protocol import FaultError, one_token_request
-from toolsoak.servers.refusals import CALL_IDS, dispensable_fields, name_refused_setting, refused_fields
-from toolsoak.servers.stream import Stream
 from toolsoak.settings import DEFAULT_CONTEXT, missing_on
 from toolsoak.text import excerpt, printable
 from toolsoak.transcript import Fault, Identity, Reply
-from toolsoak.wire.model import Request
+from toolsoak.wire.faults import MODEL_FAULTS, is_failed_load, of_plain_request
+from toolsoak.wire.model import Message, Request
+from toolsoak.wire.stream import Stream
 
 log = logging.getLogger(__name__)
 
@@ -29,6 +28,11 @@ PING_SECONDS = 180
 TAIL_SECONDS = 1
 # How long a model that did not load is left alone. Each try takes long, and puts the other models out of memory.
 FAILED_LOAD_SECONDS = 300
+CALL_IDS = "call ids"
+"""Not a field: the server's own ids, which a Mistral template refuses unless they have nine characters."""
+
+_NO_SETTINGS = {"model", "messages", "tools", "stream", "options"}
+_WANTS_NINE_CHARACTERS = re.compile(r"tool call id.*length (of )?9", re.IGNORECASE)
 
 
 class HttpServer(ABC):
@@ -107,10 +111,10 @@ class HttpServer(ABC):
             await self._converse(request, reply)
 
     async def _converse(self, request: Request, reply: Reply) -> Stream:
-        refused, dispensable = self._refused[request.model], dispensable_fields(self.optional_fields, request)
+        refused, dispensable = self._refused[request.model], _dispensable_fields(self.optional_fields, request)
         while True:
             if CALL_IDS in refused:
-                request = replace(request, messages=without_call_ids(request.messages))
+                request = replace(request, messages=_without_call_ids(request.messages))
             path, body, stream = self._prepare(request, reply)
             reply.left_out = sorted(
                 field for field in refused & dispensable.keys() if body.get(field, False) is not False
@@ -121,9 +125,9 @@ class HttpServer(ABC):
             if reply.fault is None or reply.fault.kind in MODEL_FAULTS:
                 return stream
             sent = {field: word for field, word in dispensable.items() if field in body}
-            newly_refused = refused_fields(reply.fault, request.model, sent) - (refused - sent.keys())
+            newly_refused = _refused_fields(reply.fault, request.model, sent) - (refused - sent.keys())
             if stream.tokens or not newly_refused:
-                self._ready, reply.fault = None, name_refused_setting(reply.fault, request.model, body)
+                self._ready, reply.fault = None, _name_refused_setting(reply.fault, request.model, body)
                 return stream
             refused |= newly_refused
             for field in newly_refused - {"max_tokens"}:  # which only has another name there
@@ -133,13 +137,15 @@ class HttpServer(ABC):
             reply.end = reply.fault = None
 
     async def _read(self, path: str, body: dict[str, Any], stream: Stream) -> None:
-        reply = stream.reply
+        reply, started = stream.reply, time.monotonic()
         try:
             with suppress(TimeoutError):
                 async with asyncio.timeout(None) as tail, self._link.open(path, body) as chunks:
                     async for data in chunks:
                         tokens = stream.tokens
                         stream.feed(data)
+                        if stream.tokens and not tokens:
+                            reply.first_token_seconds = time.monotonic() - started
                         # After a proper end, reading on keeps the connection for the next request.
                         if reply.end is not None and stream.finish_reason is None:
                             break
@@ -152,6 +158,8 @@ class HttpServer(ABC):
             else:
                 stream.finish()
         finally:
+            if stream.tokens and reply.first_token_seconds is None:  # the server did not stream
+                reply.first_token_seconds = time.monotonic() - started
             stream.complete_reply()
 
     async def ping(self, model: str, context: int | None) -> None:
@@ -182,3 +190,37 @@ class HttpServer(ABC):
 
     async def aclose(self) -> None:
         await self._link.aclose()
+
+
+def _dispensable_fields(optional: Mapping[str, str], request: Request) -> dict[str, str]:
+    """Those that nobody chose, each with the word that a refusal of it holds."""
+    fields = {**optional, **({} if request.temperature_chosen else {"temperature": "temperature"})}
+    chosen_options = dict(request.settings).get("options", {})
+    return {field: word for field, word in fields.items() if field not in chosen_options}
+
+
+def _refused_fields(fault: Fault, model: str, fields: Mapping[str, str]) -> set[str]:
+    if fault.kind not in ("server_error", "unsupported", "permanent") or fault.status in (401, 403):
+        return set()
+    if _WANTS_NINE_CHARACTERS.search(fault.message):
+        return {CALL_IDS}
+    words = re.findall(r"\w+", fault.message.replace(model, " ").lower())
+    return {field for field, word in fields.items() if word in words}
+
+
+def _name_refused_setting(fault: Fault, model: str, body: Mapping[str, Any]) -> Fault:
+    """A setting that somebody chose is never left out, so its refusal is `unsupported`."""
+    if fault.kind != "server_error" or fault.status not in (400, 422):
+        return fault
+    settings = {field: field for field in body.keys() - _NO_SETTINGS}
+    if not (named := sorted(_refused_fields(fault, model, settings) - {CALL_IDS})):
+        return fault
+    message = f"{fault.message.rstrip('.')}. The server refuses the setting {named[0]}."
+    return fault.model_copy(update={"kind": "unsupported", "message": message})
+
+
+def _without_call_ids(messages: list[Message]) -> list[Message]:
+    return [
+        replace(each, call_id=None, calls=tuple(call.model_copy(update={"id": None}) for call in each.calls))
+        for each in messages
+    ]

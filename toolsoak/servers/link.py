@@ -16,11 +16,11 @@ from typing import Any
 import httpx
 
 from toolsoak.errors import InputError
-from toolsoak.servers.documents import decode, dig, encode
-from toolsoak.servers.faults import classify, of_plain_request, shorten
 from toolsoak.servers.protocol import FaultError
 from toolsoak.text import excerpt, printable, redact
 from toolsoak.transcript import Fault, FaultKind
+from toolsoak.wire.faults import classify, of_plain_request, shorten
+from toolsoak.wire.values import decode, dig, encode
 
 PAGE_SECONDS = 20
 MAX_PAGE_BYTES = 32 * 2**20

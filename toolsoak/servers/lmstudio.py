@@ -1,11 +1,11 @@
 """LM Studio, which loads a model with the context that was asked for only through its own API."""
 
-from toolsoak.servers.documents import dig
-from toolsoak.servers.faults import is_failed_load
 from toolsoak.servers.link import Link
 from toolsoak.servers.openai import OpenAICompatible
 from toolsoak.servers.openai_listing import Listed
 from toolsoak.servers.protocol import LOAD_SECONDS, FaultError
+from toolsoak.wire.faults import is_failed_load
+from toolsoak.wire.values import dig
 
 
 class LMStudio(OpenAICompatible):

@@ -4,18 +4,16 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
-from toolsoak.servers.documents import count, dig, encode, entries
 from toolsoak.servers.http_server import HttpServer
 from toolsoak.servers.link import Link
-from toolsoak.servers.messages import conversation, tool_for_ollama
 from toolsoak.servers.names import canonical
-from toolsoak.servers.ollama_options import KEEP_CONTEXT
-from toolsoak.servers.ollama_stream import OllamaStream
 from toolsoak.servers.protocol import LOAD_SECONDS, FaultError
-from toolsoak.servers.stream import Stream
 from toolsoak.settings import request_fields
 from toolsoak.transcript import Identity, Reply
 from toolsoak.wire.model import Request
+from toolsoak.wire.ollama import KEEP_CONTEXT, OllamaStream, write_request
+from toolsoak.wire.stream import Stream
+from toolsoak.wire.values import count, dig, encode, entries
 
 PULL_SECONDS = 4 * 3600
 # How Ollama 0.30 reports a call that was cut off, where the template comes from the GGUF file.
@@ -107,16 +105,10 @@ class Ollama(HttpServer):
         # Any other num_ctx than the one that it was loaded with makes Ollama load the model again.
         if (load := self._loads.get(request.model)) and context in (None, load.granted):
             context = load.asked
-        body = {
-            "model": request.model,
-            "messages": conversation(request, for_ollama=True),
-            "stream": True,
-            **request_fields(settings.model_copy(update={"context": context}), self.backend),
-            **KEEP_CONTEXT,
-        }
-        body["options"]["seed"] = request.seed
-        if request.tools:
-            body["tools"] = [tool_for_ollama(tool) for tool in request.tools]
+        body = write_request(request)
+        fields = request_fields(settings.model_copy(update={"context": context}), self.backend)
+        options = body["options"] | fields["options"] | {"seed": request.seed}
+        body |= {"stream": True, **fields, "options": options, **KEEP_CONTEXT}
         return f"{self._path}/api/chat", body, OllamaStream(request, reply)
 
     async def _version(self) -> str | None:

@@ -6,18 +6,19 @@ from typing import Any, ClassVar
 
 from toolsoak.servers.http_server import HttpServer
 from toolsoak.servers.link import Link
-from toolsoak.servers.messages import conversation, tool_for_openai
 from toolsoak.servers.names import is_release_of
 from toolsoak.servers.openai_listing import Listed, find_listed, list_models
-from toolsoak.servers.openai_stream import OpenAIStream
 from toolsoak.servers.protocol import LOAD_SECONDS, FaultError
-from toolsoak.servers.renaming import with_valid_names
-from toolsoak.servers.stream import Stream
 from toolsoak.servers.template_check import leaves_tools_out
 from toolsoak.settings import request_fields
 from toolsoak.text import excerpt
 from toolsoak.transcript import Fault, Identity, Reply
 from toolsoak.wire.model import Request
+from toolsoak.wire.openai import write_request
+from toolsoak.wire.openai_stream import OpenAIStream
+from toolsoak.wire.stream import Stream
+from toolsoak.wire.tool_names import with_valid_names
+from toolsoak.wire.values import dig
 
 # After this long without a request, a server that does not tell may have put its model away.
 IDLE_SECONDS = 60
@@ -163,9 +164,8 @@ class OpenAICompatible(HttpServer):
         settings, listed = request.settings, self._find(request.model)
         # An instance of LM Studio's has a name of its own, and a context of its own.
         as_typed = self.backend == "lmstudio" and listed is not None and request.model in listed.aliases
-        body = {
+        body = write_request(request) | {
             "model": listed.identity.served_model if listed and not as_typed else request.model,
-            "messages": conversation(request, for_ollama=False),
             "stream": True,
             "stream_options": {"include_usage": True},
             "seed": request.seed,
@@ -173,6 +173,20 @@ class OpenAICompatible(HttpServer):
         }
         if "max_tokens" in self._refused[request.model]:
             body["max_completion_tokens"] = body.pop("max_tokens")
-        if request.tools:
-            body["tools"] = [tool_for_openai(tool) for tool in request.tools]
+        _fit_tool_choice(body, request)
         return f"{self._path}/chat/completions", body, OpenAIStream(request, reply, self.backend)
+
+
+def _fit_tool_choice(body: dict[str, Any], request: Request) -> None:
+    """A model that is forced to call after every result can never answer, unless a call is its answer."""
+    choice = body.get("tool_choice")
+    if not request.tools:
+        body.pop("tool_choice", None)
+        body.pop("parallel_tool_calls", None)
+    elif choice in (None, "auto", "none"):
+        return
+    elif request.messages[-1].role == "tool":
+        del body["tool_choice"]
+        body |= {"tool_choice": "required"} if any(tool.final for tool in request.tools) else {}
+    elif dig(choice, str, "function", "name") not in [tool.name for tool in request.tools]:
+        body["tool_choice"] = "required"  # also where the tool that it names was renamed

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import quote
 
-from toolsoak.servers.documents import count, dig, entries
 from toolsoak.servers.link import Link
 from toolsoak.servers.names import canonical
 from toolsoak.transcript import Identity
+from toolsoak.wire.values import count, dig, entries
 
 _QUANTIZATION = re.compile(r"(?<![a-z\d])(I?Q\d(_[a-z\d]{1,3})+|B?F16|F32|MXFP4|FP8|AWQ|GPTQ|\dbit)(?![a-z\d])", re.I)
 _THINKING_TEMPLATE = re.compile(r"<think>|\[THINK\]|enable_thinking|<\|channel\|>")

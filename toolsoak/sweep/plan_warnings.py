@@ -6,13 +6,13 @@ from toolsoak.matching.scalars import PLACEHOLDER
 from toolsoak.mistake import suggest
 from toolsoak.scenario.lint import path_as_prompt
 from toolsoak.scenario.model import Scenario
-from toolsoak.servers.ollama_options import OLLAMA_OPTIONS
 from toolsoak.settings import VariantOverrides
 from toolsoak.stats.sequential import decide
 from toolsoak.store.enqueue import Treatment
 from toolsoak.sweep.spec import SweepSpec
 from toolsoak.text import excerpt, plural
 from toolsoak.variants.own import OwnVariant
+from toolsoak.wire.ollama import OLLAMA_OPTIONS
 
 
 def name_warnings(name: str | None) -> list[str]:

@@ -7,13 +7,17 @@ from typing import Any, Literal
 from toolsoak.settings import Settings
 from toolsoak.transcript import Call, Offer, Prompt, Reply, Turn
 
-Role = Literal["system", "user", "assistant", "tool"]
+Role = Literal["system", "user", "assistant", "tool", "unknown"]
 
 MAX_BYTES = 32_000_000
 NO_LIMITS = Settings(
     temperature=None, max_tokens=MAX_BYTES, max_bytes=MAX_BYTES, context=None, time_limit=0, max_turns=1
 )
 """The settings of a request that is not toolsoak's own."""
+
+
+class Unreadable(Exception):
+    """Why a request or a logged record cannot be read."""
 
 
 @dataclass(frozen=True, slots=True)

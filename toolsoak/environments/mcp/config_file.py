@@ -9,8 +9,8 @@ from typing import Any
 
 import pyjson5
 
-from toolsoak.servers.documents import dig
 from toolsoak.text import decode
+from toolsoak.wire.values import dig
 
 _VARIABLE = re.compile(r"\$\{(?:(?P<asked>(?:input|command|config):[^}]*)|(?:env:)?(?P<name>\w+|/)(?::-([^}]*))?)\}")
 _PLACES = (["mcpServers"], ["servers"], ["mcp", "servers"])

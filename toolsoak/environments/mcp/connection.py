@@ -23,11 +23,11 @@ from pydantic import ValidationError
 from toolsoak.environments.mcp.launch import Launch, install_hint, refusal
 from toolsoak.environments.mcp.results import as_result, text_of
 from toolsoak.environments.secrets import Secrets
-from toolsoak.servers.documents import dig, encode
 from toolsoak.servers.link import proxy_for
 from toolsoak.servers.protocol import FaultError
 from toolsoak.text import excerpt
 from toolsoak.transcript import Fault, ToolResult
+from toolsoak.wire.values import dig, encode
 
 T = TypeVar("T")
 

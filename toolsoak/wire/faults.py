@@ -3,9 +3,9 @@
 import re
 from typing import Any
 
-from toolsoak.servers.documents import count, decode, dig, encode
 from toolsoak.text import printable
 from toolsoak.transcript import Fault, FaultKind
+from toolsoak.wire.values import count, decode, dig, encode
 
 MODEL_FAULTS = ("malformed_call", "unknown_tool", "repetition")
 

@@ -9,6 +9,9 @@ from toolsoak.transcript import Call
 T = TypeVar("T")
 
 MAX_DEPTH = 64
+# Gateways pack a whole thought signature into an id.
+MAX_ID_LENGTH = 65_536
+_OPAQUE_FIELDS = ("extra_content", "provider_specific_fields", "thought_signature")
 
 
 def dig(document: Any, kind: type[T], *keys: str) -> T | None:
@@ -36,6 +39,14 @@ def decode(text: str | bytes) -> Any:
         return None
 
 
+def parsed(text: Any) -> Any:
+    """What the text holds if it is JSON. Anything else stays as it is."""
+    try:
+        return json.loads(text, parse_constant=str) if isinstance(text, str) else text
+    except (ValueError, RecursionError):
+        return text
+
+
 def encode(document: Any) -> bytes:
     """Servers refuse lone surrogates even when escaped, so those become question marks."""
     return json.dumps(document, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
@@ -58,3 +69,12 @@ def storable(value: Any, depth: int) -> bool:
         members = value.values() if isinstance(value, dict) else value
         return depth > 0 and all(storable(member, depth - 1) for member in members)
     return not isinstance(value, float) or math.isfinite(value)
+
+
+def usable_id(given: str | None) -> str | None:
+    return given if given and given.strip() and given.isprintable() and len(given) <= MAX_ID_LENGTH else None
+
+
+def opaque_fields(part: dict[str, Any]) -> dict[str, Any]:
+    """What a provider wants back with a call or a message, such as Gemini's thought signatures."""
+    return {name: part[name] for name in _OPAQUE_FIELDS if part.get(name) and storable(part[name], MAX_DEPTH)}

@@ -1,22 +1,24 @@
-"""Turns a stream's bytes into a reply, within the reply's limits. Each protocol adds how to read one line."""
+"""From a stream's bytes to a reply, within the reply's limits, and back. Each format adds its own lines."""
 
 import json
-import time
+import re
+import secrets
 from abc import ABC, abstractmethod
 from typing import Any
 
 from toolsoak.dialects.thinking import split_thinking
 from toolsoak.outcome import StuckIn
-from toolsoak.servers.documents import count
-from toolsoak.servers.faults import classify
 from toolsoak.transcript import Fault, Reply, ReplyEnd
+from toolsoak.wire.faults import classify
 from toolsoak.wire.model import Request
+from toolsoak.wire.values import count, dig, encode
 
 # A server may spread one token over a few chunks, and its own count may be off by the end-of-text token.
 SPARE_CHUNKS = 8
 SPARE_TOKENS = 2
 # Ollama gives up after 31 identical tokens, of which its parsers may swallow the first few.
 REPEATS = 24
+_NON_ASCII = re.compile(r"[^\x00-\x7f]+")
 
 
 class Stream(ABC):
@@ -25,10 +27,10 @@ class Stream(ABC):
     def __init__(self, request: Request, reply: Reply) -> None:
         self.request, self.reply = request, reply
         self.answered_by: str | None = None
+        self.reply_id: str | None = None
         self.finish_reason: str | None = None
         self.tokens = 0
         """A lower bound, counted as they come."""
-        self._started = time.monotonic()
         self._pending = bytearray()
         self._bytes = {"delivered": 0, "raw": 0}
         self._idle_bytes = 0
@@ -100,8 +102,6 @@ class Stream(ABC):
 
     def advance(self, piece: str, tokens: int = 1) -> None:
         """Note a chunk that carried some of the model's output."""
-        if self.reply.first_token_seconds is None:
-            self.reply.first_token_seconds = time.monotonic() - self._started
         self._idle_bytes = 0
         self._repeats = self._repeats + 1 if piece.strip() == self._last_piece else 1
         self._last_piece = piece.strip()
@@ -152,6 +152,87 @@ class Stream(ABC):
             reply.writing = channel if reply.writing == "text" else reply.writing
 
 
+class EventStream(Stream):
+    """Server-sent events. From a server that does not stream, the whole body is read as one event."""
+
+    def __init__(self, request: Request, reply: Reply) -> None:
+        super().__init__(request, reply)
+        self._error_event = False
+        self._plain_body: list[str] = []
+
+    def read_line(self, line: str) -> None:
+        field, _, value = line.partition(":")
+        value = value.strip(" ")
+        if field == "error" or (field == "data" and self._error_event):
+            self.fail(classify(value))
+        elif field == "data" and value == "[DONE]":
+            self.finish()
+        elif field == "data" and value:
+            self.read_json(value)
+        elif field == "event":
+            self._error_event = value == "error"
+        elif field not in ("", "data", "id", "retry"):
+            self._plain_body.append(line)
+
+    def close(self) -> None:
+        self.feed(b"\n")
+        if self._plain_body and not self.tokens and self.reply.end is None:
+            self.read_json("\n".join(self._plain_body))  # The server did not stream.
+        super().close()
+
+
+class ReplyWriter(ABC):
+    """Writes one reply: with `whole`, or as a stream, with `write` for each piece of its text and then `end`."""
+
+    def __init__(self, model: str, created: int = 0, reply_id: str | None = None) -> None:
+        self.model, self.created, self.id = model, created, reply_id or secrets.token_hex(12)
+
+    @abstractmethod
+    def whole(self, reply: Reply) -> dict[str, Any]: ...
+
+    @abstractmethod
+    def write(self, text: str) -> bytes: ...
+
+    @abstractmethod
+    def end(self, reply: Reply) -> bytes:
+        """Its calls, why it ended, and its counts of tokens."""
+
+
+def was_cut(reply: Reply) -> bool:
+    return reply.end in ("tokens", "context", "bytes")
+
+
+def event(data: dict[str, Any]) -> bytes:
+    name = b"event: %s\n" % data["type"].encode() if "type" in data else b""
+    return b"%sdata: %s\n\n" % (name, encode(data))
+
+
 def join_surrogates(text: str) -> str:
     """A server that counts in UTF-16 can split one character between two chunks."""
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
+
+
+def text_of_tokens(tokens: list[dict[str, Any]]) -> str:
+    """The model's own text, from logprobs. Bytes that are part of a character stay escaped until `mend_characters`."""
+    return b"".join(map(_token_bytes, tokens)).decode(errors="surrogateescape")
+
+
+def _token_bytes(entry: dict[str, Any]) -> bytes:
+    try:
+        if listed := dig(entry, list, "bytes"):
+            return bytes(listed)
+    except (TypeError, ValueError):
+        pass
+    return (dig(entry, str, "token") or "").encode(errors="replace")
+
+
+def mend_characters(raw: str, delivered: list[str]) -> str:
+    """Servers report part of a character as U+FFFD, even in `bytes`. Take those from what they delivered."""
+    raw = raw.encode(errors="surrogateescape").decode(errors="replace")
+    if "\ufffd" not in raw:
+        return raw
+    runs = _NON_ASCII.findall("".join(delivered))
+    if len(runs) != len(_NON_ASCII.findall(raw)):
+        return raw
+    whole = iter(runs)
+    return _NON_ASCII.sub(lambda match: run if (run := next(whole)) and "\ufffd" in match[0] else match[0], raw)
