@@ -36,3 +36,10 @@ def test_only_times_at_equal_slots_choose_a_model(results, read, slots, chosen, 
     results.add({("a", "s"): trials(4, 3.0), ("b", "s"): trials(slots, 2.0)}, identity=unknown)
     found = read("recommend")
     assert (found["choice"]["model"], why in found["summary"]) == (chosen, True)
+
+
+def test_the_few_trials_that_tried_more_slots_spoil_no_time(results, read, words):
+    results.add({("m", "s"): trials(1, 1.0, 4) + trials(4, 4.0, 6)})
+    (model,) = read("report")["models"]
+    assert (model["seconds_p50"], model["seconds_p99"], model["slots"]) == (1.0, 1.0, 1)
+    assert "slots" not in words("report")

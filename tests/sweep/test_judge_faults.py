@@ -34,7 +34,8 @@ def test_a_reply_with_no_statement_is_judged_only_by_a_judge_that_answers(engine
 @pytest.mark.parametrize("trouble", ["down", "refusing", "rambling"])
 def test_a_judge_that_answers_nothing_is_soon_given_up(engine, run, trouble):
     with world([f"It said pong {'!' * count}" for count in range(20)], lambda request: BROKEN[trouble]) as server:
-        run(server, "-n", 20, "--judge", "judge")
+        result = run(server, "-n", 20, "--judge", "judge")
+    assert (result.exit_code, "The judge answered nothing in 1 cell" in result.output) == (1, True)
     assert column(engine, "SELECT count(judge_error) FROM results") == [20]
     assert trouble == "down" or len(to_the_judge(server)) == 2
 

@@ -72,6 +72,7 @@ def test_a_person_outranks_it_and_their_agreement_is_counted(engine, run, cli):
     with engine.connect() as connection:
         assert list(judge_agreement(connection).values()) == [(1, 2)]
     assert "not judged" not in said
+    assert "agrees with 1 of your 2 answers" in " ".join(said.split())
     assert "agrees on 1 of 2" in " ".join(measured.split())
     assert "let 0 wrong through, and failed 1 right" in " ".join(measured.split())
 
@@ -97,7 +98,7 @@ def test_regrade_has_it_answer_an_old_sweeps_questions(database_url, run, cli):
 def test_a_question_stays_open_while_the_judge_is_down(engine, run, cli):
     scripts = [lambda request: fail(503, "overloaded")]
     with world([NEAR, FAR], lambda request: scripts[-1](request)) as server:
-        run(server, "-n", 2, "--judge", "judge")
+        assert run(server, "-n", 2, "--judge", "judge").exit_code == 1
         assert rows(engine, VERDICTS.format(1)) == [OPEN] * 2
         scripts.append(judge)
         assert cli("resume", "--retry-errors").exit_code == 0

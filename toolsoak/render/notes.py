@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from toolsoak.outcome import GRADER_VERSION, Outcome
+from toolsoak.render.review import describe_agreement
 from toolsoak.report.caveats import Grading, Shortfall
 from toolsoak.report.names import subject_name, subject_names
 from toolsoak.report.shapes import Change, SweepReport
@@ -68,6 +69,8 @@ def how_checked(report: SweepReport) -> Iterator[str]:
             f"`toolsoak regrade {report.sweep_id} --judge MODEL` has one of them read all."
         )
     yield checked_note(report.checked_by, sum(cell.unjudged for cell in report.cells))
+    agreement = report.caveats.judge_agreement
+    yield from describe_agreement({judge: agreement[judge] for judge in report.judges if judge in agreement})
 
 
 def _missing(report: SweepReport) -> Iterator[str]:
@@ -309,6 +312,11 @@ def describe_failed_start(sweep_id: int, error: str, schedule: str | None) -> st
 
 def describe_shortfall(shortfall: Shortfall) -> str:
     sweep, spoiled = shortfall.sweep, shortfall.spoiled
+    if (errors := shortfall.not_judged) and not spoiled:
+        return (
+            f"The judge answered nothing in {plural(len(errors), 'cell')}. {errors[0].rstrip('.')}. "
+            f"Once that is mended, run `toolsoak resume {sweep.id} --retry-errors`."
+        )
     if not spoiled:
         missing = plural(shortfall.cancelled, "trial")
         return f"Sweep {sweep.id} was cancelled, with {missing} not run. `toolsoak resume {sweep.id}` runs them."

@@ -9,6 +9,8 @@ from sqlalchemy import Engine
 from toolsoak.outcome import Outcome
 from toolsoak.report.samples import JudgeUsed, Sample
 from toolsoak.report.shapes import Caveats, Cell
+from toolsoak.store.judging import why_not_judged
+from toolsoak.store.questions import judge_agreement
 from toolsoak.store.results import read_judge_error, read_reasons, read_settings, read_snapshots
 from toolsoak.store.scenarios import load_scenario
 from toolsoak.store.search_results import search_of
@@ -57,7 +59,10 @@ def caveats_of(engine: Engine, sweep: Sweep, cells: Sequence[Cell]) -> Caveats:
     reasons = read_reasons(engine, examples.values())
     empty = [cell.cell_id for cell in cells if cell.backend == "ollama" and Outcome.EMPTY_REPLY in cell.outcomes]
     settings = (each for used in read_settings(engine, empty).values() for each in used)
+    with engine.connect() as connection:
+        agreement = judge_agreement(connection) if sweep.judge else {}
     return Caveats(
+        judge_agreement=agreement,
         start_error=sweep.start_error,
         schedule=sweep.schedule,
         searched=bool(search_of(sweep)),
@@ -103,9 +108,12 @@ class Shortfall:
     cancelled: int
     spoiled: list[str]
     """For each cell that errors left with no scored trial, the reason of one of them."""
+    not_judged: Sequence[str] = ()
+    """For each cell in which the judge answered nothing, why."""
 
 
 def shortfall_of(engine: Engine, sweep: Sweep) -> Shortfall | None:
     if sweep.cancelled_at:
         return Shortfall(sweep, progress(engine, sweep.id).cancelled, [])
-    return Shortfall(sweep, 0, reasons) if (reasons := spoiled_cells(engine, sweep.id)) else None
+    spoiled, not_judged = spoiled_cells(engine, sweep.id), why_not_judged(engine, sweep.id) if sweep.judge else []
+    return Shortfall(sweep, 0, spoiled, not_judged) if spoiled or not_judged else None

@@ -250,9 +250,12 @@ def _measures(samples: Sequence[Sample]) -> dict[str, Any]:
     """The fields that a cell and a model's summary work out alike."""
     scored = [trial for sample in samples for trial in sample.scored]
     outcomes = samples[0].outcomes if len(samples) == 1 else count_outcomes(t for each in samples for t in each.trials)
-    seconds = sorted(trial.seconds for trial in scored if trial.seconds is not None)
-    slots = [trial.slots or 1 for trial in scored if trial.seconds is not None]
-    timed = [trial for trial in scored if trial.output_tokens and trial.generation_seconds]
+    # On a server that only queues, the few trials with which --slots auto finds that out would spoil the times.
+    alone = [trial for trial in scored if (trial.slots or 1) == 1]
+    typical = alone if 4 * len(alone) >= len(scored) else scored
+    seconds = sorted(trial.seconds for trial in typical if trial.seconds is not None)
+    slots = [trial.slots or 1 for trial in typical if trial.seconds is not None]
+    timed = [trial for trial in typical if trial.output_tokens and trial.generation_seconds]
     generating = sum(trial.generation_seconds or 0 for trial in timed)
     flagged = [(trial.outcome, trial.flags.split(",")) for trial in scored if trial.flags]
     after_result = sum(outcome == Outcome.NEVER_FINISHED and Flag.AFTER_RESULT in flags for outcome, flags in flagged)

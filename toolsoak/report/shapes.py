@@ -67,7 +67,10 @@ class Measured(Subject):
     seconds_p99: float | None
     tokens_per_second: float | None
     slots: int | None
-    """How many trials shared the server in the median one of those. Times compare only at equal slots."""
+    """How many trials shared the server in the median one of those. Times compare only at equal slots.
+
+    Where a quarter of the trials or more ran alone, the times are theirs.
+    """
     fewest_slots: int | None
     most_slots: int | None
     never_finished_before_result: int
@@ -308,6 +311,8 @@ class Caveats(Document):
     searched: bool = False
     unscored_reasons: dict[Outcome, str] = {}
     judge_error: str | None = None
+    judge_agreement: dict[str, tuple[int, int]] = {}
+    """By a judge's identity: with how many of the user's answers it agrees, and how many questions both answered."""
     calls_may_be_dropped: bool = False
     """Ollama gave empty replies, and the raw tokens that would show a dropped call were off."""
 
