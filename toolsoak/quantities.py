@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-import pytimeparse2
+import pytimeparse2  # type: ignore[import-untyped]
 
 
 def parse_duration(text: str) -> timedelta | None:

@@ -234,10 +234,13 @@ class Transcript(BaseModel, extra="forbid"):
         """Each tool as the model saw it, by its real name."""
         return {self.real_names.get(tool.name, tool.name): tool for tool in self.tools}
 
+    def stored(self) -> dict[str, Any]:
+        """As plain data, without what has its default or is worked out."""
+        given = self.model_dump(exclude_defaults=True, exclude=set(Transcript.model_computed_fields))
+        return {"version": VERSION} | given
+
     def to_json(self) -> str:
-        """ASCII only, so that NUL and lone surrogates survive any database."""
-        stored = self.model_dump(exclude_defaults=True, exclude=set(Transcript.model_computed_fields))
-        return json.dumps({"version": VERSION} | stored, separators=(",", ":"))
+        return json.dumps(self.stored(), separators=(",", ":"))
 
     @classmethod
     def from_json(cls, text: str) -> Self:

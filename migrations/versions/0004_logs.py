@@ -13,6 +13,7 @@ def upgrade() -> None:
     _add_judge_replies()
     _add_questions()
     _add_weights_and_tags()
+    _share_texts()
     _replace_views()  # last, since they show the new columns
 
 
@@ -42,6 +43,20 @@ def _add_judge_replies() -> None:
         sa.Column("yes", sa.Boolean, nullable=False),
         sa.PrimaryKeyConstraint("judge", "prompt_key", name="pk_judge_replies"),
     )
+
+
+def _share_texts() -> None:
+    """What is stored already stays whole, and is read as before."""
+    op.create_table(
+        "texts",
+        sa.Column("hash", sa.Text),
+        sa.Column("previous", sa.Text),
+        sa.Column("text", sa.Text, nullable=False),
+        sa.PrimaryKeyConstraint("hash", name="pk_texts"),
+    )
+    for table in ("scenarios", "transcripts"):
+        op.add_column(table, sa.Column("shared", sa.Text))
+    op.add_column("scenarios", sa.Column("pruned", sa.Boolean, nullable=False, server_default=sa.false()))
 
 
 def _add_questions() -> None:

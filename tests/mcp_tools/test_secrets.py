@@ -53,7 +53,10 @@ def test_a_tool_that_echoes_its_environment(configure, cli, engine, server, tmp_
     server.script = script
     output = cli("run", "--server", server.url, "-s", tmp_path / "a.yaml", "-n", 1).output
     assert rows(engine, "SELECT outcome FROM results") == [("pass",)]
-    stored, sent = str(rows(engine, "SELECT document FROM transcripts")), str([each.body for each in server.requests])
+    stored, sent = (
+        str(rows(engine, "SELECT document FROM transcripts UNION ALL SELECT text FROM texts")),
+        str([each.body for each in server.requests]),
+    )
     for text in (stored, sent):
         assert all(kept in text for kept in ("PG_PWD", str(tmp_path), "db.example.test"))
     assert "zq" not in stored + sent + output

@@ -11,8 +11,8 @@ from toolsoak.report.samples import JudgeUsed, Sample
 from toolsoak.report.shapes import Caveats, Cell
 from toolsoak.store.judging import why_not_judged
 from toolsoak.store.questions import judge_agreement
-from toolsoak.store.results import read_judge_error, read_reasons, read_settings, read_snapshots
-from toolsoak.store.scenarios import load_scenario
+from toolsoak.store.results import read_judge_error, read_reasons, read_settings
+from toolsoak.store.scenarios import load_scenario, read_snapshots
 from toolsoak.store.search_results import search_of
 from toolsoak.store.sweeps import Sweep, progress
 from toolsoak.store.tallies import spoiled_cells
@@ -84,7 +84,7 @@ def identical_cells(engine: Engine, samples: Sequence[Sample]) -> set[int]:
         if any((each | each.get("options", {})).get("temperature") == 0 for each in settings.get(cell_id, ()))
     }
     with engine.connect() as connection:
-        fixed = {key for key in greedy if not load_scenario(connection, key[0]).varies}
+        fixed = {key for key in greedy if not load_scenario(connection, key[0], or_outline=True).varies}
     return {cell.id for cell in cells if (cell.scenario_hash, cell.variant) in fixed}
 
 

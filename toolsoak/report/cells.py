@@ -31,7 +31,8 @@ from toolsoak.stats.distributions import ALPHA
 from toolsoak.stats.estimates import pass_hat_k, percentile
 from toolsoak.stats.intervals import Interval, suite_score, wilson
 from toolsoak.stats.sequential import Side, anytime_interval, side_of
-from toolsoak.store.results import TrialRow, read_repeated_attempts, read_snapshots
+from toolsoak.store.results import TrialRow, read_repeated_attempts
+from toolsoak.store.scenarios import read_snapshots
 from toolsoak.store.sweeps import Sweep
 from toolsoak.text import excerpt
 from toolsoak.variants.variant import BASELINE

@@ -10,7 +10,8 @@ from sqlalchemy import Engine
 from toolsoak.report.names import server_name, short_digest
 from toolsoak.report.samples import JudgeUsed, Origin
 from toolsoak.report.shapes import Change
-from toolsoak.store.results import CellRow, read_settings, read_snapshots, read_variant_definitions
+from toolsoak.store.results import CellRow, read_settings, read_variant_definitions
+from toolsoak.store.scenarios import read_snapshots
 from toolsoak.text import excerpt
 
 _Data = Mapping[str, Any]
@@ -44,7 +45,7 @@ class Conditions:
 def read_conditions(engine: Engine, cells: Collection[CellRow], *, settings: bool = True) -> Conditions:
     return Conditions(
         settings=read_settings(engine, {cell.id for cell in cells}) if settings else {},
-        scenarios=read_snapshots(engine, _edited((cell.scenario, cell.scenario_hash) for cell in cells)),
+        scenarios=read_snapshots(engine, _edited((cell.scenario, cell.scenario_hash) for cell in cells), whole=True),
         variants=read_variant_definitions(engine, _edited((cell.variant, cell.variant_hash) for cell in cells)),
     )
 
@@ -76,7 +77,8 @@ def scenario_changes(a: Mapping[str, str], b: Mapping[str, str], conditions: Con
     def change(name: str) -> Change:
         before, after = (f"{name}@{side[name][:8]}" if name in side else "not scored" for side in (a, b))
         if name in a and name in b:
-            edits = edits_between(conditions.scenarios[a[name]], conditions.scenarios[b[name]])
+            old, new = conditions.scenarios.get(a[name]), conditions.scenarios.get(b[name])
+            edits = edits_between(old, new) if old and new else ["edited, and since pruned"]
         else:
             edits = ["newly scored" if name in b else "no longer scored"]
         return Change(what="scenario", before=before, after=after, name=name, edits=edits)

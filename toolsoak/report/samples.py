@@ -14,7 +14,8 @@ from toolsoak.errors import InputError
 from toolsoak.outcome import ERRORS, Outcome
 from toolsoak.report.shapes import Subject
 from toolsoak.servers.names import canonical
-from toolsoak.store.results import CellRow, TrialRow, read_cells, read_identities, read_snapshots, read_trials
+from toolsoak.store.results import CellRow, TrialRow, read_cells, read_identities, read_trials
+from toolsoak.store.scenarios import read_snapshots
 from toolsoak.store.sweeps import Sweep
 from toolsoak.text import excerpt
 from toolsoak.transcript import Identity

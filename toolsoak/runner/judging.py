@@ -12,10 +12,9 @@ from toolsoak.runner.steering import steer
 from toolsoak.scenario.model import Scenario
 from toolsoak.servers.protocol import FaultError
 from toolsoak.store.answers import catch_up
-from toolsoak.store.judging import give_up_judging, record_judgement, stored_document
+from toolsoak.store.judging import give_up_judging, record_judgement, stored_transcript
 from toolsoak.store.queue import Claim
 from toolsoak.store.requeue import release
-from toolsoak.store.transcripts import read_transcript
 from toolsoak.transcript import Transcript
 
 
@@ -28,9 +27,9 @@ class JudgingJob(Job):
     async def _work(self, on_server_free: Callable[[Transcript], None]) -> Attempted:
         claim = self.claim
         scenario = await self._context.in_thread(lambda: self._context.scenario(claim.scenario_hash))
-        if (document := await self._context.in_thread(lambda: stored_document(self._engine, claim.trial_id))) is None:
+        transcript = await self._context.in_thread(lambda: stored_transcript(self._engine, claim.trial_id))
+        if transcript is None:
             return await self._give_up("Its transcript has been pruned.")
-        transcript = read_transcript(claim.trial_id, document)
         try:
             judged = await self._unless_stopped(lambda: self._judge(scenario, transcript))
         except (FaultError, InputError) as error:

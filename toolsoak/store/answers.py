@@ -18,13 +18,15 @@ from toolsoak.errors import InputError, ToolsoakError
 from toolsoak.outcome import Answer, Answers, Outcome, Verdict
 from toolsoak.scenario.model import Scenario
 from toolsoak.store.clock import now
+from toolsoak.store.database import in_batches
 from toolsoak.store.decide import decide_cell
-from toolsoak.store.questions import answers_to, in_batches, load_questions
+from toolsoak.store.questions import answers_to, load_questions
 from toolsoak.store.record import verdict_columns
 from toolsoak.store.scenarios import load_scenario
 from toolsoak.store.sweeps import IS_SEARCH, close_finished, lock_sweep
 from toolsoak.store.tables import answers, cells, questions, sweeps, transcripts, trial_questions, trials
-from toolsoak.store.transcripts import NewResult, new_result, read_transcript, write_results
+from toolsoak.store.transcript_documents import read_transcript
+from toolsoak.store.transcripts import NewResult, new_result, write_results
 from toolsoak.text import excerpt, listed
 from toolsoak.transcript import Transcript
 
@@ -120,7 +122,7 @@ def _grade_again(engine: sa.Engine, trial_ids: Iterable[int]) -> dict[int, Outco
     @cache
     def scenario_of(key: str) -> Scenario:
         with engine.connect() as connection:
-            return load_scenario(connection, key)
+            return load_scenario(connection, key, or_outline=True)
 
     changed, to_decide = {}, {}
     for batch in in_batches(sorted(trial_ids), 200):
@@ -158,7 +160,7 @@ def _write_unless_stale(engine: sa.Engine, sweep_id: int, judge: str | None, res
 
 def _new_result(engine: sa.Engine, trial: sa.Row[Any], scenario: Scenario) -> NewResult | None:
     try:
-        transcript = trial.document and read_transcript(trial.id, trial.document)
+        transcript = trial.document and read_transcript(engine, trial.id, trial.document)
     except ToolsoakError:
         transcript = None
     if transcript:

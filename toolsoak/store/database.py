@@ -4,10 +4,10 @@ import atexit
 import os
 import sqlite3
 import weakref
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
@@ -17,6 +17,8 @@ from toolsoak.config import Config
 from toolsoak.errors import InputError, UnavailableError
 from toolsoak.package_data import MIGRATIONS
 from toolsoak.text import excerpt, redact
+
+Item = TypeVar("Item")
 
 _DRIVERS = {"postgres": "postgresql+psycopg", "postgresql": "postgresql+psycopg", "sqlite": "sqlite"}
 _URL_FORMS = "Set TOOLSOAK_DATABASE_URL to postgresql://USER:PASSWORD@HOST/DATABASE or sqlite:///PATH."
@@ -78,10 +80,20 @@ def shown_url(engine: sa.Engine) -> str:
     return url.set(drivername="postgresql", query={}).render_as_string(hide_password=True)
 
 
+def insert_into(connection: sa.Connection, table: sa.Table) -> postgresql.Insert | sqlite.Insert:
+    """An insert that can say what happens on a conflict."""
+    return postgresql.insert(table) if connection.dialect.name == "postgresql" else sqlite.insert(table)
+
+
 def insert_missing(connection: sa.Connection, table: sa.Table, rows: list[dict[str, Any]]) -> None:
     """Insert the rows whose keys are not there yet."""
-    insert = postgresql.insert(table) if connection.dialect.name == "postgresql" else sqlite.insert(table)
-    connection.execute(insert.on_conflict_do_nothing(), rows)
+    connection.execute(insert_into(connection, table).on_conflict_do_nothing(), rows)
+
+
+def in_batches(items: Collection[Item], size: int = 500) -> Iterator[Sequence[Item]]:
+    """A statement takes only so many parameters."""
+    every = list(items)
+    return (every[start : start + size] for start in range(0, len(every), size))
 
 
 def _parse_url(text: str) -> sa.URL:
@@ -105,12 +117,16 @@ def _parse_url(text: str) -> sa.URL:
 def _create_engine(text: str | None) -> sa.Engine:
     url = _parse_url(text or Config().database_url)
     if url.drivername == "sqlite":
+        file = Path(str(url.database))
         try:
-            Path(str(url.database)).parent.mkdir(parents=True, exist_ok=True)
+            file.parent.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise UnavailableError(f"Cannot make a folder for {url.database}: {error.strerror}. {_URL_FORMS}") from None
+        with suppress(OSError):  # SQLite says what is wrong. Its other files get this one's permissions
+            file.touch(0o600, exist_ok=False)
         engine = sa.create_engine(url, connect_args={"timeout": 30})
-        setup = ["PRAGMA foreign_keys = ON", "PRAGMA synchronous = NORMAL"]
+        # Without secure_delete, what `db prune` removes stays readable in the file.
+        setup = ["PRAGMA foreign_keys = ON", "PRAGMA synchronous = NORMAL", "PRAGMA secure_delete = ON"]
     else:
         engine = sa.create_engine(url, pool_pre_ping=True)
         # A host that freezes inside a transaction must not keep its locks.

@@ -7,12 +7,13 @@ import sqlalchemy as sa
 
 from toolsoak.checks.overrule import TEST, TRIAL
 from toolsoak.outcome import Answer, Outcome, Question, Verdict
-from toolsoak.store.database import insert_missing
-from toolsoak.store.questions import answers_to, in_batches, load_questions
+from toolsoak.store.database import in_batches, insert_missing
+from toolsoak.store.questions import answers_to, load_questions
 from toolsoak.store.queue import Claim
 from toolsoak.store.record import TO_JUDGE, Steer
 from toolsoak.store.sweeps import JUDGE_QUEUED, JUDGE_RUNNING, OPEN, close_finished, lock_sweep, of_sweep
 from toolsoak.store.tables import answers, cells, judge_replies, questions, sweeps, transcripts, trials
+from toolsoak.store.transcript_documents import read_transcript, rewrite_transcript
 from toolsoak.store.transcripts import new_result, write_results
 from toolsoak.text import excerpt
 from toolsoak.transcript import Transcript
@@ -23,9 +24,10 @@ _NOT_JUDGED = sa.or_(trials.c.passed & trials.c.judge.is_(None), trials.c.outcom
 _WAITING = sa.or_(JUDGE_QUEUED, JUDGE_RUNNING)
 
 
-def stored_document(engine: sa.Engine, trial_id: int) -> str | None:
+def stored_transcript(engine: sa.Engine, trial_id: int) -> Transcript | None:
     with engine.connect() as connection:
-        return connection.scalars(sa.select(transcripts.c.document).where(transcripts.c.trial_id == trial_id)).first()
+        document = connection.scalar(sa.select(transcripts.c.document).where(transcripts.c.trial_id == trial_id))
+        return read_transcript(connection, trial_id, document) if document else None
 
 
 def record_judgement(engine: sa.Engine, claim: Claim, transcript: Transcript, verdict: Verdict, steer: Steer) -> bool:
@@ -35,8 +37,7 @@ def record_judgement(engine: sa.Engine, claim: Claim, transcript: Transcript, ve
         lock_sweep(connection, claim.sweep_id)
         if trial := connection.execute(done).first():
             write_results(connection, [new_result(trial, transcript, verdict)])
-            document = transcripts.update().where(transcripts.c.trial_id == claim.trial_id)
-            connection.execute(document.values(document=transcript.to_json()))
+            rewrite_transcript(connection, transcripts.c.trial_id == claim.trial_id, transcript)
             if claim.steered:
                 steer(connection, claim.sweep_id, claim.cell_id)
     close_finished(engine)

@@ -1,14 +1,14 @@
 """Stored questions, the trials that hang on each, and the answer that counts."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import fields
-from typing import Any, TypeVar
+from typing import Any
 
 import sqlalchemy as sa
 
 from toolsoak.checks.overrule import id_of_test
 from toolsoak.outcome import Answer, Outcome, Question, Verdict
-from toolsoak.store.database import insert_missing
+from toolsoak.store.database import in_batches, insert_missing
 from toolsoak.store.tables import (
     answers,
     cells,
@@ -21,8 +21,6 @@ from toolsoak.store.tables import (
 )
 from toolsoak.text import shortened
 
-T = TypeVar("T")
-
 _MOST_CHARACTERS = 20_000
 _COLUMNS = [questions.c[field.name] for field in fields(Question)]
 _ANSWERS = (
@@ -31,12 +29,6 @@ _ANSWERS = (
     .where(sa.or_(answers.c.judge.is_(None), answers.c.sweep_judge == sa.bindparam("judge")))
     .order_by(answers.c.judge.is_(None), answers.c.id)  # the one that counts comes last
 )
-
-
-def in_batches(items: Collection[T], size: int = 500) -> Iterator[Sequence[T]]:
-    """A statement takes only so many parameters."""
-    every = list(items)
-    return (every[start : start + size] for start in range(0, len(every), size))
 
 
 def save_questions(connection: sa.Connection, raised: Mapping[Question, int]) -> None:

@@ -15,6 +15,8 @@ from toolsoak.store.questions import link_questions
 from toolsoak.store.queue import Claim
 from toolsoak.store.sweeps import QUEUED, close_finished, lock_sweep
 from toolsoak.store.tables import attempts, identities, steps, transcripts, trials, wrong_arguments
+from toolsoak.store.texts import SharedTexts
+from toolsoak.store.transcript_documents import transcript_columns
 from toolsoak.text import excerpt, printable, printable_json, shortened
 from toolsoak.transcript import Identity, Transcript
 
@@ -55,8 +57,10 @@ _END_ATTEMPT = (
 _ADD_TRANSCRIPT = (
     transcripts.insert()
     .from_select(
-        ["trial_id", "document"],
-        sa.select(trials.c.id, sa.bindparam("text", type_=sa.Text)).where(_THIS_ATTEMPT).with_for_update(),
+        ["trial_id", "document", "shared"],
+        sa.select(trials.c.id, *(sa.bindparam(name, type_=sa.Text) for name in ("text", "hashes")))
+        .where(_THIS_ATTEMPT)
+        .with_for_update(),
     )
     .returning(transcripts.c.trial_id)
 )
@@ -68,10 +72,14 @@ _ADD_STEPS = steps.insert()
 
 def save_transcript(engine: sa.Engine, claim: Claim, transcript: Transcript) -> bool:
     """False, with nothing written, when the trial is no longer this attempt's. It replaces an earlier attempt's."""
-    attempt, document = {"trial": claim.trial_id, "nth": claim.attempt}, transcript.to_json()
+    attempt, shared = {"trial": claim.trial_id, "nth": claim.attempt}, SharedTexts()
+    columns = transcript_columns(transcript, shared)
     with engine.begin() as connection:
         connection.execute(_DROP_TRANSCRIPT, attempt)
-        return connection.execute(_ADD_TRANSCRIPT, attempt | {"text": document}).first() is not None
+        values = attempt | {"text": columns["document"], "hashes": columns["shared"]}
+        if added := connection.execute(_ADD_TRANSCRIPT, values).first() is not None:
+            shared.save(connection)
+    return added
 
 
 def record(engine: sa.Engine, claim: Claim, transcript: Transcript | None, verdict: Verdict, steer: Steer) -> bool:

@@ -180,13 +180,6 @@ def read_identities(engine: sa.Engine, hashes: Collection[str | None]) -> dict[s
         return {row.hash: Identity.model_validate(row._asdict()) for row in connection.execute(query)}
 
 
-def read_snapshots(engine: sa.Engine, hashes: Collection[str]) -> dict[str, dict[str, Any]]:
-    """Stored scenarios as plain data, without the keys that have their defaults."""
-    query = sa.select(scenarios.c.hash, scenarios.c.document).where(scenarios.c.hash.in_(hashes))
-    with engine.connect() as connection:
-        return {row.hash: json.loads(row.document) for row in connection.execute(query)}
-
-
 def read_variant_definitions(engine: sa.Engine, hashes: Collection[str]) -> dict[str, dict[str, Any]]:
     query = sa.select(variants.c.hash, variants.c.definition).where(variants.c.hash.in_(hashes))
     with engine.connect() as connection:

@@ -45,6 +45,17 @@ scenarios = Table(
     Column("name", Text, nullable=False),
     Column("document", Text, nullable=False),
     Column("expected_calls", Integer, nullable=False),
+    Column("shared", Text),  # the hashes in `texts` that the document names, parted by spaces
+    Column("pruned", Boolean, nullable=False, server_default=sa.false()),  # the document is only an outline
+)
+
+# See store/texts.py.
+texts = Table(
+    "texts",
+    metadata,
+    Column("hash", Text, primary_key=True),
+    Column("previous", Text),
+    Column("text", Text, nullable=False),
 )
 
 variants = Table(
@@ -215,6 +226,7 @@ transcripts = Table(
     metadata,
     Column("trial_id", ForeignKey("trials.id"), primary_key=True),
     Column("document", Text, nullable=False),
+    Column("shared", Text),  # as in `scenarios`
 )
 
 questions = Table(

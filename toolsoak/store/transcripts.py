@@ -1,24 +1,22 @@
-"""Stored trials: reading them, replacing their verdicts, and pruning old transcripts."""
+"""Stored trials: reading them, and replacing their verdicts."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any
 
 import sqlalchemy as sa
-from pydantic import ValidationError
 
-from toolsoak.errors import NotFoundError, ToolsoakError
+from toolsoak.errors import NotFoundError
 from toolsoak.outcome import Verdict
 from toolsoak.scenario.model import Scenario
-from toolsoak.store.clock import current_time
 from toolsoak.store.decide import decide_cell
 from toolsoak.store.questions import link_questions
 from toolsoak.store.record import TO_JUDGE, result_columns, wrong_argument_rows
 from toolsoak.store.scenarios import load_scenario, save_scenarios
 from toolsoak.store.sweeps import lock_sweep
 from toolsoak.store.tables import attempts, cells, sweeps, transcripts, trial_questions, trials, wrong_arguments
-from toolsoak.text import excerpt
+from toolsoak.store.transcript_documents import read_transcript, rewrite_transcript
 from toolsoak.transcript import Transcript
 
 _BATCH = 200
@@ -40,7 +38,7 @@ class StoredTrial:
     row: sa.Row[Any]
     """The columns of `trials`, with sweep_name and its cell's sweep_id, model, scenario, variant and the like."""
     scenario: Scenario
-    """The sweep's snapshot, with its generated values not filled in."""
+    """The sweep's snapshot, with its generated values not filled in. Only an outline, once it is pruned."""
     transcript: Transcript | None
     """None when the trial has not finished, kept killing its worker, or was pruned."""
     attempts: list[Attempt]
@@ -71,36 +69,11 @@ def load_trial(engine: sa.Engine, trial_id: int) -> StoredTrial:
         return StoredTrial(
             attempts=[Attempt(*attempt) for attempt in tried],
             row=row,
-            scenario=load_scenario(connection, row.scenario_hash),
-            transcript=read_transcript(trial_id, document) if document and row.state == "finished" else None,
+            scenario=load_scenario(connection, row.scenario_hash, or_outline=True),
+            transcript=read_transcript(connection, trial_id, document)
+            if document and row.state == "finished"
+            else None,
         )
-
-
-def prune(engine: sa.Engine, older_than: timedelta, *, keep_failures: bool = False, dry_run: bool = False) -> int:
-    """Delete old transcripts and count them. Their results, steps and attempts stay."""
-    old = sa.select(transcripts.c.trial_id).join(trials).where(trials.c.finished_at < current_time(engine) - older_than)
-    if keep_failures:
-        old = old.where(trials.c.passed)
-    count = after = 0
-    while True:
-        # In short transactions, so that running sweeps can write between them.
-        with engine.begin() as connection:
-            batch = old.where(transcripts.c.trial_id > after).order_by(transcripts.c.trial_id).limit(10 * _BATCH)
-            ids = connection.scalars(batch).all()
-            if not ids:
-                return count
-            if not dry_run:
-                connection.execute(transcripts.delete().where(transcripts.c.trial_id.in_(ids)))
-        count, after = count + len(ids), ids[-1]
-
-
-def read_transcript(trial_id: int, document: str) -> Transcript:
-    try:
-        return Transcript.from_json(document)
-    except (ValueError, TypeError) as error:
-        first = error.errors()[0] if isinstance(error, ValidationError) else {"loc": (), "msg": str(error)}
-        problem = excerpt(": ".join([*map(str, first["loc"]), str(first["msg"])]), 200)
-        raise ToolsoakError(f"The transcript of trial {trial_id} cannot be read: {problem}.") from None
 
 
 def cells_to_regrade(engine: sa.Engine, sweep_id: int | None) -> Sequence[sa.Row[Any]]:
@@ -138,7 +111,7 @@ def replace_transcript(engine: sa.Engine, trial: sa.Row[Any], transcript: Transc
     """For a judge's answers. A trial that has been run again meanwhile is left alone."""
     unchanged = sa.and_(transcripts.c.trial_id == trial.id, transcripts.c.document == trial.document)
     with engine.begin() as connection:
-        connection.execute(transcripts.update().where(unchanged).values(document=transcript.to_json()))
+        rewrite_transcript(connection, unchanged, transcript)
 
 
 def set_judge(engine: sa.Engine, sweep_id: int, judge: str, server: str | None) -> None:

@@ -19,13 +19,13 @@ from toolsoak.scenario.model import Scenario
 from toolsoak.servers.protocol import FaultError
 from toolsoak.store.answers import catch_up, grade_with_answers
 from toolsoak.store.judging import mark_judged
-from toolsoak.store.scenarios import load_scenario
+from toolsoak.store.scenarios import load_scenario, pruned_in
 from toolsoak.store.sweeps import Sweep, close_finished, find_sweep
+from toolsoak.store.transcript_documents import read_transcript
 from toolsoak.store.transcripts import (
     cells_to_regrade,
     finished_trials,
     new_result,
-    read_transcript,
     replace_results,
     replace_transcript,
     set_judge,
@@ -109,8 +109,10 @@ def regrade(
 def _refuse_other_changes(engine: sa.Engine, cells: Sequence[sa.Row[Any]], edits: Mapping[str, Scenario]) -> None:
     if not cells:
         raise InputError(f"The sweep ran none of these scenarios: {excerpt(', '.join(edits), 300)}.", "scenarios")
+    pruned = pruned_in(engine, None)  # these have no transcripts to grade
+    ran = {(cell.scenario, cell.scenario_hash) for cell in cells if cell.scenario_hash not in pruned}
     with engine.connect() as connection:
-        for name, scenario_hash in sorted({(cell.scenario, cell.scenario_hash) for cell in cells}):
+        for name, scenario_hash in sorted(ran):
             if keys := changes_for_the_model(load_scenario(connection, scenario_hash), edits[name]):
                 raise InputError(
                     f"{name} has changed in more than what it expects ({', '.join(keys)}), so the model might have "
@@ -145,7 +147,7 @@ class _SweepGrader:
         regraded, results, whole = self.regraded, [], True
         judged: list[tuple[sa.Row[Any], Judged]] = []
         with self.engine.connect() as connection:
-            scenario = edit or load_scenario(connection, cell.scenario_hash)
+            scenario = edit or load_scenario(connection, cell.scenario_hash, or_outline=True)
         for trial in finished_trials(self.engine, cell.id):
             transcript = self._transcript(trial)
             if transcript is None or (verdict := self._verdict(scenario, transcript)) is None:
@@ -188,7 +190,7 @@ class _SweepGrader:
             self.regraded.without_transcript += 1
             return None
         try:
-            return read_transcript(trial.id, trial.document)
+            return read_transcript(self.engine, trial.id, trial.document)
         except ToolsoakError as error:
             self.regraded.unreadable.append(str(error))
             return None

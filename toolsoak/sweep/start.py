@@ -20,6 +20,7 @@ from toolsoak.store.clock import current_time
 from toolsoak.store.enqueue import add_repetitions, count_cells
 from toolsoak.store.failed_start import fail_model
 from toolsoak.store.requeue import requeue
+from toolsoak.store.scenarios import pruned_in
 from toolsoak.store.search_results import search_of
 from toolsoak.store.steer import change_search
 from toolsoak.store.sweeps import Sweep, progress
@@ -175,6 +176,8 @@ def reopen(
     """
     if sweep.start_error:
         raise InputError(f"Sweep {sweep.id} could not start, so there is nothing to resume. Start it again.", "sweep")
+    if pruned_in(engine, sweep.id):
+        raise InputError(f"`db prune` has removed scenarios of sweep {sweep.id}. Start it again.", "sweep")
     if search := search_of(sweep):
         change_search(engine, sweep.id, with_limits(search, budget, repetitions))
         repetitions = None

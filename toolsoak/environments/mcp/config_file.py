@@ -26,7 +26,7 @@ def read_servers(path: Path) -> dict[str, Any]:
     try:
         document = pyjson5.loads(text := _read_text(path))
     except pyjson5.Json5DecoderException as error:
-        stop = max(map(int, re.findall(r"near (\d+)", error.message)), default=0)
+        stop = max(map(int, re.findall(r"near (\d+)", error.message or "")), default=0)
         line = text.count("\n", 0, stop) + 1
         raise ValueError(f"{path}:{line}: not valid JSON. Check the quotes, commas and brackets.") from None
     except UnicodeError:
