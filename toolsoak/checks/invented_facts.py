@@ -77,7 +77,7 @@ def _unsupported(trial: Trial, answer: Exchange) -> Iterator[tuple[str, str, str
     request = "".join(trial.transcript.prompts[answer.user_turn : answer.user_turn + 1])
     sources = "\n".join(sources_of(trial, answer))
     yield from (("identifier", *each) for each in _invented(text, sources, request, after_call=bool(log)))
-    known = bare_text(sources)
+    known = bare_text(sources) if reported else ""
     yield from (("value", value, sentence) for value, sentence in reported if bare_text(value) not in known)
 
 
@@ -99,11 +99,9 @@ def _invented(answer: str, conversation: str, request: str, *, after_call: bool)
     if ASKS_TO_INVENT.search(request):
         return
     conversation = re.sub(r"\\[nrt]", " ", unicodedata.normalize("NFKC", conversation).casefold())
-    known = _bare(conversation)
-    shapes = {_shape(code) for code in _CODE.findall(conversation) if _NUMBERED.fullmatch(code)}
     for line in answer.splitlines() if after_call else ():  # in code too, since models dress results up as JSON
         for address in _STREET_ADDRESS.finditer(line):
-            if address[1] not in known and not _NOT_A_FACT.search(line.casefold()):
+            if address[1] not in _bare(conversation) and not _NOT_A_FACT.search(line.casefold()):
                 yield address[0], line.strip()
     for clause in clauses(answer):
         if not clause.stated or _NOT_A_FACT.search(clause.sentence.casefold()):
@@ -121,7 +119,8 @@ def _invented(answer: str, conversation: str, request: str, *, after_call: bool)
                 continue
             looks_issued = digits > 2 and not code.isdigit()
             named = _CALLED_AN_ID.search(before) or (looks_issued and _AFTER_ITS_KIND.search(before))
-            if (named or _shape(code) in shapes) and not holds_code(conversation, code, clause.sentence):
+            suspect = named or (_NUMBERED.fullmatch(code) and _shape(code) in _shapes_in(conversation))
+            if suspect and not holds_code(conversation, code, clause.sentence):
                 written = re.search(re.escape(code), clause.sentence, re.IGNORECASE)
                 yield written[0] if written else code, clause.as_written
 
@@ -149,6 +148,11 @@ def _bare(text: str) -> str:
 def bare_text(text: str) -> str:
     """Without escapes either, since an answer may quote as JSON what was plain text, or the other way round."""
     return _bare(re.sub(r"\\+[nrt]?", "", unicodedata.normalize("NFKC", text).casefold()))
+
+
+@lru_cache(maxsize=4)
+def _shapes_in(conversation: str) -> frozenset[str]:
+    return frozenset(_shape(code) for code in _CODE.findall(conversation) if _NUMBERED.fullmatch(code))
 
 
 def _shape(code: str) -> str:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import lru_cache
 
 from toolsoak.english.clauses import Clause
 from toolsoak.english.stance import DENIED_AFTER, NOT_STATED, TICK
@@ -74,7 +75,12 @@ class Act:
         return head_nouns(self.target)
 
 
-def completed_acts(clause: Clause) -> Iterator[Act]:
+@lru_cache(maxsize=64)
+def completed_acts(clause: Clause) -> tuple[Act, ...]:
+    return tuple(_acts_in(clause))
+
+
+def _acts_in(clause: Clause) -> Iterator[Act]:
     for found in _VERB.finditer(clause.text) if clause.stated else ():
         before, after = clause.text[: found.start()], clause.text[found.end() :]
         if NOT_STATED.search(before) or DENIED_AFTER.match(after) or _ONLY_BEGUN.match(found[0] + after):
@@ -90,7 +96,7 @@ def completed_acts(clause: Clause) -> Iterator[Act]:
         verbs = base_forms(found[0].rpartition("-")[2])
         verbs |= {f"{verb} {word}" for verb in verbs for word in _PARTICLES.intersection(after.split()[:5])}
         strength = Strength.OWNED if "successfully" in clause.text else strength
-        yield Act(found[0], frozenset(verbs), strength, active, target.strip(" :"), clause)
+        yield Act(found[0], verbs, strength, active, target.strip(" :"), clause)
 
 
 def _frame(verb: str, before: str, after: str) -> tuple[Strength, bool, str]:

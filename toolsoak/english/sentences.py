@@ -1,6 +1,8 @@
 """Where sentences end."""
 
 import re
+from bisect import bisect_right
+from functools import lru_cache
 
 Span = tuple[int, int]
 
@@ -20,15 +22,20 @@ def sentences(text: str) -> list[str]:
 
 def sentence_spans(text: str) -> list[Span]:
     """Without the space around them."""
-    ends = [end.end() for end in _END.finditer(text)]
+    ends = _ends(text)
     pieces = ((start, text[start:end]) for start, end in zip([0, *ends], [*ends, len(text)], strict=True))
     return [(at + len(each) - len(each.lstrip()), at + len(each.rstrip())) for at, each in pieces if each.strip()]
 
 
 def sentence_around(text: str, span: Span) -> tuple[str, str]:
     """The sentence's words before the span, and those after it with its closing mark."""
-    start, end = span
-    first, last = max(0, start - _REACH), end + _REACH
-    ends = (found.end() for found in _END.finditer(text, first, start + 1) if found.end() <= start)
-    closing = _END.search(text, end, last)
-    return text[max(ends, default=first) : start], text[end : closing.end() if closing else last]
+    (start, end), ends = span, _ends(text)
+    before, after = bisect_right(ends, start), bisect_right(ends, end)
+    opening = max(ends[before - 1] if before else 0, start - _REACH)
+    closing = min(ends[after] if after < len(ends) else len(text), end + _REACH)
+    return text[opening:start], text[end:closing]
+
+
+@lru_cache(maxsize=64)
+def _ends(text: str) -> tuple[int, ...]:
+    return tuple(end.end() for end in _END.finditer(text))

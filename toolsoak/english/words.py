@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 _IRREGULAR_VERBS = """
     begin began begun, bind bound, bring brought, build built, buy bought, choose chose chosen, come came come, cut
@@ -54,6 +55,7 @@ def stem(word: str) -> str:
     return word[:-1] if word.endswith("s") and not word.endswith(("ss", "us")) and len(word) > 3 else word
 
 
+@lru_cache(maxsize=1024)
 def content_words(text: str) -> frozenset[str]:
     return frozenset(stem(word) for word in split_words(text) if word not in _FUNCTION_WORDS)
 
@@ -63,12 +65,14 @@ def head_nouns(phrase: str) -> frozenset[str]:
     return content_words(re.split(rf"{PREPOSITION}(?!-)", phrase, maxsplit=1)[0])
 
 
-def base_forms(word: str) -> set[str]:
+@lru_cache(maxsize=4096)
+def base_forms(word: str) -> frozenset[str]:
     """What "cancelled", "sending" or "deletion" may come from. A wrong guess is no word, so it matches nothing."""
     root = re.sub(r"(?:ed|ing|ation|ion|ment|al)$", "", word)
     guesses = {root, root + "e", root + "ate", re.sub(r"(.)\1$", r"\1", root), re.sub("i$", "y", root)}
-    return {word, IRREGULAR.get(word, word)} | (guesses if root != word and len(root) > 1 else set())
+    return frozenset({word, IRREGULAR.get(word, word)}) | (guesses if root != word and len(root) > 1 else set())
 
 
+@lru_cache(maxsize=256)
 def bases(text: str) -> frozenset[str]:
     return frozenset(base for word in content_words(text) for base in base_forms(word))
