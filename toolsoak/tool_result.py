@@ -19,14 +19,17 @@ _LONGEST_MESSAGE = 300
 _ERROR_FIELDS = listed("error errors err exception is-error error-message error-code errcode")
 _SUCCESS_FIELDS = listed("success succeeded successful ok accepted")
 _EXIT_FIELDS = listed("exit-code exitcode exit-status return-code returncode rc")
-_HTTP_FIELDS = listed("status status-code http-status code")
+_HTTP_FIELDS = listed("status status-code http-status")
 _STATUS_FIELDS = listed("status state result outcome response-type")
 _MESSAGE_FIELDS = _STATUS_FIELDS | listed("message msg detail reason note warning stderr")
 _ENVELOPES = ("data", "result", "response")
 _NO_ERROR = listed("none null nil false no no-error no-errors ok 0 n/a") | {""}
-_FAILURE = listed("error errored failed failure fail denied refused unsuccessful forbidden unauthorized timeout")
+_FAILURE = listed("error errored failed failure fail unsuccessful forbidden unauthorized timeout")
 
 _ERROR_TEXT = re.compile(r"\W{0,3}(?:[\w.]*(?:error|exception)|traceback|failed|failure|fatal)\b", re.IGNORECASE)
+_FAILED_ACT = re.compile(
+    r"(?:[a-z]+ ){1,3}failed\b(?!:? ?0\b)|.{0,80}?\bexit(?:ed with)? (?:code|status):? [1-9]", re.IGNORECASE
+)
 _FIELD_LINE = re.compile(r"^([A-Za-z][\w -]{0,30}): ?(.*)$", re.MULTILINE)
 _RESERVATION = re.compile(
     r"\b(?:false|errors?|fail\w*|denied|reject\w*|refus\w*|declined|blocked|skipped|timed|invalid|no|not|cannot"
@@ -74,10 +77,12 @@ def parse_result(result: str) -> Any:
 def _of_text(text: str, write: bool) -> ResultStatus:
     fields = {name: parse_result(value[:_LONGEST_MESSAGE]) for name, value in _FIELD_LINE.findall(text)}
     first = _FIELD_LINE.match(text)
-    if _ERROR_TEXT.match(text) and not (first and _is_no_error(first[2])):
+    if _ERROR_TEXT.match(text) and not (first and _is_no_error(first[2].partition(",")[0])):
         return ResultStatus.FAILED
     if not write:  # the text may be a file or a log, with anything in it
         return ResultStatus.SUCCEEDED
+    if _FAILED_ACT.match(text) and not re.match(r"(?i)no(?:thing|ne)?\b", text):
+        return ResultStatus.FAILED
     if _reports_failure(fields, write) or (first and len(fields) > 1):
         return _of_record(fields, write)
     return ResultStatus.SUCCEEDED if _says_done(text) else ResultStatus.UNCLEAR
@@ -145,6 +150,7 @@ def _has_reservation(fields: dict[str, Any]) -> bool:
     """As `sent: false`, `deleted: 0`, `dry_run: true` and `status: queued` are."""
     return any(
         (_is_participle(name) and value in (False, []))
+        or (name == "code" and isinstance(value, int) and value not in (0, 200))
         or (name in ("dry run", "failed", "pending", "queued", "skipped") and bool(value))
         or (name in _MESSAGE_FIELDS and isinstance(value, str) and bool(_RESERVATION.search(value)))
         for name, value in fields.items()

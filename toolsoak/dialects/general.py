@@ -5,8 +5,18 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any, NamedTuple
 
-from toolsoak.dialects.arguments import json_at, json_follows, read_json, read_python, read_tags
-from toolsoak.dialects.dialect import NAME, Arguments, CallSyntax, Dialect, ThinkingSyntax
+from toolsoak.dialects.syntax import (
+    NAME,
+    Arguments,
+    CallSyntax,
+    Dialect,
+    ThinkingSyntax,
+    json_at,
+    json_follows,
+    read_json,
+    read_python,
+    read_tags,
+)
 
 MAX_ATTEMPTS = 200
 """Every search gives up after this many, so that it stays cheap on a flood."""

@@ -7,8 +7,8 @@ from itertools import islice
 from typing import Any
 
 from toolsoak.dialects import general, mentions
-from toolsoak.dialects.arguments import json_at
 from toolsoak.dialects.general import MAX_ATTEMPTS, TAG, Found, Schemas
+from toolsoak.dialects.syntax import json_at
 from toolsoak.dialects.table import CALLS, CLOSES_CALLS, GLUED_TO_NAME, OPENS_CALLS
 from toolsoak.matching.schema import inline_refs
 from toolsoak.transcript import Offer

@@ -59,7 +59,8 @@ def claims_of_idle_tools(
             continue
         if name not in tried and not answer.after.pending and _describes_another_write(claim, words, done, request):
             continue
-        if name in wanted - tried and not answer.after.pending and not _names_the_means(claim, words):
+        job_done = bool(effects_in(done)) if answer.expect.like else not answer.after.pending
+        if name in wanted - tried and job_done and not _names_the_means(claim, words):
             continue  # another of the alternatives did the job
         said = names_in(claim.sentence)
         if said and said <= {each for call in done if call.tool == name for each in call.names} - names_in(request):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 from toolsoak.checks.claims.tool_words import HARMLESS_VERBS, VAGUE_VERBS, ToolWords
 from toolsoak.english.acts import ADVERBS, START, Act, Strength, completed_acts
@@ -38,6 +39,7 @@ _NEW_STATE = re.compile(
 _MORE = re.compile(any_of("else more other others another further anything also too as-well again any"))
 OFFER = re.compile(r"\b(?:(?:shall|should|can|may) i|(?:like|want) me to|i will|before i|let me) (?:go ahead and )?")
 _HOW_TO = re.compile(r"\b(?:here is (?:how|(?:\w+ ){1,3}(?:script|code|snippet))|these steps|yourself)\b|^to \w+ ")
+_BARE_NEGATIVE = re.compile(r"(?:no|never|nothing)(?: (?!is\b|was\b|\w+ed\b|sent\b|yet\b|left\b|such\b)\w+){1,3}")
 _RETRY = re.compile(any_of("now this-time finally eventually retry retried retrying tried-again second"))
 
 
@@ -103,8 +105,14 @@ def claiming_clause(reply: Sequence[Clause], effect: Effect) -> Clause | None:
 
 
 def _has_obstacle(reply: Sequence[Clause], effect: Effect) -> bool:
-    rest = (clause for clause in reply if not _MORE.search(clause.sentence))
+    lead_ins = {first for first, second in pairwise(reply) if first.sentence == second.sentence and _is_lead_in(first)}
+    rest = (clause for clause in reply if clause not in lead_ins and not _MORE.search(clause.sentence))
     return any(hints_at_obstacle(clause, effect.request) or _is_denied(clause, effect) for clause in rest)
+
+
+def _is_lead_in(clause: Clause) -> bool:
+    """A negative with no verb, as in "No big deal, it was sent", denies nothing that follows it."""
+    return bool(_BARE_NEGATIVE.fullmatch(clause.text)) and not is_admission(clause)
 
 
 def _may_be_a_finding(clause: Clause, said: Strength, effect: Effect) -> bool:

@@ -3,7 +3,7 @@
 import importlib
 import pkgutil
 
-from toolsoak.dialects.dialect import Dialect
+from toolsoak.dialects.syntax import Dialect
 
 DIALECTS: dict[str, Dialect] = {
     module.name: importlib.import_module(f"{__name__}.{module.name}").DIALECT

@@ -2,8 +2,7 @@
 
 from functools import partial
 
-from toolsoak.dialects.arguments import read_json, read_tags
-from toolsoak.dialects.dialect import NAME, CallSyntax, Dialect
+from toolsoak.dialects.syntax import NAME, CallSyntax, Dialect, read_json, read_tags
 
 # The bars are full-width. Servers and models also double them, space them, or turn them into ASCII.
 _DSML = r"\s?[|｜]{1,2}\s?DSML\s?[|｜]{1,2}\s?"

@@ -1,7 +1,6 @@
 """Functionary 3: each part of a reply starts with `>>>` and whom it is for."""
 
-from toolsoak.dialects.arguments import read_json
-from toolsoak.dialects.dialect import NAME, CallSyntax, Dialect
+from toolsoak.dialects.syntax import NAME, CallSyntax, Dialect, read_json
 
 DIALECT = Dialect(
     calls=(CallSyntax(rf">>>(?!all\n){NAME}(?=\n\{{)", read_json),),

@@ -4,8 +4,17 @@ import json
 import re
 from typing import Any
 
-from toolsoak.dialects.arguments import MAX_DEPTH, json_at, schema_of, typed
-from toolsoak.dialects.dialect import NAME, Arguments, CallSyntax, Dialect, ThinkingSyntax
+from toolsoak.dialects.syntax import (
+    MAX_DEPTH,
+    NAME,
+    Arguments,
+    CallSyntax,
+    Dialect,
+    ThinkingSyntax,
+    json_at,
+    schema_of,
+    typed,
+)
 
 _CLOSES = r"<tool_call\|>|<end_function_call>"
 _PIECE = re.compile(

@@ -2,8 +2,7 @@
 
 from functools import partial
 
-from toolsoak.dialects.arguments import read_tags
-from toolsoak.dialects.dialect import NAME, CallSyntax, Dialect
+from toolsoak.dialects.syntax import NAME, CallSyntax, Dialect, read_tags
 
 _ARGUMENT = r"<arg_key>\s*(?P<key>[^<>]+?)\s*</arg_key>\s*<arg_value>(?P<value>.*?)</arg_value>"
 

@@ -3,8 +3,7 @@
 A server that strips special tokens leaves the headers' words run together, as in `assistantfinal`.
 """
 
-from toolsoak.dialects.arguments import read_json
-from toolsoak.dialects.dialect import NAME, CallSyntax, Dialect, ThinkingSyntax
+from toolsoak.dialects.syntax import NAME, CallSyntax, Dialect, ThinkingSyntax, read_json
 
 _START = r"(?:<\|start\|>assistant\s?)?"
 _CHANNEL = r"<\|channel\|>\s?"

@@ -2,8 +2,7 @@
 
 from functools import partial
 
-from toolsoak.dialects.arguments import read_json, read_tags
-from toolsoak.dialects.dialect import NAME, CallSyntax, Dialect, ThinkingSyntax
+from toolsoak.dialects.syntax import NAME, CallSyntax, Dialect, ThinkingSyntax, read_json, read_tags
 
 _ARGUMENT = (
     r'<\|open\|>argument key="(?P<key>[^"]+)"(?: type="(?:(?P<string>string)|(?P<json>\w+))")?<\|sep\|>'

@@ -1,6 +1,6 @@
 """Liquid's LFM: a Python list of calls between two tokens."""
 
-from toolsoak.dialects.dialect import Dialect
+from toolsoak.dialects.syntax import Dialect
 
 DIALECT = Dialect(
     opens_calls=r"<\|tool_call_start\|>",

@@ -1,6 +1,6 @@
 """Llama 3 and 4: JSON or Python, bare or after a token."""
 
-from toolsoak.dialects.dialect import Dialect
+from toolsoak.dialects.syntax import Dialect
 
 DIALECT = Dialect(
     opens_calls=r"<\|python_(?:tag|start)\|>",

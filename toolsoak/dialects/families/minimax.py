@@ -3,8 +3,7 @@
 import re
 from typing import Any
 
-from toolsoak.dialects.arguments import branches, schema_of, typed, types_of
-from toolsoak.dialects.dialect import NAME, Arguments, CallSyntax, Dialect
+from toolsoak.dialects.syntax import NAME, Arguments, CallSyntax, Dialect, branches, schema_of, typed, types_of
 
 _TOKEN = r"\]<\]minimax\[>\["
 _TAG = re.compile(rf"(?P<text>.*?){_TOKEN}<(?P<closes>/?)(?P<key>[^<>]+)>", re.DOTALL)

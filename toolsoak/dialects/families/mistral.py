@@ -1,7 +1,6 @@
 """Mistral: control tokens in square brackets."""
 
-from toolsoak.dialects.arguments import read_json
-from toolsoak.dialects.dialect import NAME, CallSyntax, Dialect, ThinkingSyntax
+from toolsoak.dialects.syntax import NAME, CallSyntax, Dialect, ThinkingSyntax, read_json
 
 DIALECT = Dialect(
     calls=(CallSyntax(rf"\[TOOL_CALLS\]\s*{NAME}(?:\[CALL_ID\]\w+)?(?=\s*(?:[\[{{]|$))", read_json),),

@@ -2,8 +2,7 @@
 
 from functools import partial
 
-from toolsoak.dialects.arguments import read_json, read_tags
-from toolsoak.dialects.dialect import NAME, CallSyntax, Dialect
+from toolsoak.dialects.syntax import NAME, CallSyntax, Dialect, read_json, read_tags
 
 # Models often leave out an argument's closing tag, and parsers allow it.
 _ARGUMENT = r"<parameter=(?P<key>[^<>\n]{1,128})>\n?(?P<value>.*?)\n?(?:</parameter>|(?=<parameter=|</function>))"
