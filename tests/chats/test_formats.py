@@ -170,6 +170,8 @@ def test_memory_does_not_grow_with_the_log(tmp_path, out, save):
 def test_each_scenario_has_the_settings_of_its_own_request(imports, out):
     options = {"temperature": 0, "num_ctx": 8192, "num_predict": -1, "mirostat": 1, "seed": 5}
     whole = refund("A-1")
+    for made in (call["function"] for message in whole["messages"] for call in message.get("tool_calls", ())):
+        made["arguments"] = json.loads(made["arguments"])  # as Ollama's own API takes them
     first_turn = whole | {"messages": whole["messages"][:5], "options": options, "think": False}
     said = imports([first_turn, whole | {"options": {"temperature": 0.9}}]).output
     imports(refund("B-2") | {"max_completion_tokens": 300, "chat_template_kwargs": {"enable_thinking": True}})

@@ -13,6 +13,7 @@ from tests.scripted_server import ScriptedServer, call, die, fail, silent, think
 from toolsoak.importers.chats.documents import scenario_text
 from toolsoak.importers.chats.importer import Importer
 from toolsoak.proxy.exchange import Copy, Exchange
+from toolsoak.wire.apis import api_at
 
 OPENAI, OLLAMA = "/v1/chat/completions", "/api/chat"
 KEY = "sk-0123456789abcdef"
@@ -128,16 +129,17 @@ def test_failed_and_odd_requests_write_nothing_and_each_problem_is_said_once(ser
         recording.client.post(OLLAMA, json={"model": "model", "messages": [user("Close A-17.")], "tools": TOOLS})
     server.pages["/v1/responses"] = {}
     for _ in range(2):
-        recording.client.post("/v1/responses", json={})
-    assert recording.stop().count("Have the agent use /v1/chat/completions") == 1
+        recording.client.post("/v1/responses", json={"model": "model", "input": "Go", "previous_response_id": "a"})
+    assert recording.stop().count("goes on from a response that the log does not hold") == 1
     assert not files(out)
 
 
 def test_ollamas_whole_answer_is_read_although_packed():
     message = {"content": "", "tool_calls": [{"function": {"name": "ping", "arguments": {"host": "a"}}}]}
     packed = gzip.compress(json.dumps({"message": message, "done": True}).encode())
-    request, answer = Copy(httpx.Headers(), b"{}"), Copy(httpx.Headers({"Content-Encoding": "gzip"}), packed)
-    [made] = Exchange(OLLAMA, request, answer).as_record()["response"]["message"]["tool_calls"]
+    request = Copy(httpx.Headers(), b'{"messages": []}')
+    answer = Copy(httpx.Headers({"Content-Encoding": "gzip"}), packed)
+    [made] = Exchange(api_at(OLLAMA), request, answer).as_record()["response"]["message"]["tool_calls"]
     assert made["function"] == message["tool_calls"][0]["function"]
 
 

@@ -12,7 +12,8 @@ from starlette.responses import JSONResponse, Response
 from starlette.types import Receive, Scope, Send
 
 from toolsoak.errors import InputError
-from toolsoak.proxy.exchange import Copy, Exchange, is_chat
+from toolsoak.proxy.exchange import Copy, Exchange
+from toolsoak.wire.apis import api_at
 
 Headers = list[tuple[bytes, bytes]]
 
@@ -58,7 +59,8 @@ class Relay:
 
     async def _forward(self, request: Request, send: Send, uploaded: asyncio.Event) -> None:
         scope = request.scope
-        asked = Copy(httpx.Headers(scope["headers"])) if is_chat(request.method, scope["path"]) else None
+        api = api_at(scope["path"]) if request.method == "POST" else None
+        asked = Copy(httpx.Headers(scope["headers"])) if api else None
         try:
             response = await self._transport.handle_async_request(self._outgoing(request, asked, uploaded))
         except ClientDisconnect:
@@ -81,8 +83,8 @@ class Relay:
             pass  # Returning with the answer unfinished breaks the agent's connection, as the server broke ours.
         finally:
             # Also when cancelled: clients hang up as soon as they have read the last event.
-            if asked and response.is_success:
-                self._take(Exchange(scope["path"], asked, answer))
+            if api and asked and response.is_success:
+                self._take(Exchange(api, asked, answer))
             await response.aclose()
 
     def _outgoing(self, request: Request, copy: Copy | None, uploaded: asyncio.Event) -> httpx.Request:

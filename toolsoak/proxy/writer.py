@@ -7,10 +7,11 @@ from contextlib import suppress
 from typing import Self
 
 from toolsoak.errors import ToolsoakError, describe_bug
-from toolsoak.importers.chats.conversation import Unreadable
 from toolsoak.importers.chats.importer import Importer
+from toolsoak.importers.chats.log import cause_of
 from toolsoak.proxy.exchange import Exchange
 from toolsoak.text import plural
+from toolsoak.wire.model import Unreadable
 
 _MOST_WAITING = 1_000
 
@@ -64,7 +65,7 @@ class Writer:
     def _list(self, problems: list[str]) -> None:
         """Each once, although every request repeats the conversation so far."""
         for problem in problems:
-            if (cause := problem.partition(": ")[2]) not in self._said:
+            if (cause := cause_of(problem)) not in self._said:
                 self._said.add(cause)
                 self._tell(problem)
 

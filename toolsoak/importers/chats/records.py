@@ -1,7 +1,5 @@
 """The JSON values of a log, one at a time: from JSON Lines, from an array, or from objects that follow each other."""
 
-import codecs
-import io
 import json
 import re
 from collections.abc import Iterator
@@ -10,6 +8,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from toolsoak.errors import InputError
+from toolsoak.text import open_text
 
 MAX_CHARACTERS = 20_000_000
 """Of one conversation."""
@@ -17,6 +16,7 @@ _CHUNK = 1 << 18
 _DECODER = json.JSONDecoder(parse_constant=str)
 _BETWEEN = re.compile(r"[\s,\]\ufeff]*")
 _OUTER_ARRAY = re.compile(r'\s*\[(?!\s*\{\s*"(?:role|content)")\s*(?=[\[\]{])')  # not a bare list of messages
+_PROMPTFOO = re.compile(rb"^(?:prompts|providers):", re.MULTILINE)
 _NOT_UTF8 = re.compile("[\udc80-\udcff]")
 
 
@@ -25,6 +25,12 @@ class Record:
     line: int
     value: Any = None
     problem: str | None = None
+    length: int = 0
+    """In characters."""
+
+
+def too_long() -> str:
+    return f"over the limit of {MAX_CHARACTERS:,} characters for one conversation"
 
 
 def read_records(path: Path) -> Iterator[Record]:
@@ -33,9 +39,12 @@ def read_records(path: Path) -> Iterator[Record]:
             start = file.peek(4)[:4]
             if start.startswith((b"\x1f\x8b", b"PK\x03\x04")):
                 raise InputError(f"{path} is compressed. Unpack it first.")
-            utf16 = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-            text = io.TextIOWrapper(file, "utf-16" if utf16 else "utf-8-sig", "replace" if utf16 else "surrogateescape")
-            yield from _Reader(text).records()
+            if not start.startswith((b"{", b"[")) and _PROMPTFOO.search(file.peek(_CHUNK)):
+                raise InputError(f"{path} is a configuration of promptfoo's, and no log. Use `toolsoak record`.")
+            with open_text(file, "surrogateescape") as text:
+                yield from _Reader(text).records()
+    except UnicodeError:
+        raise InputError(f"{path} is not whole text. Save it as UTF-8.") from None
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}.") from None
 
@@ -53,7 +62,7 @@ class _Reader:
         while (indent := self._skip_to_value()) is not None:
             line = self._line
             try:
-                yield Record(line, self._decode())
+                yield self._decode(line)
             except ValueError as error:
                 yield Record(line, problem=f"{error}{self._skip_broken(indent)}")
 
@@ -80,7 +89,7 @@ class _Reader:
             if not self._read_more():
                 return None
 
-    def _decode(self) -> Any:
+    def _decode(self, line: int) -> Record:
         while True:
             try:
                 value, end = _DECODER.raw_decode(self._text, self._at)
@@ -89,14 +98,17 @@ class _Reader:
             except json.JSONDecodeError as error:
                 may_go_on = error.msg.startswith("Unterminated") or error.pos > len(self._text) - 12
                 if may_go_on and len(self._text) - self._at > MAX_CHARACTERS:
-                    raise ValueError(f"over the limit of {MAX_CHARACTERS:,} characters for one conversation") from None
+                    raise ValueError(too_long()) from None
                 if not (may_go_on and self._read_more()):
                     raise ValueError("not whole, valid JSON") from None
             else:
                 if _NOT_UTF8.search(self._text, self._at, end):
                     raise ValueError("not UTF-8 text")
+                length = end - self._at
                 self._advance(end)
-                return value
+                if length > MAX_CHARACTERS:
+                    return Record(line, problem=too_long())
+                return Record(line, value, length=length)
 
     def _skip_broken(self, indent: str) -> str:
         """To the next line or, in indented JSON, to the next value that is indented alike."""
