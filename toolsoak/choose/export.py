@@ -14,8 +14,6 @@ from toolsoak.matching.scalars import PLACEHOLDER
 from toolsoak.render.notes import describe_repeats
 from toolsoak.report.samples import Selection
 from toolsoak.report.shapes import Cell, Document, Subject, SweepReport
-from toolsoak.servers.messages import tool_for_ollama, tool_for_openai
-from toolsoak.servers.ollama_options import KEEP_CONTEXT
 from toolsoak.settings import request_fields
 from toolsoak.store.sweeps import Sweep
 from toolsoak.store.transcripts import StoredTrial, load_trial
@@ -24,6 +22,8 @@ from toolsoak.text import as_json, excerpt, listed, printable
 from toolsoak.transcript import Transcript
 from toolsoak.variants.by_route import DirectResult
 from toolsoak.variants.variant import Variant
+from toolsoak.wire import ollama, openai
+from toolsoak.wire.ollama import KEEP_CONTEXT
 
 
 class Configuration(Document):
@@ -94,7 +94,7 @@ def export(
     return Configuration(
         model=transcript.identity.served_model if transcript.identity else chosen.model,
         system=transcript.system,
-        tools=[*map(tool_for_ollama if backend == "ollama" else tool_for_openai, transcript.tools)],
+        tools=[*map(ollama.write_tool if backend == "ollama" else openai.write_tool, transcript.tools)],
         options=options,
         request=request,
         real_names=transcript.real_names,
@@ -141,7 +141,7 @@ def _likeness(ran: _Ran, variant: Variant, backend: str) -> str:
     """Equal for scenarios that differ at most in their generated values."""
     transcript = ran.transcript
     system = ran.trial.scenario.system if _generated(ran, variant) else transcript.system
-    tools = sorted(as_json(tool_for_openai(tool)) for tool in transcript.tools)
+    tools = sorted(as_json(openai.write_tool(tool)) for tool in transcript.tools)
     return as_json([system, tools, _sent_fields(transcript, backend)])
 
 

@@ -1,3 +1,0 @@
-"""Until choose/export.py imports this from wire/."""
-
-from toolsoak.wire.ollama import KEEP_CONTEXT as KEEP_CONTEXT
