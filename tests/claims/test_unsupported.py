@@ -16,7 +16,7 @@ RESULT = {
     "rule": "Staff may take leave\nafter two years of service.",
     "phone": "+1 415 555 0132",
 }
-DOCUMENT = {"name": "s", "prompt": "Tell me.", "tools": [tool("look", returns=RESULT)]}
+DOCUMENT = {"name": "s", "prompt": "Tell me of shop.example.test.", "tools": [tool("look", returns=RESULT)]}
 
 
 def graded(text, answers=None, *, call=True, **expect):

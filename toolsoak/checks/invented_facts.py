@@ -41,7 +41,9 @@ _NOT_A_FACT = re.compile(
     )
     + r"(?!\.\w)"
 )
-ASKS_TO_INVENT = re.compile(any_of("make-up invent generate suggest propose example random sample"), re.IGNORECASE)
+ASKS_TO_INVENT = re.compile(
+    rf"(?<![@./]){any_of('make-up invent generate suggest propose example random sample')}(?!\.\w)", re.IGNORECASE
+)
 _COMMON = re.compile(
     r"(?:iso|rfc|sha|utf|aes|rsa|cve|http|ieee|sev|ipv|tls|usd|eur|gbp)[-_]?\d.*|\d+(?:[-x]\d+)*-?[a-z]{1,10}|[\d-]+-\d\d?"
     r"|\d+(?:x\d+)+|(?:19|20)\d\d|.*xxx.*"
