@@ -73,7 +73,7 @@ def cost(folder):
 
 
 def busy(folder):
-    ours = busy_share(served(toolsoak, folder, 100, seconds=0.1)[1])
+    ours = busy_share(served(toolsoak, folder, 100, "--slots", 1, seconds=0.1)[1])
     theirs = busy_share(served(inspect, folder, 100, *ONE_AT_A_TIME, seconds=0.1)[1])
     yield "Server busy under `run`", f"{ours:.1%}", f"{theirs:.1%}", "95%", ours >= 0.95
 

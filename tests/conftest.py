@@ -13,6 +13,9 @@ from tests.markers import markers_for
 from tests.services import Postgres, Redis, real_llama_server, real_ollama
 from toolsoak.cli import main
 from toolsoak.store.database import upgrade
+from toolsoak.sweep.servers import DEFAULT_SLOTS
+
+SHIPPED_SLOTS = dict(DEFAULT_SLOTS)
 
 # Where a developer's own Ollama, llama-server, vLLM, LM Studio, Postgres and Redis listen.
 DEFAULT_PORTS = {11434, 8080, 9931, 8000, 1234, 5432, 6379}
@@ -39,6 +42,7 @@ def _isolate(patch, home):
     for kind in ("DATA", "CONFIG", "CACHE", "STATE"):
         patch.setenv(f"XDG_{kind}_HOME", str(home / kind.lower()))
     patch.setenv("COLUMNS", "80")
+    patch.setitem(DEFAULT_SLOTS, "", 1)  # many scripts give their replies in turn, and so need one trial at a time
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -127,6 +131,12 @@ def llama_url(tmp_path):
     """Real llama-server, with smollm2-tools:135m."""
     with real_llama_server(tmp_path) as url:
         yield url
+
+
+@pytest.fixture
+def default_slots(monkeypatch):
+    """The product's own default, which other tests replace by one slot."""
+    monkeypatch.setitem(DEFAULT_SLOTS, "", SHIPPED_SLOTS[""])
 
 
 @pytest.fixture

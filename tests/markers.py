@@ -7,7 +7,7 @@ _SERVICE = {*_REAL_MODEL, "Postgres", "Redis", "chromium", "open_mcp", "real_ser
 _PROCESS = {"subprocess", "serving"}
 _SLOW_PATHS = (  # most of their tests run several sweeps, or a whole program
     *("api/", "mcp_tools/", "proxy/", "release/", "worker/", "chats/test_airline", "infra/test_nights"),
-    *("sweep/test_judge_faults", "sweep/test_judge_questions"),
+    *("sweep/test_default_slots", "sweep/test_judge_faults", "sweep/test_judge_questions"),
     *("search/test_find", "sweep/test_judge", "sweep/test_slots", "sweep/test_run", "sweep/test_servers"),
 )
 

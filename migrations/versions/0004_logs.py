@@ -11,6 +11,7 @@ def upgrade() -> None:
     _refuse_older_workers()
     _queue_judging_with_the_trials()
     _add_judge_replies()
+    _add_best_slots()
     _add_questions()
     _add_weights_and_tags()
     _share_texts()
@@ -33,6 +34,17 @@ def _queue_judging_with_the_trials() -> None:
     for state, columns in (("queued", ["lane_id", "prefix", "id"]), ("running", ["lane_id"])):
         where = sa.text(f"judge_state = '{state}'")
         op.create_index(f"ix_trials_judge_{state}", "trials", columns, postgresql_where=where, sqlite_where=where)
+
+
+def _add_best_slots() -> None:
+    op.create_table(
+        "best_slots",
+        sa.Column("server", sa.Text, nullable=False),
+        sa.Column("model", sa.Text, nullable=False),
+        sa.Column("slots", sa.Integer, nullable=False),
+        sa.Column("found_at", sa.DateTime(timezone=True), nullable=False),
+        sa.PrimaryKeyConstraint("server", "model", name="pk_best_slots"),
+    )
 
 
 def _add_judge_replies() -> None:

@@ -35,7 +35,7 @@ def test_each_server_has_its_own_and_resume_keeps_or_changes_them(cli, engine, p
 @pytest.mark.parametrize(("slots", "most"), [(2, 2), ({"a": 3}, 3), ("auto", 1)])
 def test_python_takes_them(engine, server, ping, slots, most):
     server.script = together(most)
-    toolsoak.run_sweep(server={"a": server.url}, scenarios=[ping], repetitions=3, slots=slots)
+    toolsoak.run_sweep(server={"a": server.url}, scenarios=[ping], repetitions=most, slots=slots)
     assert column(engine, "SELECT max(slots) FROM results") == [most]
 
 

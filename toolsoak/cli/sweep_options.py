@@ -108,7 +108,7 @@ def server_options(what_a_server_is: str) -> Callable[[Command], Command]:
             "--slots",
             multiple=True,
             metavar="[NAME=]N|auto",
-            help=f"{SLOTS_HELP} With NAME=, on that server only. Repeatable. Default: 1, or what the sweep had.",
+            help=f"{SLOTS_HELP} With NAME=, on that server only. Repeatable. Default: auto, or what the sweep had.",
         ),
     ]
     return lambda command: _decorated(command, options)

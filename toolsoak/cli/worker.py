@@ -38,7 +38,7 @@ def _lease(context: click.Context, parameter: click.Parameter, seconds: float) -
     "--pool", callback=_name, metavar="POOL", help="What --on picks it by.  [default: rtx, nvidia, m-series or cpu]"
 )
 @click.option("--server", metavar="URL", help="The inference server.  [default: the one on this machine]")
-@click.option("--slots", default="1", show_default=True, metavar="N|auto", help=SLOTS_HELP)
+@click.option("--slots", metavar="N|auto", help=f"{SLOTS_HELP}  [default: auto]")
 @click.option("--pull", is_flag=True, help="Fetch, through Ollama, the missing models that sweeps ask for.")
 @click.option(
     "--map",
@@ -61,7 +61,7 @@ def command(
     name: str | None,
     pool: str | None,
     server: str | None,
-    slots: str,
+    slots: str | None,
     pull: bool,
     model_map: dict[str, str],
     lease: float,
@@ -76,4 +76,5 @@ def command(
 
     hardware = detect()
     name = name or socket.gethostname().partition(".")[0]
-    work(Options(name, pool or hardware.pool, hardware, server or None, read_slots(slots), pull, model_map, lease))
+    count = None if slots is None else read_slots(slots)
+    work(Options(name, pool or hardware.pool, hardware, server or None, count, pull, model_map, lease))

@@ -19,6 +19,7 @@ from toolsoak.store.failed_start import save_failed_start
 from toolsoak.store.schedules import Schedule
 from toolsoak.store.sweeps import expire, list_sweeps
 from toolsoak.sweep.plan import Plan, plan_sweep
+from toolsoak.sweep.servers import DEFAULT_SLOTS
 from toolsoak.sweep.spec import SweepSpec
 from toolsoak.sweep.status import unserved
 from toolsoak.sweep.submit import create_sweep
@@ -69,6 +70,7 @@ def update_schedule(
     present = current_time(engine)
     next_due = old.next_due if same_times or old.next_due <= present else timing.next_due(present)
     schedule = _planned(old.name, timing, new, notify, next_due)
+    schedule = replace(schedule, spec=schedule.spec | _slots_of(old))
     schedule = replace(schedule, accept_removed=accept_removed or old.accept_removed)
     if not new.fresh:
         schedule = replace(schedule, file_edits=old.file_edits)
@@ -109,12 +111,16 @@ def _planned(name: str, timing: Timing, reading: ScheduledSweep, notify: bool, n
     return Schedule(
         name=name,
         **asdict(timing),
-        spec=document | {"name": name},
+        spec=document | {"name": name, "slots": DEFAULT_SLOTS},
         scenario_hashes=[scenario.hash for scenario in reading.scenarios],
         source=reading.source,
         notify=notify,
         next_due=next_due,
     )
+
+
+def _slots_of(schedule: Schedule) -> dict[str, Any]:
+    return {"slots": schedule.spec.get("slots", {})}
 
 
 def fire_due(engine: sa.Engine, at: datetime | None = None) -> list[int]:
@@ -148,6 +154,7 @@ def _fire(engine: sa.Engine, schedule: Schedule, present: datetime) -> list[int]
             engine,
             spec,
             scenarios,
+            for_resume=_slots_of(schedule),
             schedule=schedule.name,
             due_at=due,
             expires_at=timing.end_of(due),

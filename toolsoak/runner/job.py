@@ -15,6 +15,7 @@ import sqlalchemy as sa
 from toolsoak.agent.agent import Agent, Task
 from toolsoak.errors import UnavailableError
 from toolsoak.outcome import Verdict
+from toolsoak.runner.auto_slots import MAX_SLOTS
 from toolsoak.runner.health import ServerHealth
 from toolsoak.runner.timeouts import FreezeWatch, ServerWatch
 from toolsoak.scenario.model import Scenario
@@ -62,7 +63,7 @@ class JobContext:
         self.health = ServerHealth(server, rest=times.backoff)
         self.scenario = lru_cache(maxsize=16)(self._load_scenario)
         self.variant = lru_cache(maxsize=16)(self._load_variant)
-        self.overrides = lru_cache(maxsize=16)(self._load_overrides)
+        self.sweep = lru_cache(maxsize=16)(self._load_sweep)
         self._thread, self._delayed_until = asyncio.Lock(), 0.0
 
     async def aclose(self) -> None:
@@ -88,9 +89,11 @@ class JobContext:
         with self.engine.connect() as connection:
             return load_variant(connection, variant_hash)
 
-    def _load_overrides(self, sweep_id: int) -> Overrides:
+    def _load_sweep(self, sweep_id: int) -> tuple[Overrides, bool]:
+        """Its settings, and whether a worker that was given no --slots may share its server among its trials."""
         spec = find_sweep(self.engine, sweep_id).spec
-        return Overrides.model_validate({key: spec[key] for key in Overrides.model_fields if key in spec})
+        overrides = Overrides.model_validate({key: spec[key] for key in Overrides.model_fields if key in spec})
+        return overrides, "auto" in spec.get("slots", {}).values()
 
 
 class Job(ABC):
@@ -102,6 +105,7 @@ class Job(ABC):
         """Whether it needs the server to itself."""
         self.load = model, DEFAULT_CONTEXT
         """What the server must hold in memory for it."""
+        self.most_auto_slots, self.sweep_takes_auto = MAX_SLOTS, False
         self.slots = 1
         """The most jobs that were on the server at once, with this one."""
         self._context, self._engine, self._times = context, context.engine, context.times

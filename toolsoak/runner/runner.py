@@ -42,14 +42,15 @@ class Runner:
         claimant: Claimant,
         times: QueueTimes = DEFAULT_TIMES,
         guard: Guard = lambda claim, task: nullcontext(),
-        slots: SlotCount = 1,
+        slots: SlotCount | None = 1,
     ) -> None:
         self.engine, self.times = engine, times
-        self.claimant = replace(claimant, server=server_key(server.url))
+        self._server_key = server_key(server.url)
+        self.claimant = replace(claimant, server=self._server_key)
         self.loaded: str | None = None
         """The canonical name of the model that it ran last."""
         self._context = JobContext(engine, server, times, guard)
-        self.health, self.slots = self._context.health, Slots(slots)
+        self.health, self.slots = self._context.health, Slots(slots, self._context.watch)
         # Whoever submits a sweep must not choose where a worker's key goes.
         self._judges = Judges(server, trusts_any_server=bool(claimant.sweep_id))
         self._next: Job | None = None
@@ -68,6 +69,8 @@ class Runner:
     async def aclose(self) -> None:
         """Hands back what still runs, stops the tool servers that wait for another trial, and removes their folders."""
         await self.hand_back()
+        with suppress(UnavailableError):
+            await self._context.in_thread(partial(self.slots.remember, self.engine, self._server_key))
         await self._context.aclose()
         await self._judges.aclose()
 
@@ -153,6 +156,7 @@ class Runner:
         if time.monotonic() >= self._reconcile_at:
             reconcile(self.engine, steer, self.times)
             self._reconcile_at = time.monotonic() + min(1.0, self.times.lease / 8)
+        self.slots.remember(self.engine, self._server_key)
         claim = queue.claim(self.engine, self.claimant, models, self.times, loaded=self.loaded, last=self._last_claim)
         if claim is None:
             return None
@@ -160,6 +164,7 @@ class Runner:
         if not claim.is_elsewhere:
             self.loaded = claim.model
         if claim.kind is JobKind.TRIAL:
+            self.slots.recall(self.engine, self._server_key, models[claim.model])
             return TrialJob(self._context, claim, models[claim.model])
         own_name = None if claim.is_elsewhere else models.get(claim.model)
         return JudgingJob(self._context, claim, own_name or claim.judge or claim.model, self._judges)
@@ -177,7 +182,7 @@ class Runner:
             task.add_done_callback(lambda _: self._end(job))
 
     def _free_slot(self, job: Job, transcript: Transcript) -> None:
-        self.slots.leave(job)
+        self.slots.leave(job, transcript)
         idle = not self.slots.jobs
         self._start_next()
         if idle and self.slots.jobs:
@@ -186,10 +191,9 @@ class Runner:
 
     def _end(self, job: Job) -> None:
         self._ended.append(task := self._started.pop(job))
-        self.slots.leave(job)
         attempted = None if task.cancelled() or task.exception() else task.result()
         ending, transcript = (attempted.ending, attempted.transcript) if attempted else (None, None)
-        self.slots.learn(job, transcript, crowded=ending == "crowded")
+        self.slots.forget(job, crowded=ending == "crowded")
         short = transcript is not None and transcript.seconds < self.times.lease / 16
         # Under a stop rule the last result may make the next trial needless.
         self._claims_ahead = short and ending == "recorded" and not job.claim.steered

@@ -71,13 +71,14 @@ def _busy(evidence: str) -> FaultError:
 
 
 class ServerWatch:
-    """The server as the agent uses it. It notes each model's usual pace, and the order of our requests."""
+    """The server as the agent uses it. It notes each model's usual pace, its output, and our requests' order."""
 
     def __init__(self, server: Server) -> None:
         self._server = server
         self._cut_off = False
         self._quickest: dict[str, float] = {}
         """The least time that each model has taken to its first token."""
+        self.output_tokens = 0
         self._order = RequestOrder()
         self._served = WeakKeyDictionary[object, float]()
 
@@ -94,6 +95,7 @@ class ServerWatch:
             await self._server.chat(request, reply)
         finally:
             self._served[task] = self._order.end(sent, answered=reply.end == "stop")
+            self.output_tokens += reply.output_tokens or 1
             self._note_pace(request.model, reply.first_token_seconds or math.inf)
             self._cut_off |= reply.end in (None, "bytes")
 

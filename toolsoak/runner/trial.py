@@ -8,6 +8,7 @@ from toolsoak.checks.redone import TOKENS_BEFORE, tokens_written
 from toolsoak.environments.toolbox import shares_state
 from toolsoak.errors import describe_bug
 from toolsoak.outcome import Outcome, Verdict
+from toolsoak.runner.auto_slots import SAFE_SLOTS
 from toolsoak.runner.job import Attempted, Job, JobContext
 from toolsoak.runner.slots import why_crowded
 from toolsoak.runner.steering import steer
@@ -24,8 +25,6 @@ MAX_WAITS = 8
 """How often a trial is run again for a busy server without spending an attempt. After that its verdict stands."""
 # A prompt that takes longer than the time limit looks the same every time, so this gives up sooner.
 MAX_DOUBTFUL_WAITS = 2
-# One time limit for each trial on the server. Beyond this, a server that hangs would go unnoticed for hours.
-_MOST_TIME_LIMITS = 8
 
 
 async def examine_server(watch: ServerWatch, model: str, transcript: Transcript, frozen: float = 0) -> Excuse | None:
@@ -56,16 +55,20 @@ class TrialJob(Job):
         self._task: Task | Exception
         try:
             scenario, variant = context.scenario(claim.scenario_hash), context.variant(claim.variant_hash)
-            task = Task(scenario, model, variant, context.overrides(claim.sweep_id), claim.seed, claim.probe_step)
+            overrides, self.sweep_takes_auto = context.sweep(claim.sweep_id)
+            task = Task(scenario, model, variant, overrides, claim.seed, claim.probe_step)
             self._task, self.load = task, (model, task.chosen.context or DEFAULT_CONTEXT)
             self.alone = self.alone or shares_state(scenario)
+            if scenario.mcp:  # each slot starts tool servers of its own, which take this host's memory
+                self.most_auto_slots = SAFE_SLOTS
         except Exception as error:
             self._task = error  # `run` raises it, where it ends only this trial
 
     def share_server(self, jobs: int) -> None:
         super().share_server(jobs)
         if isinstance(self._task, Task):
-            self._task.clock.allow(min(jobs, _MOST_TIME_LIMITS))
+            # A time limit for each trial there. With no cap, a server that hangs would go unnoticed for hours.
+            self._task.clock.allow(min(jobs, SAFE_SLOTS))
 
     async def _work(self, on_server_free: Callable[[Transcript], None]) -> Attempted:
         if isinstance(task := self._task, Exception):

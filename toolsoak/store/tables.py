@@ -314,6 +314,16 @@ attempts = Table(
     Column("schema_version", Integer),  # of the code that claimed it; a trigger refuses code that is too old
 )
 
+# What --slots auto has found.
+best_slots = Table(
+    "best_slots",
+    metadata,
+    Column("server", Text, primary_key=True),  # as in `trials`
+    Column("model", Text, primary_key=True),  # the server's own name
+    Column("slots", Integer, nullable=False),
+    Column("found_at", Moment, nullable=False),
+)
+
 workers = Table(
     "workers",
     metadata,

@@ -18,6 +18,8 @@ from toolsoak.text import excerpt
 
 _NAMED = re.compile(r"(\w[\w.@:+-]{0,99})=(.+)", re.DOTALL)
 _EVERY_SERVER = ""
+DEFAULT_SLOTS: dict[str, SlotCount] = {_EVERY_SERVER: "auto"}
+"""It is stored with each new sweep and schedule. One that was stored with none runs one trial at a time."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ class Placement:
     def read(cls, servers: Sequence[str] = (), model_map: Iterable[str] = (), slots: Sequence[str] = ()) -> Self:
         """From the values of --server, --map and --slots."""
         addresses = _read_addresses(servers) or [Address(None, None)]
-        return cls(addresses, read_model_map(model_map), _read_slots(slots, addresses))
+        return cls(addresses, read_model_map(model_map), DEFAULT_SLOTS | _read_slots(slots, addresses))
 
     @classmethod
     def of(

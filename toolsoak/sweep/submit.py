@@ -15,6 +15,7 @@ from toolsoak.store.enqueue import enqueue
 from toolsoak.store.steer import enqueue_search
 from toolsoak.store.sweeps import Sweep, find_sweep
 from toolsoak.sweep.plan import Plan, plan_sweep
+from toolsoak.sweep.servers import DEFAULT_SLOTS
 from toolsoak.sweep.spec import SweepSpec
 
 
@@ -41,7 +42,7 @@ def write_sweep(
     spec = plan.spec
     row = {
         "name": spec.name,
-        "spec": spec.to_stored() | dict(for_resume or {}),
+        "spec": spec.to_stored() | {"slots": DEFAULT_SLOTS} | dict(for_resume or {}),
         "seed": secrets.randbelow(2**31) if spec.seed is None else spec.seed,
         "decide": spec.decide,
         "priority": spec.priority,

@@ -25,7 +25,7 @@ def enrol(engine: sa.Engine, options: Options) -> Registration:
         server="",
         problem=STARTING,
         pulls=options.pull,
-        slots=1 if options.slots == "auto" else options.slots,
+        slots=options.slots if isinstance(options.slots, int) else 1,
     )
     if not taken:
         raise ToolsoakError(f"A worker named {options.name} is already running. Stop it, or choose another --name.")

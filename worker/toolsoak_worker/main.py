@@ -47,7 +47,7 @@ def work(options: Options) -> None:
     start_logging()
     registration = enrol(engine, options)
     gpu = options.hardware.gpu or "no GPU"
-    slots = "as many slots as help" if options.slots == "auto" else plural(options.slots, "slot")
+    slots = plural(options.slots, "slot") if isinstance(options.slots, int) else "as many slots as help"
     log.info("Worker %s in pool %s, with %s and %s.", options.name, options.pool, gpu, slots)
     if not broker_url:
         log.info("There is no broker, so it looks for work in %s by itself.", shown_url(engine))

@@ -16,7 +16,8 @@ class Options:
     hardware: Hardware
     server: str | None = field(repr=False)
     """None finds the one on this machine. It may hold a password."""
-    slots: SlotCount
+    slots: SlotCount | None
+    """None is `auto`, except for sweeps that were stored to run one trial at a time."""
     pull: bool
     model_map: Mapping[str, str]
     """The server's own name for a model, by the canonical name that sweeps use."""
