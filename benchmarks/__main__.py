@@ -4,7 +4,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import beside_inspect, fleet, search, slots
+from benchmarks import beside_inspect, fleet, large_logs, search, slots
 from benchmarks.limits import cut_off
 from benchmarks.real_tools import real_tools
 
@@ -14,6 +14,7 @@ MEASURES = {
         *(beside_inspect.cost, beside_inspect.busy, beside_inspect.switches, cut_off, real_tools),
         *(slots.batching, slots.queueing),
         *(fleet.worker, fleet.scaling, fleet.submit, fleet.stored),
+        *large_logs.MEASURES,
         *(search.find_cost, search.find_errors, search.find_drops),
     )
 }

@@ -6,7 +6,7 @@ import pytest
 from tests.scripted_server import call
 from tests.trials import CHAIN, GREET, MAIL, PING, document, expected, tool, trial
 from toolsoak.errors import InputError
-from toolsoak.scenario.lint import shared_root
+from toolsoak.lint import shared_root
 from toolsoak.scenario.model import Scenario
 from toolsoak.settings import Overrides
 from toolsoak.transcript import Call, Offer, Reply

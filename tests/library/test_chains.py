@@ -5,8 +5,8 @@ import pytest
 
 from tests.scripted_server import call
 from toolsoak.agent.replay import right_replies
+from toolsoak.lint import shared_root
 from toolsoak.scenario.catalog import find_builtin
-from toolsoak.scenario.lint import shared_root
 from toolsoak.scenario.values import bind, draw
 from toolsoak.settings import Overrides
 from toolsoak.variants.variant import parse_variant

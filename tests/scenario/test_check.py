@@ -6,10 +6,12 @@ import pytest
 from jsonschema import Draft202012Validator
 from ruamel.yaml import YAML
 
+from toolsoak.lint import shared_root
 from toolsoak.matching.matchers import KEYWORDS
 from toolsoak.package_data import SCENARIOS
 from toolsoak.scenario.catalog import builtin_scenarios, files_in, kind_of
-from toolsoak.scenario.lint import shared_root
+from toolsoak.scenario.model import Scenario
+from toolsoak.sweep.check import unpassable
 
 ROOT = Path(__file__).parents[2]
 EXAMPLES = Path(__file__).parent / "examples"
@@ -202,3 +204,10 @@ def test_a_warning_that_holds_in_many_files_is_printed_once(cli, write):
     output = cli("check", str(paths[0].parent)).output
     assert output.count("share the root") == 1
     assert output.endswith("(Also in 2 other places.)\n3 scenarios can be passed; 1 warning.\n")
+
+
+def test_a_large_sweep_starts_without_replaying_every_scenario_and_says_so():
+    hopeless = {"prompt": "Hi", "expect": {"calls": [], "answer": {"all_of": ["a", "b"]}}}
+    *found, last = unpassable([Scenario(name=f"s{number}", **hopeless) for number in range(101)])
+    assert len(found) == 100
+    assert last == "Only 100 of the 101 scenarios were checked. `toolsoak check` checks all."

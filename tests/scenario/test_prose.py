@@ -1,8 +1,8 @@
 import pytest
 
+from toolsoak.lint import warnings
 from toolsoak.matching.matchers import describe, example, matches, unmet
 from toolsoak.matching.syntax import read_answer
-from toolsoak.scenario.lint import warnings
 from toolsoak.scenario.model import Scenario
 
 # A matcher, texts that it passes, texts that it fails.

@@ -7,6 +7,7 @@ from datetime import timedelta
 import pytest
 
 import toolsoak
+from tests.release.stored import restore
 from tests.scripted_server import ScriptedServer, call
 from tests.sweeps import column, rows
 from toolsoak.scenario.catalog import find_scenarios
@@ -123,7 +124,11 @@ def test_prune_keeps_what_a_schedule_a_transcript_or_an_open_sweep_needs(run, fo
         assert load_trial(engine, trial_id).transcript.system == SYSTEM
 
 
-def test_only_its_owner_can_read_a_database_file(tmp_path):
+@pytest.mark.parametrize("is_upgraded", [False, True])
+def test_only_its_owner_can_read_a_database_file(tmp_path, is_upgraded):
+    if is_upgraded:
+        restore(f"sqlite:///{tmp_path}/new.db")
+        (tmp_path / "new.db").chmod(0o644)
     engine = open_database(f"sqlite:///{tmp_path}/new.db")
     with engine.connect():
         modes = {path.suffix: stat.S_IMODE(path.stat().st_mode) for path in tmp_path.glob("new.db*")}

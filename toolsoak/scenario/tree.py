@@ -24,6 +24,10 @@ MAX_VALUES = 100_000
 MAX_CHARACTERS = 5_000_000
 
 _HASH_NUMBER = re.compile(r" #[\d{]")
+# Tabs and unusual line ends, a word that starts with ? or : as in [::1], and a # right after a block's mark.
+_DIFFERS_IN_YAML_1_1 = re.compile(
+    r"[\t\x85\u2028\u2029\ufeff]|[\s\[{,}\]][?:](?!\s)|[\[{,]\s*[?:]|[&*][\w-]+[?:]|[|>][-+]?#"
+)
 _SLIPS = {
     r" *\t": "this line is indented with a tab. Use spaces.",
     r"```": "this is a Markdown fence. Remove it, and the one at the end.",
@@ -102,9 +106,10 @@ def read_text(path: Path, limit: int = MAX_BYTES) -> str:
 
 @lru_cache(maxsize=64)  # many scenarios include the same tool set
 def _parse(path: Path, text: str) -> Items:
-    # libyaml is many times faster, but refuses some YAML 1.2, such as JSON's tabs and its escapes for emoji.
-    with suppress(yaml.YAMLError, InputError, ValueError):
-        return _Builder(path, text, iter(yaml.CBaseLoader(text).get_event, None), yaml).documents()
+    """libyaml is many times faster, but knows only YAML 1.1. The other parser also explains what is wrong."""
+    if not _DIFFERS_IN_YAML_1_1.search(text):
+        with suppress(yaml.YAMLError, InputError, ValueError):
+            return _Builder(path, text, iter(yaml.CBaseLoader(text).get_event, None), yaml).documents()
     try:
         return _Builder(path, text, YAML(typ="safe", pure=True).parse(text), events).documents()
     except ReaderError as error:

@@ -3,6 +3,7 @@
 import atexit
 import os
 import sqlite3
+import stat
 import weakref
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -236,8 +237,17 @@ def _alone(engine: sa.Engine) -> Iterator[sa.Connection]:
         return
     from filelock import FileLock
 
+    _hide_from_others(Path(str(engine.url.database)))
     # SQLite does not wait its turn to switch to WAL.
     with FileLock(f"{engine.url.database}.lock"), engine.begin() as connection:
         connection.exec_driver_sql("PRAGMA journal_mode = WAL")
         connection.exec_driver_sql("BEGIN IMMEDIATE")
         yield connection
+
+
+def _hide_from_others(file: Path) -> None:
+    """Earlier releases left it readable by everyone. One that was shared with just its group stays so."""
+    for path in (file, *(file.with_name(file.name + suffix) for suffix in ("-wal", "-shm"))):
+        with suppress(OSError):
+            if path.stat().st_mode & stat.S_IROTH:
+                path.chmod(0o600)

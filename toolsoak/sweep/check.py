@@ -10,11 +10,11 @@ from pydantic import ValidationError
 
 from toolsoak.agent.replay import UselessModel, prove, useless_pass
 from toolsoak.errors import InputError
+from toolsoak.lint import agent_warnings, warnings
 from toolsoak.progress import tracked
 from toolsoak.scenario.agent_file import read_agent
 from toolsoak.scenario.catalog import distinct, files_in, kind_of, locate_scenarios
 from toolsoak.scenario.files import locate, place_in
-from toolsoak.scenario.lint import agent_warnings, warnings
 from toolsoak.scenario.model import Scenario
 from toolsoak.scenario.reader import Located, ScenarioReader
 from toolsoak.scenario.tool_sets import read_tool_set
@@ -22,6 +22,8 @@ from toolsoak.sweep.files import read_sweep_file, shipped_sweeps
 from toolsoak.sweep.live_check import live_problems
 from toolsoak.variants.files import read_variant_file
 from toolsoak.variants.variant import parse_variant
+
+_MOST_REPLAYS = 100
 
 
 @dataclass
@@ -141,12 +143,21 @@ def _check_scenarios(located: list[Located], context: int | None, checked: Check
 
 
 def unpassable(scenarios: Sequence[Scenario]) -> list[str]:
-    """Warnings for a sweep that is about to start. They stop nothing, since a replay may just have found no example."""
-    return [
+    """Warnings for a sweep that is about to start. They stop nothing, since a replay may just have found no example.
+
+    Only so many are replayed as keep nobody waiting. Those with `like` come last, since a log seldom holds a slip.
+    """
+    replayed = sorted(scenarios, key=lambda scenario: bool(scenario.expect.like))[:_MOST_REPLAYS]
+    found = [
         f"{scenario.name} may fail every model: {reason} See `toolsoak check`."
-        for scenario in scenarios
+        for scenario in tracked(replayed, "Checking scenarios")
         if (reason := _obstacle(scenario))
     ]
+    if sum(not scenario.expect.like for scenario in scenarios) > _MOST_REPLAYS:
+        found.append(
+            f"Only {_MOST_REPLAYS} of the {len(scenarios):,} scenarios were checked. `toolsoak check` checks all."
+        )
+    return found
 
 
 def _obstacle(scenario: Scenario) -> str | None:

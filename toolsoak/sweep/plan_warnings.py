@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
+from toolsoak.lint import path_as_prompt
 from toolsoak.matching.scalars import PLACEHOLDER
 from toolsoak.mistake import suggest
-from toolsoak.scenario.lint import path_as_prompt
 from toolsoak.scenario.model import Scenario
 from toolsoak.settings import VariantOverrides
 from toolsoak.stats.sequential import decide

@@ -14,7 +14,6 @@ from toolsoak.errors import InputError, ToolsoakError
 from toolsoak.judge.connect import open_judge
 from toolsoak.judge.read import Judged, has_work_for_judge, judge_trial, store_answers
 from toolsoak.outcome import Answer, Outcome, Question, Verdict
-from toolsoak.scenario.edits import changes_for_the_model
 from toolsoak.scenario.model import Scenario
 from toolsoak.servers.protocol import FaultError
 from toolsoak.store.answers import catch_up, grade_with_answers
@@ -35,6 +34,14 @@ from toolsoak.text import excerpt
 from toolsoak.transcript import Transcript
 
 Read = Callable[[Scenario, Transcript], Judged]
+# The keys of a scenario that change only how it is graded. The world is compared by its digest.
+_NOT_MET: dict[str, Any] = {
+    **dict.fromkeys(("expect", "solution", "description", "tags", "suites", "weight", "denials", "world"), True),
+    "followups": {"__all__": {"expect", "solution"}},
+    "tools": {"__all__": {"effect", "claims", "read_only"}},
+    # A real tool's `effect` and `read_only` are stored mixed with its server's hints, so an edit cannot be applied.
+    "mcp": {"__all__": {"overrides": {"__all__": {"claims"}}}},
+}
 
 
 @dataclass(frozen=True)
@@ -113,12 +120,25 @@ def _refuse_other_changes(engine: sa.Engine, cells: Sequence[sa.Row[Any]], edits
     ran = {(cell.scenario, cell.scenario_hash) for cell in cells if cell.scenario_hash not in pruned}
     with engine.connect() as connection:
         for name, scenario_hash in sorted(ran):
-            if keys := changes_for_the_model(load_scenario(connection, scenario_hash), edits[name]):
+            if keys := _changes_for_the_model(load_scenario(connection, scenario_hash), edits[name]):
                 raise InputError(
                     f"{name} has changed in more than what it expects ({', '.join(keys)}), so the model might have "
                     "acted otherwise. Run it again. Nothing was regraded.",
                     "scenarios",
                 )
+
+
+def _changes_for_the_model(before: Scenario, after: Scenario) -> list[str]:
+    """The keys whose change could have made the model act otherwise."""
+    old, new = _as_met(before), _as_met(after)
+    return [key for key in old if old[key] != new[key]]
+
+
+def _as_met(scenario: Scenario) -> dict[str, Any]:
+    met = scenario.model_dump(exclude=_NOT_MET) | {"world": scenario.world and scenario.world.digest}
+    for server in met["mcp"]:
+        server["overrides"] = {name: notes for name, notes in server["overrides"].items() if any(notes.values())}
+    return met
 
 
 @contextmanager

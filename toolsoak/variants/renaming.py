@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
-from toolsoak.scenario.lint import shared_root
+from toolsoak.lint import shared_root
 from toolsoak.transcript import Call, Offer
 from toolsoak.variants.hints import Hints
 from toolsoak.variants.transforms import Transform
