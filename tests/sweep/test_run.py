@@ -63,7 +63,7 @@ def stuck_run(server, ping, **options):
         return silent()
 
     server.script = script
-    command = [sys.executable, "-m", "toolsoak", "run", "--server", server.url, "-s", ping, "-n", "4"]
+    command = [sys.executable, "-m", "toolsoak", "run", "--server", server.url, "-s", ping, "-n", "4", "--slots", "1"]
     with subprocess.Popen(command, **{"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options) as process:
         try:
             assert reached.wait(120)
