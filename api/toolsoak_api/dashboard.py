@@ -19,7 +19,7 @@ from toolsoak.report.samples import Selection
 from toolsoak.store.browse import Id, Label, TrialFilter, count_by_outcome, find_cell, list_results, sweep_names
 from toolsoak.store.results import read_cells, recent_sweep_ids
 from toolsoak.store.schedules import list_schedules
-from toolsoak.store.sweeps import find_sweep, list_sweeps
+from toolsoak.store.sweeps import find_sweep, list_sweeps, variant_names
 from toolsoak.store.workers import list_workers
 from toolsoak.sweep.status import sweep_status
 from toolsoak.text import printable
@@ -53,7 +53,8 @@ def show_sweeps(request: Request, engine: Database, after: Annotated[Id | None, 
     found = get_sweeps(engine, after=after)
     if not found.sweeps and not after:
         return page(request, "welcome.html", live=True)
-    return page(request, "sweeps.html", found=found, live=any(sweep.state == "open" for sweep in found.sweeps))
+    live = any(sweep.state == "open" for sweep in found.sweeps)
+    return page(request, "sweeps.html", found=found, live=live, variant_names=variant_names)
 
 
 @router.get("/sweeps/{sweep}")

@@ -2,6 +2,7 @@
 
 import sqlalchemy as sa
 from alembic import op
+from sqlalchemy.dialects.postgresql import JSONB
 
 revision = "0004"
 down_revision = "0003"
@@ -15,6 +16,7 @@ def upgrade() -> None:
     _add_questions()
     _add_weights_and_tags()
     _share_texts()
+    _keep_own_variants_among_the_others()
     _replace_views()  # last, since they show the new columns
 
 
@@ -55,6 +57,18 @@ def _add_judge_replies() -> None:
         sa.Column("yes", sa.Boolean, nullable=False),
         sa.PrimaryKeyConstraint("judge", "prompt_key", name="pk_judge_replies"),
     )
+
+
+def _keep_own_variants_among_the_others() -> None:
+    """A spec had only their names in `variants`, and their definitions in `own_variants`."""
+    connection = op.get_bind()
+    document = sa.JSON().with_variant(JSONB(), "postgresql")
+    for name, key in (("sweeps", "id"), ("schedules", "name")):
+        table = sa.table(name, sa.column(key), sa.column("spec", document))
+        for identifier, spec in connection.execute(table.select()).all():
+            if own := {each["name"]: each for each in spec.pop("own_variants", ())}:
+                spec["variants"] = [own.get(variant, variant) for variant in spec["variants"]]
+                connection.execute(table.update().where(table.c[key] == identifier).values(spec=spec))
 
 
 def _share_texts() -> None:

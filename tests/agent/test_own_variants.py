@@ -112,7 +112,7 @@ def test_each_definition_is_stored_under_its_own_hash(database_url):
     hashes = rows(engine, "SELECT variant_hash FROM cells WHERE variant = 'v2' ORDER BY id")
     with engine.connect() as connection:
         assert [staged(load_variant(connection, each)).system for (each,) in hashes] == ["A", "B"]
-    assert sweeps[1].spec["variants"] == ["baseline", "v2"]
+    assert sweeps[1].spec["variants"] == ["baseline", {"name": "v2", "system": "B", "with": []}]
     assert SweepSpec.from_stored(sweeps[1].spec).variants[1].system == "B"
     with pytest.raises(InputError, match="Two different variants"):
         sweep_of(engine, variants=[{"name": "v2", "system": text} for text in "AB"])

@@ -1,11 +1,14 @@
 """What release b6dc79c added to the database goes on working: searches, judges, probes, variants and imports."""
 
 import pytest
+from fastapi.testclient import TestClient
 
 import toolsoak
 from tests.release import plays
 from tests.release.stored import FILES, SECOND, run, run_json
 from tests.scripted_server import Model, ScriptedServer
+from toolsoak.store.database import open_database
+from toolsoak_api.app import create_app
 
 IMPORTED = FILES / SECOND / "imported"
 V2 = {"name": "v2", "system_suffix": "Be brief.", "descriptions": {"ping": "Reach a host."}}
@@ -68,9 +71,11 @@ def test_a_variant_of_the_users_runs_again_and_stays_in_its_schedule(release_url
     sent = server.requests[0]
     assert (sent.system, sent.offers["ping"]["description"]) == ("Be brief.", "Reach a host.")
     assert sent.body["options"]["typical_p"] == 0.5
-    assert "v2" in run("schedule", "list")
+    assert "× v2 ×" in run("schedule", "list")
+    with TestClient(create_app(open_database()), base_url="http://localhost") as client:
+        assert "<small>v2</small>" in client.get("/sweeps").text
     (schedule,) = [each for each in run_json("schedule", "list") if each["name"] == "own"]
-    assert schedule["spec"]["variants"] == [V2["name"]]
+    assert schedule["spec"]["variants"] == [V2]
 
 
 def test_an_imported_folder_still_tells_a_right_model_from_a_wrong_one(sqlite_url, server):

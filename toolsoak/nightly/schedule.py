@@ -84,7 +84,7 @@ def removal_warnings(engine: sa.Engine, old: Schedule, new: Schedule) -> list[st
         return {
             *(("scenario", scenario.name) for scenario in schedules.scenarios_of(engine, schedule)),
             *(("model", canonical(model)) for model in spec["models"]),
-            *(("variant", variant) for variant in spec["variants"]),
+            *(("variant", variant) for variant in schedule.variant_names),
             *(("target", target) for target in spec["on"] or [None]),
         }
 

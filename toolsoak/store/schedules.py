@@ -12,7 +12,7 @@ from toolsoak.errors import InputError, NotFoundError
 from toolsoak.scenario.model import Scenario
 from toolsoak.store.clock import now
 from toolsoak.store.scenarios import load_scenario, save_scenarios
-from toolsoak.store.sweeps import IN_A_SERIES, OPEN
+from toolsoak.store.sweeps import IN_A_SERIES, OPEN, variant_names
 from toolsoak.store.tables import schedules, sweeps
 from toolsoak.text import excerpt, printable
 
@@ -34,6 +34,10 @@ class Schedule:
     """The sweep `file` and the `options` that the command line read it from."""
     file_edits: dict[str, list[str]] | None = None
     """How its files differed from its copy, when they were last read."""
+
+    @property
+    def variant_names(self) -> list[str]:
+        return variant_names(self.spec)
 
 
 def list_schedules(engine: sa.Engine) -> list[Schedule]:

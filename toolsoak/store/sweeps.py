@@ -107,6 +107,11 @@ _OVERDUE = sa.select(sweeps.c.id).where(OPEN, sweeps.c.expires_at <= now())
 _LOCK = sweeps.update().where(sweeps.c.id == sa.bindparam("sweep")).values(priority=sweeps.c.priority)
 
 
+def variant_names(spec: dict[str, Any]) -> list[str]:
+    """A stored spec has a built-in variant as its name, and a user's own as its definition."""
+    return [each if isinstance(each, str) else each["name"] for each in spec["variants"]]
+
+
 def find_sweep(engine: sa.Engine, reference: str | int | None = None) -> Sweep:
     """The sweep with that id, else the latest of that name; with no reference, the latest of all."""
     text = printable(str(reference))

@@ -54,20 +54,14 @@ class SweepSpec(Overrides):
         return Overrides(**self.model_dump(include=set(Overrides.model_fields)))
 
     def to_stored(self) -> dict[str, Any]:
-        """There `variants` holds only names, as its readers expect, and the user's own ones stand beside it."""
-        own = [each.definition() for each in self.variants if isinstance(each, OwnVariant)]
-        names = [each if isinstance(each, str) else each.name for each in self.variants]
-        lists = {"scenarios": [printable(reference) for reference in self.scenarios], "variants": names}
-        return self.model_dump() | lists | ({"own_variants": own} if own else {})
+        variants = [each if isinstance(each, str) else each.definition() for each in self.variants]
+        return self.model_dump() | {"scenarios": [*map(printable, self.scenarios)], "variants": variants}
 
     @classmethod
     def from_stored(cls, stored: Mapping[str, Any]) -> Self:
-        beside = "own_variants", "servers", "model_map", "slots", "search"
-        keys = {key: value for key, value in stored.items() if key not in beside}
-        own = {each["name"]: each for each in stored.get("own_variants", ())}
-        variants = [own.get(name, name) for name in stored.get("variants", ["baseline"])]
+        keys = {key: value for key, value in stored.items() if key not in ("servers", "model_map", "slots", "search")}
         try:
-            return cls.model_validate(keys | {"variants": variants})
+            return cls.model_validate(keys)
         except ValidationError as error:
             key = error.errors()[0]["loc"][0]
             raise InputError(f"This sweep's {key!r} was written by another version of toolsoak.") from None

@@ -99,7 +99,7 @@ def describe_schedule(schedule: Schedule, present: datetime, trials: int | None 
     axes = [
         listed(spec["models"]),
         plural(len(schedule.scenario_hashes), "scenario"),
-        listed(spec["variants"]),
+        listed(schedule.variant_names),
         plural(spec["repetitions"], "repetition"),
     ]
     lines = [
