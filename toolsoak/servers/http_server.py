@@ -108,9 +108,9 @@ class HttpServer(ABC):
             # It would be ignored, and the results would pass for that setting's.
             reply.end, reply.fault = "fault", Fault(kind="permanent", message=f"Not sent, because {missing}.")
         else:
-            await self._converse(request, reply)
+            await self._send(request, reply)
 
-    async def _converse(self, request: Request, reply: Reply) -> Stream:
+    async def _send(self, request: Request, reply: Reply) -> Stream:
         refused, dispensable = self._refused[request.model], _dispensable_fields(self.optional_fields, request)
         while True:
             if CALL_IDS in refused:
@@ -167,18 +167,18 @@ class HttpServer(ABC):
         await self._ask_for_one_token(model, context, PING_SECONDS)
 
     async def _ask_for_one_token(self, model: str, context: int | None, seconds: float) -> Reply:
-        reply = await self._ask_aside(one_token_request(model, context), seconds)
+        reply = await self._ask_outside_trial(one_token_request(model, context), seconds)
         fault = reply.fault
         # Some hosted servers complain that one token is too few, which is an answer too.
         if fault and fault.kind not in MODEL_FAULTS and not re.search(r"max_\w*tokens", fault.message):
             raise FaultError(of_plain_request(fault))
         return reply
 
-    async def _ask_aside(self, request: Request, seconds: float = PING_SECONDS) -> Reply:
+    async def _ask_outside_trial(self, request: Request, seconds: float = PING_SECONDS) -> Reply:
         """A request of our own, which is no part of a trial."""
         try:
             async with asyncio.timeout(seconds):
-                return (await self._converse(request, Reply())).reply
+                return (await self._send(request, Reply())).reply
         except TimeoutError:
             message = f"{self.url} did not answer a one-token request within {seconds:g} s."
             raise FaultError(Fault(kind="transient", message=message)) from None

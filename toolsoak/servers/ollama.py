@@ -24,7 +24,7 @@ Entry = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class _Card:
+class _Details:
     """What /api/show says of one digest."""
 
     capabilities: list[Any] | None
@@ -45,23 +45,23 @@ class Ollama(HttpServer):
 
     def __init__(self, link: Link, path: str) -> None:
         super().__init__(link, path, "ollama")
-        self._cards: dict[tuple[str, str | None], _Card] = {}
+        self._details: dict[tuple[str, str | None], _Details] = {}
         self._loads: dict[str, _Load] = {}
 
     async def models(self) -> list[str]:
-        cards = {_name(entry): await self._card(entry) for entry in await self._installed()}
-        return [name for name, card in cards.items() if card.capabilities is None or "completion" in card.capabilities]
+        can = {_name(entry): (await self._show(entry)).capabilities for entry in await self._installed()}
+        return [name for name, capabilities in can.items() if capabilities is None or "completion" in capabilities]
 
     async def serves(self, model: str) -> bool:
         return _short_name(model) in map(_short_name, await self.models())
 
     async def listed(self) -> list[Identity]:
-        return [_identity(None, entry, await self._card(entry), None) for entry in await self._installed()]
+        return [_identity(None, entry, await self._show(entry), None) for entry in await self._installed()]
 
     async def loaded(self) -> list[Identity]:
         version, installed = await self._version(), await self._installed()
         pairs = [(_named(installed, _name(entry)) or entry, entry) for entry in await self._running()]
-        return [_identity(version, entry, await self._card(entry), running) for entry, running in pairs]
+        return [_identity(version, entry, await self._show(entry), running) for entry, running in pairs]
 
     async def pull(self, model: str) -> None:
         await self._link.page(f"{self._path}/api/pull", {"model": model, "stream": False}, PULL_SECONDS)
@@ -71,17 +71,17 @@ class Ollama(HttpServer):
         entry = _named(installed, model)
         if entry is None:
             raise self._missing(model, [_name(entry) for entry in installed], "Fetch it with `ollama pull`.")
-        card = await self._card(entry)
+        details = await self._show(entry)
         if entry.get("remote_host"):
-            return _identity(version, entry, card, None).model_copy(update={"context": card.context})
-        digest, asked = dig(entry, str, "digest"), min(context, card.context or context)
-        running = await self._runner(model, card)
+            return _identity(version, entry, details, None).model_copy(update={"context": details.context})
+        digest, asked = dig(entry, str, "digest"), min(context, details.context or context)
+        running = await self._runner(model, details)
         if running is None or self._loads.get(model) != _Load(digest, asked, count(running, "context_length")):
             body = {"model": model, "messages": [], "stream": False, "options": {"num_ctx": asked}, **KEEP_CONTEXT}
             await self._link.page(f"{self._path}/api/chat", body, LOAD_SECONDS)
-            running = await self._runner(model, card)
+            running = await self._runner(model, details)
             self._loads[model] = _Load(digest, asked, count(running, "context_length"))
-        return _identity(version, entry, card, running, asked)
+        return _identity(version, entry, details, running, asked)
 
     async def chat(self, request: Request, reply: Reply) -> None:
         await super().chat(request, reply)
@@ -97,16 +97,16 @@ class Ollama(HttpServer):
         most_tokens = len(encode(self._prepare(again, Reply())[1]))
         if settings.context is None or most_tokens + settings.max_tokens <= settings.context:
             return False
-        prompt_tokens = (await self._converse(again, Reply())).reply.prompt_tokens or 0
+        prompt_tokens = (await self._send(again, Reply())).reply.prompt_tokens or 0
         return prompt_tokens + settings.max_tokens > settings.context
 
     def _prepare(self, request: Request, reply: Reply) -> tuple[str, dict[str, Any], Stream]:
-        settings, context = request.settings, request.settings.context
+        settings = request.settings
         # Any other num_ctx than the one that it was loaded with makes Ollama load the model again.
-        if (load := self._loads.get(request.model)) and context in (None, load.granted):
-            context = load.asked
+        if (load := self._loads.get(request.model)) and settings.context in (None, load.granted):
+            settings = settings.model_copy(update={"context": load.asked})
         body = write_request(request)
-        fields = request_fields(settings.model_copy(update={"context": context}), self.backend)
+        fields = request_fields(settings, self.backend)
         options = body["options"] | fields["options"] | {"seed": request.seed}
         body |= {"stream": True, **fields, "options": options, **KEEP_CONTEXT}
         return f"{self._path}/api/chat", body, OllamaStream(request, reply)
@@ -120,32 +120,32 @@ class Ollama(HttpServer):
     async def _running(self) -> list[Entry]:
         return entries(await self._link.optional_page(f"{self._path}/api/ps"), "models")
 
-    async def _runner(self, model: str, card: _Card) -> Entry | None:
+    async def _runner(self, model: str, details: _Details) -> Entry | None:
         """Models made from the same weights share one runner, which goes by the name that started it."""
         running = await self._running()
-        if (entry := _named(running, model)) or card.weights is None:
+        if (entry := _named(running, model)) or details.weights is None:
             return entry
-        twins = [entry for entry in running if (await self._card(entry)).weights == card.weights]
+        twins = [entry for entry in running if (await self._show(entry)).weights == details.weights]
         return twins[0] if twins else None
 
-    async def _card(self, entry: Entry) -> _Card:
+    async def _show(self, entry: Entry) -> _Details:
         key = _name(entry), dig(entry, str, "digest")
-        if key not in self._cards:
+        if key not in self._details:
             try:
                 shown = await self._link.page(f"{self._path}/api/show", {"model": entry.get("name")})
             except FaultError as error:
                 if error.fault.status is None:
                     raise
-                return _Card(None, None, None, None)  # One broken or deleted model must not hide the others.
+                return _Details(None, None, None, None)  # One broken or deleted model must not hide the others.
             architecture = dig(shown, str, "model_info", "general.architecture")
             weights = re.search(r"^FROM (.+)", dig(shown, str, "modelfile") or "", re.MULTILINE)
-            self._cards[key] = _Card(
+            self._details[key] = _Details(
                 capabilities=dig(shown, list, "capabilities"),
                 parameters=count(shown, "model_info", "general.parameter_count"),
                 context=count(shown, "model_info", f"{architecture}.context_length"),
                 weights=weights[1] if weights else None,
             )
-        return self._cards[key]
+        return self._details[key]
 
 
 def _name(entry: Entry) -> str:
@@ -160,18 +160,18 @@ def _short_name(model: str) -> str:
     return _DEFAULT_REGISTRY.sub("", canonical(model.lower()))
 
 
-def _identity(version: str | None, entry: Entry, card: _Card, running: Entry | None, asked: int = 0) -> Identity:
+def _identity(version: str | None, entry: Entry, details: _Details, running: Entry | None, asked: int = 0) -> Identity:
     return Identity(
         backend="ollama",
         server_version=version,
         served_model=_name(entry),
         model_digest=dig(entry, str, "digest"),
         quantization=dig(entry, str, "details", "quantization_level") or None,
-        parameters=card.parameters,
+        parameters=details.parameters,
         size_bytes=None if entry.get("remote_host") else count(entry, "size"),
         memory_bytes=count(running, "size"),
         vram_bytes=count(running, "size_vram"),
         context=count(running, "context_length") or asked or None,
-        supports_tools=None if card.capabilities is None else "tools" in card.capabilities,
-        thinks="thinking" in (card.capabilities or []),
+        supports_tools=None if details.capabilities is None else "tools" in details.capabilities,
+        thinks="thinking" in (details.capabilities or []),
     )

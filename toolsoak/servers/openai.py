@@ -2,18 +2,19 @@
 
 import math
 import time
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from typing import Any, ClassVar
 
 from toolsoak.servers.http_server import HttpServer
 from toolsoak.servers.link import Link
 from toolsoak.servers.names import is_release_of
 from toolsoak.servers.openai_listing import Listed, find_listed, list_models
-from toolsoak.servers.protocol import LOAD_SECONDS, FaultError
-from toolsoak.servers.template_check import leaves_tools_out
+from toolsoak.servers.protocol import LOAD_SECONDS, FaultError, one_token_request
 from toolsoak.settings import request_fields
 from toolsoak.text import excerpt
-from toolsoak.transcript import Fault, Identity, Reply
-from toolsoak.wire.model import Request
+from toolsoak.transcript import Fault, Identity, Offer, Reply
+from toolsoak.wire.model import Message, Request
 from toolsoak.wire.openai import write_request
 from toolsoak.wire.openai_stream import OpenAIStream
 from toolsoak.wire.stream import Stream
@@ -26,6 +27,17 @@ IDLE_SECONDS = 60
 NO_LISTING = (200, 400, 404, 405, 501)
 # A template without tools is looked at again after this long, since the server may have got another.
 TEMPLATE_SECONDS = 60
+_TOOL = Offer(
+    name="read_clock",
+    description="Tell the time of day in a city, in hours and minutes.",
+    parameters={
+        "type": "object",
+        "properties": {"city": {"type": "string", "description": "The name of the city."}},
+        "required": ["city"],
+    },
+)
+# No template can show that tool in fewer.
+_FEWEST_TOKENS = 5
 
 
 class OpenAICompatible(HttpServer):
@@ -133,19 +145,19 @@ class OpenAICompatible(HttpServer):
 
     async def _leaves_tools_out(self, model: str) -> bool:
         async def ask(request: Request) -> Reply:
-            reply = await self._ask_aside(request)
+            reply = await self._ask_outside_trial(request)
             if reply.fault and reply.fault.kind == "transient":
                 raise FaultError(reply.fault)
             return reply
 
         left_out, until = self._templates.get(model, (False, 0))
         if time.monotonic() >= until:
-            left_out = await leaves_tools_out(ask, model, trust_counts=self.backend != "openai")
+            left_out = await _template_lacks_tools(ask, model, trust_counts=self.backend != "openai")
             self._templates[model] = left_out, time.monotonic() + TEMPLATE_SECONDS if left_out else math.inf
         return left_out
 
-    async def _converse(self, request: Request, reply: Reply) -> Stream:
-        stream = await super()._converse(request, reply)
+    async def _send(self, request: Request, reply: Reply) -> Stream:
+        stream = await super()._send(request, reply)
         if stream.answered_by and self._is_another(stream.answered_by, request.model):
             message = f"{self.url} answered with '{excerpt(stream.answered_by)}' instead of '{excerpt(request.model)}'."
             fault = Fault(kind="permanent", message=f"{message} Load that model, or use the server's name for it.")
@@ -190,3 +202,29 @@ def _fit_tool_choice(body: dict[str, Any], request: Request) -> None:
         body |= {"tool_choice": "required"} if any(tool.final for tool in request.tools) else {}
     elif dig(choice, str, "function", "name") not in [tool.name for tool in request.tools]:
         body["tool_choice"] = "required"  # also where the tool that it names was renamed
+
+
+async def _template_lacks_tools(ask: Callable[[Request], Awaitable[Reply]], model: str, trust_counts: bool) -> bool:
+    """vLLM and MLX answer all the same when it does, so this compares prompt tokens with and without a tool.
+
+    False where the server's counts cannot tell.
+    """
+    plain = one_token_request(model, None)
+
+    async def longer_than_plain(request: Request) -> bool | None:
+        tokens = (await ask(request)).prompt_tokens
+        return None if tokens is None or without is None else tokens >= without + _FEWEST_TOKENS
+
+    without = (await ask(plain)).prompt_tokens
+    if without is None or await longer_than_plain(replace(plain, tools=[_TOOL])) is not False:
+        return False
+    if not await longer_than_plain(replace(plain, messages=[Message("user", "ping " * 32)])):
+        return False  # It gives one figure for every prompt.
+    if trust_counts:
+        return True
+    # A gateway may count the messages alone, so see whether the model can call the tool.
+    settings = plain.settings.model_copy(update={"max_tokens": 512, "max_bytes": 65_536})
+    asked = [Message("user", "Use your tool to read the clock in Oslo.")]
+    request = replace(plain, messages=asked, tools=[_TOOL], settings=settings)
+    reply = await ask(request)
+    return not reply.calls and _TOOL.name not in reply.text + reply.thinking

@@ -113,13 +113,14 @@ class OllamaStream(Stream):
         self.read_json(line)
 
     def read_chunk(self, chunk: dict[str, Any]) -> None:
-        text, thinking = (dig(chunk, str, "message", key) or "" for key in ("content", "thinking"))
+        message = chunk.get("message")
+        text, thinking = dig(message, str, "content") or "", dig(message, str, "thinking") or ""
         tokens = entries(chunk, "logprobs")
         raw = text_of_tokens(tokens)
         if raw:
             self.reply.raw = (self.reply.raw or "") + self.admit(raw, "raw")
         self.write(text, thinking, "thinking")
-        calls = "".join(self._add_call(entry) for entry in entries(chunk, "message", "tool_calls"))
+        calls = "".join(map(self._add_call, entries(message, "tool_calls")))
         if delivered := thinking + text + calls:
             self._delivered.append(delivered)
             self._withheld = 0

@@ -38,14 +38,16 @@ class OpenAIStream(EventStream):
 
     def read_chunk(self, chunk: dict[str, Any]) -> None:
         self.answered_by = self.answered_by or dig(chunk, str, "model")
-        self.note_usage(chunk.get("usage"), "prompt_tokens", "completion_tokens")
-        self._note_timings(dig(chunk, dict, "timings") or {})
-        if self.reply.writing == "silent" and count(chunk, "usage", "completion_tokens_details", "reasoning_tokens"):
-            self.reply.writing = "thinking"
+        if usage := chunk.get("usage"):
+            self.note_usage(usage, "prompt_tokens", "completion_tokens")
+            if self.reply.writing == "silent" and count(usage, "completion_tokens_details", "reasoning_tokens"):
+                self.reply.writing = "thinking"
+        if timings := dig(chunk, dict, "timings"):
+            self._note_timings(timings)
         choices = entries(chunk, "choices")
         if not choices:
             # The usage comes last, so it ends a reply whose server gives no reason.
-            self.finish_reason = self.finish_reason or ("stop" if self.tokens and chunk.get("usage") else None)
+            self.finish_reason = self.finish_reason or ("stop" if self.tokens and usage else None)
             return
         self._read_choice(choices[0])
 
@@ -78,6 +80,9 @@ class OpenAIStream(EventStream):
             self.fail(Fault(kind="server_error", message=message))
 
     def _read_delta(self, delta: dict[str, Any]) -> str:
+        if len(delta) == 1 and (text := dig(delta, str, "content")):  # nearly every chunk
+            self.write(text, "", "inline")
+            return text
         field = next((name for name in THINKING_FIELDS if dig(delta, str, name)), "inline")
         parts = entries(delta, "content")
         thinking = dig(delta, str, field) or "".join(_text_of(entries(part, "thinking")) for part in parts)

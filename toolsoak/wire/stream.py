@@ -214,7 +214,7 @@ def join_surrogates(text: str) -> str:
 
 def text_of_tokens(tokens: list[dict[str, Any]]) -> str:
     """The model's own text, from logprobs. Bytes that are part of a character stay escaped until `mend_characters`."""
-    return b"".join(map(_token_bytes, tokens)).decode(errors="surrogateescape")
+    return b"".join(map(_token_bytes, tokens)).decode(errors="surrogateescape") if tokens else ""
 
 
 def _token_bytes(entry: dict[str, Any]) -> bytes:

@@ -28,7 +28,8 @@ def count(document: Any, *keys: str) -> int | None:
 
 
 def entries(document: Any, *keys: str) -> list[dict[str, Any]]:
-    return [entry for entry in dig(document, list, *keys) or [] if isinstance(entry, dict)]
+    listed = dig(document, list, *keys)
+    return [entry for entry in listed if isinstance(entry, dict)] if listed else []
 
 
 def decode(text: str | bytes) -> Any:
