@@ -78,7 +78,7 @@ def narrate(scenario: Scenario, transcript: Transcript, verdict: Verdict) -> lis
     for place, message in enumerate(transcript.messages):
         from_log = message.author == "log"
         if not (started or from_log) and place:
-            entries.append(Entry("note", "All above is history, and is not graded.", before_request=True))
+            entries.append(Entry("note", "The trial starts here.", before_request=True))
         started = started or not from_log
         if isinstance(message, Prompt):
             told = [Entry("user", message.text)]
