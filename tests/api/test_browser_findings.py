@@ -27,7 +27,8 @@ TOOLSOAK = [sys.executable, "-m", "toolsoak"]
 
 
 def run(server, *options):
-    done = subprocess.run([*TOOLSOAK, "run", "--server", server.url, *map(str, options)], capture_output=True)
+    command = [*TOOLSOAK, "run", "--server", server.url, "--slots", "1", *map(str, options)]
+    done = subprocess.run(command, capture_output=True)
     assert done.returncode == 0, done.stderr
 
 

@@ -10,7 +10,7 @@ import urllib.request
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from email.utils import mktime_tz, parsedate_tz
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import httpx
@@ -94,7 +94,10 @@ class Link:
         limits = httpx.Limits(max_connections=None, keepalive_expiry=4)
         try:
             # Loading certificates takes 25 ms, which plain HTTP can save.
-            self._transport = httpx.AsyncHTTPTransport(url.scheme == "https", limits=limits, proxy=proxy_for(url))
+            context = httpx.create_ssl_context(verify=url.scheme == "https")
+            self._new_transport = partial(httpx.AsyncHTTPTransport, context, limits=limits, proxy=proxy_for(url))
+            self._idle = [self._new_transport()]
+            """One for each request at a time, since a pool looks through all its connections at every request."""
         except (ImportError, ValueError, OSError, httpx.InvalidURL) as error:
             raise InputError(f"The proxy or certificate variables cannot be used: {redact(str(error))}") from None
 
@@ -110,8 +113,9 @@ class Link:
     @asynccontextmanager
     async def open(self, path: str, body: Any = None) -> AsyncIterator[AsyncIterator[bytes]]:
         """The bytes of a successful answer. Leaving before their end closes the connection."""
+        transport = self._idle.pop() if self._idle else self._new_transport()
         try:
-            response = await self._send(path, body)
+            response = await self._send(transport, path, body)
             chunks = response.aiter_bytes()
             try:
                 if not response.is_success:
@@ -131,11 +135,13 @@ class Link:
         except (httpx.RequestError, OSError) as error:
             message = f"The connection to {self.origin} broke: {str(error) or type(error).__name__}"
             raise self._lost(message, "server_error") from None
+        finally:
+            self._idle.append(transport)
 
     def _parse_path(self, path: str) -> httpx.URL:
         return httpx.URL(self.origin + path + (f"{'&' if '?' in path else '?'}{self._query}" if self._query else ""))
 
-    async def _send(self, path: str, body: Any) -> httpx.Response:
+    async def _send(self, transport: httpx.AsyncHTTPTransport, path: str, body: Any) -> httpx.Response:
         method, content = ("GET", None) if body is None else ("POST", encode(body))
         url = self._url_of(path)
         events: list[str] = []
@@ -149,14 +155,14 @@ class Link:
 
         started = time.monotonic()
         try:
-            return await self._transport.handle_async_request(request())
+            return await transport.handle_async_request(request())
         except _HUNG_UP:
             # A kept-alive connection that the server had just closed fails at once, and nothing was generated.
             if time.monotonic() - started > 1 or "connection.connect_tcp.started" in events:
                 raise
             # From now on a hang-up can only be the server's answer, which must not be hidden by sending again.
             self.headers["Connection"] = "close"
-            return await self._transport.handle_async_request(request())
+            return await transport.handle_async_request(request())
 
     async def page(self, path: str, body: Any = None, seconds: float = PAGE_SECONDS) -> Any:
         """A whole JSON answer, or None if it is not JSON."""
@@ -184,7 +190,8 @@ class Link:
         return FaultError(self.safe(Fault(kind=kind, message=message)))
 
     async def aclose(self) -> None:
-        await self._transport.aclose()
+        for transport in self._idle:
+            await transport.aclose()
 
 
 async def _read(chunks: AsyncIterator[bytes], limit: int) -> bytes:
