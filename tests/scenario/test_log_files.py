@@ -68,6 +68,8 @@ def test_a_file_as_editors_save_it(load, tmp_path, saved):
         ({"mesages": 1}, LINES, "Did you mean 'messages'?"),
         ({"file": "../said.jsonl"}, LINES, "lies outside"),
         ({"file": "gone.jsonl"}, LINES, "there is no file 'gone.jsonl'"),
+        ({}, "", "said.jsonl is empty"),
+        ({}, LINES.replace('"user"', '"User"'), "said.jsonl:1: 'role' cannot be 'User'"),
         ({}, LINES[:-9], "said.jsonl:4: this line is not one whole JSON object"),
         ({}, json.dumps(SAID), "said.jsonl:1: this line is not one whole JSON object"),
         ({}, "\n" + LINES.replace('"tool_call_id": "a"', '"tool_call_id": "b"'), "said.jsonl:4: no call is waiting"),

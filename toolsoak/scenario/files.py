@@ -51,6 +51,8 @@ def validate(tree: Any, place: Place, model: type[Model], ready: dict[str, Any] 
         if error["type"] != "missing" or error["loc"][:-1] not in misspelt:
             cause = error.get("ctx", {}).get("error")
             found, where = locate(tree, place, error["loc"] + (cause.where if isinstance(cause, Mistake) else ()))
+            if type(tree) is dict:  # a line of JSON, whose keys have no places of their own
+                where = error["loc"]
             messages.setdefault(where, f"{found}: {_explain(error, where, model)}")
     raise InputError("\n".join(list(messages.values())[:_MAX_ERRORS]))
 

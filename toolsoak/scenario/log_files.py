@@ -48,6 +48,8 @@ class _Conversation:
     def part(self, wanted: MessagesFile, place: Place) -> list[PastMessage]:
         start, count = wanted.after, len(self.messages)
         end = count if wanted.messages is None else wanted.messages
+        if not count:
+            raise place.error(f"{excerpt(wanted.file, 200)} is empty.")
         if end > count:
             raise place.error(f"{excerpt(wanted.file, 200)} has only {plural(count, 'message')}.")
         if start > end:
