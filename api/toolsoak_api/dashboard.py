@@ -1,33 +1,43 @@
 """The dashboard's pages."""
 
+from dataclasses import asdict, dataclass
 from typing import Annotated
 from urllib.parse import urlencode
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, Depends, Query, Request, Response
 
 from toolsoak.choose.findings import SweepFindings
+from toolsoak.errors import InputError
 from toolsoak.gate.absences import missed_runs
 from toolsoak.gate.nights import night_of_sweep
 from toolsoak.nightly.source import known_edits
 from toolsoak.outcome import Outcome
-from toolsoak.render.arrangement import all_cells
+from toolsoak.render.arrangement import GridView, Order, all_cells
 from toolsoak.render.formats.html import sweep_page
 from toolsoak.render.gate import describe_missed_runs, describe_night
-from toolsoak.render.history import timeline
+from toolsoak.render.history import History, timeline
 from toolsoak.report.cells import sweep_report
 from toolsoak.report.samples import Selection
-from toolsoak.store.browse import Id, Label, TrialFilter, count_by_outcome, find_cell, list_results, sweep_names
+from toolsoak.store.browse import (
+    Id,
+    Label,
+    TrialFilter,
+    count_by_outcome,
+    count_results,
+    find_cell,
+    list_results,
+    sweep_names,
+)
 from toolsoak.store.results import read_cells, recent_sweep_ids
 from toolsoak.store.schedules import list_schedules
 from toolsoak.store.sweeps import find_sweep, list_sweeps, variant_names
 from toolsoak.store.workers import list_workers
 from toolsoak.sweep.status import sweep_status
 from toolsoak.text import printable
-from toolsoak_api.parameters import Database, NamedSweep, Only, PathId, SweepCount, TrialQuery, TypedReliability
+from toolsoak_api.parameters import Database, NamedSweep, Only, PathId, SweepCount, TypedTrialQuery, typed_share
 from toolsoak_api.reports import get_history
 from toolsoak_api.responses import page
 from toolsoak_api.sweeps import get_sweeps
-from toolsoak_api.trials import get_trials
 
 router = APIRouter(include_in_schema=False)
 
@@ -36,15 +46,26 @@ MAX_TRIALS_PER_OUTCOME = 20
 MAX_SERIES = 60
 MAX_OPEN_SWEEPS = 20
 
-PageNumber = Annotated[int, Query(alias="page", ge=1, le=1_000_000)]
+
+@dataclass
+class SweepQuery:
+    """What a reader can choose on a sweep's page."""
+
+    page: Annotated[int, Query(ge=1, le=1_000_000)] = 1
+    min_reliability: Label = ""
+    sort: Order | None = None
+    model: Label = ""
+    tag: Label = ""
+    failures: bool = False
+
+
+Asked = Annotated[SweepQuery, Depends()]
 
 
 @router.get("/")
-def home(
-    request: Request, engine: Database, number: PageNumber = 1, min_reliability: TypedReliability = None
-) -> Response:
+def home(request: Request, engine: Database, asked: Asked) -> Response:
     if latest := list_sweeps(engine, limit=1):
-        return show_sweep(request, engine, latest[0], number, min_reliability)
+        return show_sweep(request, engine, latest[0], asked)
     return page(request, "welcome.html", live=True)
 
 
@@ -58,25 +79,25 @@ def show_sweeps(request: Request, engine: Database, after: Annotated[Id | None, 
 
 
 @router.get("/sweeps/{sweep}")
-def show_sweep(
-    request: Request,
-    engine: Database,
-    sweep: NamedSweep,
-    number: PageNumber = 1,
-    min_reliability: TypedReliability = None,
-) -> Response:
+def show_sweep(request: Request, engine: Database, sweep: NamedSweep, asked: Asked) -> Response:
+    try:
+        reliability, typo = typed_share(asked.min_reliability), None
+    except ValueError as error:
+        reliability, typo = None, str(error)
+    view = GridView(asked.sort, asked.model or None, asked.tag or None, asked.failures)
     # The status comes first, so that a page which stops refreshing has every result.
     status = sweep_status(engine, sweep)
-    shown = sweep_page(
-        SweepFindings(engine, status.sweep, min_reliability=min_reliability), page=number, most_cells=MAX_CELLS
-    )
+    findings = SweepFindings(engine, status.sweep, min_reliability=reliability)
+    shown = sweep_page(findings, view, page=asked.page, most_cells=MAX_CELLS)
     result = night_of_sweep(engine, status.sweep)
     night = describe_night(result) if result else None
     shown["notes"] = [note for note in shown["notes"] if not (night and note in night.reasons)]
     # A search between two rounds, or a sweep that waits for its judge, has no trial left and still goes on.
-    live = bool(status.progress.left) or status.sweep.state == "open"
-    chosen = urlencode({"min_reliability": min_reliability}) if min_reliability else ""
-    return page(request, "live_sweep.html", status=status, night=night, live=live, chosen=chosen, **shown)
+    live = (bool(status.progress.left) or status.sweep.state == "open") and not typo
+    chosen = {"min_reliability": reliability} if reliability else {}
+    shown |= {"chosen": urlencode(chosen), "asked": urlencode(chosen | {k: v for k, v in asdict(view).items() if v})}
+    shown |= {"status": status, "night": night, "live": live, "typed": asked.min_reliability, "typo": typo}
+    return page(request, "live_sweep.html", 422 if typo else 200, **shown)
 
 
 @router.get("/cells/{cell}")
@@ -96,10 +117,27 @@ def show_cell(request: Request, engine: Database, cell: PathId) -> Response:
 
 
 @router.get("/trials")
-def show_trials(request: Request, engine: Database, query: Annotated[TrialQuery, Query()]) -> Response:
-    found = get_trials(engine, query)
-    later = urlencode(query.model_dump(mode="json", exclude_defaults=True) | {"after": found.next})
-    return page(request, "trials.html", query=query, found=found, later=later)
+def show_trials(request: Request, engine: Database, query: Annotated[TypedTrialQuery, Query()]) -> Response:
+    filters = query.model_dump(mode="json", exclude_defaults=True, exclude={"after", "before"})
+    if query.typos:
+        return page(request, "trials.html", 422, query=query, given=filters, trials=[])
+    trials = list_results(engine, query, query.limit, after=query.before or query.after, newest_first=not query.before)
+    if query.before:
+        trials.reverse()
+
+    def beyond(end: int, side: str) -> str | None:
+        has_more = trials and list_results(engine, query, 1, after=trials[end].trial_id, newest_first=side == "after")
+        return urlencode(filters | {side: trials[end].trial_id}) if has_more else None
+
+    links = {
+        "newer": beyond(0, "before") if query.after or query.before else None,
+        "older": beyond(-1, "after") if len(trials) == query.limit or query.before else None,
+        "same_list": urlencode(
+            {name: value for name, value in filters.items() if name != "limit"} | {"newest_first": "true"}
+        ),
+    }
+    total = count_results(engine, query) if any(links[side] for side in ("newer", "older")) else len(trials)
+    return page(request, "trials.html", query=query, given=filters, trials=trials, total=total, **links)
 
 
 @router.get("/history")
@@ -111,7 +149,10 @@ def show_history(
     if name is None:
         # The sweeps of one name are comparable, which sweeps of all kinds are not. A schedule's come first.
         name = "" if only.models or only.scenarios else max(names, key=scheduled.__contains__, default="")
-    found = get_history(engine, only, name, limit)
+    try:
+        found, typo = get_history(engine, only, name, limit), None
+    except InputError as error:
+        found, typo = History(series=[], notes=[]), str(error)
     cells = read_cells(engine, recent_sweep_ids(engine, 1, name=printable(name) or None))
     choices = {
         "name": (names, name),
@@ -122,6 +163,9 @@ def show_history(
     return page(
         request,
         "history.html",
+        422 if typo else 200,
+        typo=typo,
+        live=bool(name and list_sweeps(engine, limit=1, name=printable(name), open_only=True)) and not typo,
         charts=charts,
         total=len(found.series),
         notes=found.notes,

@@ -1,10 +1,10 @@
 """What routes take from a request, each with its limit."""
 
 from contextlib import suppress
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 from fastapi import Depends, Path, Query, Request
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, ModelWrapValidatorHandler, PrivateAttr, ValidationError, model_validator
 from pydantic_core import PydanticCustomError
 from sqlalchemy import Engine
 
@@ -34,16 +34,15 @@ def _share(given: Any) -> float | None:
     raise PydanticCustomError("reliability", "Give a reliability from 0.0001% to 99.9999%, written like 95% or 0.95.")
 
 
-def _typed_share(given: Any) -> float | None:
-    """A phone's number pad has no %, and may have only a comma."""
-    text = str(given).strip().replace(",", ".")
+def typed_share(typed: str) -> float | None:
+    """A phone's number pad has no %, and may have only a comma. Raises ValueError."""
+    text = typed.strip().replace(",", ".")
     with suppress(ValueError):
         text += "%" * (float(text) > 1)
     return _share(text)
 
 
 Reliability = Annotated[float | None, BeforeValidator(_share), Query(description="Such as 0.95 or 95%.")]
-TypedReliability = Annotated[float | None, BeforeValidator(_typed_share), Query()]
 
 
 async def _engine(request: Request) -> Engine:
@@ -77,3 +76,26 @@ class TrialQuery(TrialFilter, extra="forbid"):
     def _without_blanks(cls, given: dict[str, Any]) -> dict[str, Any]:
         """A form sends the fields that were left blank too."""
         return {name: value for name, value in given.items() if value != ""}
+
+
+class TypedTrialQuery(TrialQuery):
+    """From the page's form, which is shown again with what was typed and what is wrong with it."""
+
+    before: Id | None = None
+    _typos: dict[str, tuple[str, str]] = PrivateAttr(default_factory=dict)
+
+    @property
+    def typos(self) -> dict[str, tuple[str, str]]:
+        """By field, its text and the trouble."""
+        return self._typos
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _keeping_typos(cls, given: dict[str, Any], validate: ModelWrapValidatorHandler[Self]) -> Self:
+        try:
+            return validate(given)
+        except ValidationError as error:
+            typos = {str(each["loc"][0]): (str(each["input"]), each["msg"]) for each in error.errors()}
+        query = validate({name: value for name, value in given.items() if name not in typos})
+        query.typos.update(typos)
+        return query

@@ -54,7 +54,8 @@ def problem(request: Request, status: int, detail: str, field: str | None = None
     body = Problem(detail=excerpt(redact(detail), 2000), field=field and excerpt(field, 200))
     if wants_json(request):
         return JSONResponse(body.model_dump(), status)
-    return page(request, "problem.html", status, phrase=HTTPStatus(status).phrase, detail=body.detail)
+    phrase = "That cannot be shown" if status == 422 else HTTPStatus(status).phrase
+    return page(request, "problem.html", status, phrase=phrase, detail=body.detail)
 
 
 def explain_errors(app: FastAPI) -> None:

@@ -42,7 +42,7 @@ def test_the_export_stands_alone(page, stored_url, cli, tmp_path):
     cli("report", 1, "--format", "html", "-o", tmp_path / "sweep.html")
     page.goto((tmp_path / "sweep.html").as_uri())
     expect(page.locator(".tile.heat5").first).to_have_css("background-color", "rgb(184, 230, 203)")
-    expect(page.locator(".tile")).to_have_count(12)
+    expect(page.locator("#heat-map .tile")).to_have_count(12)
     assert page.locator("script, [src], a:not([href^='#'])").count() == 0
 
 

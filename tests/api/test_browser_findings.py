@@ -188,10 +188,12 @@ def test_history_says_what_changed_and_a_failed_start_what_to_run(page, site):
 
 def test_every_filter_of_trials_is_shown_and_can_be_set_and_cleared(page, site):
     engine = open_database()
-    Results(engine).add({("m", "s", "baseline", "rtx"): [("x", {"flags": "slow_host"}), "."]})
+    Results(engine).add(
+        {("m", "s", "baseline", "rtx"): [("x", {"flags": "slow_host"}), "."]}, about={"s": {"tags": ["t"]}}
+    )
     filters = {"sweep_id": "1", "cell_id": "1", "model": "m", "scenario": "s", "variant": "baseline", "target": "rtx"}
     filters |= {"worker": "box", "pool": "cpu", "outcome": "wrong_tool", "flag": "slow_host"}
-    filters |= {"passed": "false", "scored": "true", "limit": "7"}
+    filters |= {"passed": "false", "scored": "true", "tag": "t", "limit": "7"}
     assert {*filters, "after"} == set(TrialQuery.model_fields)
 
     page.goto(f"{site}/trials")

@@ -6,7 +6,7 @@ import pytest
 from tests.api.stored import HOSTILE
 from tests.sweeps import rows, scenario, sweep_of
 from toolsoak.outcome import Family, Outcome
-from toolsoak.render.geometry import Axis, apart, band, stack, stairs
+from toolsoak.render.geometry import Axis, apart, band, stack, stairs, stretches
 from toolsoak.store import tables
 from toolsoak.store.database import open_database
 from toolsoak_api.dashboard import MAX_CELLS
@@ -101,3 +101,50 @@ def test_chart_geometry():
         (Family.PASS, 0, 75),
         (Family.STUCK, 75, 25),
     ]
+
+
+@pytest.mark.parametrize(
+    ("path", "kept", "trouble"),
+    [
+        ("/sweeps/1?min_reliability=9o%25", 'value="9o%"', "written like 95%"),
+        ("/?min_reliability=100", "Every cell", "written like 95%"),
+        ("/trials?model=steady&sweep_id=one", 'value="steady"', "Sweep id “one”"),
+        ("/trials?limit=501", 'value="501"', "less than or equal to 500"),
+        ("/trials?modle=steady", "Filter</button>", "there is no such filter"),
+        ("/history?name=ordinary&scenario=wlak", 'value="wlak"', "no scenario &#39;wlak&#39;"),
+    ],
+)
+def test_a_typo_leaves_the_page_and_says_what_is_wrong(client, path, kept, trouble):
+    response = client.get(path)
+    assert (response.status_code, kept in response.text, trouble in response.text) == (422, True, True)
+
+
+def test_the_list_of_trials_has_a_total_and_pages_both_ways(client):
+    def visit(query):
+        text = client.get(f"/trials?{html.unescape(query)}").text
+        links = {label: link for link, label in re.findall(r'href="\?([^"]*)">\W*(Newer|Older)', text)}
+        assert "24 trials, " in text
+        return re.findall(r"<b>Trial (\d+)", text), links
+
+    first, links = visit("sweep_id=1&model=steady&limit=10")
+    assert (len(first), list(links)) == (10, ["Older"])
+    second, links = visit(links["Older"])
+    last, ends = visit(links["Older"])
+    assert (len({*first, *second, *last}), list(ends)) == (24, ["Newer"])
+    assert visit(ends["Newer"])[0] == second
+    assert (visit(links["Newer"])[0], list(visit(links["Newer"])[1])) == (first, ["Older"])
+
+
+def test_the_list_of_trials_marks_probes_and_unjudged_passes(client, stored_url):
+    marks = ("probe of step 2", "not judged")
+    assert not any(mark in words(client.get("/trials")) for mark in marks)
+    engine = open_database(stored_url)
+    rows(engine, "UPDATE sweeps SET judge = 'judge'")
+    rows(engine, "UPDATE cells SET probe_step = 2 WHERE id = 1")
+    assert all(mark in words(client.get("/trials")) for mark in marks)
+
+
+def test_a_curve_has_a_gap_where_nothing_was_scored():
+    rates = [1, None, None, 1, 0.5]
+    pieces = [stairs(rates, places) for places in stretches(rates)]
+    assert pieces == [[(0, 1), (20, 1)], [(60, 1), (80, 1), (80, 0.5), (100, 0.5)]]

@@ -42,7 +42,9 @@ def says_of(found):
 def test_every_form_gives_the_verdict_and_figures_of_recommend(client, cli, reliability, headline):
     found = json.loads(cli("recommend", 1, "--format", "json", "--reliability", reliability or 0.9).stdout)
     models = [each for each in client.get("/api/sweeps/1/report").json()["models"] if each["scored"]]
-    scores = [f"{percent(each['rate'])} {percent(each['low'])[:-1]}–{percent(each['high'])}" for each in models]
+    scores = [
+        f"{percent(each['rate'])} {percent(each['fixed_low'])[:-1]}–{percent(each['fixed_high'])}" for each in models
+    ]
     for text in every_form(client, cli, 1, reliability):
         assert [each for each in (headline, *says_of(found), *scores) if each not in text.replace("| ", "")] == []
 

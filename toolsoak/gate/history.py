@@ -73,7 +73,7 @@ class Point(Document):
     rate_high: float
     """If every one is right."""
     low: float
-    """A 95% interval for these scenarios alone, so narrower than that of a report's score."""
+    """A 95% interval for these scenarios alone, as a report's `fixed_low` and `fixed_high` are."""
     high: float
     changes: list[Change]
     """Since the series' previous sweep."""

@@ -73,7 +73,7 @@ def summary(engine: sa.Engine, sweep: Sweep) -> dict[str, Any]:
     failures = sorted((check for check in verdict.checks if check.failed), key=gravity)
     not_run = f", {counts.expired:,} not run in time" if counts.expired else ""
     rates = [
-        f"{name}: {rate_of(model)} (95% interval {span(model.low, model.high) or 'unknown'})"
+        f"{name}: {rate_of(model)} (95% interval {span(model.fixed_low, model.fixed_high) or 'unknown'})"
         for name, model in zip(subject_names(models), models, strict=True)
     ]
     lines = [

@@ -3,10 +3,12 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Literal
 
 from toolsoak.choose.recommendation import Candidate
 from toolsoak.render.geometry import Axis, apart
 from toolsoak.render.wording import ranked_names
+from toolsoak.report.kinds import UNTAGGED
 from toolsoak.report.names import subject_names
 from toolsoak.report.shapes import Cell, ModelSummary, ProbeCurve, Subject, SweepReport
 
@@ -24,7 +26,71 @@ class HeatRow:
 
     @property
     def calls_only(self) -> bool:
-        return any(cell.calls_only for cells in self.cells.values() for cell in cells)
+        return any(cell.calls_only for cell in self.cells_of())
+
+    @property
+    def fails(self) -> bool:
+        return any(cell.commonest_failure for cell in self.cells_of())
+
+    @property
+    def tags(self) -> list[str]:
+        return next((cell.tags for cell in self.cells_of()), [])
+
+    @property
+    def weight(self) -> float:
+        return next((cell.weight for cell in self.cells_of()), 1)
+
+    def cells_of(self, model: str | None = None) -> list[Cell]:
+        """One model's, or everyone's."""
+        return self.cells.get(model, []) if model else [cell for cells in self.cells.values() for cell in cells]
+
+
+Order = Literal["worst", "weight", "name", "sweep"]
+ORDERS: dict[Order, str] = {
+    "worst": "Worst first",
+    "weight": "Most frequent first",
+    "name": "By name",
+    "sweep": "As run",
+}
+LONG_GRID = 12
+"""A grid with more rows is folded, and starts with its worst."""
+
+
+@dataclass(frozen=True)
+class GridView:
+    """Which rows of the grid a reader asked for, and in which order."""
+
+    sort: Order | None = None
+    model: str | None = None
+    """The one whose failures count. None is every model."""
+    tag: str | None = None
+    failures: bool = False
+
+    def order(self, rows: int) -> Order:
+        return self.sort or ("worst" if rows > LONG_GRID else "sweep")
+
+    def of(self, rows: list[HeatRow]) -> list[HeatRow]:
+        order = self.order(len(rows))
+        if self.tag:
+            rows = [row for row in rows if self.tag in (row.tags or [UNTAGGED])]
+        if self.failures:
+            rows = [row for row in rows if any(cell.commonest_failure for cell in row.cells_of(self.model))]
+        match order:
+            case "worst":
+                return sorted(rows, key=lambda row: (*_rates(row.cells_of(self.model)), -row.weight))
+            case "weight":
+                return sorted(rows, key=lambda row: -row.weight)
+            case "name":
+                return sorted(rows, key=lambda row: row.scenario)
+        return rows
+
+
+def _rates(cells: list[Cell]) -> tuple[float, float]:
+    """The high end first, so that failures come before undecided trials. With nothing scored, it sorts last."""
+    if not (scored := sum(cell.scored for cell in cells)):
+        return 2, 2
+    passed = sum(cell.passed for cell in cells)
+    return (passed + sum(cell.undecided for cell in cells)) / scored, passed / scored
 
 
 def heat_columns(report: SweepReport) -> list[str]:
@@ -37,7 +103,9 @@ def heat_rows(report: SweepReport) -> list[HeatRow]:
     by_scenario: dict[str, dict[tuple[str, str | None], HeatRow]] = defaultdict(dict)
 
     def row(scenario: str, variant: str, target: str | None) -> HeatRow:
-        return by_scenario[scenario].setdefault((variant, target), HeatRow(scenario, variant, target))
+        if (variant, target) not in (own := by_scenario[scenario]):
+            own[variant, target] = HeatRow(scenario, variant, target)
+        return own[variant, target]
 
     for cell in report.cells:
         row(cell.scenario, cell.variant, cell.target).cells.setdefault(cell.model, []).append(cell)

@@ -2,8 +2,9 @@
 
 import math
 from bisect import bisect_right
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 from toolsoak.outcome import Family, Outcome
 
@@ -49,11 +50,18 @@ def band(lows: Sequence[tuple[float, float]], highs: Sequence[tuple[float, float
     return line([*highs, *reversed(lows)])
 
 
-def stairs(rates: Iterable[float | None]) -> list[tuple[float, float]]:
-    """Each known rate, held level across its equal share of the width."""
+def stairs(rates: Iterable[float | None], only: Container[int] | None = None) -> list[tuple[float, float]]:
+    """Each known rate, or those at `only` these places, held level across its equal share of the width."""
     steps = list(rates)
     at = Axis(0, len(steps)).at
-    return [(at(index + side), rate) for index, rate in enumerate(steps) if rate is not None for side in (0, 1)]
+    known = ((index, rate) for index, rate in enumerate(steps) if rate is not None and (only is None or index in only))
+    return [(at(index + side), rate) for index, rate in known for side in (0, 1)]
+
+
+def stretches(rates: Iterable[float | None]) -> list[list[int]]:
+    """The places of the known rates, in unbroken runs."""
+    runs = groupby(enumerate(rates), lambda each: each[1] is not None)
+    return [[index for index, _ in run] for known, run in runs if known]
 
 
 def step_labels(calls: int) -> list[int]:

@@ -100,6 +100,7 @@ class TrialFilter(BaseModel):
     flag: Flag | None = None
     passed: bool | None = None
     scored: bool | None = None
+    tag: Label | None = None
 
 
 _COLUMNS: dict[str, sa.ColumnElement[Any]] = {
@@ -129,16 +130,8 @@ def list_results(
 ) -> list[Result]:
     """By sweep, cell and repetition. `after` is the id of the previous page's last trial."""
     query = _RESULTS.order_by(*(column.desc() if newest_first else column for column in _ORDER)).limit(limit)
-    for name, value in which.model_dump(include=set(TrialFilter.model_fields) - {"flag"}, exclude_none=True).items():
-        query = query.where(_COLUMNS[name] == (printable(str(value)) if isinstance(value, str) else value))
-    if which.flag:
-        query = query.where(trials.c.flags.contains(str(which.flag)))
     with engine.connect() as connection:
-        if which.sweep_id:
-            # Bounds let the index start at this sweep, instead of walking up to it.
-            bounds = sa.select(sa.func.min(cells.c.id + 0), sa.func.max(cells.c.id + 0))
-            first, last = connection.execute(bounds.where(cells.c.sweep_id == which.sweep_id)).one()
-            query = query.where(trials.c.cell_id.between(first or 0, last or 0))
+        query = query.where(*_conditions(connection, which))
         if after:
             place = connection.execute(sa.select(*_ORDER).where(trials.c.id == after)).first()
             if place is None:
@@ -146,6 +139,28 @@ def list_results(
             here, there = sa.tuple_(*_ORDER), tuple(place)
             query = query.where(here < there if newest_first else here > there)
         return [Result.model_validate(row._asdict()) for row in connection.execute(query)]
+
+
+def count_results(engine: sa.Engine, which: TrialFilter) -> int:
+    with engine.connect() as connection:
+        conditions = _conditions(connection, which)
+        query = sa.select(sa.func.count()).select_from(trials.join(cells) if conditions else trials)
+        return connection.scalar(query.where(trials.c.outcome.is_not(None), *conditions)) or 0
+
+
+def _conditions(connection: sa.Connection, which: TrialFilter) -> list[sa.ColumnElement[bool]]:
+    exact = which.model_dump(include=set(TrialFilter.model_fields) - {"flag", "tag"}, exclude_none=True)
+    found = [_COLUMNS[name] == (printable(str(v)) if isinstance(v, str) else v) for name, v in exact.items()]
+    if which.flag:
+        found.append(trials.c.flags.contains(str(which.flag)))
+    if which.tag:
+        found.append(("," + cells.c.tags + ",").contains(f",{printable(which.tag)},", autoescape=True))
+    if which.sweep_id:
+        # Bounds let the index start at this sweep, instead of walking up to it.
+        bounds = sa.select(sa.func.min(cells.c.id + 0), sa.func.max(cells.c.id + 0))
+        first, last = connection.execute(bounds.where(cells.c.sweep_id == which.sweep_id)).one()
+        found.append(trials.c.cell_id.between(first or 0, last or 0))
+    return found
 
 
 def results_by_id(engine: sa.Engine, trial_ids: Collection[int]) -> dict[int, Result]:

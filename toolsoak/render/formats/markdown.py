@@ -8,6 +8,8 @@ from toolsoak.choose.findings import SweepFindings
 from toolsoak.outcome import Outcome
 from toolsoak.render import wording as say
 from toolsoak.render.arrangement import (
+    LONG_GRID,
+    GridView,
     HeatRow,
     all_cells,
     curves,
@@ -16,11 +18,12 @@ from toolsoak.render.arrangement import (
     probes_by_scenario,
     standings,
 )
+from toolsoak.render.kinds import Kinds, describe_example, describe_extent, describe_standings, kinds_of
 from toolsoak.render.notes import notes_on
 from toolsoak.render.progress import describe_searched
 from toolsoak.render.verdict import SweepVerdict, verdict_of
 from toolsoak.report.shapes import Cell, ProbeCurve, SweepReport
-from toolsoak.text import percent, printable
+from toolsoak.text import percent, plural, printable
 
 # Markup, and what GitHub turns into links, mentions, emoji and maths. An underscore inside a word is none of these.
 _ACTIVE = re.compile(r"[\\`*\[\]<>|&~#!$@]|(?<![^\W_])_|_(?![^\W_])|:(?=//|[\w+-]+:)|(?<=www)\.", re.IGNORECASE)
@@ -29,7 +32,7 @@ _LIST_MARK = re.compile(r"^(\d*)([-+.)])(?= |$)")
 
 def render(findings: SweepFindings) -> list[str]:
     report = findings.report
-    rows, models = heat_rows(report), heat_columns(report)
+    rows, models = GridView().of(heat_rows(report)), heat_columns(report)
     title = f"Sweep {report.sweep_id}" + (f": {report.sweep_name}" if report.sweep_name else "")
     chains = [
         f"{name}, {scenario}: {say.describe_break(cell.survival)}"
@@ -38,15 +41,17 @@ def render(findings: SweepFindings) -> list[str]:
         if cell.survival
     ]
     seen = [outcome for outcome in Outcome if any(outcome in cell.outcomes for cell in all_cells(report))]
-    verdict = verdict_of(findings)
+    verdict, kinds = verdict_of(findings), kinds_of(findings)
     sections = {
         "Verdict": _verdict(verdict) if verdict else "",
+        "By kind of task": _kinds(kinds) if kinds.tags else "",
+        "Commonest failures": _failures(kinds),
         "Models": _models(report) if report.models and not findings.probed else "",
         "Each step alone": "\n\n".join(starmap(_probes, probes_by_scenario(report).items())),
-        "Cells": _table(["Scenario", *models], ([_row_name(row), *_tiles(row, models)] for row in rows))
-        if rows and not findings.probed
-        else "",
-        "Where chains break": _bullets(chains),
+        "Cells": _grid(rows, models) if rows and not findings.probed else "",
+        "Where chains break": _folded(plural(len(chains), "chain"), _bullets(chains))
+        if len(chains) > LONG_GRID
+        else _bullets(chains),
         "What each variant did": _effects(report),
         "Notes": _bullets([*(verdict.notes if verdict else ()), *notes_on(report)]),
         "Outcomes": "\n".join(f"- `{outcome}`: {outcome.meaning} {outcome.remedy}".rstrip() for outcome in seen),
@@ -69,16 +74,58 @@ def _verdict(verdict: SweepVerdict) -> str:
     return "\n\n".join([*map(_text, lines), _table(["Smallest first", "Verdict", "Why", "Lower bound"], rows)])
 
 
+def _kinds(kinds: Kinds) -> str:
+    signs = {"safe": "✓ ", "unsafe": "✗ ", "unknown": ""}
+    rows = (
+        [
+            f"{tag.name} ({plural(tag.scenarios, 'scenario')})",
+            *(signs[rate.standing(kinds.goal)] + say.rate_of(rate) for rate in rates),
+        ]
+        for tag, *rates in zip(kinds.tags, *(model.summary.by_tag for model in kinds.models), strict=True)
+    )
+    sentences = _bullets(f"{model.name}: {describe_standings(model)}" for model in kinds.models)
+    return "\n\n".join([sentences, _text(kinds.rule), _table(["Tag", *(model.name for model in kinds.models)], rows)])
+
+
+def _failures(kinds: Kinds) -> str:
+    rows = [
+        [
+            model.name,
+            group.outcome + f" in {group.tag}" * bool(group.tag and kinds.tags),
+            describe_extent(group),
+            f"{describe_example(example)} (trial {example.trial_id})",
+        ]
+        for model in kinds.models
+        for group, example in model.failures
+    ]
+    return _table(["Model", "Failure", "How often", "Example"], rows) if rows else ""
+
+
+def _grid(rows: list[HeatRow], models: list[str]) -> str:
+    table = _table(["Scenario", *models], ([_row_name(row), *_tiles(row, models)] for row in rows))
+    return _folded(f"{plural(len(rows), 'row')}, worst first", table) if len(rows) > LONG_GRID else table
+
+
+def _folded(summary: str, body: str) -> str:
+    return f"<details><summary>{summary}</summary>\n\n{body}\n\n</details>"
+
+
 def _models(report: SweepReport) -> str:
     rows = []
     for standing in standings(report):
         model = standing.summary
         failures: dict[Outcome, int] = {each: n for each, n in model.outcomes.items() if each is not Outcome.PASS}
-        weakest = f"{model.worst_scenario} ({percent(model.worst_rate)})" if model.commonest_failure else ""
-        figures = [percent(model.rate), say.span(model.low, model.high), f"{model.passed}/{model.scored}"]
+        weakest = (
+            f"{model.worst_scenario} ({say.rate_range(model.worst_rate, model.worst_rate_high)})"
+            if model.commonest_failure
+            else ""
+        )
+        figures = [say.rate_of(model), say.span(model.fixed_low, model.fixed_high), say.count_of(model)]
         median = say.duration(model.seconds_p50) + say.at_slots(model.slots)
         rows.append([standing.name, *figures, weakest, say.list_outcomes(failures), median])
-    return _table(["Model", "Reliability", "95% interval", "Passed", "Weakest", "Other outcomes", "Median"], rows)
+    return _table(
+        ["Model", "Reliability", "95% interval on these tests", "Passed", "Weakest", "Other outcomes", "Median"], rows
+    )
 
 
 def _row_name(row: HeatRow) -> str:
@@ -94,8 +141,14 @@ def _tiles(row: HeatRow, models: list[str]) -> Iterable[str]:
 
 
 def _tile(cell: Cell) -> str:
-    rate = f"{cell.passed}/{cell.scored} ({say.span(cell.low, cell.high)})" if cell.scored else "n/a"
-    counts = {"unscored": cell.unscored, "not judged": cell.unjudged, "to go": cell.pending, "not run": cell.not_run}
+    rate = f"{say.count_of(cell)} ({say.span(cell.low, cell.high)})" if cell.scored else "n/a"
+    counts = {
+        "undecided": cell.undecided,
+        "unscored": cell.unscored,
+        "not judged": cell.unjudged,
+        "to go": cell.pending,
+        "not run": cell.not_run,
+    }
     extras = [f"{count} {what}" for what, count in counts.items() if count]
     return ", ".join(filter(None, [rate, cell.commonest_failure, say.describe_pattern(cell), *extras]))
 

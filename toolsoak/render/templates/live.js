@@ -2,21 +2,23 @@
 async function refresh() {
   const main = document.querySelector("main");
   if (!main.hasAttribute("data-live")) return;
-  if (!document.hidden && getSelection().isCollapsed) {
+  const started = performance.now();
+  if (!document.hidden && getSelection().isCollapsed && !document.activeElement.matches("select")) {
     const response = await fetch(location.href).catch(() => null);
     const html = response?.ok ? await response.text().catch(() => null) : null;
     document.getElementById("stale").hidden = html !== null;
     if (html !== null) replace(main, new DOMParser().parseFromString(html, "text/html").querySelector("main"));
   }
-  setTimeout(refresh, 3000);
+  // A large sweep takes a while to add up, so it is asked for less often.
+  setTimeout(refresh, Math.max(3000, 5 * (performance.now() - started)));
 }
 
 function replace(main, fresh) {
-  const stops = (root) => [...root.querySelectorAll("a, summary, input, button, [tabindex]")];
+  const stops = (root) => [...root.querySelectorAll("a, summary, input, select, button, [tabindex]")];
   const key = (stop) => stop.getAttribute("href") ?? stop.closest("[id]")?.id;
   const focused = main.contains(document.activeElement) ? key(document.activeElement) : null;
   const kept = [...main.querySelectorAll("details[id], .scroll[id]")].map((old) => [old.id, old.open, old.scrollLeft]);
-  const typed = [...main.querySelectorAll("input[id]")];
+  const typed = [...main.querySelectorAll("input[id], select[id]")];
   main.replaceWith(fresh);
   for (const old of typed) document.getElementById(old.id)?.replaceWith(old);
   for (const [id, open] of kept) document.getElementById(id)?.toggleAttribute("open", Boolean(open));

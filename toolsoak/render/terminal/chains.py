@@ -10,7 +10,15 @@ from rich.text import Text
 from toolsoak.outcome import Outcome
 from toolsoak.render import wording as say
 from toolsoak.render.arrangement import probes_by_scenario
-from toolsoak.render.terminal.layout import Row, print_lines, print_paragraph, print_table, rate_style, sparkline
+from toolsoak.render.terminal.layout import (
+    Row,
+    print_lines,
+    print_paragraph,
+    print_table,
+    range_style,
+    rate_style,
+    sparkline,
+)
 from toolsoak.render.wording import describe_break, list_outcomes, span, step_name
 from toolsoak.report.names import subject_names
 from toolsoak.report.shapes import Cell, ProbeCurve, Survival, SweepReport
@@ -142,8 +150,8 @@ def _print_curve(console: Console, name: str, curve: ProbeCurve) -> None:
     rows: list[Row] = [
         [
             f"  {say.step_name(curve, step.probe_step or 0)}",
-            f"{step.passed}/{step.scored}" if step.scored else "–",
-            Text(percent(step.rate), rate_style(step.rate)),
+            say.count_of(step) if step.scored else "–",
+            Text(say.rate_of(step), range_style(step.rate, step.rate_high)),
             say.span(step.low, step.high),
             say.list_outcomes({each: count for each, count in step.outcomes.items() if each is not Outcome.PASS}),
         ]

@@ -81,6 +81,11 @@ def rate_style(rate: float | None) -> str:
     return "dim" if rate is None else "green" if rate >= 0.9 else "yellow" if rate >= 0.6 else "red"
 
 
+def range_style(low: float | None, high: float | None) -> str:
+    """No colour where the undecided trials would decide it."""
+    return rate_style(low) if rate_style(low) == rate_style(high) else ""
+
+
 def sparkline(rates: Iterable[float | None]) -> Text:
     """A full block is 100% and nothing less, and `_` is 0%."""
     marks = [

@@ -8,7 +8,7 @@ from rich.text import Text
 from toolsoak.gate.history import Gap, Point
 from toolsoak.render.gate import REFERENCES, GateCheck, GateDocument
 from toolsoak.render.history import History
-from toolsoak.render.terminal.layout import Row, print_notes, print_paragraph, print_table, rate_style, sparkline
+from toolsoak.render.terminal.layout import Row, print_notes, print_paragraph, print_table, range_style, sparkline
 from toolsoak.render.wording import (
     before_and_after,
     count_of,
@@ -121,7 +121,7 @@ def _print_series(screen: Console, found: History) -> None:
         entries: list[Point | Gap] = [*series.points, *series.gaps]
         rows += map(_row, sorted(entries, key=lambda entry: entry.sweep_id))
     print_table(screen, ["History", "sweep", "passed", "score", "95% CI", "what changed"], rows, remarks=26)
-    print_paragraph(screen, "These intervals are for the very scenarios that ran, so narrower than a report's.", "dim")
+    print_paragraph(screen, "These intervals are for the very scenarios that ran.", "dim")
     print_notes(screen, found.notes)
 
 
@@ -132,7 +132,7 @@ def _row(entry: Point | Gap) -> Row:
     return [
         *when,
         count_of(entry),
-        Text(rate_of(entry), rate_style(entry.rate)),
+        Text(rate_of(entry), range_style(entry.rate, entry.rate_high)),
         span(entry.low, entry.high),
         Text(listed(describe_changes(entry.changes)), "yellow"),
     ]

@@ -10,7 +10,7 @@ from toolsoak.text import percent
 
 
 def print_findings(screen: Console, findings: SweepFindings, *, every_cell: bool = False) -> None:
-    print_report(screen, findings.report, every_cell=every_cell)
+    print_report(screen, findings, every_cell=every_cell)
     if not (verdict := verdict_of(findings)):
         return
     screen.print()
