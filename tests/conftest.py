@@ -13,7 +13,7 @@ from tests.markers import markers_for
 from tests.services import Postgres, Redis, real_llama_server, real_ollama
 from toolsoak.cli import main
 from toolsoak.store.database import upgrade
-from toolsoak.sweep.servers import DEFAULT_SLOTS
+from toolsoak.sweep.placement import DEFAULT_SLOTS
 
 SHIPPED_SLOTS = dict(DEFAULT_SLOTS)
 

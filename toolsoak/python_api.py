@@ -20,9 +20,9 @@ from toolsoak.store.transcripts import load_trial
 from toolsoak.sweep.check import unpassable
 from toolsoak.sweep.failed_start import preparing
 from toolsoak.sweep.files import load_sweep
+from toolsoak.sweep.placement import Placement
 from toolsoak.sweep.plan import MAX_TRIALS
 from toolsoak.sweep.search_request import load_search, submit_search
-from toolsoak.sweep.servers import Placement
 from toolsoak.sweep.start import LocalRun
 from toolsoak.transcript import Transcript
 

@@ -10,9 +10,9 @@ from toolsoak.report.shapes import Document
 from toolsoak.scenario.catalog import builtin_scenarios, find_builtin
 from toolsoak.store.schedules import Schedule, find_schedule, list_schedules, remove_schedule
 from toolsoak.store.workers import State, list_workers
-from toolsoak.sweep.plan_warnings import name_warnings
 from toolsoak.sweep.spec import Name, SweepSpec
 from toolsoak.sweep.timing import Timing
+from toolsoak.sweep.warnings import name_warnings
 from toolsoak_api.parameters import Database
 from toolsoak_api.warnings import warn
 

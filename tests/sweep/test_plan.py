@@ -6,10 +6,10 @@ import pytest
 from tests.sweeps import column, rows, scenario, sweep_of
 from toolsoak.errors import InputError
 from toolsoak.store.database import open_database
-from toolsoak.sweep.deadline import next_occurrence, parse_until
 from toolsoak.sweep.files import load_sweep, shipped_sweeps
 from toolsoak.sweep.plan import plan_sweep
 from toolsoak.sweep.spec import SweepSpec
+from toolsoak.sweep.timing import next_occurrence, parse_until
 
 
 def seeds(engine, sweep):

@@ -8,7 +8,7 @@ from toolsoak.cli.sweep_options import budget_option, server_options, warn
 from toolsoak.store.database import open_database
 from toolsoak.store.search_results import search_of
 from toolsoak.store.sweeps import find_sweep, progress
-from toolsoak.sweep.servers import Placement
+from toolsoak.sweep.placement import Placement
 from toolsoak.sweep.start import reopen
 from toolsoak.text import plural
 

@@ -29,8 +29,8 @@ from toolsoak.store.queue import JobKind
 from toolsoak.store.search_results import search_of
 from toolsoak.store.sweeps import Sweep, progress
 from toolsoak.sweep.failed_start import preparing, starting
+from toolsoak.sweep.placement import Placement
 from toolsoak.sweep.search_plan import Question
-from toolsoak.sweep.servers import Placement
 from toolsoak.sweep.spec import SweepSpec
 from toolsoak.sweep.start import LocalRun
 from toolsoak.sweep.status import sweep_status

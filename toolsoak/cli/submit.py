@@ -16,11 +16,11 @@ from toolsoak.cli.sweep_options import (
 )
 from toolsoak.store.clock import current_time
 from toolsoak.store.database import open_database
-from toolsoak.sweep.deadline import next_occurrence, parse_until
 from toolsoak.sweep.failed_start import preparing
 from toolsoak.sweep.plan import plan_sweep
 from toolsoak.sweep.status import unserved
 from toolsoak.sweep.submit import submit
+from toolsoak.sweep.timing import next_occurrence, parse_until
 
 
 @click.command()

@@ -8,7 +8,7 @@ import click
 from toolsoak.fleet.hardware import detect
 from toolsoak.runner.slots import SLOTS_HELP, read_slots
 from toolsoak.store.queue import DEFAULT_TIMES
-from toolsoak.sweep.servers import read_model_map
+from toolsoak.sweep.placement import read_model_map
 from toolsoak.text import excerpt
 
 

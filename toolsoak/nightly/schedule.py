@@ -15,11 +15,11 @@ from toolsoak.scenario.model import Scenario
 from toolsoak.servers.names import canonical
 from toolsoak.store import schedules
 from toolsoak.store.clock import current_time
-from toolsoak.store.failed_start import save_failed_start
+from toolsoak.store.enqueue import save_failed_start
 from toolsoak.store.schedules import Schedule
 from toolsoak.store.sweeps import expire, list_sweeps
+from toolsoak.sweep.placement import DEFAULT_SLOTS
 from toolsoak.sweep.plan import Plan, plan_sweep
-from toolsoak.sweep.servers import DEFAULT_SLOTS
 from toolsoak.sweep.spec import SweepSpec
 from toolsoak.sweep.status import unserved
 from toolsoak.sweep.submit import create_sweep

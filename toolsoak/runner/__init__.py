@@ -1,1 +1,1 @@
-"""Running claimed trials on one server."""
+"""Running the queue's jobs on one server: trials, and judging them."""

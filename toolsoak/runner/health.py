@@ -83,7 +83,7 @@ class ServerHealth:
             suspicion.ask_at = time.monotonic() + self._rest * 2.0**suspicion.asked
             suspicion.asked = min(suspicion.asked + 1, 7)
 
-    def raise_if_ailing(self) -> None:
+    def raise_if_failing(self) -> None:
         """For a caller that has found nothing else to do."""
         for suspicion in self.suspects.values():
             if suspicion.error:

@@ -108,25 +108,25 @@ class Runner:
         if self.health.paused:
             return False
         if not (claimed := await self._claim(models)):
-            self.health.raise_if_ailing()
+            self.health.raise_if_failing()
         return claimed
 
     async def _go_on(self, models: Mapping[str, str]) -> None:
         """Claim beside the jobs that run, or wait for something to change."""
-        patience: float | None = None
+        wait_seconds: float | None = None
         with suppress(UnavailableError):  # the jobs that run go on, and hold their results
             if waiting := self._next:
                 # It has no heartbeat yet, and an idle worker may want it.
-                patience = waiting.claimed_at + self.times.lease / 8 - time.monotonic()
-                if patience <= 0 or self._must_wait(waiting):
+                wait_seconds = waiting.claimed_at + self.times.lease / 8 - time.monotonic()
+                if wait_seconds <= 0 or self._must_wait(waiting):
                     self._claims_ahead, self._draining = False, not self.slots.can_join(waiting)
                     return await self._unclaim()
             elif self._wants_another():
-                patience = _POLL_SECONDS
+                wait_seconds = _POLL_SECONDS
                 if await self._claim(models):
                     return None
         with suppress(TimeoutError):
-            async with asyncio.timeout(patience):
+            async with asyncio.timeout(wait_seconds):
                 await self._changed.wait()
         return None
 

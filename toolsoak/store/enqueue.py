@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 import sqlalchemy as sa
@@ -14,7 +15,7 @@ from toolsoak.store.scenarios import save_scenarios
 from toolsoak.store.sweeps import lock_sweep
 from toolsoak.store.tables import cells, lanes, sweeps, trials
 from toolsoak.store.variants import save_variants
-from toolsoak.text import printable
+from toolsoak.text import excerpt, printable, redact
 from toolsoak.variants.variant import Variant
 
 # Seeds walk the residues of a prime, so that no two repetitions share one. They lie in 1 .. 2**31 - 1, because
@@ -158,3 +159,13 @@ def _extend(connection: sa.Connection, which: sa.ColumnElement[bool], total: int
 
 def _hash31(value: object) -> int:
     return int.from_bytes(hashlib.sha256(ascii(value).encode()).digest()[:4]) >> 1
+
+
+def save_failed_start(
+    engine: sa.Engine, spec: dict[str, Any], cause: str, schedule: str | None = None, due_at: datetime | None = None
+) -> None:
+    """Keep on record what could not start. A second one for a schedule and due time raises IntegrityError."""
+    row = {"name": spec["name"], "spec": spec, "seed": 0, "priority": 0, "schedule": schedule, "due_at": due_at}
+    with engine.begin() as connection:
+        ended = sweeps.insert().values(created_at=now(), finished_at=now(), start_error=excerpt(redact(cause), 1000))
+        connection.execute(ended, row)

@@ -21,7 +21,7 @@ from toolsoak.store.tables import attempts, cells, lanes, sweeps, trials, worker
 
 @dataclass(frozen=True)
 class QueueTimes:
-    """The queue's times, in seconds, and its patience."""
+    """The queue's times, in seconds, and how often it tries."""
 
     lease: float = 40
     """A dead host's job returns after this long. A heartbeat renews it eight times as often."""

@@ -1,4 +1,4 @@
-"""Putting jobs back: after a failed attempt, a lost worker, or a stopped sweep."""
+"""Putting jobs back, or giving them up: after a failed attempt, a lost worker, or a stopped sweep."""
 
 from typing import Any, Literal
 
@@ -159,3 +159,15 @@ def _given_up(kind: JobKind, job: sa.Row[*tuple[Any, ...]]) -> dict[str, Any]:
     verdict = Verdict(Outcome.INFRA_ERROR, f"{failed} worker {job.worker} died or was cut off.")
     ended = {"state": "finished", "finished_at": now(), "lease_until": None, "failures": job.failures + 1}
     return verdict_columns(verdict) | ended
+
+
+def fail_model(engine: sa.Engine, sweep_id: int, model: str, cause: str, target: str | None = None) -> None:
+    """End its queued trials as errors, on that target or on all. `resume --retry-errors` takes them up again."""
+    its_cells = sa.select(cells.c.id).where(cells.c.sweep_id == sweep_id, cells.c.model == model)
+    if target:
+        its_cells = its_cells.where(cells.c.target == target)
+    ended = verdict_columns(Verdict(Outcome.INFRA_ERROR, cause)) | {"state": "finished", "finished_at": now()}
+    with engine.begin() as connection:
+        lock_sweep(connection, sweep_id)
+        connection.execute(trials.update().where(trials.c.cell_id.in_(its_cells), QUEUED).values(ended))
+    close_finished(engine)

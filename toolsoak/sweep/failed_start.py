@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from toolsoak.errors import InputError, ToolsoakError
 from toolsoak.scenario.files import read_tree
 from toolsoak.store.database import open_database
-from toolsoak.store.failed_start import save_failed_start
+from toolsoak.store.enqueue import save_failed_start
 from toolsoak.store.sweeps import list_sweeps
 from toolsoak.sweep.spec import SweepSpec
 

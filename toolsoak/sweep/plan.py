@@ -3,15 +3,15 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
+from toolsoak.agent.probe import probe_steps, why_not_probed
 from toolsoak.errors import InputError
 from toolsoak.scenario.model import Scenario
 from toolsoak.search.goal import Search
 from toolsoak.servers.names import canonical
 from toolsoak.settings import Overrides, missing_on
 from toolsoak.store.enqueue import PlannedLane, Treatment
-from toolsoak.sweep.plan_probes import probed_scenarios, step_by_step
-from toolsoak.sweep.plan_warnings import plan_warnings, server_warnings
 from toolsoak.sweep.spec import SweepSpec
+from toolsoak.sweep.warnings import plan_warnings, server_warnings
 from toolsoak.text import excerpt
 from toolsoak.variants.own import OwnVariant
 from toolsoak.variants.variant import Variant, parse_variant
@@ -56,7 +56,7 @@ def plan_sweep(spec: SweepSpec, scenarios: Sequence[Scenario], targets: Sequence
     targets = targets or [Target(name) for name in spec.on] or [Target(None)]
     scenarios, overrides = _distinct_scenarios(scenarios), spec.overrides
     _check_axes(spec, len(scenarios), len(targets))
-    scenarios, left_out = probed_scenarios(spec, scenarios) if spec.probe else (scenarios, [])
+    scenarios, left_out = _probed_scenarios(spec, scenarios) if spec.probe else (scenarios, [])
     treatments = [
         Treatment(scenario, variant, variant.no_effect(scenario, overrides))
         for scenario in scenarios
@@ -66,7 +66,7 @@ def plan_sweep(spec: SweepSpec, scenarios: Sequence[Scenario], targets: Sequence
     for target in targets:
         here = [_on_backend(each, target.backend, overrides) for each in treatments] if target.backend else treatments
         served = [model for name, model in models.items() if target.models is None or name in target.models]
-        cells = step_by_step(here) if spec.probe else here
+        cells = _step_by_step(here) if spec.probe else here
         check_size(len(cells) * len(served) * len(targets), spec.repetitions)
         lanes += [PlannedLane(model, target.name, cells) for model in served]
         warnings += server_warnings(target.name, target.backend, treatments, here)
@@ -122,3 +122,22 @@ def check_size(cells: int, repetitions: int) -> None:
             "Lower the repetitions, or split it.",
             "repetitions",
         )
+
+
+def _probed_scenarios(spec: SweepSpec, scenarios: Sequence[Scenario]) -> tuple[list[Scenario], list[str]]:
+    """Those that have steps, and a warning for each other one."""
+    if spec.decide:
+        raise InputError("--decide judges whole trials, and --probe runs none. Leave one of them out.", "probe")
+    kept = [scenario for scenario in scenarios if not why_not_probed(scenario)]
+    warnings = [f"{each.name} cannot be probed: {why}." for each in scenarios if (why := why_not_probed(each))]
+    if not kept:
+        raise InputError(f"{warnings[0]} Choose a chain of calls, as with -s chains.", "probe")
+    return kept, warnings
+
+
+def _step_by_step(treatments: Sequence[Treatment]) -> list[Treatment]:
+    return [
+        replace(each, probe_step=step)
+        for each in treatments
+        for step in ([1] if each.skipped else probe_steps(each.scenario, each.variant))
+    ]

@@ -135,7 +135,8 @@ def _changes_for_the_model(before: Scenario, after: Scenario) -> list[str]:
 
 
 def _as_met(scenario: Scenario) -> dict[str, Any]:
-    met = scenario.model_dump(exclude=_NOT_MET) | {"world": scenario.world and scenario.world.digest}
+    met = scenario.model_dump(exclude=_NOT_MET)
+    met["world"] = scenario.world and scenario.world.digest
     for server in met["mcp"]:
         server["overrides"] = {name: notes for name, notes in server["overrides"].items() if any(notes.values())}
     return met

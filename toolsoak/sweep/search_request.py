@@ -11,12 +11,12 @@ from toolsoak.scenario.model import Scenario
 from toolsoak.search.goal import DEFAULT_RELIABILITY, Goal
 from toolsoak.store.clock import current_time
 from toolsoak.store.sweeps import Sweep
-from toolsoak.sweep.deadline import next_occurrence, parse_until
 from toolsoak.sweep.files import load_sweep
 from toolsoak.sweep.search_plan import Question, parse_budget, plan_search
 from toolsoak.sweep.spec import SweepSpec
 from toolsoak.sweep.status import unserved
 from toolsoak.sweep.submit import checked_broker, wake_workers, write_sweep
+from toolsoak.sweep.timing import next_occurrence, parse_until
 from toolsoak.variants.variant import BASELINE
 
 

@@ -18,22 +18,20 @@ from toolsoak.servers.names import canonical
 from toolsoak.servers.protocol import Server
 from toolsoak.store.clock import current_time
 from toolsoak.store.enqueue import add_repetitions, count_cells
-from toolsoak.store.failed_start import fail_model
-from toolsoak.store.requeue import requeue
+from toolsoak.store.requeue import fail_model, requeue
 from toolsoak.store.scenarios import pruned_in
 from toolsoak.store.search_results import search_of
 from toolsoak.store.steer import change_search
 from toolsoak.store.sweeps import Sweep, progress
 from toolsoak.store.tallies import tallies
-from toolsoak.sweep import servers
-from toolsoak.sweep.deadline import next_occurrence, parse_until
 from toolsoak.sweep.failed_start import starting
 from toolsoak.sweep.local import has_work, run_here
+from toolsoak.sweep.placement import Address, Placement, connect_to, key_warnings
 from toolsoak.sweep.plan import Plan, Target, check_size, plan_sweep
 from toolsoak.sweep.search_plan import Listings, Question, plan_search, with_limits
-from toolsoak.sweep.servers import Address, Placement
 from toolsoak.sweep.spec import SweepSpec
 from toolsoak.sweep.submit import checked_broker, wake_workers, write_sweep
+from toolsoak.sweep.timing import next_occurrence, parse_until
 from toolsoak.text import plural
 from toolsoak.transcript import Identity
 
@@ -70,7 +68,7 @@ class LocalRun:
         What has not run by `until`, a local time such as 07:00, expires. With a `question` it is a search.
         """
         addresses, model_map = self._placement.addresses, self._placement.model_map
-        warn(servers.key_warnings(addresses))
+        warn(key_warnings(addresses))
         with starting(self.engine, spec):
             expires_at = None if until is None else next_occurrence(parse_until(until), current_time(self.engine))
             opened = [await self._open(address, spec.models) for address in addresses]
@@ -121,7 +119,7 @@ class LocalRun:
 
     async def _open(self, address: Address, models: Sequence[str]) -> OpenServer:
         if address.name not in self._connected:
-            server = await servers.connect_to(address, alone=len(self._placement.addresses) == 1)
+            server = await connect_to(address, alone=len(self._placement.addresses) == 1)
             self._closing.push_async_callback(server.aclose)
             self._connected[address.name] = server
         return await find_models(address.name, self._connected[address.name], models, self._placement.model_map)

@@ -14,8 +14,8 @@ from toolsoak.scenario.model import Scenario
 from toolsoak.store.enqueue import enqueue
 from toolsoak.store.steer import enqueue_search
 from toolsoak.store.sweeps import Sweep, find_sweep
+from toolsoak.sweep.placement import DEFAULT_SLOTS
 from toolsoak.sweep.plan import Plan, plan_sweep
-from toolsoak.sweep.servers import DEFAULT_SLOTS
 from toolsoak.sweep.spec import SweepSpec
 
 

@@ -16,10 +16,10 @@ from toolsoak.servers.http_server import PING_SECONDS
 from toolsoak.servers.protocol import LOAD_SECONDS, FaultError, Server
 from toolsoak.store.queue import Claim, Claimant
 from toolsoak.store.workers import Registration, Worker
-from toolsoak_worker.backstop import Alarm
 from toolsoak_worker.log import describe, log
-from toolsoak_worker.models import storable
 from toolsoak_worker.options import Options
+from toolsoak_worker.server_models import storable
+from toolsoak_worker.watchdog import Alarm
 
 GRACE_SECONDS = 5
 """How long a child has, once told to stop, to hand its trials back."""

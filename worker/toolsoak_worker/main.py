@@ -16,13 +16,13 @@ from toolsoak.store.database import open_database, shown_url
 from toolsoak.store.requeue import release_worker
 from toolsoak.store.workers import Registration
 from toolsoak.text import plural
-from toolsoak_worker.app import CeleryChildren
+from toolsoak_worker.celery_app import CeleryChildren
 from toolsoak_worker.child import GRACE_SECONDS
-from toolsoak_worker.enrol import enrol
+from toolsoak_worker.chores import Chores
 from toolsoak_worker.log import log, start_logging
 from toolsoak_worker.options import Options
 from toolsoak_worker.polling import PollingChildren
-from toolsoak_worker.ticks import Ticks
+from toolsoak_worker.registration import register
 
 
 class Children(Protocol):
@@ -45,7 +45,7 @@ def work(options: Options) -> None:
         check_broker(broker_url)
     engine = open_database()
     start_logging()
-    registration = enrol(engine, options)
+    registration = register(engine, options)
     gpu = options.hardware.gpu or "no GPU"
     slots = plural(options.slots, "slot") if isinstance(options.slots, int) else "as many slots as help"
     log.info("Worker %s in pool %s, with %s and %s.", options.name, options.pool, gpu, slots)
@@ -53,10 +53,10 @@ def work(options: Options) -> None:
         log.info("There is no broker, so it looks for work in %s by itself.", shown_url(engine))
     elif engine.dialect.name == "sqlite":
         log.warning("The database is %s, which other machines cannot see. A fleet needs Postgres.", shown_url(engine))
-    _Life(registration, options, broker_url).run()
+    _Supervisor(registration, options, broker_url).run()
 
 
-class _Life:
+class _Supervisor:
     def __init__(self, registration: Registration, options: Options, broker_url: str | None) -> None:
         self._registration, self._options, self._broker_url = registration, options, broker_url
         self._stopping = threading.Event()
@@ -71,13 +71,13 @@ class _Life:
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
             if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
                 signal.signal(number, lambda *_: self._stop())
-        threading.Thread(target=self._hurry, daemon=True).start()
-        Ticks(self._registration, self._options, self._broker_url, self._give_way).start(until=self._stopping)
+        threading.Thread(target=self._enforce_stop, daemon=True).start()
+        Chores(self._registration, self._options, self._broker_url, self._stop_as_replaced).start(until=self._stopping)
         self._children.run()
         if not self._stopping.is_set():
             self._failure = "Celery stopped by itself. The log above says why."
             self._stop()
-        self._leave()
+        self._sign_off()
         if self._failure:
             raise ToolsoakError(self._failure)
 
@@ -86,25 +86,25 @@ class _Life:
             self._children.stop()
             self._stopping.set()
 
-    def _give_way(self) -> None:
+    def _stop_as_replaced(self) -> None:
         self._failure = f"The name {self._options.name} was taken or forgotten while this worker was out of reach."
         self._stop()
 
-    def _hurry(self) -> None:
+    def _enforce_stop(self) -> None:
         """Have the children hand their trials back, and let no hung child or service keep the worker from ending."""
         self._stopping.wait()
         log.info("Stopping, and handing back any running trial.")
         self._signal_children(signal.SIGTERM)
         time.sleep(GRACE_SECONDS)
         self._signal_children(signal.SIGKILL)
-        leaving = threading.Thread(target=self._leave, daemon=True)
+        leaving = threading.Thread(target=self._sign_off, daemon=True)
         leaving.start()
         leaving.join(GRACE_SECONDS)
         if self._failure:
             log.error("%s", self._failure)
         os._exit(1 if self._failure else 0)
 
-    def _leave(self) -> None:
+    def _sign_off(self) -> None:
         try:
             if self._registration.heartbeat():
                 release_worker(self._registration.engine, self._options.name, "handed_back", steer, self._options.times)

@@ -10,7 +10,7 @@ from multiprocessing.process import BaseProcess
 from toolsoak.errors import UnavailableError
 from toolsoak.store.database import open_database
 from toolsoak.store.workers import Registration
-from toolsoak_worker import backstop
+from toolsoak_worker import watchdog
 from toolsoak_worker.child import Child
 from toolsoak_worker.log import log, log_bug, log_death, start_logging
 from toolsoak_worker.options import Options
@@ -50,7 +50,7 @@ class PollingChildren:
 def _poll(options: Options, instance: str, parent: int) -> None:
     for number in (signal.SIGINT, signal.SIGHUP):  # a terminal sends these to the parent too, which decides
         signal.signal(number, lambda *_: None)
-    backstop.die_with(parent)
+    watchdog.die_with(parent)
     start_logging()
     child = None
     while not (child and child.stopping):

@@ -6,10 +6,10 @@ import pytest
 
 PROGRAM = """
 import asyncio, re, time
-from toolsoak_worker import backstop
+from toolsoak_worker import watchdog
 
 async def main():
-    alarm = backstop.Alarm(stall_seconds={stall})
+    alarm = watchdog.Alarm(stall_seconds={stall})
     with alarm.watching():
         with alarm.limit(lambda: {total}):
             {inside}
@@ -36,4 +36,4 @@ def test_the_alarm_spares_a_slow_trial_and_the_wait_for_the_database_after_it():
 
 
 def test_a_child_ends_when_its_parent_is_no_longer_its_parent():
-    assert run("backstop.die_with(parent=-1); time.sleep(100)", stall=600) == 1
+    assert run("watchdog.die_with(parent=-1); time.sleep(100)", stall=600) == 1

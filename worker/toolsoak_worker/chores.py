@@ -19,11 +19,11 @@ from toolsoak.runner.steering import steer
 from toolsoak.store.requeue import reconcile
 from toolsoak.store.workers import Registration
 from toolsoak_worker.log import Outage, log
-from toolsoak_worker.models import Puller, Survey
 from toolsoak_worker.options import Options
+from toolsoak_worker.server_models import ModelListing, Puller
 
 
-class Ticks:
+class Chores:
     """`displaced` is called when another process has taken the worker's name."""
 
     def __init__(
@@ -37,7 +37,7 @@ class Ticks:
         engine = self._registration.engine
         chores: list[Callable[[], object]] = [
             self._heartbeat,
-            Survey(self._registration, self._options),
+            ModelListing(self._registration, self._options),
             lambda: reconcile(engine, steer, self._options.times),
             self._fire_schedules,
             lambda: record_obstacles(engine),

@@ -15,10 +15,10 @@ from toolsoak_worker.log import log
 from toolsoak_worker.options import Options
 
 
-def enrol(engine: sa.Engine, options: Options) -> Registration:
+def register(engine: sa.Engine, options: Options) -> Registration:
     registration = Registration(engine, options.name, f"{socket.gethostname()} {os.getpid()} {secrets.token_hex(4)}")
     taken = registration.take(
-        _once_vacant(engine, options.name),
+        _wait_until_free(engine, options.name),
         pool=options.pool,
         gpu=options.hardware.gpu,
         gpu_memory_bytes=options.hardware.memory_bytes,
@@ -33,7 +33,7 @@ def enrol(engine: sa.Engine, options: Options) -> Registration:
     return registration
 
 
-def _once_vacant(engine: sa.Engine, name: str) -> Worker | None:
+def _wait_until_free(engine: sa.Engine, name: str) -> Worker | None:
     """The name's row as it was first found, once its holder has proved dead or has reported in again."""
     first = latest = find_worker(engine, name)
     if first and first.alive and not _died_here(first):

@@ -19,7 +19,7 @@ def storable(problem: object) -> str:
     return excerpt(redact(str(problem)), 500)
 
 
-class Survey:
+class ModelListing:
     """Call it on each tick, always from the same thread."""
 
     def __init__(self, registration: Registration, options: Options) -> None:
@@ -30,9 +30,9 @@ class Survey:
 
     def __call__(self) -> None:
         if row := self._registration.read():
-            self._loop.run_until_complete(self._survey(row))
+            self._loop.run_until_complete(self._refresh(row))
 
-    async def _survey(self, row: Worker) -> None:
+    async def _refresh(self, row: Worker) -> None:
         try:
             # A server that was once found is the only one looked for, so results keep coming from the same place.
             url = self._options.server or row.server or None
@@ -83,7 +83,7 @@ class Survey:
 
 
 class Puller:
-    """Fetches one missing model on each call. The survey then advertises it, so no trial waits for a download."""
+    """Fetches one missing model on each call. The listing then advertises it, so no trial waits for a download."""
 
     def __init__(self, registration: Registration, options: Options) -> None:
         self._registration, self._options = registration, options

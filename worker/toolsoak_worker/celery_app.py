@@ -13,7 +13,7 @@ from toolsoak.errors import UnavailableError
 from toolsoak.fleet.tickets import TASK, celery_app, queue_name
 from toolsoak.store.database import open_database
 from toolsoak.store.workers import Registration
-from toolsoak_worker import backstop
+from toolsoak_worker import watchdog
 from toolsoak_worker.child import Child
 from toolsoak_worker.log import log, log_bug, log_death, start_logging
 from toolsoak_worker.options import Options
@@ -83,7 +83,7 @@ def _set_up_logging(**_: Any) -> None:
 
 @signals.worker_process_init.connect
 def _start_child(**_: Any) -> None:
-    backstop.die_with(current_app.conf.toolsoak_parent)
+    watchdog.die_with(current_app.conf.toolsoak_parent)
 
 
 @signals.worker_process_shutdown.connect
