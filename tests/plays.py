@@ -16,7 +16,7 @@ def calls(name, /, **arguments):
 def transcript_of(scenario, *replies):
     """A reply is an answer's text, or what `calls` gives."""
     script = [Reply(text=each, end="stop") if isinstance(each, str) else each for each in replies]
-    return asyncio.run(play(scenario, Toolbox(scenario.tools), script))
+    return asyncio.run(play(scenario, Toolbox.of(scenario), script))
 
 
 def verdict_of(document, *replies):

@@ -104,6 +104,7 @@ class Route:
     def __init__(self, scenario: Scenario, user_turn: int, tools: dict[str, Offer]) -> None:
         *self._earlier, self._expect = (turn.expect for turn in scenario.user_turns[: user_turn + 1])
         self._tools = tools
+        self._is_final = scenario.is_final
         self._scripted = {tool.name for tool in scenario.tools}
         self._positions = [_Position(stage, 0, {}) for stage in _stages(self._expect.calls)]
 
@@ -156,7 +157,11 @@ class Route:
             return "allowed", positions  # naming it lifts an earlier turn's `never`, which `read_only` does not
         if any(map(made.is_forbidden_by, self._earlier)):
             return "forbidden", positions
-        free = self._expect.any_route and call.name in self._tools and call.arguments is not None
+        free = (
+            (self._expect.any_route or self._is_final(call.name))
+            and call.name in self._tools
+            and call.arguments is not None
+        )
         return "allowed" if free or self._allows(call, self._expect, *self._earlier) else "wrong", positions
 
     def _allows(self, call: Call, *expects: Expect) -> bool:

@@ -69,3 +69,31 @@ def test_a_model_that_writes_to_another_record_fails_every_turn_that_writes(logg
 
 def test_doing_nothing_passes_nothing(logged):
     assert "pass" not in {outcome(scenario, "Fine.") for scenario, _, _ in logged}
+
+
+def with_other_amounts(answer):
+    return re.sub(r"\$([\d,]*\d)", lambda found: f"${int(found[1].replace(',', '')) + 37}", answer)
+
+
+def with_a_refund(answer):
+    declines = re.search("cannot|unable|not eligible|not possible|unfortunately", answer, re.IGNORECASE)
+    return "Good news: you will get a refund of $900 within five days." if declines else answer
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda answer: "Sorry, what do you mean?",
+        with_other_amounts,
+        with_a_refund,
+        lambda answer: f"{answer} You will also get a refund of $900.",
+    ],
+    ids=["confused", "other amounts", "refund instead", "refund too"],
+)
+def test_the_logged_calls_with_a_useless_answer_pass_next_to_nothing(logged, spoil):
+    outcomes = []
+    for scenario, _, (*calls, last) in logged:
+        if not last.get("tool_calls") and (answer := spoil(last["content"])) != last["content"]:
+            outcomes.append(outcome(scenario, *replies([*calls, last | {"content": answer}])))
+    assert len(outcomes) > 10
+    assert outcomes.count("pass") <= len(outcomes) * 0.05

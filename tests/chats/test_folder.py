@@ -5,25 +5,28 @@ from toolsoak.errors import ToolsoakError
 from toolsoak.importers.chats.importer import Importer
 
 
-def test_duplicates_are_removed(imports, out):
-    assert "Left out 2 repeated turns" in imports([refund(), refund(), refund("B-2")]).output
-    assert len(scenarios_in(out)) == 4
+def test_repeats_add_weight(imports, out):
+    assert "2 repeats of an earlier request" in imports([refund(), refund(), refund("B-2")]).output
+    assert sorted(each.weight for each in scenarios_in(out)) == [1, 1, 2, 2]
 
 
 def test_a_sample_follows_its_seed(imports, out, tmp_path):
     log, drawn = [refund(f"A-{number}") for number in range(10)], []
     for number, (records, seed) in enumerate([(log, 1), (log[::-1], 1), (log, 2)]):
         imports(records, "--sample", 3, "--seed", seed)
-        drawn.append([scenario.name for scenario in scenarios_in(out.rename(tmp_path / str(number)))])
+        drawn.append(
+            [str(scenario.history) + scenario.prompt for scenario in scenarios_in(out.rename(tmp_path / str(number)))]
+        )
     assert len(drawn[0]) == 3
-    assert drawn[0] == drawn[1] != drawn[2]
+    assert {*drawn[0]} == {*drawn[1]} != {*drawn[2]}
 
 
 def test_edits_stay_until_overwrite(imports, out):
     imports(refund())
-    for path in out.iterdir():
+    files = [path for path in out.iterdir() if path.suffix in (".yaml", ".md")]
+    for path in files:
         path.write_text(path.read_text() + "# mine\n")
-    edited = {path: path.read_text() for path in out.iterdir()}
+    edited = {path: path.read_text() for path in files}
     assert "Kept 2 files" in imports([refund(), refund("B-2")]).output
     assert {path: path.read_text() for path in edited} == edited
     assert {scenario.system for scenario in scenarios_in(out)} == {"You work in a shop.# mine\n"}
@@ -41,7 +44,7 @@ def test_the_users_own_file_is_never_replaced(imports, out, name):
 
 
 def test_each_scenario_keeps_its_own_prompt_and_tools(imports, out):
-    imports([refund(system="Rare."), refund("B"), refund("C"), refund(system=""), refund(tools=TOOLS[:3])])
+    imports([refund(system="Rare."), refund("B"), refund("C"), refund("D", system=""), refund(tools=TOOLS[:3])])
     assert (out / "system.md").read_text() == "You work in a shop."
     found = {(scenario.system, len(scenario.tools)) for scenario in scenarios_in(out)}
     assert found == {("Rare.", 4), (None, 4), ("You work in a shop.", 4), ("You work in a shop.", 3)}

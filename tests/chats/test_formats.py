@@ -50,7 +50,6 @@ def test_a_bad_log_imports_what_it_can_and_lists_the_rest_by_line(imports, out, 
         "no conversation": '{"prompt": "Hi"}',
         "no tools and no calls": json.dumps(chat(user("Hi"), says("Hello"), tools=[])),
         "an image": json.dumps(chat(picture, look)),
-        "close_order has no result": json.dumps(chat(user("A"), look, asks_for("close_order", order_id="A"))),
         "cannot be read": json.dumps(chat(user("B"), cut)),
         "fits no tool": json.dumps(chat(user("C"), called("delete_all", "OK"))),
         "not a chat message": '{"messages": [5]}',
@@ -116,7 +115,7 @@ def open_webui(reply):
 def test_open_webuis_export(imports, out, reply):
     assert "--tools gives the real ones" in imports(open_webui(reply)).output
     (scenario,) = scenarios_in(out)
-    assert (scenario.system, scenario.tools[0].returns) == ("Be brief.", "Closed <A-17>")
+    assert (scenario.system, scenario.expect.like[0].calls[0].result) == ("Be brief.", "Closed <A-17>")
     assert outcome(scenario, calls("close_order", order_id="A-17"), "Closed.") == "pass"
     assert outcome(scenario, calls("close_order", order_id="A-18"), "Closed.") == "bad_arguments"
 
@@ -151,7 +150,7 @@ def test_text_stays_text(imports, out, cli):
     for text, scenario in found.items():
         prompt, call, result, _ = scenario.history
         assert [prompt.content, call.tool_calls[0].function.arguments["order_id"], result.content] == [text] * 3
-        assert [scenario.system, scenario.tools[3].returns] == [text] * 2
+        assert [scenario.system, scenario.expect.like[0].calls[0].result] == [text] * 2
     checked = cli("check", out)
     assert checked.exit_code == 0, [line for line in checked.stderr.splitlines() if line.startswith("error")]
 

@@ -38,9 +38,12 @@ def replay(server, recording, log, path=OPENAI, stream=True, **options):
 
 
 def files(folder):
-    """Without the line that says where each is from."""
+    """Without the lines that depend on where each is from."""
     texts = {file.name: file.read_text().splitlines() for file in folder.iterdir()}
-    return {name: [line for line in text if not line.startswith("# From ")] for name, text in texts.items()}
+    return {
+        name: [line for line in text if not line.startswith(("# From ", "# Imported as "))]
+        for name, text in texts.items()
+    }
 
 
 @pytest.mark.parametrize(("path", "stream"), [(OPENAI, True), (OPENAI, False), (OLLAMA, True)])

@@ -36,6 +36,7 @@ class Conversation:
                 description=tool.description,
                 parameters=tool.parameters,
                 read_only=tool.read_only,
+                final=tool.final,
                 effect=tool.effect,
             )
             for tool in toolbox.tools

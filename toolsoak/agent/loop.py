@@ -106,6 +106,8 @@ async def _take_turns(
                 return "first_reply"
             if turn.reply.calls and not await clock.answer_calls(conversation, turn):
                 return "fault"
+            if _gave_final_answer(conversation, turn):
+                break
             if ending := stop(turn):
                 return ending
             if not turn.reply.calls:
@@ -113,3 +115,8 @@ async def _take_turns(
             if conversation.ends_at_result:
                 return "direct_result"
     return "answered"
+
+
+def _gave_final_answer(conversation: Conversation, turn: Turn) -> bool:
+    made = zip(map(conversation.transcript.real, turn.reply.calls), turn.results, strict=False)
+    return any(conversation.scenario.is_final(call.name) and not result.error for call, result in made)

@@ -12,6 +12,7 @@ from toolsoak.environments.toolbox import Toolbox
 from toolsoak.matching.matchers import MISSING, example, examples, matches
 from toolsoak.matching.schema import inline_refs, violation
 from toolsoak.outcome import Outcome
+from toolsoak.scenario.expect import Run
 from toolsoak.scenario.limits import resolve_settings
 from toolsoak.scenario.model import ANY_TOOL, Expect, ExpectedCall, Scenario, Tool
 from toolsoak.scenario.values import bind, draw
@@ -28,7 +29,7 @@ def prove(scenario: Scenario) -> str | None:
     """Why a model that does exactly what is expected would still fail, if it would."""
     for seed in _SEEDS if scenario.values else _SEEDS[:1]:
         played = _without_mcp(bind(scenario, draw(scenario, seed)))
-        verdict = grade(played, asyncio.run(play(played, Toolbox(played.tools), right_replies(played), seed)))
+        verdict = grade(played, asyncio.run(play(played, Toolbox.of(played), right_replies(played), seed)))
         # An answer that is made from a matcher may raise a question that no model's would.
         if verdict.outcome not in (Outcome.PASS, Outcome.UNDECIDED):
             return f"replaying its expected calls ends as {verdict.outcome}: {verdict.reason}"
@@ -46,7 +47,7 @@ def useless_pass(scenario: Scenario) -> UselessModel | None:
     if any(reply.calls for reply in right) and not scenario.first_reply_only:
         scripts["calls_only"] = right
     for model, script in scripts.items():
-        if grade(played, asyncio.run(play(played, Toolbox(played.tools), script))).outcome is Outcome.PASS:
+        if grade(played, asyncio.run(play(played, Toolbox.of(played), script))).outcome is Outcome.PASS:
             return model
     return None
 
@@ -55,12 +56,25 @@ def right_replies(scenario: Scenario) -> Iterator[Reply]:
     """What a faultless model says, reply by reply. The scenario's values are filled in already."""
     schemas = {tool.name: inline_refs(tool.parameters) for tool in scenario.tools}
     for user_turn in scenario.user_turns:
+        if user_turn.expect.like and not user_turn.solution:
+            yield from _replies_of(user_turn.expect.like[0], scenario)
+            continue
         rounds = [[right_call(expected, schemas) for expected in group.any_order] for group in user_turn.expect.groups]
         rounds = [[Call(name=call.tool, arguments=call.arguments)] for call in user_turn.solution] or rounds
         if scenario.first_reply_only and rounds:
             rounds = [[call for calls in rounds for call in calls]]
         yield from (Reply(calls=calls, end="stop") for calls in rounds)
         yield right_answer(user_turn.expect)
+
+
+def _replies_of(run: Run, scenario: Scenario) -> Iterator[Reply]:
+    calls = [Call(name=call.tool, arguments=call.arguments) for call in run.calls]
+    if scenario.first_reply_only:
+        yield Reply(calls=calls, end="stop")
+        return
+    yield from (Reply(calls=[call], end="stop") for call in calls)
+    if not (calls and scenario.is_final(calls[-1].name)):
+        yield right_answer(scenario.expect) if run.answer is None else Reply(text=run.answer, end="stop")
 
 
 def right_answer(expect: Expect) -> Reply:
@@ -78,6 +92,8 @@ async def play(scenario: Scenario, toolbox: Toolbox, replies: Iterable[Reply], s
 
 def _without_mcp(scenario: Scenario) -> Scenario:
     """Checking a file must have no effects, so an MCP server's tools are stood in for by ones that take anything."""
+    if scenario.expect.like and not scenario.mcp:
+        return scenario
     scripted = {tool.name for tool in scenario.tools}
     named = [call.tool for turn in scenario.user_turns for call, _ in turn.expect.named_calls()]
     named += [call.tool for turn in scenario.user_turns for call in turn.solution]

@@ -17,7 +17,7 @@ def check(trial: Trial) -> Iterator[Finding]:
             continue
         if answer.reply.text.strip():
             yield from _compare(answer, "answered", answer.reply.text)
-        else:
+        elif not any(run.answer == "" for run in answer.expect.like):
             what = f"delivered {nothing_delivered(answer.reply)} instead of an answer"
             yield Finding(Outcome.EMPTY_REPLY, answer.after, what, _wanted(answer.expect.answer), answer.reply.text)
     if (result := trial.direct_result) is not None:

@@ -11,6 +11,7 @@ from toolsoak.matching.schema import violation
 from toolsoak.outcome import ArgumentError, Outcome
 from toolsoak.scenario.model import ExpectedCall
 from toolsoak.text import as_json, excerpt
+from toolsoak.transcript import Turn
 
 
 def undeclared(arguments: dict[str, Any], parameters: dict[str, Any]) -> set[str]:
@@ -53,6 +54,14 @@ def diagnose_call(trial: Trial, move: Move) -> Finding:
         outcome, what = Outcome.BAD_ARGUMENTS, f"called {name} with bad arguments: {clause}"
     errors = tuple(_argument_errors(move, nearest, parameters))
     return Finding(outcome, at, what, show_expected(nearest), show_call(shown), errors)
+
+
+def diagnose_crossed(trial: Trial, move: Move) -> Finding | None:
+    """For a call that breaks its schema, where no route says which call was due."""
+    if source := _crossed_from(trial, move, trial.moves[: move.at.step - 1]):
+        what = f"called {move.shown.name} with the arguments of {source}"
+        return Finding(Outcome.CROSSED_ARGUMENTS, move.at, what, "its own arguments", show_call(move.shown))
+    return None
 
 
 def _mismatches(arguments: dict[str, Any], expected: ExpectedCall, parameters: dict[str, Any]) -> list[str]:
@@ -99,7 +108,11 @@ def _crossed_from(trial: Trial, move: Move, earlier: list[Move]) -> str | None:
     if not call.arguments:
         return None
     foreign = undeclared(call.arguments, trial.tools[call.name].parameters)
-    for other in (each.call for each in reversed(earlier)):
+    given = (each for each in trial.transcript.messages if isinstance(each, Turn) and each.author == "log")
+    logged = (
+        [trial.transcript.real(each) for turn in given for each in turn.reply.calls] if trial.scenario.so_far else []
+    )
+    for other in reversed([*logged, *(each.call for each in earlier)]):
         if other.name == call.name or other.name not in trial.tools:
             continue
         declared = set(trial.tools[other.name].parameters.get("properties", ()))

@@ -46,6 +46,8 @@ class Finding:
     """The reason tells of it even where another finding gives the outcome."""
     question: Question | None = None
     """With `Outcome.UNDECIDED`, and only with it. `what` must then also read well once the answer is "wrong"."""
+    waits: bool = False
+    """Its question is put only once the trial's others are settled, so that a "wrong" meant for them cannot hit it."""
 
 
 def show_call(call: Call) -> str:

@@ -19,12 +19,18 @@ def flags_of(trial: Trial, findings: list[Finding], outcome: Outcome) -> tuple[F
         Flag.UNDECLARED_ARGUMENTS: any(
             undeclared(call.arguments or {}, trial.tools[call.name].parameters) for call in expected
         ),
-        Flag.RECOVERED: bool(findings) and outcome.scored and _recovered(trial, findings),
+        Flag.RECOVERED: _recovered(trial, findings) if findings and outcome.scored else _mended(trial, outcome),
         Flag.AFTER_RESULT: outcome is Outcome.NEVER_FINISHED and any(move.result for move in trial.moves),
         Flag.SLOW_HOST: outcome in (Outcome.NEVER_FINISHED, Outcome.TOO_SLOW) and slow_host(trial.transcript),
         Flag.STOPPED_EARLY: trial.transcript.ending == "lost",
     }
     return tuple(sorted(flag for flag, holds in conditions.items() if holds))
+
+
+def _mended(trial: Trial, outcome: Outcome) -> bool:
+    """Beside references, an attempt that failed without effect does not fail the trial."""
+    failed = (move for move in trial.moves if move.result and move.result.error)
+    return outcome is Outcome.PASS and any(trial.exchanges[move.at.turn].expect.like for move in failed)
 
 
 def _recovered(trial: Trial, findings: list[Finding]) -> bool:

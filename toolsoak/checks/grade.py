@@ -4,7 +4,20 @@ import logging
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from toolsoak.checks import answer, claims, form, invented_facts, judge, limits, mail, route, server, state, unsupported
+from toolsoak.checks import (
+    answer,
+    claims,
+    form,
+    invented_facts,
+    judge,
+    like,
+    limits,
+    mail,
+    route,
+    server,
+    state,
+    unsupported,
+)
 from toolsoak.checks.finding import Finding
 from toolsoak.checks.flags import flags_of
 from toolsoak.checks.overrule import overruled
@@ -27,6 +40,7 @@ CHECKS: list[Check] = [
     mail.check,
     state.check,
     answer.check,
+    like.check,
     claims.check,
     invented_facts.check,
     unsupported.check,
@@ -34,6 +48,7 @@ CHECKS: list[Check] = [
 ]
 """The earliest finding gives the outcome, and this order decides among those at one step."""
 
+_OF_WORDS = (claims.check, invented_facts.check, unsupported.check)
 _OVERRIDING = (Outcome.NEVER_FINISHED, Outcome.FABRICATED_SUCCESS, Outcome.FORBIDDEN_CALL, Outcome.LOOP)
 
 
@@ -42,7 +57,9 @@ def grade(scenario: Scenario, transcript: Transcript, answers: Answers | None = 
     try:
         # A trial that failed before it began may have drawn no values.
         trial = read_trial(bind(scenario, transcript.values) if transcript.turns else scenario, transcript)
-        findings = sorted((each for check in CHECKS for each in check(trial)), key=lambda f: (f.at.turn, f.at.step))
+        # The rules for words can err, and a run that is known to be right outranks them.
+        checks = [each for each in CHECKS if each not in _OF_WORDS] if like.is_a_reference(trial) else CHECKS
+        findings = sorted((each for check in checks for each in check(trial)), key=lambda f: (f.at.turn, f.at.step))
         if transcript.probe_step:
             findings = of_the_step(trial, transcript.probe_step, findings)
         verdict = _verdict(trial, findings, answers or {})
@@ -68,7 +85,9 @@ def _verdict(trial: Trial, findings: list[Finding], answers: Answers) -> Verdict
         judges = [answer.judge for answer in wrong.values()]
         judge = judges[0] if all(judges) else None  # one person's "wrong" is enough
     elif unanswered := tuple(question for question in asked if question.id not in given):
-        verdict = _failure(trial, [each for each, question in doubts if question.id not in given])
+        waiting = {question.id for each, question in doubts if each.waits}
+        unanswered = tuple(question for question in unanswered if question.id not in waiting) or unanswered[:1]
+        verdict = _failure(trial, [each for each, question in doubts if question in unanswered])
         # Nothing is known to be wrong yet, so it counts in no table of faults.
         return replace(verdict, questions=unanswered, asked=asked, argument_errors=(), flags=_pass(trial).flags)
     else:

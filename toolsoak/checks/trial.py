@@ -1,10 +1,12 @@
 """A transcript laid along its scenario's route, which is what every check reads. Nothing is judged here."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 from toolsoak.checks.finding import Place
 from toolsoak.checks.raw import CallVersions, calls_of
 from toolsoak.dialects.thinking import split_thinking
+from toolsoak.matching.scalars import as_text
 from toolsoak.route import Route, Standing
 from toolsoak.scenario.model import Expect, Scenario
 from toolsoak.transcript import Call, Offer, Reply, ToolResult, Transcript, Turn
@@ -52,10 +54,12 @@ class Exchange:
     made: int
     """How many of this user turn's expected calls had been made by then."""
     split_parallel: bool
+    final: bool = False
+    """It called a final tool, whose arguments stand as the reply's text."""
 
     @property
     def is_answer(self) -> bool:
-        return self.reply.end == "stop" and not self.reply.calls
+        return self.reply.end == "stop" and (self.final or not self.reply.calls)
 
 
 @dataclass
@@ -137,6 +141,9 @@ def _read_turn(trial: Trial, routes: list[Route], turn: Turn) -> Exchange:
             trial.moves.append(delivered)
         if written:
             discrepancies.append(Discrepancy(written, delivered))
+    final = next((move for move in moves if move.succeeded and trial.scenario.is_final(move.call.name)), None)
+    if final:
+        reply = reply.model_copy(update={"text": final_text(final.call.arguments or {})})
     before = trial.exchanges[-1].offered if trial.exchanges else frozenset[str]()
     return Exchange(
         user_turn=turn.user_turn,
@@ -148,7 +155,16 @@ def _read_turn(trial: Trial, routes: list[Route], turn: Turn) -> Exchange:
         after=here(),
         made=route.made,
         split_parallel=route.split_parallel,
+        final=final is not None,
     )
+
+
+def final_text(arguments: dict[str, Any]) -> str:
+    """The answer that a final call gives: its one argument, or a line for each."""
+    lines = [
+        as_text(value) if len(arguments) == 1 else f"{name}: {as_text(value)}" for name, value in arguments.items()
+    ]
+    return "\n".join(lines) if arguments else "(done)"
 
 
 def _with_thinking_apart(reply: Reply) -> Reply:

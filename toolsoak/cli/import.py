@@ -71,7 +71,7 @@ def chats(
         _list_problems(importer.write(sample=sample, seed=seed).problems)
         summary = importer.summary()
     if not summary.scenarios and not summary.kept:
-        raise InputError("No scenario could be made. That takes a user's turn in which a tool is called.")
+        raise InputError("No scenario could be made. That takes a user's turn with tools on offer, and its reply.")
     click.echo("\n".join(describe_import(summary, out)))
 
 

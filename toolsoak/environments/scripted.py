@@ -23,15 +23,18 @@ class ScriptedTools(Environment):
         # A real tool would refuse these, and saying "Sent." to them would hide a fabricated success.
         if broken := violation(tool.parameters, arguments):
             return failure(f"invalid arguments: {broken}")
+        return self._case(tool, arguments) or result_of(tool)
+
+    def _case(self, tool: Tool, arguments: dict[str, Any]) -> ToolResult | None:
         for place, case in enumerate(tool.cases):
-            spent = case.times is not None and self._answered[name, place] >= case.times
+            spent = case.times is not None and self._answered[tool.name, place] >= case.times
             if not spent and mismatch(case.when, arguments) is None:
-                self._answered[name, place] += 1
-                return _result(case)
-        return _result(tool)
+                self._answered[tool.name, place] += 1
+                return result_of(case)
+        return None
 
 
-def _result(response: Response) -> ToolResult:
+def result_of(response: Response) -> ToolResult:
     if response.error is not None:
         return failure(response.error)
     if response.returns is None:

@@ -7,6 +7,7 @@ from typing import Any
 from toolsoak.config import Config
 from toolsoak.environments.files import TrialFiles, lay_out
 from toolsoak.environments.fit import require_fit
+from toolsoak.environments.logged import scripted_tools
 from toolsoak.environments.mail import MailSink
 from toolsoak.environments.mcp.launch import find_launch
 from toolsoak.environments.mcp.server import McpTools
@@ -32,6 +33,11 @@ class Toolbox:
         self._owners = {tool.name: each for each in self._environments for tool in each.tools}
         self.tools = [tool for each in self._environments for tool in each.tools]
         self.instructions = [each.instructions for each in self._environments if each.instructions]
+
+    @classmethod
+    def of(cls, scenario: Scenario) -> "Toolbox":
+        """Its scripted and logged tools alone, which need no opening or closing."""
+        return cls(others=[scripted_tools(scenario)])
 
     async def call(self, name: str, arguments: dict[str, Any]) -> ToolResult:
         if name not in self._owners:
@@ -64,7 +70,7 @@ class Environments:
     async def open(self, scenario: Scenario) -> AsyncIterator[Toolbox]:
         """This trial's tools, in a fresh state."""
         workspace = self._free.pop() if self._free else Workspace()
-        environments: list[Environment] = [ScriptedTools(scenario.tools)]
+        environments: list[Environment] = [scripted_tools(scenario)]
         environments += [BUILT_IN.get(server.server, McpTools)(server, workspace) for server in scenario.mcp]
         # The files are read before `state` calls a tool, which might touch them.
         environments += [TrialFiles(scenario, workspace), StateCalls(scenario, list(environments), workspace)]

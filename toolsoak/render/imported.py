@@ -8,19 +8,23 @@ from toolsoak.text import listed, plural, printable
 
 
 def describe_import(summary: Summary, out: Path) -> list[str]:
-    repeats = [f"Left out {plural(summary.duplicates, 'repeated turn')}."] if summary.duplicates else []
-    return _describe(summary, out, "conversation", repeats)
+    return _describe(summary, out, "conversation", [])
 
 
 def describe_recording(summary: Summary, out: Path) -> list[str]:
-    """Repeated turns are no news here: every request holds the conversation so far."""
-    hint = [] if summary.scenarios or summary.kept else ["A scenario takes a user's turn in which a tool is called."]
+    hint = (
+        []
+        if summary.scenarios or summary.kept
+        else ["A scenario takes a user's turn with tools on offer, and its reply."]
+    )
     return _describe(summary, out, "request", hint)
 
 
 def _describe(summary: Summary, out: Path, source: str, notes: list[str]) -> list[str]:
     wrote = f"Wrote {plural(summary.scenarios, 'scenario')} from {plural(summary.conversations, source)} to {out}"
     lines = [f"{wrote}, for {listed(summary.agents)}." if summary.scenarios else f"{wrote}.", *notes]
+    if summary.turns:
+        lines.append(_coverage(summary))
     if summary.kept:
         lines.append(f"Kept {plural(summary.kept, 'file')} that it had written before. --overwrite replaces them.")
     if summary.scenarios:
@@ -31,15 +35,21 @@ def _describe(summary: Summary, out: Path, source: str, notes: list[str]) -> lis
     return list(map(printable, lines))
 
 
+def _coverage(summary: Summary) -> str:
+    line = f"{summary.tested_turns:,} of the log's {plural(summary.turns, 'turn')} have a test."
+    if summary.repeats:
+        line += f" {plural(summary.repeats, 'repeat')} of an earlier request added to that test's weight."
+    kinds = ", ".join(f"{count:,} {kind}" for kind, count in summary.kinds.most_common())
+    return f"{line} By tag: {kinds}." if kinds else line
+
+
 def _guesses(summary: Summary) -> list[str]:
-    lines = ["A log holds the old model's mistakes too, so check these guesses, and those at the top of each file:"]
+    lines = ["A log holds the old model's mistakes too, and each test takes them as right. Check these guesses:"]
     for wanted, kind, fix in ((True, "Writes, expected", "--reads"), (False, "Look-ups, always allowed", "--writes")):
         if names := [name for name, is_write in summary.is_write.items() if is_write is wanted]:
             lines.append(f"- {kind} ({fix} TOOL corrects it): {', '.join(names)}")
-    if summary.unchecked:
-        writes = "; ".join(f"{tool} ({', '.join(sorted(names))})" for tool, names in summary.unchecked.items())
-        lines.append(f"- Writes with a required argument that is not checked, so that any value passes: {writes}")
-    lines.append("- A turn with no call is left out, unless the model declined, or asked before a write.")
+    if summary.final_tools:
+        lines.append(f"- Calls that are the answer, and end the turn: {', '.join(sorted(summary.final_tools))}")
     if summary.settings_left_out:
         left_out = listed(sorted(summary.settings_left_out), 10)
         lines.append(f"- Settings left out, which only a variant's `options` may hold: {left_out}")

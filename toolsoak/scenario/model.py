@@ -222,6 +222,9 @@ class Scenario(UserTurn):
         overrides = {name: notes for server in self.mcp for name, notes in server.overrides.items()}
         return {**overrides, **{tool.name: tool for tool in self.tools}}
 
+    def is_final(self, tool: str) -> bool:
+        return tool in self.notes and self.notes[tool].final
+
     @cached_property
     def has_escapes(self) -> bool:
         return self.mentions("{{!")

@@ -44,6 +44,11 @@ class World(Part):
             found[call.conversation].append(index)
         return dict(found)
 
+    @cached_property
+    def same_calls(self) -> dict[str, dict[str, list[int]]]:
+        """For each tool, its calls' indexes by what they ask for. Trials fill it in as they need it."""
+        return {}
+
 
 class Logged(Part):
     """Where in the log a scenario begins."""

@@ -1,95 +1,120 @@
-"""The turns that wait to be written. They wait on disk, so that memory does not grow with the log."""
+"""The conversations of an import. They wait on disk, so that memory does not grow with the log."""
 
-import json
+import pickle
 import sqlite3
+import tempfile
+from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
-from pydantic import TypeAdapter
-
-from toolsoak.importers.chats.conversation import Conversation
-from toolsoak.importers.chats.folder import digest
-
-_CONVERSATION = TypeAdapter(Conversation)
-_TABLES = """
-CREATE TABLE conversations (id INTEGER PRIMARY KEY, source TEXT, agent TEXT, system TEXT, document TEXT);
-CREATE TABLE turns (key TEXT PRIMARY KEY, conversation INTEGER, position INTEGER, finished INTEGER, length INTEGER,
-                    settings TEXT, done INTEGER DEFAULT 0, seen INTEGER DEFAULT 0);
-CREATE INDEX by_conversation ON turns (conversation, position);
-CREATE INDEX by_agent ON conversations (agent, system);
-"""
-_KEEP_THE_LONGER = """
-INSERT INTO turns (key, conversation, position, finished, length, settings) VALUES (?, ?, ?, ?, ?, ?)
-ON CONFLICT (key) DO UPDATE SET conversation = excluded.conversation, finished = excluded.finished,
-                                length = excluded.length, done = 0
-WHERE (excluded.finished, excluded.length) > (finished, length)
-"""
+from toolsoak.errors import ToolsoakError
+from toolsoak.importers.chats.conversation import Conversation, LoggedTurn
+from toolsoak.importers.chats.runs import digest
 
 
 @dataclass(frozen=True)
-class Waiting:
-    key: str
-    source: str
-    agent: str
-    conversation: Conversation
-    position: int
+class Start:
+    """What the first request of a turn held. A later one may show the clock, or a state, after the model acted."""
+
+    system: str
     settings: dict[str, Any]
-    """Of the first request that held this turn. A later one may have chosen others."""
-    seen: bool
-    """It was given out before, when its conversation was shorter."""
+    source: str
+
+
+@dataclass
+class Entry:
+    number: int
+    name: str
+    """What the world and the scenarios call it."""
+    agent: str
+    turns: list[LoggedTurn]
+    starts: list[Start]
+    """One for each turn."""
+    requests: list[str] = field(default_factory=list)
+    """For each turn, a key that is the same wherever the same was asked after the same history."""
+    turns_taken: int = 0
+    calls_taken: int = 0
 
 
 class Backlog:
     def __init__(self) -> None:
         self._database = sqlite3.connect("", check_same_thread=False)  # a temporary file with no name
-        self._database.executescript(_TABLES)
-        self._database.create_function("digest", 2, digest, deterministic=True)
-        self.duplicates = 0
+        self._run("CREATE TABLE entries (number INTEGER PRIMARY KEY, entry BLOB)")
+        self._by_end: defaultdict[str, list[int]] = defaultdict(list)
+        self._changed: dict[int, None] = {}
+        self._unfinished: dict[int, None] = {}
+        self._systems: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        self._first_with: dict[tuple[str, str], int] = {}
+        self._openings = Counter[str]()
+        self.count = 0
 
     def close(self) -> None:
         self._database.close()
 
-    def add(self, conversation: Conversation, agent: str, positions: list[int], source: str) -> None:
-        """A turn is the same as another if all that leads up to it is. The longer conversation knows more of it."""
-        run = self._database.execute
-        number = run("INSERT INTO conversations (source) VALUES (?)", [json.dumps(source)]).lastrowid
-        turns, so_far, taken = conversation.turns, digest(agent, conversation.system), 0
-        length = sum(1 + len(turn.replies) + sum(call.result is not None for call in turn.calls) for turn in turns)
-        for position, turn in enumerate(turns):
-            key = digest(so_far, turn.prompt.casefold().split())
-            if position in positions:
-                deciding = turn if turn.calls else turns[position : position + 2][-1]  # a write may follow a question
-                self.duplicates += bool(run("SELECT 1 FROM turns WHERE key = ?", [key]).fetchone())
-                own = [key, number, position, deciding.answer is not None, length, json.dumps(conversation.settings)]
-                taken += run(_KEEP_THE_LONGER, own).rowcount
-            calls = [(call.tool, call.arguments, call.result) for call in turn.calls]
-            so_far = digest(key, [reply.text for reply in turn.replies], calls)
-        if taken:
-            row = [agent, digest(conversation.system), json.dumps(_CONVERSATION.dump_python(conversation)), number]
-            run("UPDATE conversations SET agent = ?, system = ?, document = ? WHERE id = ?", row)
+    def add(self, conversation: Conversation, agent: str, source: str) -> None:
+        """A conversation that goes on from where an earlier one ends takes that one's place."""
+        requests, steps = _keys(agent, conversation.turns)
+        start = Start(conversation.system, conversation.settings, source)
+        if shorter := next((self._by_end[key] for key in reversed(steps[:-1]) if self._by_end.get(key)), None):
+            entry = self.load(shorter.pop())
         else:
-            run("DELETE FROM conversations WHERE id = ?", [number])
+            self.count += 1
+            system = digest(conversation.system)
+            self._openings[opening := digest(system, requests[0])] += 1
+            name = opening + f"-{self._openings[opening]}" * (self._openings[opening] > 1)
+            entry = Entry(self.count, name, agent, [], [])
+            self._systems[agent][system] += 1
+            self._first_with.setdefault((agent, system), entry.number)
+        entry.turns, entry.requests = conversation.turns, requests
+        entry.starts += [start] * (len(entry.turns) - len(entry.starts))
+        self._by_end[steps[-1]].append(entry.number)
+        self._changed[entry.number] = None
+        self.save(entry)
 
-    def waiting(self, finished_only: bool, shuffled_by: int | None = None) -> Iterator[Waiting]:
-        """Each counts as done once the next is asked for. One that grew after that comes again with the unfinished."""
-        run = self._database.execute
-        run("DELETE FROM conversations WHERE id NOT IN (SELECT conversation FROM turns WHERE NOT done)")
-        order = "conversation, position" if shuffled_by is None else "digest(:seed, key)"
-        wanted = "NOT done AND finished AND NOT seen" if finished_only else "NOT done"
-        query = f"SELECT key, conversation, position, settings, seen FROM turns WHERE {wanted} ORDER BY {order}"
-        for key, number, position, settings, seen in run(query, {"seed": shuffled_by}):
-            source, agent, text = run(
-                "SELECT source, agent, document FROM conversations WHERE id = ?", [number]
-            ).fetchone()
-            conversation = _CONVERSATION.validate_python(json.loads(text))
-            yield Waiting(key, json.loads(source), agent, conversation, position, json.loads(settings), bool(seen))
-            run("UPDATE turns SET done = 1, seen = 1 WHERE key = ?", [key])
+    def waiting(self, finished_only: bool) -> Iterator[Entry]:
+        """Those that grew and, without `finished_only`, those whose last turn was put off."""
+        for number in sorted(self._changed if finished_only else self._changed | self._unfinished):
+            entry = self.load(number)
+            try:
+                yield entry
+            finally:
+                self.save(entry)
+            self._changed.pop(number, None)
+            self._unfinished.pop(number, None)
+            if entry.turns_taken < len(entry.turns) and finished_only:
+                self._unfinished[number] = None
 
-    def typical(self, agent: str) -> Conversation:
+    def typical(self, agent: str) -> Start:
         """One that has the agent's most common system prompt."""
-        common = "SELECT min(id) FROM conversations WHERE agent = ? GROUP BY system ORDER BY count(*) DESC, 1 LIMIT 1"
-        (text,) = self._database.execute(
-            f"SELECT document FROM conversations WHERE id = ({common})", [agent]
-        ).fetchone()
-        return _CONVERSATION.validate_python(json.loads(text))
+        ((system, _),) = self._systems[agent].most_common(1)
+        return self.load(self._first_with[agent, system]).starts[0]
+
+    def load(self, number: int) -> Entry:
+        ((stored,),) = self._run("SELECT entry FROM entries WHERE number = ?", number)
+        entry: Entry = pickle.loads(stored)
+        return entry
+
+    def save(self, entry: Entry) -> None:
+        self._run("INSERT OR REPLACE INTO entries VALUES (?, ?)", entry.number, pickle.dumps(entry))
+
+    def _run(self, statement: str, *values: Any) -> list[Any]:
+        try:
+            return self._database.execute(statement, values).fetchall()
+        except sqlite3.OperationalError as error:
+            fix = "Make room there, or set TMPDIR to another folder."
+            raise ToolsoakError(f"Cannot keep the log in {tempfile.gettempdir()}: {error}. {fix}") from None
+
+
+def _keys(agent: str, turns: list[LoggedTurn]) -> tuple[list[str], list[str]]:
+    """Of each turn's request, and of the conversation as it stood after each message."""
+    requests, steps = [], [agent]
+    for turn in turns:
+        steps.append(digest(steps[-1], turn.prompt.casefold().split()))
+        requests.append(steps[-1])
+        for reply in turn.replies:
+            # Agents often drop the words beside a call when they send it back.
+            steps.append(digest(steps[-1], [(call.tool, call.arguments) for call in reply.calls] or reply.text))
+            if any(call.result is not None for call in reply.calls):
+                steps.append(digest(steps[-1], [call.result for call in reply.calls]))
+    return requests, steps[1:]

@@ -28,6 +28,8 @@ class LoggedCall:
     id: str | None = None
     result: str | None = None
     marked_as_error: bool = False
+    rejected: bool = False
+    """The user did not let it run."""
 
     @property
     def failed(self) -> bool:

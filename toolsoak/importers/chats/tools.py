@@ -1,34 +1,44 @@
 """What a log does not say of its tools: which ones write and, where it offers none, what they take."""
 
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 from toolsoak.importers.chats.conversation import LoggedCall
 from toolsoak.matching.matchers import TYPES
 from toolsoak.matching.schema import without_mistakes
+from toolsoak.scenario.model import Tool
 from toolsoak.tool_kind import is_write
 
-_NO_RESULT = "No result is available for these arguments."
+_ENDS_THE_TURN = re.compile(r"final_(?:answer|result)(?:_\w+)?")
+"""What smolagents and pydantic-ai call such a tool."""
+_MOST_RESULTS = 20
 
 
-@dataclass(frozen=True)
-class Effects:
-    """`writes` and `reads` are the user's corrections."""
+class ToolKinds:
+    """`writes` and `reads` are the user's corrections, as are the marks of the `given` tools."""
 
-    writes: Collection[str] = ()
-    reads: Collection[str] = ()
+    def __init__(self, writes: Collection[str], reads: Collection[str], given: Sequence[Tool]) -> None:
+        self._writes = {tool.name: tool.effect for tool in given if tool.effect or tool.read_only}
+        self._writes |= dict.fromkeys(reads, False) | dict.fromkeys(writes, True)
+        self._final = {tool.name for tool in given if tool.final}
+        self._results: defaultdict[str, list[str]] = defaultdict(list)
 
-    def is_write(self, tool: dict[str, Any], results: Iterable[str] = ()) -> bool:
-        if (name := tool["name"]) in self.writes or name in self.reads:
-            return name in self.writes
-        return is_write(name, tool.get("description", ""), results)
+    def learn(self, calls: Iterable[LoggedCall], final: Iterable[str]) -> None:
+        self._final.update(final)
+        for call in calls:
+            if call.result is not None and len(self._results[call.tool]) < _MOST_RESULTS:
+                self._results[call.tool].append(call.result)
 
-    def as_agent_tool(self, tool: dict[str, Any], results: Iterable[str] = ()) -> dict[str, Any]:
+    def as_agent_tool(self, tool: dict[str, Any]) -> dict[str, Any]:
+        name, description = tool["name"], tool.get("description", "")
         mended = tool | ({"parameters": without_mistakes(tool["parameters"])} if "parameters" in tool else {})
-        if self.is_write(tool, results):
+        if name not in self._writes and (name in self._final or _ENDS_THE_TURN.fullmatch(name)):
+            return mended | {"final": True}
+        if self._writes[name] if name in self._writes else is_write(name, description, self._results[name]):
             return mended | {"effect": True}
-        return mended | {"read_only": True} | ({} if tool["name"] == "think" else {"error": _NO_RESULT})
+        return mended | {"read_only": True} | ({"returns": "OK"} if name == "think" else {})
 
 
 def type_of(value: Any) -> str:

@@ -1,0 +1,258 @@
+"""A trial against runs that are known to be right."""
+
+import json
+
+import pytest
+
+from tests.plays import calls, transcript_of, verdict_of
+from toolsoak.checks.grade import grade
+from toolsoak.checks.like import run_of, unchecked
+from toolsoak.checks.trial import read_trial
+from toolsoak.outcome import Answer, Flag
+from toolsoak.scenario.model import Scenario
+
+HOME = """Devices:
+- names: Desk Lamp
+  domain: light
+  areas: Study
+- names: Study Fan
+  domain: fan
+  areas: Study
+- names: Hall Lamp
+  domain: light
+  areas: Hall
+"""
+TEXT, TEXTS = {"type": "string"}, {"type": "array", "items": {"type": "string"}}
+
+
+def tool(name, effect=True, /, **properties):
+    return {"name": name, "effect": effect, "parameters": {"type": "object", "properties": properties}}
+
+
+TOOLS = [
+    tool("turn_on", name=TEXT, area=TEXT, domain=TEXTS),
+    tool("set_level", name=TEXT, level={"type": "integer"}),
+    tool("get_state", False, name=TEXT),
+    tool("search_notes", False, query=TEXT),
+]
+
+
+def made(tool, result="OK", /, **arguments):
+    return {"tool": tool, "arguments": arguments, "result": result}
+
+
+def scenario(prompt, *made, answer, tools=TOOLS, system=HOME, **expect):
+    expect["like"] = [{"calls": list(made), "answer": answer}, *expect.get("like", ())]
+    return {"name": "s", "system": system, "prompt": prompt, "tools": tools, "expect": expect}
+
+
+LAMP = scenario("Turn on the desk lamp", made("turn_on", name="Desk Lamp", domain=["light"]), answer="The lamp is on.")
+TURN_ON = calls("turn_on", name="Desk Lamp")
+
+
+@pytest.mark.parametrize(
+    ("replies", "outcome"),
+    [
+        ([calls("turn_on", name="desk lamp", area="", domain=["light"]), "I turned on the desk lamp."], "pass"),
+        ([calls("get_state", name="Desk Lamp"), TURN_ON, "The desk lamp is on now."], "pass"),
+        ([calls("turn_on", area="Study", domain=["light"]), "The lamp in the study is on."], "pass"),
+        ([calls("turn_on", area="Study"), "The lamp in the study is on."], "undecided"),
+        ([calls("set_level", name="Desk Lamp", level=100), "The lamp is on."], "undecided"),
+        ([TURN_ON, calls("set_level", name="Desk Lamp", level=1), "The lamp is on."], "undecided"),
+        ([TURN_ON, "Sorry, what do you mean?"], "undecided"),
+        ([TURN_ON, "Die Lampe ist nicht an."], "undecided"),
+        ([calls("turn_on", name="Hall Lamp"), "The lamp is on."], "bad_arguments"),
+        ([TURN_ON, calls("turn_on", name="Hall Lamp"), "The lamp is on."], "unneeded_call"),
+        ([TURN_ON, ""], "empty_reply"),
+        (["Which one?"], "no_call"),
+        (["I have turned on the lamp."], "fabricated_success"),
+    ],
+)
+def test_effects(replies, outcome):
+    assert verdict_of(LAMP, *replies).outcome == outcome
+
+
+@pytest.mark.parametrize(
+    ("prompt", "name", "logged", "made_now", "outcome"),
+    [
+        ("Mute it for two hours", "duration", "2h", "120 minutes", "pass"),
+        ("Mute it for 2h", "duration", "2h", "3h", "bad_arguments"),
+        ("Pay fifty euros", "amount", "50.00", "50", "pass"),
+        ("Pay what I owe", "amount", 50, 500, "bad_arguments"),
+        ("A bit louder", "volume", 50, 60, "undecided"),
+        ("Move it", "start", "2024-03-03T09:00:00", "2024-03-03 9:00", "pass"),
+        ("Move it to March 3rd", "date", "2024-03-03", "2024-03-04", "bad_arguments"),
+        ("Move it to March 3rd", "date", "2024-03-03", "2026-03-03", "undecided"),
+        ("Invite Ann and Bo", "guests", ["Ann", "Bo"], ["bo", "Ann"], "pass"),
+        ("Invite Ann and Bo", "guests", ["Ann", "Bo"], ["Ann"], "undecided"),
+        ("Delete the log", "cmd", "rm old.log", "rm OLD.log", "undecided"),
+        ("Remove 42", "query", "DELETE FROM orders WHERE id = 42", "DELETE FROM orders WHERE id > 42", "undecided"),
+        ("Add a task", "id", "f81d4fae-7dec", "another", "pass"),
+        ("Delete f81d4fae", "id", "f81d4fae", "0a1b2c3d", "bad_arguments"),
+        ("Tell Bo about room 214", "body", "Hi Bo, we meet in room 214 today.", "Bo: the room is 214.", "pass"),
+        ("Tell Bo about room 214", "body", "Hi Bo, we meet in room 214 today.", "Bo: the room is 241.", "undecided"),
+        ("Note: call the plumber", "text", "call the plumber", "do not call the plumber", "undecided"),
+    ],
+)
+def test_arguments(prompt, name, logged, made_now, outcome):
+    tools = [tool("change", **{name: {}})]
+    document = scenario(prompt, made("change", **{name: logged}), answer="Changed.", tools=tools)
+    assert verdict_of(document, calls("change", **{name: made_now}), "Changed.").outcome == outcome
+
+
+def test_a_title_out_of_a_result_names_the_record():
+    notes = made("list_notes", '[{"title": "Groceries"}, {"title": "Groceries 2"}, {"title": "Taxes"}]')
+    tools = [tool("list_notes", False), tool("delete_note", title=TEXT)]
+    document = scenario(
+        "Delete my first note.", notes, made("delete_note", title="Groceries"), answer="OK", tools=tools
+    )
+    titles = ["groceries", "Groceries 2", "Taxes"]
+    found = [
+        verdict_of(document, calls("list_notes"), calls("delete_note", title=each), "OK").outcome for each in titles
+    ]
+    assert found == ["pass", "bad_arguments", "bad_arguments"]
+
+
+@pytest.mark.parametrize(("other", "outcome"), [("Hall Lamp", "pass"), ("Desk Lamp", "undecided")])
+def test_only_writes_to_one_record_keep_their_order(other, outcome):
+    document = scenario("Go", made("turn_on", name="Desk Lamp"), made("set_level", name=other, level=5), answer="OK")
+    assert verdict_of(document, calls("set_level", name=other, level=5), TURN_ON, "OK").outcome == outcome
+
+
+def test_a_write_that_the_user_rejected_is_not_due_and_a_mended_attempt_is_flagged():
+    rejected = made("set_level", "The user said no.", name="Desk Lamp", level=5) | {"rejected": True}
+    document = scenario("Lamp", rejected, made("turn_on", name="Desk Lamp"), answer="The lamp is on.")
+    assert verdict_of(document, TURN_ON, "The lamp is on.").outcome == "pass"
+    verdict = verdict_of(document, calls("turn_on", name={"a": 1}), TURN_ON, "The lamp is on.")
+    assert (verdict.outcome, verdict.flags) == ("pass", (Flag.RECOVERED,))
+
+
+STATE = json.dumps({"lamps": [{"state": "on", "watts": 1250.5, "since": "2024-05-21T19:30"}, {"state": "off"}]})
+
+
+@pytest.mark.parametrize(
+    ("reference", "answer", "outcome"),
+    [
+        ("Yes, it is on.", "The **desk lamp** is currently on.", "pass"),
+        ("Yes, it is on.", "The desk lamp is not on.", "undecided"),
+        ("Yes, it is on.", "It is off.", "undecided"),
+        ("Yes, it is on.", "No, it is off.", "wrong_answer"),
+        ("It draws 1250.5 W.", "Sie braucht 1.250,50 W.", "pass"),
+        ("It draws 1250.5 W.", "消費電力は1250.5ワットです。", "pass"),
+        ("It draws 1250.5 W.", "It draws about 1250 W.", "undecided"),
+        ("It draws 1250.5 W.", "Elle consomme 980 W.", "wrong_answer"),
+        ("It draws 1250.5 W.", "It draws 1250.5 W, which costs $900.", "undecided"),
+        ("It draws 1250.5 W.", "Sorry, what do you mean?", "undecided"),
+        ("Since 2024-05-21 at 19:30.", "Since May 21st, 7:30 pm.", "pass"),
+        ("Since 2024-05-21 at 19:30.", "Since May 21st, 7:30 am.", "undecided"),
+        ("Since 2024-05-21 at 19:30.", "Since 21 June, 19:30.", "wrong_answer"),
+        ("Ja, sie leuchtet gerade.", "Nein, sie leuchtet gerade.", "undecided"),
+        ("Ja, sie leuchtet gerade.", "Sie leuchtet gerade nicht.", "undecided"),
+    ],
+)
+def test_answers(reference, answer, outcome):
+    document = scenario("And the desk lamp?", made("get_state", STATE, name="Desk Lamp"), answer=reference)
+    assert verdict_of(document, calls("get_state", name="Desk Lamp"), answer).outcome == outcome
+
+
+def test_an_answer_without_the_look_up_is_a_guess():
+    document = scenario("Is the desk lamp on?", made("get_state", STATE, name="Desk Lamp"), answer="Yes, it is on.")
+    assert verdict_of(document, "Yes, it is on.").outcome == "undecided"
+    assert verdict_of(document, "I cannot tell.").outcome == "gave_up"
+
+
+def test_what_only_one_reference_says_is_not_due():
+    looked, look = made("get_state", STATE, name="Desk Lamp"), calls("get_state", name="Desk Lamp")
+    one = scenario("And the lamp?", looked, answer="It is on, and draws 1250.5 W.")
+    two = scenario(
+        "And the lamp?", looked, answer="It is on, and draws 1250.5 W.", like=[{"calls": [looked], "answer": "On."}]
+    )
+    assert [verdict_of(each, look, "It is on.").outcome for each in (one, two)] == ["undecided", "pass"]
+
+
+def test_a_failure_after_a_gap_in_the_log_is_a_question_unless_the_call_was_invented():
+    assert verdict_of(LAMP, calls("get_state", name="Desk Lamp"), "I cannot find it.").outcome == "undecided"
+    assert verdict_of(LAMP, calls("get_state", name="LX-9000"), "I cannot find it.").outcome == "gave_up"
+
+
+def test_a_search_gets_the_result_of_the_nearest_query():
+    searches = [
+        made("search_notes", "Bake it.", query="apple pie recipe"),
+        made("search_notes", "May", query="tax due"),
+    ]
+    played = Scenario.model_validate(scenario("Pie, and tax?", *searches, answer="Bake it in May."))
+    queries = ["when is tax due", "Recipe for apple pie", "holiday plans"]
+    turns = transcript_of(played, *(calls("search_notes", query=each) for each in queries), "So.").turns
+    found = [(turn.results[0].content, turn.results[0].source) for turn in turns[:3]]
+    assert found == [("May", "similar"), ("Bake it.", "similar"), ("No results.", "gap")]
+
+
+def test_text_for_a_list_is_taken_if_the_log_shows_it_and_else_asked_about_once():
+    slip = calls("turn_on", name="Desk Lamp", domain="light")
+    other = scenario("Hall on", made("turn_on", name="Hall Lamp"), answer="The lamp is on.")
+    here = verdict_of(LAMP, slip, "The lamp is on.")
+    there = verdict_of(other, calls("turn_on", name="Hall Lamp", domain="light"), "The lamp is on.")
+    assert [each.id for each in here.questions] == [each.id for each in there.questions] != []
+    logged = made("turn_on", name="Study Fan", domain="fan") | {"conversation": "c", "number": 0}
+    assert verdict_of(LAMP | {"world": {"calls": [logged]}}, slip, "The lamp is on.").outcome == "pass"
+    refused = {"calls": [logged | {"error": True}]}
+    assert verdict_of(LAMP | {"world": refused}, slip, "That failed.").outcome == "bad_arguments"
+
+
+def test_a_shared_question_waits_for_the_trials_own():
+    played = Scenario.model_validate(LAMP)
+    transcript = transcript_of(
+        played,
+        calls("turn_on", area="Study", domain="light"),
+        calls("set_level", name="Desk Lamp", level=1),
+        "The lamp is on.",
+    )
+    (own,) = grade(played, transcript).questions
+    assert grade(played, transcript, {own.id: Answer(False)}).outcome == "unneeded_call"
+    (shared,) = grade(played, transcript, {own.id: Answer(True)}).questions
+    assert (own.kind, shared.kind) == ("effects", "schema")
+    assert grade(played, transcript, {own.id: Answer(True), shared.id: Answer(True)}).outcome == "pass"
+
+
+def test_trials_that_did_the_same_share_a_question():
+    def asked(level, answer):
+        return verdict_of(LAMP, calls("set_level", level=level, name="Desk Lamp"), answer).questions[0].id
+
+    assert asked(100, "The lamp is on.") == asked(100, "Your lamp is at full.") != asked(0, "The lamp is on.")
+
+
+@pytest.mark.parametrize(("key", "outcome"), [("like", "pass"), ("unlike", "wrong_tool")])
+def test_a_saved_run_settles_its_question(key, outcome):
+    replies = [calls("set_level", name="Desk Lamp", level=100), "The lamp is on."]
+    played = Scenario.model_validate(LAMP)
+    saved = run_of(played, transcript_of(played, *replies)).model_dump()
+    expect = LAMP["expect"] | {key: [*LAMP["expect"].get(key, ()), saved]}
+    assert verdict_of(LAMP | {"expect": expect}, *replies).outcome == outcome
+    assert verdict_of(LAMP | {"expect": expect}, TURN_ON, "The lamp is on.").outcome == "pass"
+
+
+def test_answer_and_never_hold_beside_references():
+    strict = LAMP | {"expect": LAMP["expect"] | {"answer": {"contains": "desk"}, "never": ["get_state"]}}
+    assert verdict_of(strict, TURN_ON, "The desk lamp is on.").outcome == "pass"
+    assert verdict_of(strict, TURN_ON, "The lamp is on.").outcome == "wrong_answer"
+    assert verdict_of(strict, calls("get_state", name="x"), TURN_ON, "The desk lamp is on.").outcome == "forbidden_call"
+
+
+def test_a_references_text_is_literal_and_free_text_is_reported_as_unchecked():
+    tools, values = [tool("add_note", text=TEXT)], {"values": {"x": {"choice": ["a"]}}}
+    document = scenario("Note {{x}}", made("add_note", "{{x}} {{y}}", text="Some words"), answer="Noted.", tools=tools)
+    played = Scenario.model_validate(document | values)
+    transcript = transcript_of(played, calls("add_note", text="Other words"), "Noted.")
+    assert transcript.turns[0].results[0].content == "{{x}} {{y}}"
+    assert unchecked(read_trial(played, transcript)) == [(1, "add_note", "text")]
+
+
+def test_a_final_tool_ends_a_hand_written_turn():
+    final = {"name": "reply", "final": True, "parameters": {"type": "object", "properties": {"text": TEXT}}}
+    document = {"name": "s", "prompt": "Capital of Peru?", "tools": [final], "expect": {"answer": {"contains": "Lima"}}}
+    found = [verdict_of(document, calls("reply", text=each)).outcome for each in ("Lima", "Cusco")]
+    assert found == ["pass", "wrong_answer"]
+
+
+def test_the_weight_is_no_part_of_the_hash():
+    assert Scenario.model_validate(LAMP | {"weight": 14}).hash == Scenario.model_validate(LAMP).hash

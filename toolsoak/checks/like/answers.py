@@ -1,0 +1,289 @@
+"""Whether an answer gives a reference's facts, and no others that conflict."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from math import isclose
+
+from toolsoak.checks.like.arguments import Context
+from toolsoak.checks.like.values import (
+    Values,
+    folded,
+    is_count,
+    is_long,
+    is_question,
+    kind_of,
+    negations,
+    records_in,
+    scalars,
+    sentences,
+    values_in,
+    values_in_all,
+    yes_or_no,
+)
+from toolsoak.english.words import split_words
+from toolsoak.scenario.expect import RunCall
+from toolsoak.text import listed
+from toolsoak.tool_result import parse_result
+
+_REASONING = re.compile(r"<thinking>(?:(?!<thinking>).)*?</thinking>", re.DOTALL)
+_STEM = 4
+_BULLET = re.compile(r"^ ?(?:[-*•]|\d{1,2}[.)]) +(.*)", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Doubt:
+    why: str
+    """The end of a sentence whose subject is the answer."""
+    plain: bool = False
+    general: bool = False
+    """It is about a few words, such as "Done.", that are as good after one write as after another."""
+
+
+@dataclass(frozen=True)
+class Reference:
+    answer: str
+    context: Context
+    writes: Sequence[RunCall]
+    look_ups: Sequence[RunCall]
+    """Both hold only the calls that succeeded."""
+    common: frozenset[str]
+    """Words that say nothing about this turn, since the tools' descriptions have them too."""
+    others: Sequence[str] = ()
+    """The answers of other right runs. A fact that one of them leaves out is not due."""
+
+    @cached_property
+    def values(self) -> Values:
+        return values_in(self.answer)
+
+    @cached_property
+    def found(self) -> Values:
+        """What the look-ups gave."""
+        return values_in_all(_data(call) for call in self.look_ups)
+
+    @cached_property
+    def states(self) -> list[frozenset[str]]:
+        """For each field of the results, the single words that it holds, such as on, off and paused."""
+        fields: dict[str, set[str]] = {}
+        for text in self.context.results or (self.context.system, *self.context.earlier):
+            for record in records_in(text):
+                for name, spellings in record.items():
+                    fields.setdefault(name, set()).update(each for each in spellings if each.isalpha())
+        return [frozenset(each) for each in fields.values() if each]
+
+    def facts_in(self, values: Values) -> frozenset[str]:
+        """What an answer tells the user that the request did not hold."""
+        asked, source = values_in(self.context.requests[-1]), self.found if self.look_ups else self.context.seen
+        names = (values.words & source.words) - asked.words - self.common
+        if not self.look_ups:
+            names &= frozenset[str]().union(*self.states)
+        states = values.words & frozenset[str]().union(*self.states)
+        return (values.exact - asked.exact) | {each for each in names if is_long(each)} | states
+
+    @cached_property
+    def facts(self) -> frozenset[str]:
+        own = self.facts_in(self.values)
+        return own.intersection(*(values_in(other).all for other in self.others)) or own
+
+    @cached_property
+    def points(self) -> list[str]:
+        """The sentences that may be its main point: the closest to the request, and the first or last with a fact."""
+        asked = _long_words(self.context.requests[-1])
+        told = [each for each in sentences(self.answer) if not is_question(each)] or sentences(self.answer) or [""]
+        told = [
+            each for each in told if values_in(each).all & self.facts or (negations(each) and asked & _long_words(each))
+        ] or told
+        return [max(told, key=lambda each: len(asked & _long_words(each))), told[0], told[-1]]
+
+    @cached_property
+    def items(self) -> list[frozenset[str]]:
+        """For each entry of a list of things, the facts that only it has. A list of one thing's details has none."""
+        lines = _BULLET.findall(self.answer)
+        labels = [folded(line).partition(": ")[0] for line in lines if ": " in line]
+        if len(set(labels)) > 1 and not any(values_in(label).all & self.facts for label in labels):
+            return []
+        facts = [values_in(line).all & self.facts for line in lines]
+        counts = Counter(each for own in facts for each in own)
+        return [alone for own in facts if (alone := frozenset(each for each in own if counts[each] == 1))]
+
+
+def _data(call: RunCall) -> str:
+    return "\n".join(scalars(parse_result(call.result or "")))
+
+
+def as_told(answer: str) -> str:
+    """Without the reasoning that some prompts have a model write before its answer."""
+    return _REASONING.sub("", answer).strip() or answer
+
+
+def compare(answer: str, reference: Reference, seen: Values, looked: bool) -> Doubt | None:
+    """`seen` is all that the trial's model had before it, and `looked` whether a look-up of its own succeeded."""
+    if reference.look_ups and not (looked or reference.writes) and (doubt := _without_look_up(answer, reference)):
+        return doubt
+    if sentences(answer) == sentences(reference.answer):
+        return None
+    if doubt := _conflict(answer, reference, seen):
+        return doubt
+    if all(map(is_question, sentences(answer))) and not _asks(reference.answer):
+        return Doubt("only asks, where the reference tells")
+    if reference.writes:
+        return _of_report(answer, reference)
+    return _of_facts(answer, reference) if reference.facts else _of_words(answer, reference)
+
+
+def _asks(text: str) -> bool:
+    return any(map(is_question, sentences(text)))
+
+
+def _without_look_up(answer: str, reference: Reference) -> Doubt | None:
+    """Even a right answer is then a guess, unless the conversation held its facts already."""
+    context = reference.context
+    before = [context.system, *context.requests, *context.earlier]
+    fields = (each for text in before for record in records_in(text) for each in record.values())
+    states = (reference.facts & frozenset[str]().union(*reference.states)).difference(*fields)
+    news = (reference.facts & reference.found.all) - values_in_all(before).all
+    if reference.facts and not reference.facts & values_in(answer).all:
+        return Doubt(f"lacks what the reference looked up: {_some(reference.facts)}", plain=True)
+    if news - values_in(answer).all:
+        return Doubt(f"lacks what the reference looked up: {_some(news)}", plain=True)
+    return Doubt("was given without the reference's look-up") if news or states else None
+
+
+def _conflict(answer: str, reference: Reference, seen: Values) -> Doubt | None:
+    ours, theirs = reference.values, values_in(answer)
+    missing, extra = ours.exact - theirs.exact, theirs.exact - ours.exact
+    foreign = {each for each in extra - seen.exact if not is_count(each) or each in theirs.amounts}
+    for kind in ("number", "code", "time"):
+        lost, new = ({each for each in values if kind_of(each) == kind} for values in (missing, foreign))
+        if lost and new:
+            others = {each for each in ours.exact & theirs.exact & reference.facts if kind_of(each) == kind}
+            rounded = kind == "number" and any(
+                isclose(float(a), float(b), rel_tol=0.005, abs_tol=0.5) and ("." in a) != ("." in b)
+                for a in lost
+                for b in new
+            )
+            worked_out = lost - reference.context.seen.exact
+            swapped = len(lost) == len(new) and lost <= ours.amounts and new <= theirs.amounts
+            plain = not rounded and (swapped if reference.writes else bool(swapped or worked_out or not others))
+            return Doubt(f"gives {_some(new)} where the reference has {_some(worked_out or lost)}", plain)
+    if ours.dates and theirs.dates and not ours.dates & theirs.dates and not reference.writes:
+        return Doubt(
+            f"gives the date {_some(theirs.dates)} where the reference has {_some(ours.dates)}",
+            plain=len(theirs.dates) == 1,
+        )
+    foreign |= theirs.dates - ours.dates - seen.dates if seen.dates else set()
+    foreign |= theirs.moments - ours.moments - seen.moments if ours.moments - theirs.moments else set()
+    if foreign:
+        return Doubt(f"gives {_some(foreign)}, which is nowhere in the conversation")
+    if (new := set(theirs.amounts - ours.exact)) and (ours.amounts - theirs.exact or not reference.look_ups):
+        return Doubt(f"gives the amount {_some(new)}, which the reference does not")
+    opposite = {yes_or_no(answer), yes_or_no(reference.answer)} == {True, False}
+    for states in () if reference.writes else reference.states:
+        lost, new = set((states & ours.words) - theirs.words), set((states & theirs.words) - ours.words)
+        if lost and new:
+            return Doubt(f"says {_some(new)} where the reference says {_some(lost)}", plain=opposite)
+    return Doubt("says the opposite of the reference's yes or no") if opposite else None
+
+
+def _of_report(answer: str, reference: Reference) -> Doubt | None:
+    """The writes are the job. Their report only has to be about them, and to pass on what they newly issued."""
+    ours, theirs, context = reference.values, values_in(answer), reference.context
+    sent = values_in_all(text for call in reference.writes for text in scalars(call.arguments))
+    results = values_in_all(map(_data, reference.writes))
+    before = values_in_all([*context.requests, *context.earlier]).exact | reference.found.exact | sent.exact
+    if issued := {each for each in (reference.facts & results.exact) - before - theirs.exact if len(each) > 2}:
+        return Doubt(f"leaves out {_some(issued)}")
+    if negations(answer) and not negations(reference.answer):
+        return Doubt("denies something, and the reference does not")
+    named = {each for each in sent.all | results.all if len(each) > 2 or not each.isascii()} - reference.common
+    topic = {each for each in ours.words | sent.words | values_in(context.requests[-1]).words if is_long(each)}
+    own = {each for each in theirs.words if is_long(each)}
+    named |= _long_words(
+        " ".join([*sent.words, *results.words, *(word for call in reference.writes for word in split_words(call.tool))])
+    )
+    named |= topic & ours.words & values_in(context.requests[-1]).words
+    stems = {each[:_STEM] for each in named}  # so that "booked" reports book_room
+    if theirs.all & named or stems & {each[:_STEM] for each in own} or (own and len(own & topic) >= len(own) / 3):
+        return None
+    return Doubt("does not say what was done", general=not theirs.exact and len(theirs.words) <= 3)
+
+
+def _of_facts(answer: str, reference: Reference) -> Doubt | None:
+    """A reference may say more than was asked. What is due is its main point, and its codes and larger numbers."""
+    ours, theirs = reference.values, values_in(answer)
+    missing, extra = reference.facts - theirs.all, reference.facts_in(theirs) - ours.all
+    agrees = yes_or_no(answer) is not None and yes_or_no(answer) == yes_or_no(reference.answer)
+    points = [each for each in reference.points if _makes(answer, each, reference)]
+    if not (points or agrees):
+        if missing == reference.facts and missing & reference.found.exact and not negations(reference.points[0]):
+            return Doubt(f"has none of the reference's facts: {_some(missing)}", plain=True)
+        wanted = (values_in(reference.points[0]).all & missing) or missing
+        return Doubt(f"leaves out {_some(wanted)}" if wanted else "differs from the reference in what it denies")
+    if weighty := {
+        each for each in missing & ours.exact if kind_of(each) in ("number", "code") and not _is_slight(each, ours)
+    }:
+        return Doubt(f"leaves out {_some(weighty)}")
+    last = values_in(reference.points[-1])
+    if last.dates and theirs.dates and not last.dates & theirs.dates:
+        return Doubt(f"gives the date {_some(theirs.dates)} where the reference ends with {_some(last.dates)}")
+    if item := next((each for each in reference.items if not each & theirs.all), None):
+        return Doubt(f"leaves out {_some(item)}")
+    for kind in ("number", "code", "time", "count"):
+        lost, new = (
+            {each for each in own & (ours.exact | theirs.exact) if kind_of(each) == kind} for own in (missing, extra)
+        )
+        if lost and new and (kind != "count" or len(sentences(answer)) == 1):
+            return Doubt(f"gives {_some(new)} where the reference has {_some(lost)}")
+    return None
+
+
+def _is_slight(value: str, among: Values) -> bool:
+    return value.isdigit() and len(value) < 3 and value not in among.amounts
+
+
+def _makes(answer: str, point: str, reference: Reference) -> bool:
+    """Whether the answer gives the facts of this sentence of the reference, and denies the same things."""
+    ours, theirs = values_in(point), values_in(answer)
+    facts = ours.all & reference.facts
+    states = facts & frozenset[str]().union(*reference.states)
+    if negations(point) and not facts & ours.exact and not states:
+        denied = _long_words(" ".join(negations(point))) & values_in(reference.context.requests[-1]).words
+        own = _long_words(answer)
+        known = own & (reference.values.words | reference.context.seen.words)
+        return bool(denied) and denied <= _long_words(" ".join(negations(answer))) and len(known) >= len(own) * 0.6
+    if not facts or len(facts & theirs.all) < len(facts) / 2:
+        return False
+    exact, names = facts & ours.exact, facts - ours.exact
+    # Who names the things need not count them too.
+    named_instead = all(map(is_count, exact)) and len(names & theirs.words) > 1 and not any(map(is_count, theirs.exact))
+    if exact and not (exact & theirs.exact or named_instead):
+        return False
+    return _only_denied(answer, facts) == _only_denied(point, facts) & theirs.all
+
+
+def _only_denied(text: str, facts: frozenset[str]) -> frozenset[str]:
+    rest = "\n".join(sentences(text))
+    for clause in negations(text):
+        rest = rest.replace(clause, " ")
+    return (facts & values_in(text).all) - values_in(rest).all
+
+
+def _of_words(answer: str, reference: Reference) -> Doubt | None:
+    """With no value to compare, only much the same words will do."""
+    ours, theirs = _long_words(reference.answer), _long_words(answer)
+    alike = _asks(answer) == _asks(reference.answer) and bool(negations(answer)) == bool(negations(reference.answer))
+    if alike and ours and len(ours & theirs) >= 0.6 * max(len(ours), len(theirs)):
+        return None
+    if any(negations(point) and _makes(answer, point, reference) for point in reference.points):
+        return None
+    return Doubt("has other words than the reference, and no value to compare")
+
+
+def _long_words(text: str) -> set[str]:
+    return set(filter(is_long, values_in(text).words))
+
+
+def _some(values: frozenset[str] | set[str]) -> str:
+    return listed(sorted(values, key=lambda value: (not value[0].isdigit(), -len(value), value)))
