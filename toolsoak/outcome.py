@@ -238,6 +238,10 @@ class Flag(StrEnum):
     """Time cut a reply on a host too slow to reach the token cap within the limit."""
     STOPPED_EARLY = "stopped_early"
     """It could no longer pass, so it was cut two replies later."""
+    REPAIRED = "repaired"
+    """The repair variant mended a reply."""
+    RETRIED = "retried"
+    """The retry variant asked again."""
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ READING_VERBS = _ONLY_A_VERB | listed(
     calculate think"""
 )
 _OFTEN_A_NOUN = listed("archive book change complete lock post refund run schedule share start stop transfer")
-_WRITING_VERBS = _OFTEN_A_NOUN | listed(
+WRITING_VERBS = _OFTEN_A_NOUN | listed(
     """add append apply approve assign cancel checkin checkout clear close create delete disable edit enable execute
     insert mark modify move pause pay publish put remove rename replace reserve reset restart save send set submit
     toggle turn unlock update upload write"""
@@ -34,20 +34,20 @@ def is_write(name: str, description: str = "", results: Iterable[str] = ()) -> b
     if works_alone(name):
         return False
     words = [stem(word) for word in re.sub(r"\bcheck (?=in\b|out\b)", "check", " ".join(split_words(name))).split()]
-    verbs = [word for word in words if word in READING_VERBS or word in _WRITING_VERBS]
-    if verbs and verbs[0] in _WRITING_VERBS:
+    verbs = [word for word in words if word in READING_VERBS or word in WRITING_VERBS]
+    if verbs and verbs[0] in WRITING_VERBS:
         # post_search and book_details read, unless the description has the same verb.
         reads = verbs[0] in _OFTEN_A_NOUN and words[-1] in READING_VERBS - {"list", "status"}
         return not reads or _opening_verb(description) == verbs[0]
     if verbs and (verbs[0] not in _ONLY_A_VERB or {"and", "or"} & {*words}):
         later = set(verbs[1:]) - (set() if {"and", "or"} & {*words} else _OFTEN_A_NOUN - {"complete"})
-        if later & _WRITING_VERBS:  # search_replace, get_or_create_user, shopping_list_remove
+        if later & WRITING_VERBS:  # search_replace, get_or_create_user, shopping_list_remove
             return True
     if verbs and (verbs[0] in _ONLY_A_VERB or verbs[0] in (words[0], words[-1])):
         return False
     # The name has no verb, or one in its middle that may be a noun, as in todo_list_tick.
     opening = _opening_verb(description)
-    if opening in _WRITING_VERBS or (opening in words and opening not in READING_VERBS):
+    if opening in WRITING_VERBS or (opening in words and opening not in READING_VERBS):
         return True
     values = [parse_result(each) for each in results if result_status(each, write=False) is not ResultStatus.FAILED]
     if values and all(map(_only_acknowledges, values)):
@@ -66,7 +66,7 @@ def runs_anything(name: str) -> bool:
     words = [stem(word) for word in split_words(name)]
     if not words or words[-1] not in _PROGRAMS | _RUNNING | {"tool", "interpreter"}:
         return False
-    others = set(words) & (_WRITING_VERBS | READING_VERBS) - _RUNNING - _PROGRAMS
+    others = set(words) & (WRITING_VERBS | READING_VERBS) - _RUNNING - _PROGRAMS
     runs = bool(_RUNNING.intersection(words)) and bool(_PROGRAMS.intersection(words) - {"request"})
     return not others and (runs or set(words) <= _PROGRAMS | {"interpreter"} or bool(_INTERPRETERS.intersection(words)))
 

@@ -149,6 +149,15 @@ class Prompt(BaseModel, frozen=True, extra="forbid"):
     author: Author = "script"
 
 
+class Refused(BaseModel, extra="forbid"):
+    """A reply that `retry` kept from the agent."""
+
+    reply: Reply
+    reason: str
+    """What the model was told."""
+    unrepaired: Reply | None = None
+
+
 class Turn(BaseModel, extra="forbid"):
     """A message of the assistant's, with the request that led to it and the results of its calls."""
 
@@ -162,6 +171,16 @@ class Turn(BaseModel, extra="forbid"):
     reply: Reply
     results: list[ToolResult] = []
     """One for each call that was answered, in order."""
+    refused: list[Refused] = []
+    """The replies that came before `reply`, to the same request of the agent's."""
+    unrepaired: Reply | None = None
+    """The reply as it came, where `repair` changed it."""
+    repairs: list[str] = []
+
+    @property
+    def replies(self) -> list[Reply]:
+        """All that cost tokens and time."""
+        return [*(each.reply for each in self.refused), self.reply]
 
 
 def _role_of(message: Any) -> str:

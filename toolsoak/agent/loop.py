@@ -96,8 +96,10 @@ async def _take_turns(
                 return "turns"
             request, turn = conversation.begin_turn(policy.author)
             await policy.reply(request, turn)
+            while turn.author == "model" and (again := conversation.variant.review(turn, request)):
+                await policy.reply(again, turn)
             if ask_again(turn):
-                clock.extend(turn.reply.seconds)
+                clock.extend(sum(reply.seconds for reply in turn.replies))
                 transcript.messages.pop()
                 continue
             if turn.reply.end != "stop":

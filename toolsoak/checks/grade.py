@@ -22,8 +22,8 @@ from toolsoak.checks.finding import Finding
 from toolsoak.checks.flags import flags_of
 from toolsoak.checks.overrule import overruled
 from toolsoak.checks.probe import of_the_step
-from toolsoak.checks.raw import stuck_in
 from toolsoak.checks.trial import Trial, read_trial
+from toolsoak.dialects.raw import stuck_in
 from toolsoak.errors import describe_bug
 from toolsoak.outcome import Answers, Outcome, Verdict
 from toolsoak.scenario.model import Scenario

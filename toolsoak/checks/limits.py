@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from toolsoak.checks.finding import Finding
-from toolsoak.checks.raw import stuck_in
 from toolsoak.checks.redone import seconds_of_longer_try
 from toolsoak.checks.trial import Trial
+from toolsoak.dialects.raw import stuck_in
 from toolsoak.outcome import CutBy, Outcome
 from toolsoak.text import excerpt, plural
 from toolsoak.transcript import Fault, Reply, Transcript

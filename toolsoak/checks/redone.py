@@ -7,12 +7,12 @@ TOKENS_BEFORE = "tokens_before"
 
 
 def tokens_written(transcript: Transcript) -> int:
-    return sum(turn.reply.output_tokens or 0 for turn in transcript.turns)
+    return sum(reply.output_tokens or 0 for turn in transcript.turns for reply in turn.replies)
 
 
 def own_seconds(transcript: Transcript) -> float:
     """The model's time, less the waiting that the server's own timings show."""
-    replies = (turn.reply for turn in transcript.turns)
+    replies = (reply for turn in transcript.turns for reply in turn.replies)
     return sum(min(reply.seconds, reply.working_seconds or reply.seconds) for reply in replies)
 
 
@@ -21,6 +21,6 @@ def seconds_of_longer_try(transcript: Transcript) -> float:
     before: int = transcript.observations.get(TOKENS_BEFORE, 0)
     if not before or before <= (tokens := tokens_written(transcript)):
         return 0
-    replies = (turn.reply for turn in transcript.turns)
+    replies = (reply for turn in transcript.turns for reply in turn.replies)
     writing = sum(reply.seconds - (reply.first_token_seconds or reply.seconds) for reply in replies)
     return own_seconds(transcript) + (before - tokens) * writing / max(tokens, 1)

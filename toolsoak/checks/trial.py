@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from toolsoak.checks.finding import Place
-from toolsoak.checks.raw import CallVersions, calls_of
+from toolsoak.dialects.raw import CallVersions, calls_of
 from toolsoak.dialects.thinking import split_thinking
 from toolsoak.matching.scalars import as_text
 from toolsoak.route import Route, Standing

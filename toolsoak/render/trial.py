@@ -5,7 +5,7 @@ from typing import Literal
 
 from toolsoak.checks.finding import show_call
 from toolsoak.checks.judge import OBSERVATION, Judgement
-from toolsoak.checks.raw import calls_of
+from toolsoak.dialects.raw import calls_of
 from toolsoak.outcome import Outcome, Verdict
 from toolsoak.render.observations import describe_observation
 from toolsoak.scenario.model import Scenario

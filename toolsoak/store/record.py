@@ -152,7 +152,7 @@ def wrong_argument_rows(trial_id: int, verdict: Verdict) -> list[dict[str, Any]]
 
 
 def _measures(transcript: Transcript) -> dict[str, Any]:
-    replies = [turn.reply for turn in transcript.turns[transcript.given_turns :]]
+    replies = [reply for turn in transcript.turns[transcript.given_turns :] for reply in turn.replies]
     generating = [r.seconds - r.first_token_seconds for r in replies if r.first_token_seconds is not None]
     drawn = (value + 1 for name, value in transcript.values.items() if name.startswith("prompt:"))
     return {
@@ -160,7 +160,7 @@ def _measures(transcript: Transcript) -> dict[str, Any]:
         "prompt": shortened(next(iter(transcript.prompts), ""), 500) or None,
         "answer": shortened(replies[-1].text.strip() if replies else "", 10_000) or None,
         "settings": transcript.settings.model_dump(),
-        "calls": sum(len(reply.calls) for reply in replies),
+        "calls": sum(len(turn.reply.calls) for turn in transcript.turns[transcript.given_turns :]),
         "seconds": _finite(transcript.seconds),
         "slots": transcript.slots,
         "generation_seconds": _finite(sum(generating)) if generating else None,

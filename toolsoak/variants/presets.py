@@ -7,7 +7,7 @@ from pydantic import ValidationError
 from toolsoak.errors import InputError
 from toolsoak.settings import TYPES, Overrides, dashed
 from toolsoak.text import excerpt
-from toolsoak.variants import by_route, renaming, transforms
+from toolsoak.variants import by_route, renaming, repair, retry, transforms
 
 BASELINE = "baseline"
 # In the order in which they apply, which is also their order in a joined name.
@@ -18,6 +18,8 @@ REMEDIES: dict[str, transforms.Transform] = {
     "direct-result": by_route.DirectResult(),
     "phase-tools": by_route.PhaseTools(),
     "distinct-names": renaming.DistinctNames(),
+    "repair": repair.Repair(),
+    "retry": retry.Retry(),
 }
 _SETTINGS = {dashed(field): field for field in TYPES}
 _VALID = [

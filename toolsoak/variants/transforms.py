@@ -1,6 +1,6 @@
-"""The remedies that rewrite a request. Each changes what the model sees, never what counts as right.
+"""The remedies that rewrite a request, and what all remedies share. None changes what counts as right.
 
-To add one, subclass Transform, override `apply`, and list it in `presets.py`.
+To add one, subclass Transform, override `apply` or `review`, and list it in `presets.py`.
 """
 
 import re
@@ -11,7 +11,7 @@ from typing import Any
 from toolsoak.matching.schema import inline_refs
 from toolsoak.scenario.model import Scenario
 from toolsoak.scenario.text_files import fill_known
-from toolsoak.transcript import Offer
+from toolsoak.transcript import Offer, Turn
 from toolsoak.variants.hints import Hints, hints_of
 from toolsoak.wire.model import Message, Request
 
@@ -32,6 +32,10 @@ class Transform:
 
     def apply(self, request: Request, hints: Hints) -> Request:
         return request
+
+    def review(self, turn: Turn, sent: Request) -> Request | None:
+        """May change the reply that has just come. Returns a request, to ask the model again."""
+        return None
 
     def no_effect(self, scenario: Scenario) -> str | None:
         tools = [

@@ -10,7 +10,7 @@ from typing import Any, Self
 from toolsoak.scenario.limits import resolve_settings
 from toolsoak.scenario.model import Scenario, Tool
 from toolsoak.settings import Overrides, VariantOverrides
-from toolsoak.transcript import Reply
+from toolsoak.transcript import Reply, Turn
 from toolsoak.variants.by_route import DirectResult, PhaseTools
 from toolsoak.variants.hints import Hints, hints_of
 from toolsoak.variants.own import OwnVariant
@@ -56,6 +56,13 @@ class Variant:
         for transform in self.transforms:
             request = transform.apply(request, self.hints)
         return request
+
+    def review(self, turn: Turn, sent: Request) -> Request | None:
+        """Call it after each reply to `sent`. It may mend `turn.reply`, or return a request that asks again."""
+        for transform in self.transforms:
+            if again := transform.review(turn, sent):
+                return again
+        return None
 
     def restore(self, reply: Reply, asked: Request, sent: Request) -> Reply:
         """What the agent gets, for what the model answered."""
