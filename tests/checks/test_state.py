@@ -7,6 +7,7 @@ import pytest
 
 from tests.plays import calls, transcript_of
 from toolsoak.checks.grade import grade
+from toolsoak.checks.state import show_file
 from toolsoak.environments.files import TrialFiles, lay_out
 from toolsoak.environments.workspace import Workspace
 from toolsoak.render.trial import narrate
@@ -132,3 +133,7 @@ def test_the_story_gives_the_difference():
     assert failing.expected == r'a.txt: exactly "one\nthree\n"'
     assert ("-two\n+four" in failing.actual, "-three\n+four" in failing.actual) == (True, True)
     assert [entry.text for entry in entries if entry.is_difference] == ["a.txt: changed\n one\n-two\n+four"]
+
+
+def test_a_bullet_is_not_shown_as_a_removed_line():
+    assert show_file({"change": "added", "text": "- milk\n+ eggs\n"}) == "added\n - milk\n + eggs"

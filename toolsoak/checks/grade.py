@@ -112,8 +112,12 @@ def _pass(trial: Trial) -> Verdict:
     made = trial.end.calls_right
     if any(exchange.expect.any_route for exchange in trial.exchanges):
         reason = f"Did the job in {plural(len(trial.moves), 'call')}."
+    elif made:
+        reason = f"Made {plural(made, 'right call')}."
+    elif trial.moves:
+        reason = f"Needed no call, and made {plural(len(trial.moves), 'allowed one')}."
     else:
-        reason = f"Made {plural(made, 'right call')}." if made else "Rightly made no call."
+        reason = "Rightly made no call."
     flags = flags_of(trial, [], Outcome.PASS)
     return Verdict(Outcome.PASS, reason, flags, calls_right=len(trial.scenario.expected_calls))
 

@@ -2,6 +2,7 @@
 
 import sys
 from contextlib import suppress
+from pathlib import Path
 from typing import BinaryIO
 
 import click
@@ -10,11 +11,12 @@ from rich.console import Console
 from toolsoak.cli.result_options import as_document, format_option
 from toolsoak.cli.terminal import console
 from toolsoak.errors import InputError
-from toolsoak.render.review import describe_agreement, describe_changes, describe_checked
+from toolsoak.render.review import describe_agreement, describe_changes, describe_checked, describe_saved
 from toolsoak.render.terminal.review import print_keys, print_questions, print_screen
 from toolsoak.render.terminal.trial import print_trial
 from toolsoak.review.answering import give_answers, read_answers
 from toolsoak.review.passes import draw_passes
+from toolsoak.review.save import save_answers
 from toolsoak.review.screen import screen_for
 from toolsoak.review.session import Session
 from toolsoak.store.database import open_database
@@ -30,9 +32,21 @@ _WORDS = {"r": "right", "w": "wrong", "s": "skip"}
 @click.option("-m", "--model", metavar="NAME", help="With --passes: this model's. Default: the chosen model's.")
 @click.option("--judged", is_flag=True, help="Answer what the judge has answered, to see how often it agrees with you.")
 @click.option("--answers", type=click.File("rb"), metavar="FILE", help='Take answers from JSON: {"ID": "right"}.')
+@click.option(
+    "--save",
+    type=click.Path(exists=True, path_type=Path),
+    metavar="DIR",
+    help="Write your answers into the scenarios there. Without SWEEP, those of every sweep.",
+)
 @format_option()
 def command(
-    sweep: str | None, passes: int | None, model: str | None, judged: bool, answers: BinaryIO | None, form: str
+    sweep: str | None,
+    passes: int | None,
+    model: str | None,
+    judged: bool,
+    answers: BinaryIO | None,
+    save: Path | None,
+    form: str,
 ) -> None:
     """Answer what the rules could not tell, one key for each question.
 
@@ -50,14 +64,17 @@ def command(
     if answers:
         answered = give_answers(engine, read_answers(answers.read(), getattr(answers, "name", "The input")))
         out.print(f"Stored {plural(len(answered.ids), 'answer')}. {describe_changes(answered.changed)}")
+    if save:
+        out.print(printable(describe_saved(save_answers(engine, save, session.sweep.id if sweep else None))))
     if form == "json":
         click.echo(as_document(session.document()), nl=False)
         return
-    if not answers and sys.stdin.isatty() and out.is_terminal:
-        with suppress(KeyboardInterrupt, EOFError):  # each answer is stored already
-            _ask(out, session)
-    elif not answers:
-        print_questions(out, *session.questions())
+    if not (answers or save):
+        if sys.stdin.isatty() and sys.stdout.isatty():
+            with suppress(KeyboardInterrupt, EOFError):  # each answer is stored already
+                _ask(out, session)
+        else:
+            print_questions(out, *session.questions())
     _print_summary(out, Session(engine, session.sweep, session.topic))
 
 

@@ -9,6 +9,7 @@ from difflib import SequenceMatcher
 from toolsoak.outcome import Outcome
 from toolsoak.report.checked_passes import CheckedPasses
 from toolsoak.review.agenda import Item
+from toolsoak.review.save import Saved
 from toolsoak.text import listed, percent, plural, shortened
 
 Marked = list[tuple[str, bool]]
@@ -80,3 +81,8 @@ def describe_agreement(agreement: Mapping[str, tuple[int, int]]) -> list[str]:
         f"The judge {judge} agrees with {same:,} of your {plural(both, 'answer')} ({percent(same / both)})."
         for judge, (same, both) in agreement.items()
     ]
+
+
+def describe_saved(saved: Saved) -> str:
+    left_out = (f"Not saved for {listed(names)}: {why}." for why, names in saved.left_out.items())
+    return "\n".join([f"Added {plural(saved.runs, 'run')} to {plural(len(saved.files), 'file')}.", *left_out])

@@ -120,7 +120,7 @@ def _refuse_other_changes(engine: sa.Engine, cells: Sequence[sa.Row[Any]], edits
     ran = {(cell.scenario, cell.scenario_hash) for cell in cells if cell.scenario_hash not in pruned}
     with engine.connect() as connection:
         for name, scenario_hash in sorted(ran):
-            if keys := _changes_for_the_model(load_scenario(connection, scenario_hash), edits[name]):
+            if keys := changes_for_the_model(load_scenario(connection, scenario_hash), edits[name]):
                 raise InputError(
                     f"{name} has changed in more than what it expects ({', '.join(keys)}), so the model might have "
                     "acted otherwise. Run it again. Nothing was regraded.",
@@ -128,7 +128,7 @@ def _refuse_other_changes(engine: sa.Engine, cells: Sequence[sa.Row[Any]], edits
                 )
 
 
-def _changes_for_the_model(before: Scenario, after: Scenario) -> list[str]:
+def changes_for_the_model(before: Scenario, after: Scenario) -> list[str]:
     """The keys whose change could have made the model act otherwise."""
     old, new = _as_met(before), _as_met(after)
     return [key for key in old if old[key] != new[key]]
