@@ -24,7 +24,7 @@ _PAGES = {
     "check": "scenarios.md#checking",
     "import bfcl": "bfcl.md",
     "import chats": "importing-chats.md",
-    "record": "importing-chats.md#recording-a-live-agent",
+    "record": "logs.md#recording-a-live-agent",
     "worker": "fleet.md",
 }
 """For these commands, a link takes the place of the help's later paragraphs."""

@@ -7,8 +7,8 @@ import pytest
 from tests.chats.logs import TOOLS, asks_for, called, chat, lines, outcome, refund, says, scenarios_in, user
 from tests.plays import calls
 from toolsoak.importers.chats import records
-from toolsoak.importers.chats.conversation import read_conversation
 from toolsoak.importers.chats.importer import Importer
+from toolsoak.importers.chats.log import Log
 
 TWO = [refund("A-17"), refund("É-18")]
 
@@ -75,7 +75,7 @@ def test_ollamas_results_find_their_calls_by_name():
     results = [{"role": "tool", "tool_name": name, "content": name} for name in ("second", "first")]
     messages = [user("Go"), {"role": "assistant", "content": "", "thinking": "Hm", "tool_calls": made}, *results]
     request = {"messages": messages, "options": {"temperature": 0.2, "seed": 1}}
-    read = read_conversation({"request": request, "response": {"message": says("Done.")}})
+    [read] = Log().read({"request": request, "response": {"message": says("Done.")}})
     assert [(call.tool, call.result) for call in read.turns[0].calls] == [("first", "first"), ("second", "second")]
     assert (read.turns[0].answer, read.settings) == ("Done.", {"temperature": 0.2})
 

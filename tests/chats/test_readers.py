@@ -176,7 +176,7 @@ def test_open_webuis_marks_and_questions(read):
     assert told(found) == [("Close it.", [], "Which order?"), ("A-17", [("close_order", "Nope")], None)]
     assert (found.turns[1].calls[0].failed, found.system) == (True, "You work in a shop.\nBe brief.")
     [found] = read(open_webui(*answered("close_order", {}, "Error: tool call rejected by user.", "rejected")))
-    assert "rejected" in found.turns[0].flaw
+    assert found.turns[0].calls[0].rejected
     assert any("the model's own system prompt" in problem for problem in found.problems)
 
 

@@ -4,16 +4,21 @@ import gzip
 import json
 import signal
 import socket
+import zlib
+from pathlib import Path
 
+import brotli
 import httpx
 import pytest
+import zstandard
 
 from tests.chats.logs import TOOLS, asks_for, called, chat, lines, refund, says, scenarios_in, user
+from tests.frameworks.shop import ANSWER, shop_server
 from tests.scripted_server import ScriptedServer, call, die, fail, silent, think
 from toolsoak.importers.chats.documents import scenario_text
 from toolsoak.importers.chats.importer import Importer
 from toolsoak.proxy.exchange import Copy, Exchange
-from toolsoak.wire.apis import api_at
+from toolsoak.wire.apis import ANTHROPIC, RESPONSES, api_at
 
 OPENAI, OLLAMA = "/v1/chat/completions", "/api/chat"
 KEY = "sk-0123456789abcdef"
@@ -160,3 +165,42 @@ def test_it_refuses_to_start_where_it_could_not_work(server, cli, out, tmp_path)
     assert "the same address" in refusal(f"localhost:{free}/v1", free)
     assert "Leave the key out" in refusal(f"{server.url}?key={KEY}")
     assert "not a server's URL" in refusal("file:///models")
+
+
+@pytest.mark.parametrize(
+    ("api", "stream", "compress"),
+    [
+        (ANTHROPIC, True, ("br", brotli.compress)),
+        (ANTHROPIC, False, ("gzip", gzip.compress)),
+        (RESPONSES, True, ("zstd", zstandard.compress)),
+        (RESPONSES, False, ("deflate", zlib.compress)),
+    ],
+    ids=["messages-streamed", "messages", "responses-streamed", "responses"],
+)
+def test_the_messages_and_responses_apis_are_recorded_although_compressed(record, out, api, stream, compress):
+    logs = Path(__file__).parents[1] / "frameworks" / "logs"
+    body = json.loads((logs / "anthropic.json").read_text())
+    if api is ANTHROPIC:
+        del body["messages"][-1]
+    else:
+        body = {"model": "model", "input": json.loads((logs / "agents-sdk.json").read_text())[:-1]}
+    with shop_server(compress) as (url, _):
+        recording = record(url)
+        answer = recording.client.post(f"/v1{api.path.removeprefix('/v1')}", json=body | {"stream": stream})
+        assert answer.headers["content-encoding"] == compress[0]
+        recording.stop()
+    [scenario] = scenarios_in(out)
+    assert (len(scenario.expect.like[0].calls), scenario.expect.like[0].answer) == (2, ANSWER)
+
+
+def test_after_kill_9_recording_again_gives_what_one_recording_would(server, record, cli, out, tmp_path):
+    log, recording = refund(), record(server.url)
+    replay(server, recording, log | {"messages": log["messages"][:5]})
+    recording.wait_for("Wrote")
+    recording.stop(signal.SIGKILL, status=-signal.SIGKILL)
+    recording = record(server.url)
+    replay(server, recording, log)
+    recording.stop()
+    (tmp_path / "log.json").write_text(lines(log))
+    cli("import", "chats", tmp_path / "log.json", "--out", tmp_path / "imported")
+    assert files(out) == files(tmp_path / "imported")

@@ -5,10 +5,18 @@ from pathlib import Path
 
 import click
 
-from toolsoak.cli.import_options import out_option, overwrite_option, reads_option, tools_option, writes_option
+from toolsoak.cli.import_options import (
+    out_option,
+    overwrite_option,
+    reads_option,
+    system_option,
+    tools_option,
+    writes_option,
+)
 from toolsoak.errors import InputError
 from toolsoak.importers.bfcl.sets import import_sets
 from toolsoak.importers.chats.importer import Importer
+from toolsoak.importers.chats.log import counted
 from toolsoak.render.imported import describe_import
 from toolsoak.scenario.tool_sets import read_tool_set
 from toolsoak.text import plural, printable
@@ -49,6 +57,7 @@ def bfcl(files: tuple[Path, ...], out: Path, sample: int | None, seed: int) -> N
 @writes_option
 @reads_option
 @tools_option
+@system_option
 @overwrite_option
 def chats(
     files: tuple[Path, ...],
@@ -58,15 +67,16 @@ def chats(
     writes: tuple[str, ...],
     reads: tuple[str, ...],
     tools: Path | None,
+    system: str,
     overwrite: bool,
 ) -> None:
     """Import logged conversations, as an agent file and a scenario for each user turn that matters.
 
-    FILE is JSON or JSON Lines, with {messages, tools} in OpenAI's or Ollama's form, or an export of Open WebUI's.
+    FILE is JSON or JSON Lines, or a folder of such files. Its format is found from its content: a chat API's requests,
+    a framework's messages, a trace, or an agent's session.
     """
-    with Importer(out, overwrite, writes, reads, read_tool_set(tools) if tools else ()) as importer:
-        for file in files:
-            _list_problems(importer.add_file(file))
+    with Importer(out, overwrite, writes, reads, read_tool_set(tools) if tools else (), system) as importer:
+        _list_problems(problem for file in files for problem in importer.add_file(file))
         importer.check_tool_names()
         _list_problems(importer.write(sample=sample, seed=seed).problems)
         summary = importer.summary()
@@ -76,5 +86,5 @@ def chats(
 
 
 def _list_problems(problems: Iterable[str]) -> None:
-    for problem in problems:
+    for problem in counted(problems):
         click.echo(printable(problem), err=True)

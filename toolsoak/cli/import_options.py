@@ -4,6 +4,16 @@ from pathlib import Path
 
 import click
 
+from toolsoak.text import decode
+
+
+def _text_of(_: click.Context, __: click.Parameter, file: Path | None) -> str:
+    try:
+        return decode(file.read_bytes()).replace("\r\n", "\n").rstrip("\n") if file else ""
+    except UnicodeError:
+        raise click.BadParameter(f"{file} is not UTF-8 text.") from None
+
+
 out_option = click.option(
     "--out",
     required=True,
@@ -19,6 +29,13 @@ reads_option = click.option(
 )
 tools_option = click.option(
     "--tools", metavar="FILE", type=click.Path(path_type=Path), help="A tool set, for a log that has none."
+)
+system_option = click.option(
+    "--system",
+    metavar="FILE",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    callback=_text_of,
+    help="The system prompt, for a log that has none.",
 )
 overwrite_option = click.option(
     "--overwrite", is_flag=True, help="Replace the files of an earlier import, with your edits to them."

@@ -33,7 +33,7 @@ def command(
 ) -> None:
     """Pass a live agent's requests to its server, and write its conversations as scenarios.
 
-    It records Ollama's /api/chat and OpenAI's /v1/chat/completions, until you stop it with Ctrl-C.
+    It records Ollama's API, OpenAI's chat completions and Responses, and Anthropic's Messages. Stop it with Ctrl-C.
     """
     with Importer(out, overwrite, writes, reads, read_tool_set(tools) if tools else ()) as importer:
         record(server, host, port, importer, lambda line: click.echo(printable(line)))

@@ -8,7 +8,7 @@ from toolsoak.text import listed, plural, printable
 
 
 def describe_import(summary: Summary, out: Path) -> list[str]:
-    return _describe(summary, out, "conversation", [])
+    return _describe(summary, out, plural(summary.conversations, "conversation"), [])
 
 
 def describe_recording(summary: Summary, out: Path) -> list[str]:
@@ -17,11 +17,11 @@ def describe_recording(summary: Summary, out: Path) -> list[str]:
         if summary.scenarios or summary.kept
         else ["A scenario takes a user's turn with tools on offer, and its reply."]
     )
-    return _describe(summary, out, "request", hint)
+    return _describe(summary, out, plural(summary.requests, "request"), hint)
 
 
 def _describe(summary: Summary, out: Path, source: str, notes: list[str]) -> list[str]:
-    wrote = f"Wrote {plural(summary.scenarios, 'scenario')} from {plural(summary.conversations, source)} to {out}"
+    wrote = f"Wrote {plural(summary.scenarios, 'scenario')} from {source} to {out}"
     lines = [f"{wrote}, for {listed(summary.agents)}." if summary.scenarios else f"{wrote}.", *notes]
     if summary.turns:
         lines.append(_coverage(summary))

@@ -34,6 +34,8 @@ class Message:
     tool: str | None = None
     error: bool | None = None
     """Whether a result is a failure, where its format tells."""
+    rejected: bool = False
+    """The user did not allow the call that this result answers. Only logs tell that."""
     other_parts: tuple[dict[str, Any], ...] = ()
     """Images, files and blocks of unknown kinds, each with its `type`."""
     opaque: Mapping[str, Any] = field(default_factory=dict)

@@ -10,8 +10,6 @@ from toolsoak.tool_kind import is_write
 from toolsoak.tool_result import ResultStatus, result_status
 from toolsoak.transcript import Call
 from toolsoak.wire.model import Message, answered_call
-from toolsoak.wire.model import Unreadable as Unreadable
-from toolsoak.wire.values import parsed as parsed
 from toolsoak.wire.values import storable
 
 _MAX_ARGUMENT_DEPTH = 11
@@ -106,7 +104,7 @@ def read_turns(messages: Iterable[Message], problems: list[str]) -> list[LoggedT
         elif message.role == "tool" and (at := answered_call(waiting, message)) is not None:
             del waiting[at]
             answered = made[at]
-            answered.result, answered.marked_as_error = text, bool(message.error)
+            answered.result, answered.marked_as_error, answered.rejected = text, bool(message.error), message.rejected
         elif message.role == "tool":
             turn.flaw = turn.flaw or "it holds a result that answers no call"
     return turns
@@ -138,11 +136,3 @@ def whole_characters(value: Any) -> Any:
     if isinstance(value, dict):
         return {whole_characters(key): whole_characters(each) for key, each in value.items()}
     return list(map(whole_characters, value)) if isinstance(value, list) else value
-
-
-def read_conversation(record: Any) -> Conversation:
-    """Until importer.py reads through log.py."""
-    found = __import__("toolsoak.importers.chats.log", fromlist=["Log"]).Log().read(record)
-    if not found or not isinstance(found[-1], Conversation):
-        raise Unreadable(*found[-1:])
-    return found[-1]

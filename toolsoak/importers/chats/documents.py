@@ -7,13 +7,14 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from toolsoak.importers.chats.conversation import LoggedReply, LoggedTurn, Unreadable
+from toolsoak.importers.chats.conversation import LoggedReply, LoggedTurn
 from toolsoak.importers.chats.runs import LoggedRun, Tools
 from toolsoak.importers.yaml_text import as_yaml
 from toolsoak.matching.scalars import escape_placeholders
 from toolsoak.scenario.model import Scenario
 from toolsoak.scenario.tree import MAX_BYTES
 from toolsoak.text import excerpt
+from toolsoak.wire.model import Unreadable
 
 _LONGEST_NAME = 48
 _MOST_TOOL_TAGS = 6

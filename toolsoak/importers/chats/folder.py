@@ -13,13 +13,13 @@ from pathlib import Path
 from typing import Any
 
 from toolsoak.errors import InputError, ToolsoakError
-from toolsoak.importers.chats.conversation import Unreadable
 from toolsoak.importers.chats.documents import Agent, agent_text
 from toolsoak.importers.chats.request_settings import REQUEST_SETTINGS
 from toolsoak.importers.chats.runs import Tools, digest
 from toolsoak.scenario.agent_file import read_agent
 from toolsoak.scenario.tree import MAX_BYTES
 from toolsoak.whole_file import write_whole
+from toolsoak.wire.model import Unreadable
 
 _KEEP = "Keep this line: later imports find the file by it."
 _AGENT_MARK = "Imported for the tools {} and the system prompt {}. " + _KEEP

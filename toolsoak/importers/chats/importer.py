@@ -10,17 +10,18 @@ from pathlib import Path
 from typing import Any, Self
 
 from toolsoak.errors import InputError, ToolsoakError, describe_bug
-from toolsoak.importers.chats import open_webui
 from toolsoak.importers.chats.backlog import Backlog, Entry
-from toolsoak.importers.chats.conversation import Conversation, Unreadable, read_conversation
+from toolsoak.importers.chats.conversation import Conversation
 from toolsoak.importers.chats.documents import Agent, messages_of, name_of, scenario_text
 from toolsoak.importers.chats.folder import FIRST_REPLY, Folder
-from toolsoak.importers.chats.records import read_records
+from toolsoak.importers.chats.log import Log
 from toolsoak.importers.chats.runs import LoggedRun, Test, as_run_call, digest, is_finished, runs_in
 from toolsoak.importers.chats.tools import GuessedTools, ToolKinds
 from toolsoak.mistake import suggest
+from toolsoak.progress import working
 from toolsoak.scenario.model import Tool
 from toolsoak.text import excerpt
+from toolsoak.wire.model import Unreadable
 
 _MOST_REFERENCES = 10
 _MOST_COMPARED = 10
@@ -41,6 +42,7 @@ class Summary:
     """Of everything so far."""
 
     conversations: int = 0
+    requests: int = 0
     scenarios: int = 0
     kept: int = 0
     """Tests that had a file already."""
@@ -61,7 +63,7 @@ class Summary:
 
 
 class Importer:
-    """`writes` and `reads` name tools whose kind is not to be guessed. `tools` serve where the log offers none."""
+    """`writes` and `reads` name tools whose kind is not to be guessed. `tools` and `system` are for `Log`."""
 
     def __init__(
         self,
@@ -70,10 +72,11 @@ class Importer:
         writes: Collection[str] = (),
         reads: Collection[str] = (),
         tools: Sequence[Tool] = (),
+        system: str = "",
     ) -> None:
         self._folder, self._backlog, self._summary = Folder(out, overwrite), Backlog(), Summary()
         self._kinds, self._guessed = ToolKinds(writes, reads, tools), GuessedTools()
-        self._given = [tool.model_dump(include={"name", "description", "parameters"}) for tool in tools]
+        self._log = Log([tool.model_dump(include={"name", "description", "parameters"}) for tool in tools], system)
         self._offered: dict[str, list[dict[str, Any]]] = {}
         self._agents: dict[str, Agent] = {}
         self._corrected, self._tool_names = [*writes, *reads], set[str]()
@@ -90,25 +93,20 @@ class Importer:
         self._backlog.close()
 
     def add_file(self, path: Path) -> Iterator[str]:
-        """Gives each problem as it is met."""
-        previous, count = 0, 0
-        for record in read_records(path):
-            previous, count = record.line, count + 1 if record.line == previous else 1
-            source = f"{path}:{record.line}" + (f" (item {count})" if count > 1 else "")
-            yield from [f"{source}: {record.problem}."] if record.problem else self.add(record.value, source)
+        """Or a folder. Gives each problem as it is met."""
+        with working(f"Reading {excerpt(path.name, 40)}") as task:
+            for source, found in self._log.read_path(path):
+                yield from self._add(found, source)
+                task.done += 1
 
     def add(self, record: Any, source: str) -> list[str]:
-        try:
-            conversation = read_conversation(open_webui.as_request(record) if open_webui.is_chat(record) else record)
-        except Unreadable as reason:
-            return [f"{source}: {reason}."]
-        except RecursionError:
-            return [f"{source}: nested too deeply."]
-        return self.add_conversation(conversation, source)
+        return [problem for found in self._log.read(record) for problem in self._add(found, source)]
 
-    def add_conversation(self, conversation: Conversation, source: str) -> list[str]:
+    def _add(self, conversation: Conversation | str, source: str) -> list[str]:
         """Take one conversation, or a longer version of an earlier one. Gives what had to be left out."""
-        tools, problems = conversation.tools or self._given, list(conversation.problems)
+        if isinstance(conversation, str):
+            return [f"{source}: {conversation}."]
+        tools, problems = conversation.tools, list(conversation.problems)
         calls = [call for turn in conversation.turns for call in turn.calls]
         for number, turn in enumerate(conversation.turns, 1):
             if turn.flaw or (turn.calls and not turn.prompt.strip()):
@@ -119,7 +117,8 @@ class Importer:
             self._backlog.add(conversation, agent, source)
         elif not any(turn.flaw for turn in conversation.turns):
             problems.append(f"it has no {'user' if tools else 'tools and no calls'}, so there is nothing to test")
-        self._summary.conversations += 1
+        self._summary.requests += 1
+        self._summary.conversations = self._backlog.count
         self._summary.settings_left_out.update(conversation.settings_left_out)
         self._kinds.learn(calls, conversation.final_tools)
         for call in () if tools else calls:

@@ -12,10 +12,11 @@ from typing import Any, Literal
 from toolsoak.checks.like.arguments import Comparison, Context, signature
 from toolsoak.checks.like.values import negations, values_in, yes_or_no
 from toolsoak.checks.trial import final_text
-from toolsoak.importers.chats.conversation import LoggedCall, LoggedReply, LoggedTurn, Unreadable
+from toolsoak.importers.chats.conversation import LoggedCall, LoggedReply, LoggedTurn
 from toolsoak.matching.schema import inline_refs
 from toolsoak.scenario.expect import RunCall
 from toolsoak.text import excerpt
+from toolsoak.wire.model import Unreadable
 
 LONGEST_TURN = 20
 """Calls. A longer turn seldom goes the same way twice, so it is tested step by step."""

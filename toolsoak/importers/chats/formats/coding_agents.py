@@ -51,6 +51,8 @@ def _from_claude_code(kept: list[dict[str, Any]]) -> Iterator[Message]:
         for message in read_blocks(entry.get("message")):
             if message.role == "user" and message.text.startswith("[Request interrupted by user"):
                 yield _INTERRUPTED
+            elif message.error and message.text.startswith("The user doesn't want to proceed"):
+                yield replace(message, rejected=True)
             elif message.role == "user" and entry.get("isMeta"):
                 yield replace(message, role="system")
             else:

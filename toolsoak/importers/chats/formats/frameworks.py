@@ -70,8 +70,9 @@ def _from_pydantic_ai(part: dict[str, Any]) -> Iterator[Message]:
     elif kind == "tool-call":
         yield Message("assistant", calls=(read_call(tool, part.get("args"), part.get("tool_call_id")),))
     elif kind in ("tool-return", "retry-prompt") and tool:
-        failed = kind == "retry-prompt" or part.get("outcome") not in (None, "success")
-        yield read_message("tool", content, call_id=read_id(part.get("tool_call_id")), tool=tool, error=failed)
+        call_id, outcome = read_id(part.get("tool_call_id")), part.get("outcome") or "success"
+        failed = kind == "retry-prompt" or outcome != "success"
+        yield read_message("tool", content, call_id=call_id, tool=tool, error=failed, rejected=outcome == "denied")
     elif kind == "retry-prompt":
         yield unknown("an answer that the agent did not accept")
     elif kind != "thinking":

@@ -8,7 +8,7 @@ from typing import Any
 
 from toolsoak.importers.chats.formats.logged import Logged, branch, unknown_part
 from toolsoak.wire import responses
-from toolsoak.wire.content import read_call, read_message, request_of, unknown
+from toolsoak.wire.content import read_call, read_message, request_of
 from toolsoak.wire.model import Message
 from toolsoak.wire.values import dig, entries, parsed
 
@@ -54,12 +54,10 @@ def _from_output(items: list[dict[str, Any]]) -> Iterator[Message]:
     """Newer versions keep a reply as the items of OpenAI's Responses API."""
     statuses = {item.get("call_id"): item.get("status") for item in items if item["type"] == "function_call"}
     questions = {item.get("call_id") for item in items if item.get("name") == "ask_user"}
-    if "rejected" in statuses.values():
-        yield unknown("a call that the user rejected")
     plain = (_as_conversation(item) if item.get("call_id") in questions else item for item in items)
     for message in responses.read_items(plain):
-        failed = message.role == "tool" and statuses.get(message.call_id) in ("failed", "rejected")
-        yield replace(message, error=True) if failed else message
+        status = statuses.get(message.call_id) if message.role == "tool" else None
+        yield replace(message, error=status == "failed", rejected=status == "rejected") if status else message
 
 
 def _as_conversation(item: dict[str, Any]) -> dict[str, Any]:
