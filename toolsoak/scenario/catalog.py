@@ -29,7 +29,7 @@ _USES = {
 Kind = Literal["scenarios", "tools", "agent", "variant", "sweep"]
 _TASK_KEYS = frozenset({"prompt", "expect", "followups", "agent"})
 _SCENARIO_KEYS = _TASK_KEYS | {"system", "mcp"}
-_AGENT_KEYS = frozenset({"system", "mcp", "values", "settings", "allow", "never"})
+_AGENT_KEYS = frozenset({"system", "mcp", "values", "settings", "allow", "never", "world"})
 _VARIANT_KEYS = frozenset({"system_suffix", "descriptions", "options", "with"})
 
 
