@@ -56,7 +56,7 @@ def choices(item: Item) -> dict[str, str]:
     """What each answer means here."""
     if item.about_test:
         return {"right": "The test is right", "wrong": "The test is wrong: set it aside"}
-    return {"right": "Right", "wrong": "Wrong"}
+    return {"right": "Yes, right", "wrong": "No, wrong"}
 
 
 def describe_changes(changed: Mapping[int, Outcome]) -> str:

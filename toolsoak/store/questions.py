@@ -74,7 +74,8 @@ def own_answers(connection: sa.Connection, ids: Collection[str]) -> list[sa.Row[
         .join_from(answers, questions)
         .where(answers.c.question_id.in_(ids), answers.c.judge.is_(None))
     )
-    return list({row.question_id: row for row in connection.execute(query.order_by(answers.c.id))}.values())
+    latest = {row.question_id: row for row in connection.execute(query.order_by(answers.c.id))}
+    return sorted(latest.values(), key=lambda row: row.id)
 
 
 def set_aside(connection: sa.Connection, scenario_hashes: Collection[str]) -> set[str]:
