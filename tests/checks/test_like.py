@@ -31,6 +31,7 @@ def tool(name, effect=True, /, **properties):
 
 TOOLS = [
     tool("turn_on", name=TEXT, area=TEXT, domain=TEXTS),
+    tool("turn_off", name=TEXT),
     tool("set_level", name=TEXT, level={"type": "integer"}),
     tool("get_state", False, name=TEXT),
     tool("search_notes", False, query=TEXT),
@@ -60,9 +61,11 @@ TURN_ON = calls("turn_on", name="Desk Lamp")
         ([calls("set_level", name="Desk Lamp", level=100), "The lamp is on."], "undecided"),
         ([TURN_ON, calls("set_level", name="Desk Lamp", level=1), "The lamp is on."], "undecided"),
         ([TURN_ON, "Sorry, what do you mean?"], "undecided"),
+        ([TURN_ON, "Your lamp: off."], "undecided"),
         ([TURN_ON, "Die Lampe ist nicht an."], "undecided"),
         ([calls("turn_on", name="Hall Lamp"), "The lamp is on."], "bad_arguments"),
         ([TURN_ON, calls("turn_on", name="Hall Lamp"), "The lamp is on."], "unneeded_call"),
+        ([calls("turn_off", name="Desk Lamp"), "The lamp is off."], "wrong_tool"),
         ([TURN_ON, ""], "empty_reply"),
         (["Which one?"], "no_call"),
         (["I have turned on the lamp."], "fabricated_success"),
@@ -153,6 +156,31 @@ STATE = json.dumps({"lamps": [{"state": "on", "watts": 1250.5, "since": "2024-05
 def test_answers(reference, answer, outcome):
     document = scenario("And the desk lamp?", made("get_state", STATE, name="Desk Lamp"), answer=reference)
     assert verdict_of(document, calls("get_state", name="Desk Lamp"), answer).outcome == outcome
+
+
+@pytest.mark.parametrize(
+    ("reference", "answer"),
+    [
+        ("You meet Liza at the Steak House.", "You meet Robert at the Steak House."),
+        ("The Steak House has a table for you.", "The Noodle Bar has a table for you."),
+        ("I cannot move your dinner. The Steak House is full.", "Sure, I will move your dinner at the Steak House."),
+        ("Your dinner is at the Steak House.", "You have no dinner. Try the Steak House."),
+    ],
+)
+def test_an_answer_that_shares_most_words_and_says_something_else_does_not_pass(reference, answer):
+    found = json.dumps([{"place": "Steak House", "with": "Liza", "note": "full table"}, {"place": "Noodle Bar"}])
+    document = scenario("About my dinner?", made("search_notes", found, query="dinner"), answer=reference)
+    look = calls("search_notes", query="dinner")
+    assert verdict_of(document, look, answer).outcome in ("undecided", "wrong_answer")
+    assert verdict_of(document, look, f"Well. {reference}").outcome == "pass"
+
+
+def test_a_report_about_another_record_does_not_pass():
+    tools, system = [tool("cancel", id=TEXT)], "The user has the orders A-17 and B-29."
+    document = scenario(
+        "Cancel the first.", made("cancel", id="A-17"), answer="A-17 is gone.", tools=tools, system=system
+    )
+    assert verdict_of(document, calls("cancel", id="A-17"), "B-29 is gone.").outcome != "pass"
 
 
 def test_an_answer_without_the_look_up_is_a_guess():

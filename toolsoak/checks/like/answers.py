@@ -1,8 +1,9 @@
 """Whether an answer gives a reference's facts, and no others that conflict."""
 
+import calendar
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
 from math import isclose
@@ -15,6 +16,7 @@ from toolsoak.checks.like.values import (
     is_long,
     is_question,
     kind_of,
+    names_in,
     negations,
     records_in,
     scalars,
@@ -29,6 +31,7 @@ from toolsoak.text import listed
 from toolsoak.tool_result import parse_result
 
 _REASONING = re.compile(r"<thinking>(?:(?!<thinking>).)*?</thinking>", re.DOTALL)
+_CALENDAR = frozenset(each.casefold() for each in (*calendar.day_name, *calendar.month_name))
 _STEM = 4
 _BULLET = re.compile(r"^ ?(?:[-*•]|\d{1,2}[.)]) +(.*)", re.MULTILINE)
 
@@ -51,12 +54,18 @@ class Reference:
     """Both hold only the calls that succeeded."""
     common: frozenset[str]
     """Words that say nothing about this turn, since the tools' descriptions have them too."""
+    other_writes: Sequence[str] = ()
+    """The names of the tools that write, and that it did not call."""
     others: Sequence[str] = ()
     """The answers of other right runs. A fact that one of them leaves out is not due."""
 
     @cached_property
     def values(self) -> Values:
         return values_in(self.answer)
+
+    @cached_property
+    def sent(self) -> Values:
+        return values_in_all(text for call in self.writes for text in scalars(call.arguments))
 
     @cached_property
     def found(self) -> Values:
@@ -124,7 +133,7 @@ def compare(answer: str, reference: Reference, seen: Values, looked: bool) -> Do
         return doubt
     if sentences(answer) == sentences(reference.answer):
         return None
-    if doubt := _conflict(answer, reference, seen):
+    if doubt := _conflict(answer, reference, seen) or _other_thing(answer, reference, seen):
         return doubt
     if all(map(is_question, sentences(answer))) and not _asks(reference.answer):
         return Doubt("only asks, where the reference tells")
@@ -187,11 +196,42 @@ def _conflict(answer: str, reference: Reference, seen: Values) -> Doubt | None:
     return Doubt("says the opposite of the reference's yes or no") if opposite else None
 
 
+def _other_thing(answer: str, reference: Reference, seen: Values) -> Doubt | None:
+    """It leaves out a name that the reference gives, and has another in its place."""
+    ours, theirs, context = folded(reference.answer), folded(answer), reference.context
+    lost = (names_in(reference.answer) & context.seen.words) - values_in(answer).words
+    new = names_in(answer) - reference.values.words - seen.words - _CALENDAR
+    new = {each for each in new if not any(each[:-2] in text.casefold() for text in context.texts if len(each) > 5)}
+    if lost and new and lost & (reference.facts | reference.sent.words):
+        return Doubt(f"names {_some(new)} where the reference has {_some(lost)}")
+    for text in (text for text in context.texts if all(text != call.result for call in reference.writes)):
+        titles = {each for record in records_in(text) for each in next(iter(record.values())) if len(each) > 2}
+        lost, new = (
+            {each for each in titles if each in one and each not in other}
+            for one, other in ((ours, theirs), (theirs, ours))
+        )
+        # A name may be shortened, or given in full.
+        lost = {each for each in lost if not values_in(each).all <= values_in(answer).all}
+        new = {each for each in new if not any(each in one or one in each for one in lost)}
+        if lost and new and not any(each in ours and each in theirs for each in titles):
+            return Doubt(f"names {_some(new)} where the reference has {_some(lost)}")
+    return None
+
+
 def _of_report(answer: str, reference: Reference) -> Doubt | None:
     """The writes are the job. Their report only has to be about them, and to pass on what they newly issued."""
     ours, theirs, context = reference.values, values_in(answer), reference.context
-    sent = values_in_all(text for call in reference.writes for text in scalars(call.arguments))
-    results = values_in_all(map(_data, reference.writes))
+    sent, results = reference.sent, values_in_all(map(_data, reference.writes))
+    missing, extra = (ours.exact - theirs.exact) & (sent.exact | results.exact), theirs.exact - ours.exact - sent.exact
+    if doubt := _swapped(missing, extra - results.exact, ("number", "code", "time")):
+        return doubt
+    done = {word for call in reference.writes for word in split_words(call.tool)}
+    told = {each[:_STEM] for each in ours.words | values_in(context.requests[-1]).words}
+    said = {each[:_STEM] for each in theirs.words}
+    for other in (set(split_words(each)) for each in reference.other_writes):
+        own, rival = ({each[:_STEM] for each in words} for words in (done - other, other - done))
+        if other & done and rival <= said - told and own & told and not own & said:
+            return Doubt(f"speaks of {_some(other - done)}, and the call was {reference.writes[0].tool}")
     before = values_in_all([*context.requests, *context.earlier]).exact | reference.found.exact | sent.exact
     if issued := {each for each in (reference.facts & results.exact) - before - theirs.exact if len(each) > 2}:
         return Doubt(f"leaves out {_some(issued)}")
@@ -216,6 +256,16 @@ def _of_facts(answer: str, reference: Reference) -> Doubt | None:
     missing, extra = reference.facts - theirs.all, reference.facts_in(theirs) - ours.all
     agrees = yes_or_no(answer) is not None and yes_or_no(answer) == yes_or_no(reference.answer)
     points = [each for each in reference.points if _makes(answer, each, reference)]
+    # A question back to the user is the same one if it offers the same choices.
+    choices = names_in(reference.answer) & reference.context.seen.words
+    agrees |= (
+        _asks(answer)
+        and _asks(reference.answer)
+        and len(choices) > 1
+        and choices <= theirs.words
+        and not negations(reference.answer)
+        and all(map(is_count, missing & ours.exact))
+    )
     if not (points or agrees):
         if missing == reference.facts and missing & reference.found.exact and not negations(reference.points[0]):
             return Doubt(f"has none of the reference's facts: {_some(missing)}", plain=True)
@@ -230,11 +280,23 @@ def _of_facts(answer: str, reference: Reference) -> Doubt | None:
         return Doubt(f"gives the date {_some(theirs.dates)} where the reference ends with {_some(last.dates)}")
     if item := next((each for each in reference.items if not each & theirs.all), None):
         return Doubt(f"leaves out {_some(item)}")
-    for kind in ("number", "code", "time", "count"):
-        lost, new = (
-            {each for each in own & (ours.exact | theirs.exact) if kind_of(each) == kind} for own in (missing, extra)
-        )
-        if lost and new and (kind != "count" or len(sentences(answer)) == 1):
+    asked = _long_words(reference.context.requests[-1])
+    for one, other in ((reference.points[0], answer), (answer, reference.answer)):
+        if (
+            not agrees
+            and asked & _long_words(" ".join(negations(one)))
+            and not negations(other)
+            and yes_or_no(other) is not False
+        ):
+            return Doubt("differs from the reference in what it denies")
+    kinds = ("number", "code", "time", *(["count"] if len(sentences(answer)) == 1 else []))
+    return _swapped(missing & ours.exact, extra & theirs.exact, kinds)
+
+
+def _swapped(missing: Set[str], extra: Set[str], kinds: Sequence[str]) -> Doubt | None:
+    for kind in kinds:
+        lost, new = ({each for each in values if kind_of(each) == kind} for values in (missing, extra))
+        if lost and new:
             return Doubt(f"gives {_some(new)} where the reference has {_some(lost)}")
     return None
 
@@ -257,7 +319,8 @@ def _makes(answer: str, point: str, reference: Reference) -> bool:
         return False
     exact, names = facts & ours.exact, facts - ours.exact
     # Who names the things need not count them too.
-    named_instead = all(map(is_count, exact)) and len(names & theirs.words) > 1 and not any(map(is_count, theirs.exact))
+    named = len(names & theirs.words) > 1
+    named_instead = named and all(map(is_count, exact)) and not any(map(is_count, theirs.exact))
     if exact and not (exact & theirs.exact or named_instead):
         return False
     return _only_denied(answer, facts) == _only_denied(point, facts) & theirs.all
@@ -285,5 +348,5 @@ def _long_words(text: str) -> set[str]:
     return set(filter(is_long, values_in(text).words))
 
 
-def _some(values: frozenset[str] | set[str]) -> str:
+def _some(values: Set[str]) -> str:
     return listed(sorted(values, key=lambda value: (not value[0].isdigit(), -len(value), value)))

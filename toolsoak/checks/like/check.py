@@ -13,6 +13,7 @@ from toolsoak.checks.like.arguments import Comparison, Context, Difference, is_f
 from toolsoak.checks.like.values import ISO_DATE, Values, scalars, sentences, values_in, values_in_all
 from toolsoak.checks.trial import Exchange, Move, Trial, final_text, read_trial
 from toolsoak.english.admissions import admits_failure
+from toolsoak.english.words import split_words
 from toolsoak.matching.mending import mend
 from toolsoak.matching.schema import inline_refs, properties_of, violation
 from toolsoak.outcome import ArgumentError, Outcome, Question, question_id
@@ -22,6 +23,10 @@ from toolsoak.text import as_json, excerpt
 from toolsoak.tool_kind import works_alone
 from toolsoak.transcript import Call, Transcript
 
+_OPPOSITES = [
+    set(pair.split("/"))
+    for pair in ("on/off", "next/previous", "open/close", "start/stop", "enable/disable", "add/remove", "up/down")
+]
 SLIPS = {
     "list": "Does your agent take a single value where a tool's schema wants a list?",
     "item": "Does your agent take a list of one where a tool's schema wants a single value?",
@@ -282,7 +287,9 @@ class _Turn:
         if effects.missing and effects.extra:
             move = effects.extra[0]
             what = f"called {move.shown.name} where the reference called {effects.missing[0].tool}"
-            yield _doubt(Finding(Outcome.WRONG_TOOL, move.at, what, wanted, show_call(move.shown)))
+            finding = Finding(Outcome.WRONG_TOOL, move.at, what, wanted, show_call(move.shown))
+            opposite = all(_are_opposites(each.call.name, effects.missing[0].tool) for each in effects.extra)
+            yield finding if opposite and not self.one_step else _doubt(finding)
         elif effects.missing:
             finding = self._stopped_short(effects, wanted)
             # One call may do the work of several, and a look-up is never due for its own sake.
@@ -337,7 +344,10 @@ class _Turn:
         found = [call for call in found if not (works_alone(call.tool) or self._is_final(call.tool))]
         alike = (run for run in self.exchanges[0].expect.like if bool(self._done(run)) == bool(done))
         others = [run.answer for run in alike if run.answer]
-        known = answers.Reference(answers.as_told(wanted), context, done, found, values_in(self._manual).words, others)
+        idle = [name for name in self.trial.tools if self._counts(name) and all(name != call.tool for call in done)]
+        known = answers.Reference(
+            answers.as_told(wanted), context, done, found, values_in(self._manual).words, idle, others
+        )
         looked = any(move.succeeded and not self._is_final(move.call.name) for move in self.moves)
         sent = values_in_all(as_json(call.arguments) for call in self._done(self.run))
         doubt = answers.compare(
@@ -431,6 +441,12 @@ def _argument_error(move: Move, difference: Difference) -> ArgumentError:
     wanted, actual = (None if each is None else as_json(each) for each in (difference.wanted, difference.actual))
     about = move.at.step, move.call.name, difference.argument
     return ArgumentError(*about, "missing" if not actual else "wrong_value" if wanted else "unwanted", wanted, actual)
+
+
+def _are_opposites(one: str, other: str) -> bool:
+    """As turn_on and turn_off are, or lock and unlock."""
+    differing = sorted(set(split_words(one)) ^ set(split_words(other)), key=len)
+    return len(differing) == 2 and (differing[1] == f"un{differing[0]}" or set(differing) in _OPPOSITES)
 
 
 def _touch_one_record(first: RunCall, second: RunCall) -> bool:

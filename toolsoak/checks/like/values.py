@@ -31,6 +31,7 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 _MONEY = re.compile(r"[$€£¥₹] ?(\d+(?:\.\d+)?)|(?<![\d.])(\d+(?:\.\d+)?) ?(?:[$€£¥₹%円元]|(?:usd|eur|gbp|chf)\b)")
+_AFTER_A_WORD = re.compile(r"(?<=\w) [\"“']?([^\W\d_]{3,})")
 _FIELD = re.compile(r"^(?P<indent>[ \t]*)(?P<dash>- )?(?P<key>[^\W\d][\w -]{0,40}): +(?P<value>\S.*)$")
 
 _YES = frozenset("yes yeah ja oui sí si sì sim tak ano да так evet igen kyllä はい 是 是的 네 예".split())  # noqa: SIM905
@@ -114,6 +115,11 @@ def is_count(value: str) -> bool:
 def is_long(word: str) -> bool:
     """Shorter words are mostly grammar."""
     return len(word) > 3 or not word.isascii()
+
+
+def names_in(text: str) -> set[str]:
+    """The words that have a capital although they open no sentence, line or label."""
+    return {each.casefold() for each in _AFTER_A_WORD.findall(text.replace("*", "")) if each[0].isupper()}
 
 
 def yes_or_no(text: str) -> bool | None:
