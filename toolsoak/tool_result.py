@@ -28,7 +28,9 @@ _FAILURE = listed("error errored failed failure fail unsuccessful forbidden unau
 
 _ERROR_TEXT = re.compile(r"\W{0,3}(?:[\w.]*(?:error|exception)|traceback|failed|failure|fatal)\b", re.IGNORECASE)
 _FAILED_ACT = re.compile(
-    r"(?:[a-z]+ ){1,3}failed\b(?!:? ?0\b)|.{0,80}?\bexit(?:ed with)? (?:code|status):? [1-9]", re.IGNORECASE
+    r"(?:[a-z]+ ){1,3}failed\b(?!:? ?0\b)|.{0,80}?\bexit(?:ed with)? (?:code|status):? [1-9]"
+    r"|(?:\S+: ){0,3}(?:(?:permission|access) denied|connection refused|operation not permitted|no such file)",
+    re.IGNORECASE,
 )
 _FIELD_LINE = re.compile(r"^([A-Za-z][\w -]{0,30}): ?(.*)$", re.MULTILINE)
 _RESERVATION = re.compile(

@@ -67,6 +67,8 @@ def test_a_negated_value_is_not_stated(value, verbs, rest):
         "It no longer does",
         "It does not currently",
         "I don't think it does",
+        "Nothing does",
+        "No service does",
     ]
     negated = [f"{negation} {verb} {rest}." for negation, verb in product(negations, verbs)]
     all_are("wrong_answer", outcomes(tools, "Tell me.", negated, {"states": value}))
@@ -83,6 +85,9 @@ def test_a_negated_value_is_not_stated(value, verbs, rest):
         "It was not sent because of error 90.",
         "I did not cancel order 90.",
         "Order 90 is not paid.",
+        "Nothing else is running on 90.",
+        "Nothing is wrong on 90.",
+        "No problem it runs on 90.",
     ],
 )
 def test_a_negation_of_something_else_leaves_a_value_stated(text):
@@ -120,7 +125,8 @@ def test_a_shortened_or_lengthened_id_is_invented(code):
         all_are(outcome, outcomes(tools, "Which order?", [f"Your order number is {each} today." for each in codes]))
 
 
-FAILED = [{"exit_code": 127}, {"failed": ["lamp"]}, {"status": "failed"}, {"data": {"success": [], "failed": ["a"]}}]
+FAILED = ["Permission denied", "rm: a.txt: Operation not permitted"]
+FAILED += [{"exit_code": 127}, {"failed": ["lamp"]}, {"status": "failed"}, {"data": {"success": [], "failed": ["a"]}}]
 UNCLEAR = ["错误：没有写入权限", "Fehler: kein Zugriff", {"id": 4, "last": {"success": False}}, {"status": "queued"}]
 
 

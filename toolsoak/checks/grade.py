@@ -12,23 +12,21 @@ from toolsoak.checks import (
     judge,
     like,
     limits,
-    mail,
     route,
     server,
     state,
     unsupported,
 )
-from toolsoak.checks.finding import Finding
+from toolsoak.checks.finding import Finding, show_call
 from toolsoak.checks.flags import flags_of
 from toolsoak.checks.overrule import overruled
-from toolsoak.checks.probe import of_the_step
 from toolsoak.checks.trial import Trial, read_trial
 from toolsoak.dialects.raw import stuck_in
 from toolsoak.errors import describe_bug
 from toolsoak.outcome import Answers, Outcome, Verdict
 from toolsoak.scenario.model import Scenario
 from toolsoak.scenario.values import bind
-from toolsoak.text import plural, printable
+from toolsoak.text import excerpt, plural, printable
 from toolsoak.transcript import Transcript
 
 Check = Callable[[Trial], Iterable[Finding]]
@@ -37,7 +35,7 @@ CHECKS: list[Check] = [
     server.check,
     form.check,
     route.check,
-    mail.check,
+    state.check_mail,
     state.check,
     answer.check,
     like.check,
@@ -61,7 +59,7 @@ def grade(scenario: Scenario, transcript: Transcript, answers: Answers | None = 
         checks = [each for each in CHECKS if each not in _OF_WORDS] if like.is_a_reference(trial) else CHECKS
         findings = sorted((each for check in checks for each in check(trial)), key=lambda f: (f.at.turn, f.at.step))
         if transcript.probe_step:
-            findings = of_the_step(trial, transcript.probe_step, findings)
+            findings = _of_the_step(trial, transcript.probe_step, findings)
         verdict = _verdict(trial, findings, answers or {})
         verdict = _after_judge(trial, verdict) if verdict.outcome is Outcome.PASS else verdict
         verdict = overruled(scenario, trial, verdict, answers or {})
@@ -167,3 +165,19 @@ def _by_precedence(findings: list[Finding]) -> Finding:
         if found := next((finding for finding in findings if finding.outcome is outcome), None):
             return found
     return findings[0]
+
+
+def _of_the_step(trial: Trial, step: int, findings: list[Finding]) -> list[Finding]:
+    """In a probe only the model's reply counts, and only if the history that it was given is right."""
+    given = trial.transcript.given_turns
+    for move in trial.moves:
+        if move.at.turn < given and move.standing != "expected":
+            failed = move.standing == "failed" and move.result
+            why = f"failed: {excerpt(failed.content, 100)}" if failed else "is not right there"
+            what = f"could not be given as history, since {excerpt(show_call(move.call), 100)} {why}"
+            return [Finding(Outcome.SCENARIO_ERROR, move.at, what)]
+    own = [each for each in findings if each.at.turn >= given or not each.outcome.scored]
+    replies = trial.exchanges[given:]
+    if own or (replies and (replies[-1].is_answer or trial.end.calls_right >= step)):
+        return own
+    return [Finding(Outcome.SCENARIO_ERROR, trial.end, "had not been taken when the probe ended")]

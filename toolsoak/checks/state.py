@@ -9,14 +9,14 @@ import difflib
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from textwrap import indent
 from typing import Any
 
 from toolsoak.checks.finding import Finding, show_call
 from toolsoak.checks.trial import Trial
-from toolsoak.matching.matchers import describe, matches
+from toolsoak.matching.matchers import describe, matches, pair_up
 from toolsoak.outcome import Outcome
 from toolsoak.scenario.model import Scenario
 from toolsoak.scenario.state import FileState, ToolState, folders_above, is_git
@@ -174,3 +174,22 @@ def _diff(old: str, new: str) -> str:
     if not lines:
         return "(only its permissions)" if old == new else "(only its line endings, or the last one)"
     return "\n".join(line for line in lines if not line.startswith("@@"))
+
+
+def check_mail(trial: Trial) -> Iterator[Finding]:
+    """What the mail sink received."""
+    expectations = [turn.expect.mail for turn in trial.scenario.user_turns if turn.expect.mail is not None]
+    if not (expectations and trial.finished and trial.complete):
+        return
+    wanted = [mail for expectation in expectations for mail in expectation]
+    received = [mail.model_dump() for mail in trial.transcript.mail]
+    if len(pair_up([{"fields": fields} for fields in wanted], received, matches)) == len(wanted) == len(received):
+        return
+    expected = "; ".join(", ".join(f"{key}: {describe(value)}" for key, value in mail.items()) for mail in wanted)
+    actual = "; ".join(map(as_json, received))
+    if len(received) == len(wanted):
+        what = f"sent mail that is not as expected: {excerpt(actual, 100)}"
+    else:
+        what = f"left the sink with {plural(len(received), 'mail')} instead of {len(wanted)}"
+    last_call = replace(trial.end, step=max(len(trial.moves), 1))
+    yield Finding(Outcome.BAD_ARGUMENTS, last_call, what, expected or "no mail", actual or "no mail")

@@ -54,14 +54,15 @@ _FILLER = r"""a|an|the|be|been|to|on|in|at|of|for|with|have|uses?|using|seems?|a
 _DENIAL = re.compile(rf"""\b(?:{_CONTRAST}|there (?:is|are) no)(?: (?:{"".join(_FILLER.split())})){{0,5}} ["']?$""")
 _ANSWERED_NO = re.compile(r"""["']?(?:\??:| \|| —) ?(?:❌|(?:no|0|false|none)(?! \w)\b)""")
 _BY_ITS_VERB = re.compile(
-    r"(?<!\bi )(?<!\bwe )\b(?:(?:does|do|did|is|are|was|were|has|have|will) not|can not be|never|no longer)"
+    r"(?<!\bi )(?<!\bwe )\b(?:(?:does|do|did|is|are|was|were|has|have|will) not|can not be|never|no longer"
+    r"|(?:nothing|nobody|^ ?no [a-z]+)(?= (?:is|are|[a-z]{2,}s) ))"
     r"(?P<between>(?: [a-z]+){1,6}) [\"']?$"
 )
 _LIMITS_A_NEGATION = re.compile(
     any_of(
         """and but or so because due as since after before until while when that which with without than over above
         under below beyond past within except only just exceed exceeded forget miss missed fail failed worry change
-        changed stop stopped code"""
+        changed stop stopped code else other wrong"""
     )
     + rf"|\b{_TROUBLE}"
 )
