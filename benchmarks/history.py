@@ -16,7 +16,7 @@ from toolsoak.outcome import GRADER_VERSION
 from toolsoak.scenario.model import Scenario
 from toolsoak.settings import Settings
 from toolsoak.store import tables
-from toolsoak.store.database import open_database, upgrade
+from toolsoak.store.database import insert_missing, open_database, upgrade
 from toolsoak.store.variants import save_variants
 from toolsoak.sweep.spec import SweepSpec
 from toolsoak.transcript import Call, Offer, Reply, ToolResult, Transcript, Turn
@@ -75,6 +75,12 @@ SELECT cell_id, repetition, night * 1000 + repetition, 'finished', 1, 'box-' || 
 FROM drawn
 """
 
+_TAGS = """
+UPDATE cells SET weight = 1 + ascii(scenario_hash) % 7,
+    tags = (ARRAY['writes', 'look-ups', 'refusals'])[1 + ascii(scenario_hash) % 3] || ',tool-' || left(scenario_hash, 1)
+WHERE sweep_id = :night
+"""
+
 _TRANSCRIPTS = """
 INSERT INTO transcripts (trial_id, document)
 SELECT trials.id, :document FROM trials JOIN cells ON cells.id = cell_id
@@ -102,6 +108,25 @@ def fill(engine: sa.Engine, trials: int) -> int:
         for scenario in suite:
             document = _transcript(scenario).to_json()
             connection.execute(sa.text(_TRANSCRIPTS), {"night": night, "hash": scenario.hash, "document": document})
+    with engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+        connection.execute(sa.text("VACUUM ANALYZE"))
+    return night
+
+
+def add_wide_sweep(engine: sa.Engine, count: int, models: int, repetitions: int) -> int:
+    """One more sweep, of as many scenarios as a large log gives, with tags and weights. Returns its id."""
+    suite = [_scenario(number, 1 + number % 3 // 2) for number in range(100, 100 + count)]
+    values = {"models": MODELS[-models:], "billions": [float(size) for size in BILLIONS[-models:]]}
+    values |= {"repetitions": repetitions, "settings": SETTINGS.model_dump_json(), "grader": GRADER_VERSION}
+    sweep = _sweep(0, suite[:1]) | {"name": None, "schedule": None}
+    with engine.begin() as connection:
+        connection.execute(sa.text("SET LOCAL statement_timeout = 0; SET LOCAL jit = off"))
+        insert_missing(connection, tables.scenarios, [_snapshot(scenario) for scenario in suite])
+        values["night"] = night = connection.scalar(tables.sweeps.insert().returning(tables.sweeps.c.id), sweep)
+        values["hashes"] = [scenario.hash for scenario in suite]
+        wide = _CELLS.replace("ORDER BY", "WHERE sweeps.id = :night AND scenarios.hash = ANY(:hashes) ORDER BY")
+        for statement in (wide, _TAGS, _IDENTITIES + "ON CONFLICT DO NOTHING", "ANALYZE", _TRIALS):
+            connection.execute(sa.text(statement), values)
     with engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
         connection.execute(sa.text("VACUUM ANALYZE"))
     return night

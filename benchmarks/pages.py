@@ -13,9 +13,10 @@ import time
 
 import httpx
 
-from benchmarks.history import MODELS, fill, scenarios
+from benchmarks.history import MODELS, add_wide_sweep, fill, scenarios
 from tests.dashboard import serving
 from tests.services import Postgres
+from toolsoak.nightly.roles import record_roles
 from toolsoak.nightly.schedule import add_schedule
 from toolsoak.store.database import open_database, upgrade
 from toolsoak.sweep.spec import SweepSpec
@@ -38,6 +39,7 @@ def prepare(url, trials):
     upgrade(url)
     engine = open_database(url)
     fill(engine, trials)
+    record_roles(engine)  # as a worker would have
     spec = SweepSpec(name="nightly", models=MODELS)
     add_schedule(engine, "nightly", Timing.parse("0 1 * * *", "UTC", None), spec, scenarios())
     create_sweep(engine, spec, scenarios())
@@ -57,6 +59,17 @@ def time_pages(url, rounds):
     return seconds
 
 
+def time_wide_sweep(url):
+    """The page of a sweep from a large log: at first sight, and then sorted and filtered."""
+    engine = open_database(url)
+    sweep = add_wide_sweep(engine, 8800, models=4, repetitions=3)
+    engine.dispose()
+    with serving(url, TOOLSOAK_API_TOKEN="") as site, httpx.Client(base_url=site, timeout=120) as client:
+        for query in ("", "?page=2", "?failures=true&tag=writes", "?min_reliability=0.8"):
+            seconds = client.get(f"/sweeps/{sweep}{query}").raise_for_status().elapsed.total_seconds()
+            print(f"8,800 scenarios x 4 models x 3 repetitions, /sweeps/{sweep}{query}: {seconds:.2f} s")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--trials", type=int, default=1_000_000)
@@ -67,6 +80,7 @@ def main():
         for trials in 10_000, arguments.trials:
             prepare(url := postgres.create_database(), trials)
             timings.append(time_pages(url, arguments.rounds))
+        time_wide_sweep(url)
     print(f"| Path | Median at {arguments.trials:,} trials | Slowest | Ratio to 10,000 |\n|---|---|---|---|")
     short, long = ({path: statistics.median(taken) for path, taken in timing.items()} for timing in timings)
     for path, median in long.items():

@@ -19,8 +19,8 @@ from toolsoak.store.results import CellRow, TrialRow
 
 _BLANK = TrialRow(*[None] * len(TrialRow._fields))
 _RESULTS = {
-    True: _BLANK._replace(scored=True, passed=True, outcome="pass"),
-    False: _BLANK._replace(scored=True, passed=False, outcome="no_call"),
+    True: _BLANK._replace(scored=True, passed=True, outcome="pass", grader_version=1),
+    False: _BLANK._replace(scored=True, passed=False, outcome="no_call", grader_version=1),
 }
 
 

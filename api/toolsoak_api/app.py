@@ -18,6 +18,7 @@ from toolsoak.listening import is_loopback, listen, url_of
 from toolsoak.store.database import open_database
 from toolsoak_api import access, dashboard, fleet, monitoring, reports, review, sweeps, trials
 from toolsoak_api.access import Guard, Token
+from toolsoak_api.report_cache import ReportCache
 from toolsoak_api.responses import Problem, explain_errors
 from toolsoak_api.warnings import Warnings
 
@@ -42,6 +43,7 @@ def create_app(engine: Engine, *, token: str | None = None, broker_url: str | No
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.engine, app.state.broker_url = engine, broker_url
+    app.state.reports = ReportCache(engine)
     app.state.token = Token(token) if token else None
     # The guard checks the token. This only says so in the spec.
     secured = [Depends(HTTPBearer(auto_error=False))] if token else []

@@ -88,6 +88,7 @@ def show_sweep(request: Request, engine: Database, sweep: NamedSweep, asked: Ask
     # The status comes first, so that a page which stops refreshing has every result.
     status = sweep_status(engine, sweep)
     findings = SweepFindings(engine, status.sweep, min_reliability=reliability)
+    findings.report = request.app.state.reports.report(status.sweep)
     shown = sweep_page(findings, view, page=asked.page, most_cells=MAX_CELLS)
     result = night_of_sweep(engine, status.sweep)
     night = describe_night(result) if result else None

@@ -9,6 +9,8 @@ from toolsoak.outcome import Family, Outcome
 from toolsoak.render.geometry import Axis, apart, band, stack, stairs, stretches
 from toolsoak.store import tables
 from toolsoak.store.database import open_database
+from toolsoak.store.sweeps import find_sweep
+from toolsoak_api import report_cache
 from toolsoak_api.dashboard import MAX_CELLS
 
 
@@ -148,3 +150,15 @@ def test_a_curve_has_a_gap_where_nothing_was_scored():
     rates = [1, None, None, 1, 0.5]
     pieces = [stairs(rates, places) for places in stretches(rates)]
     assert pieces == [[(0, 1), (20, 1)], [(60, 1), (80, 1), (80, 0.5), (100, 0.5)]]
+
+
+def test_a_large_report_is_kept_only_until_a_result_changes(client, stored_url, monkeypatch):
+    monkeypatch.setattr(report_cache, "LARGE", 1)
+    reports, engine = client.app.state.reports, open_database(stored_url)
+    first = reports.report(sweep := find_sweep(engine, 1))
+    assert reports.report(sweep) is first and "undecided," not in words(client.get("/sweeps/1"))
+    rows(engine, "UPDATE trials SET outcome = 'undecided', passed = false WHERE id = 1")
+    assert "1 trial is undecided" in words(client.get("/sweeps/1"))
+    rows(engine, "UPDATE trials SET outcome = 'pass', passed = true WHERE id = 1")
+    rows(engine, "UPDATE trials SET outcome = 'undecided', passed = false WHERE id = 7")
+    assert [cell.undecided for cell in reports.report(sweep).cells[:2]] == [0, 1]

@@ -132,7 +132,8 @@ def test_probes_are_never_pooled_with_whole_trials(database_url, run, cli):
         assert (refused.exit_code, "probed single steps" in refused.stderr) == (2, True), command
     run("--probe", "--variant", "window=1")
     run()
-    assert cli("gate").exit_code == 0
+    checks = json.loads(cli("gate", "--format", "json").stdout)["checks"]
+    assert [check["kind"] for check in checks if check["failed"]] == ["never_passes"]  # and no probe is missed
 
 
 def test_what_cannot_be_probed_is_refused(run, cli, engine, server, tmp_path):

@@ -61,6 +61,7 @@ def _import_for_good(module: str) -> ModuleType:
         return importlib.import_module(module)
     finally:
         gc.freeze()
+        gc.set_threshold(50_000)  # at the default of 700, a third of a large report's time went into collecting
         gc.enable()
 
 

@@ -66,10 +66,12 @@ class Past:
         self._samples_of = lru_cache(maxsize=32)(partial(_read_samples, engine))
         self._roles: dict[int, HistoryRole | None] = {}
 
-    def judge_nights(self, name: str | None, before: int | None = None) -> dict[int, HistoryRole]:
+    def judge_nights(
+        self, name: str | None, before: int | None = None, most: int = _MOST_NIGHTS_TO_JUDGE
+    ) -> dict[int, HistoryRole]:
         """Learn the role of each night of a name, and return those that had to be worked out, not being stored."""
         self._roles, found = night_roles(self._engine, name, before), dict[int, HistoryRole]()
-        for night_id in list(self._roles)[-_MOST_NIGHTS_TO_JUDGE:]:
+        for night_id in list(self._roles)[-most:]:
             if self._roles[night_id] is None and (night := find_sweep(self._engine, night_id)).finished_at:
                 self._roles[night_id] = found[night_id] = self._role_of(night)
         return found

@@ -98,10 +98,11 @@ def _undecided(report: SweepReport) -> Iterator[str]:
 
 
 def _unscored(report: SweepReport) -> Iterator[str]:
-    if aside := dict.fromkeys(cell.scenario for cell in report.cells if Outcome.SET_ASIDE in cell.outcomes):
+    unscored = [cell for cell in report.cells if cell.unscored]
+    if aside := dict.fromkeys(cell.scenario for cell in unscored if Outcome.SET_ASIDE in cell.outcomes):
         yield printable(f"Set aside as wrong tests, and in no rate: {listed(aside)}.")
     for outcome in (each for each in Outcome if not each.scored and each is not Outcome.SET_ASIDE):
-        cells = [cell for cell in report.cells if outcome in cell.outcomes]
+        cells = [cell for cell in unscored if outcome in cell.outcomes]
         if not cells:
             continue
         count = plural(sum(cell.outcomes[outcome] for cell in cells), "trial")
@@ -153,6 +154,8 @@ def _split(report: SweepReport) -> Iterator[str]:
 
 
 def _paraphrased(report: SweepReport) -> Iterator[str]:
+    if not any(each.always_fails for cell in report.cells for each in cell.paraphrases):
+        return
     found = [
         f"{name} in {cell.scenario} failed all {each.scored:,} times on “{excerpt(each.prompt, 80)}”, and passed "
         f"{cell.passed:,} of {cell.scored - each.scored:,} otherwise"

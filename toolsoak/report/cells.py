@@ -3,7 +3,7 @@
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache, lru_cache, partial
 from statistics import fmean, median_high
 from typing import Any
 
@@ -53,10 +53,17 @@ def sweep_report(engine: Engine, sweep: Sweep, only: Selection = EVERYTHING) -> 
         for row in rows
         if row.skipped
     ]
-    interval = wilson if sweep.decide is None else partial(anytime_interval, centre=sweep.decide)
+    # The same few counts come up in cell after cell.
+    interval = cache(wilson if sweep.decide is None else partial(anytime_interval, centre=sweep.decide))
     snapshots = read_snapshots(engine, {row.scenario_hash for row in rows})
+    calls_only = {key for key, each in snapshots.items() if checks_calls_only(each, judged=bool(sweep.judge))}
+    prompts = {key: _paraphrased_prompts(each) for key, each in snapshots.items()}
     repeated = read_repeated_attempts(engine, [row.id for row in rows])
-    cells = [_cell(sample, interval, snapshots[sample.cell.scenario_hash], repeated) for sample in samples]
+    cells = [
+        _cell(sample, interval, prompts[key], repeated, calls_only=key in calls_only)
+        for sample in samples
+        for key in [sample.cell.scenario_hash]
+    ]
     identical = identical_cells(engine, samples)
     for cell in cells:
         cell.identical = cell.cell_id in identical
@@ -94,15 +101,17 @@ def sweep_report(engine: Engine, sweep: Sweep, only: Selection = EVERYTHING) -> 
 def _cell(
     sample: Sample,
     interval: Callable[[float, float], Interval],
-    snapshot: dict[str, Any],
+    prompts: list[str],
     repeated: dict[int, list[str]],
+    *,
+    calls_only: bool,
 ) -> Cell:
     passed, scored = sample.passed, len(sample.scored)
     most = passed + sample.undecided
     low, high = (interval(passed, scored).low, interval(most, scored).high) if scored else (None, None)
     measures = _measures([sample])
     shown = measures["commonest_failure"] or next((each for each in measures["outcomes"] if each != Outcome.PASS), None)
-    endings = [ending for trial in sample.trials for ending in repeated.get(trial.id, ())]
+    endings = [ending for trial in sample.trials for ending in repeated.get(trial.id, ())] if repeated else []
     broken = measures["outcomes"].get(Outcome.SERVER_BROKE_CALL)
     return Cell(
         **measures,
@@ -110,12 +119,14 @@ def _cell(
         waits=endings.count("waited") + endings.count("crowded"),
         rate_with_sound_server=(passed + broken) / scored if broken else None,
         variant_hash=sample.cell.variant_hash,
-        paraphrases=_paraphrases(sample, snapshot),
-        flaky=any(
+        paraphrases=_paraphrases(sample, prompts) if prompts else [],
+        flaky=passed > 0
+        and most < scored
+        and any(
             any(t.passed for t in trials) and not all(map(may_pass, trials))
             for trials in _by_paraphrase(sample).values()
         ),
-        calls_only=checks_calls_only(snapshot, judged=bool(sample.judge.name)),
+        calls_only=calls_only,
         rate=passed / scored if scored else None,
         rate_high=most / scored if scored else None,
         low=low,
@@ -147,12 +158,13 @@ def _decision(sample: Sample) -> Side | None:
     return at_worst if at_worst == at_best else None
 
 
-def _paraphrases(sample: Sample, snapshot: dict[str, Any]) -> list[Paraphrase]:
+def _paraphrased_prompts(snapshot: dict[str, Any]) -> list[str]:
     """Of the first of the user's turns that has any, as in the `results` view."""
     turns = (snapshot, *snapshot.get("followups", ()))
-    prompts = next((turn["prompt"] for turn in turns if isinstance(turn["prompt"], list)), None)
-    if prompts is None:
-        return []
+    return next((turn["prompt"] for turn in turns if isinstance(turn["prompt"], list)), [])
+
+
+def _paraphrases(sample: Sample, prompts: list[str]) -> list[Paraphrase]:
     results = {number: trials for number, trials in _by_paraphrase(sample).items() if number}
 
     def always_fails(trials: list[TrialRow]) -> bool:
@@ -208,7 +220,7 @@ def _summary(
     if len(scored) == 1:
         low, high = scored[0].low, scored[0].high
     measures = _measures(samples)
-    identities = [identity for sample in samples for identity in sample.identities.values()]
+    identities = {key: identity for sample in samples for key, identity in sample.identities.items()}.values()
     # The hungriest load is the one that has to fit.
     largest = max(identities, key=lambda identity: identity.memory_bytes or 0, default=None)
     supports_tools = largest.supports_tools if largest else None
@@ -247,6 +259,11 @@ def _summary(
     )
 
 
+@lru_cache(maxsize=4096)
+def _pass_hat_k(passed: int, scored: int) -> dict[int, float]:
+    return {k: pass_hat_k(passed, scored, k) or 0 for k in _RUNS if k <= scored}
+
+
 def _measures(samples: Sequence[Sample]) -> dict[str, Any]:
     """The fields that a cell and a model's summary work out alike."""
     scored = [trial for sample in samples for trial in sample.scored]
@@ -260,8 +277,8 @@ def _measures(samples: Sequence[Sample]) -> dict[str, Any]:
     generating = sum(trial.generation_seconds or 0 for trial in timed)
     flagged = [(trial.outcome, trial.flags.split(",")) for trial in scored if trial.flags]
     after_result = sum(outcome == Outcome.NEVER_FINISHED and Flag.AFTER_RESULT in flags for outcome, flags in flagged)
-    counts = [(sample.passed, len(sample.scored)) for sample in samples if sample.scored]
-    runs = [k for k in _RUNS if counts and k <= min(total for _, total in counts)]
+    chances = [_pass_hat_k(sample.passed, len(sample.scored)) for sample in samples if sample.scored]
+    runs = min(chances, key=len, default={})
     return {
         **samples[0].subject_fields,
         "trials": sum(outcomes.values()),
@@ -274,7 +291,7 @@ def _measures(samples: Sequence[Sample]) -> dict[str, Any]:
         "unjudged": sum(sample.unjudged for sample in samples),
         "not_run": sum(sample.not_run for sample in samples),
         "pending": sum(sample.pending for sample in samples),
-        "pass_hat_k": {k: fmean([pass_hat_k(*count, k) or 0 for count in counts]) for k in runs},
+        "pass_hat_k": runs if len(chances) == 1 else {k: fmean(each[k] for each in chances) for k in runs},
         "seconds_p50": percentile(seconds, 0.5),
         "seconds_p90": percentile(seconds, 0.9),
         "seconds_p99": percentile(seconds, 0.99),

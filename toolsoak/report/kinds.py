@@ -36,16 +36,19 @@ def tags_of(rows: Iterable[CellRow]) -> list[Tag]:
 def rates_by_tag(cells: Sequence[Cell], tags: Sequence[Tag], design: Design) -> list[TagRate]:
     """Of one subject's cells."""
     by_tag = defaultdict(list)
-    for cell in cells:
+    for cell in cells if tags else ():
+        counts = cell, Count(cell.passed, cell.undecided, cell.scored, cell.weight), _evidence(cell)
         for tag in cell.tags or [UNTAGGED]:
-            by_tag[tag].append(cell)
+            by_tag[tag].append(counts)
     return [_tag_rate(tag.name, by_tag[tag.name], design, ALPHA / len(tags), planned=tag.scenarios) for tag in tags]
 
 
-def _tag_rate(tag: str, cells: list[Cell], design: Design, alpha: float, *, planned: int) -> TagRate:
-    seen = [Count(cell.passed, cell.undecided, cell.scored, cell.weight) for cell in cells if cell.scored]
+def _tag_rate(
+    tag: str, counts: list[tuple[Cell, Count, Count]], design: Design, alpha: float, *, planned: int
+) -> TagRate:
+    cells, seen = [cell for cell, _, _ in counts], [count for _, count, _ in counts if count.scored]
     rate, rate_high = score(seen, Design(drawn=design.drawn))[:2] if seen else (None, None)
-    evidence = [_evidence(cell) for cell in cells if cell.trials]
+    evidence = [count for cell, _, count in counts if cell.trials]
     low, high = score(evidence, design, alpha)[2:] if evidence else (0.0, 1.0)
     if not design.drawn and len(evidence) < planned:  # a scenario with no trial could go either way
         known = sum(count.weight for count in evidence) / (sum(cell.weight for cell in cells) or 1)

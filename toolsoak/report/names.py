@@ -2,11 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import Protocol
 
 from toolsoak.report.shapes import Subject
 from toolsoak.text import printable
 from toolsoak.variants.variant import BASELINE
+
+_FIELDS = attrgetter(*Subject.model_fields)
 
 
 class _Served(Protocol):
@@ -46,9 +49,12 @@ def subject_name(subject: _Named, *, variant: bool = True) -> str:
 
 def subject_names(subjects: Sequence[Subject], *, variant: bool = True) -> list[str]:
     """A name for each, which adds the digest or the server only where nothing else tells two of them apart."""
-    names = [subject_name(subject, variant=variant) for subject in subjects]
+    keys = list(map(_FIELDS, subjects))
+    named = {
+        key: (subject_name(each, variant=variant), each) for key, each in dict(zip(keys, subjects, strict=True)).items()
+    }
     digests, origins = defaultdict(set), defaultdict(set)
-    for name, subject in zip(names, subjects, strict=True):
+    for name, subject in named.values():
         digests[name].add(subject.model_digest)
         origins[name].add((subject.model_digest, describe_origin(subject)))
 
@@ -58,4 +64,5 @@ def subject_names(subjects: Sequence[Subject], *, variant: bool = True) -> list[
         by_digest = subject.model_digest and len(digests[name]) == len(origins[name])
         return f"{name} ({short_digest(subject.model_digest) if by_digest else describe_origin(subject) or 'unknown'})"
 
-    return list(map(distinct, names, subjects))
+    names = {key: distinct(*each) for key, each in named.items()}
+    return [names[key] for key in keys]

@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from functools import cached_property
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -20,6 +19,9 @@ from toolsoak.store.sweeps import Sweep
 from toolsoak.text import excerpt
 from toolsoak.transcript import Identity
 from toolsoak.variants.presets import preset_name
+
+_OUTCOMES = {outcome.value: outcome for outcome in Outcome}
+_FAILURES = {each for each in Outcome if each.scored} - {Outcome.PASS, Outcome.UNDECIDED}
 
 
 class Origin(NamedTuple):
@@ -75,31 +77,17 @@ class Sample:
     searched: bool = False
     """`find` ran it, so that `decide` is the search's reliability."""
 
-    @cached_property
-    def scored(self) -> list[TrialRow]:
-        return [trial for trial in self.trials if trial.scored]
+    def __post_init__(self) -> None:
+        self.scored = [trial for trial in self.trials if trial.scored]
+        self.outcomes = count_outcomes(self.trials)
+        self.passed, self.undecided = self.outcomes.get(Outcome.PASS, 0), self.outcomes.get(Outcome.UNDECIDED, 0)
+        # Several, if the sweep was resumed after an upgrade or only partly graded again.
+        self.grader_versions = sorted({trial.grader_version for trial in self.scored})
 
-    @cached_property
-    def passed(self) -> int:
-        return sum(trial.passed for trial in self.scored)
-
-    @cached_property
-    def undecided(self) -> int:
-        return self.outcomes.get(Outcome.UNDECIDED, 0)
-
-    @cached_property
-    def outcomes(self) -> dict[Outcome, int]:
-        return count_outcomes(self.trials)
-
-    @cached_property
+    @property
     def unjudged(self) -> int:
         """The passes that the sweep's judge has not read, and might yet take away."""
         return sum(trial.passed and not trial.judge for trial in self.scored) if self.judge.name else 0
-
-    @cached_property
-    def grader_versions(self) -> list[int]:
-        """Several, if the sweep was resumed after an upgrade or only partly graded again."""
-        return sorted({trial.grader_version for trial in self.scored})
 
     @property
     def model(self) -> str:
@@ -148,7 +136,7 @@ EVERYTHING = Selection()
 
 
 def is_failure(outcome: Outcome) -> bool:
-    return outcome.scored and outcome not in (Outcome.PASS, Outcome.UNDECIDED)
+    return outcome in _FAILURES
 
 
 def may_pass(trial: TrialRow) -> bool:
@@ -211,16 +199,15 @@ def load_samples(engine: Engine, sweep: Sweep, cells: Collection[CellRow], *, me
     identities = read_identities(engine, {row.identity_hash for row in rows})
     origins = {key: Origin.of(identity) for key, identity in identities.items()}
     by_cell = {cell_id: list(group) for cell_id, group in groupby(rows, key=lambda row: row.cell_id)}
-    samples = []
+    judge, samples = JudgeUsed.of(sweep, (row.judge for row in rows)), []
     for cell in cells:
         if not cell.skipped:
             counted, not_run, pending = _counted(by_cell.get(cell.id, []), cell)
-            parts = [Sample(cell, sweep.decide, *part) for part in _split(counted, origins)]
+            parts = [Sample(cell, sweep.decide, *part, judge=judge) for part in _split(counted, origins)]
             parts[0].not_run, parts[0].pending = not_run, pending
             samples += parts
-    judge = JudgeUsed.of(sweep, (row.judge for row in rows))
     for sample in samples:
-        sample.judge, sample.searched = judge, "search" in sweep.spec
+        sample.searched = "search" in sweep.spec
         met = {trial.identity_hash for trial in sample.trials}
         sample.identities = {key: identities[key] for key in sorted(filter(None, met))}
     _adopt_unknown_origins(samples)
@@ -247,6 +234,8 @@ def _split(trials: list[TrialRow], origins: dict[str | None, Origin]) -> list[tu
     unknown = Origin()
     for trial in trials:
         parts[origins.get(trial.identity_hash, unknown)].append(trial)
+    if len(parts) == 1:
+        return list(parts.items())
     for origin in list(parts):
         hosts = [other for other in parts if other != origin and origin.within(other)]
         if hosts and not any(trial.scored for trial in parts[origin]):
@@ -257,6 +246,8 @@ def _split(trials: list[TrialRow], origins: dict[str | None, Origin]) -> list[tu
 
 def _adopt_unknown_origins(samples: list[Sample]) -> None:
     """A cell that never met its model is listed with the model's other cells, not as a model of its own."""
+    if all(sample.scored for sample in samples):
+        return
     known: dict[tuple[str, str | None], Counter[Origin]] = defaultdict(Counter)
     for sample in samples:
         if sample.scored or any(trial.outcome not in ERRORS for trial in sample.trials):
@@ -271,4 +262,8 @@ def _adopt_unknown_origins(samples: list[Sample]) -> None:
 
 def count_outcomes(trials: Iterable[TrialRow]) -> dict[Outcome, int]:
     """Commonest first."""
-    return {Outcome(name): count for name, count in Counter(trial.outcome for trial in trials).most_common()}
+    counts: dict[Outcome, int] = {}
+    for trial in trials:  # a Counter costs more to set up than most cells take to count
+        outcome = _OUTCOMES[trial.outcome]
+        counts[outcome] = counts.get(outcome, 0) + 1
+    return counts if len(counts) < 2 else dict(sorted(counts.items(), key=lambda each: -each[1]))

@@ -223,3 +223,19 @@ def recent_sweep_ids(
         query = query.where(sweeps.c.id < before)
     with engine.connect() as connection:
         return sorted(connection.scalars(query.order_by(sweeps.c.id if earliest else sweeps.c.id.desc()).limit(limit)))
+
+
+def results_stamp(engine: sa.Engine, sweep_id: int) -> list[tuple[Any, ...]]:
+    """Something cheap that changes whenever a sweep's results do."""
+    kinds = trials.c["state", "outcome", "grader_version", "judge", "decided_by"]
+    of_sweep, total = cells.c.sweep_id == sweep_id, sa.func.sum
+    queries = (
+        sa.select(*kinds, sa.func.count(), total(trials.c.id), total(trials.c.attempt))
+        .join_from(cells, trials)
+        .where(of_sweep)
+        .group_by(*kinds)
+        .order_by(total(trials.c.id)),
+        sa.select(sa.func.count(), total(cells.c.decided_at_repetition)).where(of_sweep),
+    )
+    with _without_jit(engine) as connection:
+        return [tuple(row) for query in queries for row in connection.execute(query)]
