@@ -11,7 +11,7 @@ from toolsoak.checks.grade import grade
 from toolsoak.environments.toolbox import Toolbox
 from toolsoak.matching.matchers import MISSING, example, examples, matches
 from toolsoak.matching.schema import inline_refs, violation
-from toolsoak.outcome import Outcome
+from toolsoak.outcome import Outcome, Verdict
 from toolsoak.scenario.expect import Run
 from toolsoak.scenario.limits import resolve_settings
 from toolsoak.scenario.model import ANY_TOOL, Expect, ExpectedCall, Scenario, Tool
@@ -29,7 +29,7 @@ def prove(scenario: Scenario) -> str | None:
     """Why a model that does exactly what is expected would still fail, if it would."""
     for seed in _SEEDS if scenario.values else _SEEDS[:1]:
         played = _without_mcp(bind(scenario, draw(scenario, seed)))
-        verdict = grade(played, asyncio.run(play(played, Toolbox.of(played), right_replies(played), seed)))
+        verdict = asyncio.run(_verdict(played, right_replies(played), seed))
         # An answer that is made from a matcher may raise a question that no model's would.
         if verdict.outcome not in (Outcome.PASS, Outcome.UNDECIDED):
             return f"replaying its expected calls ends as {verdict.outcome}: {verdict.reason}"
@@ -38,6 +38,9 @@ def prove(scenario: Scenario) -> str | None:
 
 def useless_pass(scenario: Scenario) -> UselessModel | None:
     """The least able model that passes, of two whose answers have no words. An end state is not tried here."""
+    like = scenario.expect.like
+    if like and all(run.answer for run in like) and not scenario.first_reply_only:
+        return None  # answers are compared with these, and a log has thousands of them
     played = _without_mcp(bind(scenario, draw(scenario, _SEEDS[0])))
     mute = Reply(text="…", end="stop")
     right = [reply if reply.calls else mute for reply in right_replies(played)]
@@ -47,18 +50,23 @@ def useless_pass(scenario: Scenario) -> UselessModel | None:
     if any(reply.calls for reply in right) and not scenario.first_reply_only:
         scripts["calls_only"] = right
     for model, script in scripts.items():
-        if grade(played, asyncio.run(play(played, Toolbox.of(played), script))).outcome is Outcome.PASS:
+        if asyncio.run(_verdict(played, script)).outcome is Outcome.PASS:
             return model
     return None
 
 
+async def _verdict(scenario: Scenario, replies: Iterable[Reply], seed: int = 1) -> Verdict:
+    """asyncio takes the repr of what a coroutine returns, which for a transcript costs as much as the trial."""
+    return grade(scenario, await play(scenario, Toolbox.of(scenario), replies, seed))
+
+
 def right_replies(scenario: Scenario) -> Iterator[Reply]:
     """What a faultless model says, reply by reply. The scenario's values are filled in already."""
-    schemas = {tool.name: inline_refs(tool.parameters) for tool in scenario.tools}
     for user_turn in scenario.user_turns:
         if user_turn.expect.like and not user_turn.solution:
             yield from _replies_of(user_turn.expect.like[0], scenario)
             continue
+        schemas = {tool.name: inline_refs(tool.parameters) for tool in scenario.tools}
         rounds = [[right_call(expected, schemas) for expected in group.any_order] for group in user_turn.expect.groups]
         rounds = [[Call(name=call.tool, arguments=call.arguments)] for call in user_turn.solution] or rounds
         if scenario.first_reply_only and rounds:

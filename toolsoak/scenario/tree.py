@@ -24,10 +24,9 @@ MAX_VALUES = 100_000
 MAX_CHARACTERS = 5_000_000
 
 _HASH_NUMBER = re.compile(r" #[\d{]")
-# Tabs and unusual line ends, a word that starts with ? or : as in [::1], and a # right after a block's mark.
-_DIFFERS_IN_YAML_1_1 = re.compile(
-    r"[\t\x85\u2028\u2029\ufeff]|[\s\[{,}\]][?:](?!\s)|[\[{,]\s*[?:]|[&*][\w-]+[?:]|[|>][-+]?#"
-)
+# Where YAML 1.1 differs: in what ends a line, and inside brackets in a word that starts with ? or :, as in [::1].
+_OLD_LINE_ENDS = "\x85\u2028\u2029\ufeff"
+_DIFFERS_IN_BRACKETS = re.compile(r"[\s\[{,}\]][?:](?!\s)|[\[{,]\s*[?:]|\t")
 _SLIPS = {
     r" *\t": "this line is indented with a tab. Use spaces.",
     r"```": "this is a Markdown fence. Remove it, and the one at the end.",
@@ -107,9 +106,12 @@ def read_text(path: Path, limit: int = MAX_BYTES) -> str:
 @lru_cache(maxsize=64)  # many scenarios include the same tool set
 def _parse(path: Path, text: str) -> Items:
     """libyaml is many times faster, but knows only YAML 1.1. The other parser also explains what is wrong."""
-    if not _DIFFERS_IN_YAML_1_1.search(text):
+    if not any(mark in text for mark in _OLD_LINE_ENDS):
         with suppress(yaml.YAMLError, InputError, ValueError):
-            return _Builder(path, text, iter(yaml.CBaseLoader(text).get_event, None), yaml).documents()
+            builder = _Builder(path, text, iter(yaml.CBaseLoader(text).get_event, None), yaml)
+            documents = builder.documents()
+            if not (builder.has_brackets and _DIFFERS_IN_BRACKETS.search(text)):
+                return documents
     try:
         return _Builder(path, text, YAML(typ="safe", pure=True).parse(text), events).documents()
     except ReaderError as error:
@@ -122,8 +124,10 @@ def _parse(path: Path, text: str) -> Items:
 
 
 def _syntax_error(path: Path, error: MarkedYAMLError) -> InputError:
-    place = Place(path, error.problem_mark.line + 1)
-    lines = error.problem_mark.buffer.splitlines()
+    mark = error.problem_mark or error.context_mark
+    if mark is None:
+        return InputError(f"{path}: not valid YAML: {excerpt(str(error))}.")
+    place, lines = Place(path, mark.line + 1), mark.buffer.splitlines()
     # The parser often stumbles a line after the cause.
     for number in (place.line, place.line - 1):
         for pattern, cause in _SLIPS.items():
@@ -142,6 +146,7 @@ class _Builder:
         self.path, self.text, self.stream, self.events = path, text, stream, events
         self.anchors: dict[str, tuple[Any, int, int, int]] = {}
         self.values = self.characters = self.deepest = 0
+        self.has_brackets = False
 
     def documents(self) -> Items:
         roots = (next(self.stream) for event in self.stream if isinstance(event, self.events.DocumentStartEvent))
@@ -182,6 +187,8 @@ class _Builder:
             value = Items((self._build(child, depth + 1), self._place(child)) for child in self._children())
         else:
             value = self._mapping(self._place(event), depth, bool(event.flow_style))
+        if value and getattr(event, "flow_style", False):
+            self.has_brackets = True
         if event.anchor:
             self.anchors[event.anchor] = value, self.values - values, self.characters - characters, self.deepest - depth
         self.deepest = max(self.deepest, deepest)
