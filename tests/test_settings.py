@@ -39,18 +39,19 @@ def test_stored_settings_keep_their_text_until_a_new_one_is_chosen():
         '{"temperature": 0.7, "top_p": null, "think": null, "max_tokens": 1024, "max_bytes": 65536, "context": null, '
         '"time_limit": 200.0, "max_turns": 6, "raw_tokens": true}'
     )
-    assert json.dumps(in_effect().model_dump()) == released
-    assert json.dumps(in_effect("top-k=5").model_dump()) == released[:-1] + ', "top_k": 5}'
+    assert json.dumps(in_effect("temperature=0.7").model_dump()) == released
+    assert json.dumps(in_effect("temperature=0.7+top-k=5").model_dump()) == released[:-1] + ', "top_k": 5}'
 
 
 @pytest.mark.parametrize(
     ("variant", "backend", "fields"),
     [
-        ("repeat-penalty=1", "ollama", {"options": {"temperature": 0.7, "num_predict": 1024, "repeat_penalty": 1}}),
+        ("repeat-penalty=1", "ollama", {"options": {"num_predict": 1024, "repeat_penalty": 1}}),
         ("repeat-penalty=1", "llama.cpp", {"repeat_penalty": 1}),
         ("repeat-penalty=1", "lmstudio", {"repeat_penalty": 1}),
         ("repeat-penalty=1", "vllm", {"repetition_penalty": 1}),
         ("top-k=0+min-p=0", "vllm", {"top_k": 0, "min_p": 0}),
+        ("top-k=0+repeat-penalty=1", "sglang", {"top_k": -1, "repetition_penalty": 1}),
         ("presence-penalty=1.5", "openai", {"presence_penalty": 1.5}),
         ("think=off", "ollama", {"think": False}),
         ("think=off", "lmstudio", {"reasoning_effort": "none"}),

@@ -1,6 +1,7 @@
 """Scenarios, and one trial of them on the scripted server, for the tests of the loop and the grader."""
 
 import asyncio
+from dataclasses import replace
 
 from tests.scripted_server import ScriptedServer
 from toolsoak.agent.agent import Agent, Task
@@ -54,8 +55,9 @@ def url_of(server, protocol):
     return server.url + ("/v1" if protocol == "openai" else "")
 
 
-def run_trials(server, scenario, protocol="ollama", variant="baseline", count=1, **overrides):
+def run_trials(server, scenario, protocol="ollama", variant="baseline", count=1, defaults=(), **overrides):
     task = Task(Scenario.model_validate(scenario), "model", parse_variant(variant), Overrides(**overrides), seed=7)
+    task = replace(task, defaults=Overrides(**dict(defaults)))
 
     async def run():
         inference = await connect(url_of(server, protocol))

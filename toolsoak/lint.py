@@ -12,12 +12,12 @@ from toolsoak.mistake import Where, suggest
 from toolsoak.scenario.model import Response, Scenario, Tool, expectations, placeholders_in
 from toolsoak.scenario.text_files import looks_like_path
 from toolsoak.scenario.values import bind, draw
-from toolsoak.settings import DEFAULT_CONTEXT
 from toolsoak.text import excerpt
 
 LONG_DESCRIPTION = 400
 _BYTES_PER_TOKEN = 4
 _REPLY_TOKENS = 256
+_OLLAMAS_CONTEXT = 4_096
 # toolsoak inlines $ref, which Ollama strips too.
 _STRIPPED_BY_OLLAMA = frozenset(
     {"oneOf", "allOf", "default", "const", "format", "pattern", "multipleOf", "uniqueItems"}
@@ -51,10 +51,11 @@ def warnings(scenario: Scenario, context: int | None = None) -> Iterator[tuple[W
             fix = "To let it say more, write {contains: ...}; to mean this, write {equals: ...}."
             yield (*where, "answer"), f"the whole answer must be exactly {excerpt(expect.answer, 40)!r}. {fix}"
     yield from _swappable_answers(scenario)
-    context = context or scenario.settings.context or DEFAULT_CONTEXT
-    if (tokens := _tokens_needed(scenario)) > context:
+    context = context or scenario.settings.context
+    if (tokens := _tokens_needed(scenario)) > (context or _OLLAMAS_CONTEXT):
+        limit = f"{context:,}" if context else f"{_OLLAMAS_CONTEXT:,} that Ollama gives by default on most GPUs"
         size = f"about {tokens:,} tokens with its tools, results and reply"
-        yield ("prompt",), f"{scenario.name} needs {size}, over the context of {context:,}. Shorten it, or raise that."
+        yield ("prompt",), f"{scenario.name} needs {size}, over the context of {limit}. Shorten it, or raise that."
 
 
 def agent_warnings(system: str | None, tools: Sequence[Tool], answered: bool = True) -> Iterator[tuple[Where, str]]:

@@ -10,8 +10,9 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, Field
 
-DEFAULT_TEMPERATURE = 0.7
-DEFAULT_CONTEXT = 16_384
+SAMPLERS = ("temperature", "top_p", "top_k", "min_p", "repeat_penalty", "presence_penalty")
+"""Ollama and llama-server tell their own values of these, under the same names."""
+_OPENAI_COMPATIBLE = ("llama.cpp", "vllm", "sglang", "lmstudio", "mlx", "openai")
 
 Tokens = Annotated[int, Field(ge=1, le=10_000_000)]
 ToolChoice = Literal["auto", "required", "none"] | dict[str, Any]
@@ -31,12 +32,16 @@ class Sent:
 
 
 def _sent_as(name: str, *, but_not_to: tuple[str, ...] = (), **other_names: RequestField) -> Sent:
-    usual = {"ollama": f"options.{name}"} | dict.fromkeys(("llama.cpp", "vllm", "lmstudio", "mlx", "openai"), name)
+    usual = {"ollama": f"options.{name}"} | dict.fromkeys(_OPENAI_COMPATIBLE, name)
     return Sent({backend: field for backend, field in (usual | other_names).items() if backend not in but_not_to})
 
 
 def _reasoning_effort(think: bool) -> dict[str, Any]:
     return {"reasoning_effort": "medium" if think else "none"}
+
+
+def _sglang_top_k(top_k: int) -> dict[str, Any]:
+    return {"top_k": top_k or -1}  # it refuses 0
 
 
 def ollama_think(effort: str) -> dict[str, Any]:
@@ -65,7 +70,7 @@ class Overrides(BaseModel):
 
     # Add new ones at the end: scenario hashes and the names of variants follow this order.
     temperature: Annotated[float | None, _sent_as("temperature")] = Field(
-        default=None, ge=0, le=5, description="How freely tokens are drawn. Default: 0.7."
+        default=None, ge=0, le=5, description="How freely tokens are drawn. Default: the model's or the server's."
     )
     top_p: Annotated[float | None, _sent_as("top_p")] = Field(
         default=None, gt=0, le=1, description="Draw from the likeliest tokens up to this share. Default: the server's."
@@ -77,7 +82,7 @@ class Overrides(BaseModel):
         default=None, description="For a reply. Default: 1024, or 4096 if it thinks."
     )
     context: Annotated[Tokens | None, Sent({"ollama": "options.num_ctx"}, needed=False)] = Field(
-        default=None, description="In tokens. Default: 16384, or the model's own if smaller."
+        default=None, description="In tokens. Default: the model's or the server's."
     )
     time_limit: float | None = Field(
         default=None, gt=0, le=86_400, description="Seconds for a trial. Default: 180 + 20 for each call."
@@ -92,9 +97,11 @@ class Overrides(BaseModel):
     )
     repeat_penalty: Annotated[
         float | None,
-        _sent_as("repeat_penalty", vllm="repetition_penalty", mlx="repetition_penalty", but_not_to=("openai",)),
+        _sent_as(
+            "repeat_penalty", **dict.fromkeys(("vllm", "sglang", "mlx"), "repetition_penalty"), but_not_to=("openai",)
+        ),
     ] = Field(default=None, gt=0, le=10, description="On recent tokens; 1 is none. Default: the server's.")
-    top_k: Annotated[int | None, _sent_as("top_k", but_not_to=("openai",))] = Field(
+    top_k: Annotated[int | None, _sent_as("top_k", sglang=_sglang_top_k, but_not_to=("openai",))] = Field(
         default=None, ge=0, le=1_000_000, description="Draw from this many tokens; 0 is all. Default: the server's."
     )
     min_p: Annotated[float | None, _sent_as("min_p", but_not_to=("lmstudio", "openai"))] = Field(
@@ -130,10 +137,11 @@ class VariantOverrides(Overrides):
 
 
 class Settings(BaseModel):
-    """The values in effect in one trial. None is left to the server.
+    """The values in effect in one trial. None is left to a server that does not tell its value.
 
     Any other setting is present only where it was chosen, so that adding one changes nothing that is stored.
-    So is `left_out`, the fields that the server refused and that the trial ran without.
+    So is `left_out`, the fields that the server refused and that the trial ran without, and `not_sent`, the
+    settings that nobody chose, whose values are the model's or the server's own.
     """
 
     model_config = ConfigDict(frozen=True, extra="allow")
@@ -169,9 +177,16 @@ def dashed(name: str) -> str:
     return name.replace("_", "-")
 
 
+def read_samplers(told: Mapping[str, Any]) -> dict[str, float]:
+    """Those among a server's own values, without the noise of its 32-bit floats."""
+    numbers = {name: told[name] for name in SAMPLERS if type(told.get(name)) in (int, float)}
+    return {name: round(value, 6) for name, value in numbers.items() if abs(value) < 1e9}
+
+
 def request_fields(settings: Settings, backend: str) -> dict[str, Any]:
     """The part of a request that carries these settings."""
     values = dict(settings)
+    values |= dict.fromkeys(values.get("not_sent", ()))
     if settings.think is not None and settings.think == (values.get("reasoning_effort") == "none"):
         values["reasoning_effort"] = None  # `think` wins where the two disagree, since a variant can set it
     request: dict[str, Any] = {}

@@ -14,7 +14,7 @@ class Identity(BaseModel, frozen=True):
     """What really answered. None is something that the server does not tell."""
 
     backend: str
-    """`ollama`, `llama.cpp`, `vllm`, `lmstudio`, `mlx`, or `openai` for any other compatible server."""
+    """`ollama`, `llama.cpp`, `vllm`, `sglang`, `lmstudio`, `mlx`, or `openai` for any other compatible server."""
     server_version: str | None = None
     served_model: str
     model_digest: str | None = None
@@ -29,6 +29,11 @@ class Identity(BaseModel, frozen=True):
     """The context in effect."""
     supports_tools: bool | None = None
     thinks: bool = False
+    samplers: dict[str, int | float] = {}
+    """What a request gets that chooses none."""
+
+    def __hash__(self) -> int:
+        return hash((self.backend, self.served_model))
 
 
 class Offer(BaseModel, frozen=True, extra="forbid"):

@@ -17,6 +17,7 @@ def upgrade() -> None:
     _add_weights_and_tags()
     _share_texts()
     _keep_own_variants_among_the_others()
+    _keep_default_settings()
     _replace_views()  # last, since they show the new columns
 
 
@@ -69,6 +70,17 @@ def _keep_own_variants_among_the_others() -> None:
             if own := {each["name"]: each for each in spec.pop("own_variants", ())}:
                 spec["variants"] = [own.get(variant, variant) for variant in spec["variants"]]
                 connection.execute(table.update().where(table.c[key] == identifier).values(spec=spec))
+
+
+def _keep_default_settings() -> None:
+    """These were sent wherever nobody chose. New sweeps leave them to the model and the server."""
+    connection = op.get_bind()
+    document = sa.JSON().with_variant(JSONB(), "postgresql")
+    for name, key in (("sweeps", "id"), ("schedules", "name")):
+        table = sa.table(name, sa.column(key), sa.column("spec", document))
+        for identifier, spec in connection.execute(table.select()).all():
+            spec["defaults"] = {"temperature": 0.7, "context": 16_384}
+            connection.execute(table.update().where(table.c[key] == identifier).values(spec=spec))
 
 
 def _share_texts() -> None:

@@ -66,8 +66,8 @@ def test_the_clean_up_after_a_cut_is_not_the_next_trials_time(protocol):
 def test_defaults_are_stored_and_sent(protocol):
     _, transcript, requests = trial(PING, call("ping", host="db7"), "12 ms", protocol=protocol)
     settings = transcript.settings
-    assert (settings.temperature, settings.max_tokens, settings.time_limit, settings.max_turns) == (0.7, 1024, 200, 6)
-    assert {(request.temperature, request.max_tokens, request.seed) for request in requests} == {(0.7, 1024, 7)}
+    assert (settings.max_tokens, settings.time_limit, settings.max_turns) == (1024, 200, 6)
+    assert {(request.temperature, request.max_tokens, request.seed) for request in requests} == {(None, 1024, 7)}
 
 
 def test_an_option_beats_the_scenario_and_a_variant_beats_both(protocol):

@@ -1,5 +1,7 @@
 """What release b6dc79c added to the database goes on working: searches, judges, probes, variants and imports."""
 
+from datetime import UTC, datetime, timedelta
+
 import pytest
 from fastapi.testclient import TestClient
 
@@ -7,7 +9,9 @@ import toolsoak
 from tests.release import plays
 from tests.release.stored import FILES, SECOND, run, run_json
 from tests.scripted_server import Model, ScriptedServer
+from toolsoak.nightly.schedule import fire_due
 from toolsoak.store.database import open_database
+from toolsoak.store.sweeps import find_sweep
 from toolsoak_api.app import create_app
 
 IMPORTED = FILES / SECOND / "imported"
@@ -76,6 +80,15 @@ def test_a_variant_of_the_users_runs_again_and_stays_in_its_schedule(release_url
         assert "<small>v2</small>" in client.get("/sweeps").text
     (schedule,) = [each for each in run_json("schedule", "list") if each["name"] == "own"]
     assert schedule["spec"]["variants"] == [V2]
+
+
+def test_sweeps_and_schedules_keep_the_default_settings_that_they_had(release_url, server):
+    run("resume", "own", "-n", 2, "--server", server.url)
+    assert {(request.temperature, request.context) for request in server.requests} == {(0.7, 16_384)}
+    run("schedule", "update", "own", "-n", 1, "--variant", "baseline", "-s", "greeting")
+    engine = open_database()
+    nights = [find_sweep(engine, each) for each in fire_due(engine, datetime.now(UTC) + timedelta(days=2))]
+    assert {night.name: night.spec["defaults"] for night in nights}["own"] == {"temperature": 0.7, "context": 16_384}
 
 
 def test_an_imported_folder_still_tells_a_right_model_from_a_wrong_one(sqlite_url, server):

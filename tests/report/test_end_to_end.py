@@ -32,7 +32,7 @@ def test_a_model_that_breaks_with_7_results_in_view(cli, read, words, tmp_path):
     baseline, window = (cell["survival"] for cell in read("report")["cells"])
     assert [step["rate"] for step in baseline["steps"]] == [1] * 7 + [0] * 4
     assert (baseline["break_step"], window["break_step"]) == (8, None)
-    assert 0 < baseline["context_used"] < baseline["context_available"] == 16_384
+    assert 0 < baseline["context_used"] < baseline["context_available"] == 4096
     table = words("report")
     assert "model in chain Breaks at call 8, from 100% to 0% (6 wrong_tool)" in table
     assert "model with window=4 in chain Holds for all 10 calls" in table

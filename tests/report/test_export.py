@@ -72,7 +72,6 @@ def test_a_modelfile_says_what_it_cannot_carry(sweep, cli):
 def test_other_servers_get_json_under_their_own_names(sweep, cli):
     sweep(path="/v1", models=["large"], variants=["presence-penalty=1"])
     assert json.loads(cli("export").stdout)["options"] == {
-        "temperature": 0.7,
         "max_tokens": 1024,
         "presence_penalty": 1,
     }

@@ -70,7 +70,7 @@ def test_every_bad_file_is_reported_and_text_stays_text(cli, write, tmp_path):
         ("[colour]", "[color]", ":9: paint_wall requires 'color' and does not declare it. Did you mean 'colour'?"),
         ("paint_wall", "paint.wall", ":4: some servers refuse the name 'paint.wall'."),
         ("Paint it.", "Paint {{it}}.", ":2: {{it}} is sent as it stands"),
-        ("Painted.", "word " * 20_000, "over the context of 16,384"),
+        ("Painted.", "word " * 20_000, "over the context of 4,096"),
         ("expect:", "settings: {context: 100}\nexpect:", "over the context of 100"),
     ],
     ids=lambda value: value[:30],

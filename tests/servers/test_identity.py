@@ -44,6 +44,7 @@ def test_ollama_identity_from_its_real_pages(using):
         vram_bytes=0,
         context=4096,
         supports_tools=True,
+        samplers={"temperature": 0.8},
     )
 
 
@@ -137,6 +138,8 @@ def test_llama_server_identity(using):
         size_bytes=384_618_240,
         context=2048,
         supports_tools=True,
+        samplers={"temperature": 0.8, "top_p": 0.95, "top_k": 40, "min_p": 0.05}
+        | {"repeat_penalty": 1, "presence_penalty": 0},
     )
 
 

@@ -116,6 +116,14 @@ def test_lm_studio_loads_with_the_context_and_unloads_only_what_it_loaded(using)
     assert len(entries["b"]["loaded_instances"]) == 1
 
 
+def test_lm_studio_loads_its_own_instance_again_for_another_context(using):
+    async def work(server):
+        return [(await server.load("a", context)).context for context in (4096, 8192)]
+
+    with lm_studio()[0] as scripted:
+        assert using(scripted.url, work) == [4096, 8192]
+
+
 def test_a_smaller_instance_on_lm_studio_gets_a_warning(using, ask, caplog):
     scripted, entries = lm_studio()
     sizes = {"a": 4096, "a:2": 16_384}

@@ -39,6 +39,17 @@ def test_ollama(using, request_for, ollama_url):
     using(ollama_url, work)
 
 
+def test_ollama_runs_with_its_own_context_and_its_v1_cuts_in_silence(using, request_for, ollama_url):
+    async def overflow(server):
+        identity, reply = await server.load("smollm2-tools:135m", None), Reply()
+        history = ["word " * 5000, CALLED, "Go on."]
+        await server.chat(request_for("smollm2-tools:135m", history, max_tokens=2), reply)
+        return identity.context, reply.fault.kind, reply.fault.message
+
+    assert using(ollama_url, overflow)[:2] == (4096, "context_overflow")
+    assert "cut the prompt in silence" in using(f"{ollama_url}/v1", overflow)[2]
+
+
 def test_llama_server(using, request_for, llama_url):
     async def work(server):
         (model,) = await server.models()

@@ -153,9 +153,10 @@ def test_refused_logprobs_are_recorded(caplog):
 @pytest.mark.parametrize(
     ("chosen", "outcome", "left_out"),
     [
-        ({}, "pass", ["temperature"]),
+        ({}, "pass", None),
         ({"temperature": 0.7}, "unsupported", None),
-        ({"think": False}, "unsupported", ["temperature"]),
+        ({"think": False}, "unsupported", None),
+        ({"defaults": {"temperature": 0.7}}, "pass", ["temperature"]),
     ],
 )
 def test_only_a_default_that_nobody_chose_is_left_out(chosen, outcome, left_out):

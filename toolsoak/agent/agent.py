@@ -15,7 +15,7 @@ from toolsoak.scenario.limits import resolve_settings
 from toolsoak.scenario.model import Scenario
 from toolsoak.scenario.values import bind, draw
 from toolsoak.servers.protocol import FaultError
-from toolsoak.settings import DEFAULT_CONTEXT, Overrides
+from toolsoak.settings import Overrides
 from toolsoak.transcript import Fault, Transcript, Turn
 from toolsoak.variants.variant import Variant
 from toolsoak.wire.faults import refuses_tools
@@ -33,10 +33,19 @@ class Task:
     seed: int
     probe_step: int | None = None
     clock: Clock = field(default_factory=Clock)
+    defaults: Overrides = field(default_factory=Overrides)
+    """Those that the sweep was stored with. Even a scenario's own settings beat them."""
 
     @cached_property
     def chosen(self) -> Overrides:
-        return self.variant.choose(self.scenario, self.overrides)
+        return self.variant.choose(self.scenario, self.overrides).over(self.defaults)
+
+    @property
+    def under_test(self) -> frozenset[str]:
+        """The sweep's token cap is only a limit of the test. A scenario's or a variant's is what an agent sends."""
+        chosen = self.variant.choose(self.scenario, self.overrides).model_dump(exclude_none=True)
+        only_a_limit = self.overrides.max_tokens and not self.variant.overrides.max_tokens
+        return frozenset(chosen.keys() - {"max_tokens"} if only_a_limit else chosen)
 
 
 class Agent:
@@ -68,9 +77,9 @@ class Agent:
     async def _run(self, task: Task, transcript: Transcript) -> None:
         transcript.values, chosen = draw(task.scenario, task.seed), task.chosen
         scenario = bind(task.scenario, transcript.values)
-        identity = transcript.identity = await self._server.load(task.model, chosen.context or DEFAULT_CONTEXT)
+        identity = transcript.identity = await self._server.load(task.model, chosen.context)
         transcript.settings = resolve_settings(scenario, chosen, identity, task.model in self._thinkers)
-        model = Model(self._server, temperature_chosen=chosen.temperature is not None)
+        model = Model(self._server, task.under_test)
         async with self._environments.open(scenario) as toolbox:
             conversation = Conversation(scenario, task.variant, toolbox, transcript, task.model)
             policy, stop = _how_to_run(task, conversation, toolbox, model)

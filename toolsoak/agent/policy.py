@@ -30,7 +30,7 @@ class Script:
 class ChatServer(Protocol):
     """The part of a `Server` that a trial uses."""
 
-    async def load(self, model: str, context: int) -> Identity: ...
+    async def load(self, model: str, context: int | None) -> Identity: ...
 
     async def chat(self, request: Request, reply: Reply) -> None: ...
 
@@ -40,12 +40,12 @@ class Model:
 
     author: Author = "model"
 
-    def __init__(self, server: ChatServer, temperature_chosen: bool = False) -> None:
-        self._server, self._temperature_chosen = server, temperature_chosen
+    def __init__(self, server: ChatServer, chosen: frozenset[str] = frozenset()) -> None:
+        self._server, self._chosen = server, chosen
 
     async def reply(self, request: Request, turn: Turn) -> None:
         started = time.monotonic()
         try:
-            await self._server.chat(replace(request, temperature_chosen=self._temperature_chosen), turn.reply)
+            await self._server.chat(replace(request, chosen=self._chosen), turn.reply)
         finally:
             turn.reply.seconds = time.monotonic() - started

@@ -9,6 +9,7 @@ from toolsoak.dialects.raw import stuck_in
 from toolsoak.outcome import CutBy, Outcome
 from toolsoak.text import excerpt, plural
 from toolsoak.transcript import Fault, Reply, Transcript
+from toolsoak.wire.faults import how_to_raise_context
 
 _WHERE = {
     "thinking": "was still thinking",
@@ -36,10 +37,14 @@ def check(trial: Trial) -> Iterator[Finding]:
         yield Finding(Outcome.LOOP, trial.end, what)
     elif fault := outside_fault(transcript):
         what = "was failed by a healthy server" if fault.kind == "server_error" else "could not be run"
-        yield Finding(_OUTSIDE_FAULTS[fault.kind], trial.end, f"{what}: {excerpt(fault.message, 300)}")
+        what = f"{what}: {excerpt(fault.message, 300)}"
+        what = _with_advice(what, transcript) if fault.kind == "context_overflow" else what
+        yield Finding(_OUTSIDE_FAULTS[fault.kind], trial.end, what)
     elif last_reply(transcript).end == "context":
         size = f" of {settings.context:,} tokens" if settings.context else ""
-        yield Finding(Outcome.CONTEXT_OVERFLOW, trial.end, f"was cut short by a full context{size}")
+        yield Finding(
+            Outcome.CONTEXT_OVERFLOW, trial.end, _with_advice(f"was cut short by a full context{size}", transcript)
+        )
     elif transcript.ending == "seconds":
         yield Finding(Outcome.TOO_SLOW, trial.end, f"ran past {settings.time_limit:g} s, with all right so far")
     elif transcript.ending == "lost":
@@ -49,6 +54,11 @@ def check(trial: Trial) -> Iterator[Finding]:
     elif (seconds := seconds_of_longer_try(transcript)) > settings.time_limit:
         what = f"was in time only when run again; alone, its longer first try would have taken {seconds:.3g} s"
         yield Finding(Outcome.TOO_SLOW, trial.end, f"{what}, past the limit of {settings.time_limit:g} s")
+
+
+def _with_advice(what: str, transcript: Transcript) -> str:
+    identity = transcript.identity
+    return f"{what.rstrip('.')}. {how_to_raise_context(identity.backend)}" if identity else what
 
 
 def last_reply(transcript: Transcript) -> Reply:

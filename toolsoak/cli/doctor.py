@@ -3,7 +3,6 @@
 import click
 
 from toolsoak.fleet.doctor import diagnose
-from toolsoak.settings import DEFAULT_CONTEXT
 from toolsoak.text import excerpt, redact
 
 _COLOURS = {"ok": "green", "warning": "yellow", "failed": "red", "skipped": None}
@@ -15,11 +14,10 @@ _COLOURS = {"ok": "green", "warning": "yellow", "failed": "red", "skipped": None
 @click.option(
     "--context",
     type=click.IntRange(1, 10_000_000),
-    default=DEFAULT_CONTEXT,
     metavar="TOKENS",
-    help=f"The context to load it with. Default: {DEFAULT_CONTEXT}.",
+    help="The context to load it with. Default: the model's or the server's.",
 )
-def command(server: str | None, models: tuple[str, ...], context: int) -> None:
+def command(server: str | None, models: tuple[str, ...], context: int | None) -> None:
     """Check the database, the broker, the inference server and its models.
 
     Exits with status 1 if a check fails.

@@ -17,7 +17,6 @@ from toolsoak.fleet.hardware import gpu_behind
 from toolsoak.fleet.obstacles import obstacles_now
 from toolsoak.servers.connect import connect
 from toolsoak.servers.protocol import FaultError, Server
-from toolsoak.settings import DEFAULT_CONTEXT
 from toolsoak.store.database import SchemaError, latest_version, open_database, shown_url
 from toolsoak.store.schedules import list_schedules
 from toolsoak.store.sweeps import list_sweeps
@@ -34,7 +33,7 @@ class Diagnosis:
 
 
 def diagnose(
-    server_url: str | None = None, models: Sequence[str] = (), context: int = DEFAULT_CONTEXT
+    server_url: str | None = None, models: Sequence[str] = (), context: int | None = None
 ) -> Iterator[Diagnosis]:
     """The named models are loaded with that context, to see whether they fit."""
     broker_url = Config().broker_url
@@ -109,7 +108,7 @@ def _mcp(path: Path) -> Iterator[Diagnosis]:
             yield Diagnosis("mcp", "ok", f"{name} is configured.")
 
 
-async def _inference(url: str | None, models: Sequence[str], context: int, *, needed: bool) -> list[Diagnosis]:
+async def _inference(url: str | None, models: Sequence[str], context: int | None, *, needed: bool) -> list[Diagnosis]:
     try:
         async with aclosing(await connect(url, patience=0)) as server:
             served = await server.models()
@@ -130,7 +129,7 @@ def _installed(served: list[str]) -> Diagnosis:
     return Diagnosis("models", "ok", f"{plural(len(served), 'chat model')}: {listed(served, 20)}")
 
 
-async def _load(server: Server, model: str, context: int, gpu: str | None) -> list[Diagnosis]:
+async def _load(server: Server, model: str, context: int | None, gpu: str | None) -> list[Diagnosis]:
     try:
         identity = await server.load(model, context)
     except FaultError as error:

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from toolsoak.judge.prompts import TEST_PROMPT, Prompt
 from toolsoak.servers.protocol import FaultError, Server
-from toolsoak.settings import DEFAULT_CONTEXT, Settings
+from toolsoak.settings import Settings
 from toolsoak.text import excerpt
 from toolsoak.transcript import Fault, Identity, Reply
 from toolsoak.wire.model import Message, Request
@@ -17,6 +17,7 @@ _SECONDS_PER_REPLY = 600
 _SECONDS_BEFORE_ASKING_AGAIN = 60
 _WORD_TOKENS, _SENTENCE_TOKENS, _THINKING_TOKENS, _MOST_TOKENS = 4, 256, 8_192, 32_768
 _BYTES_PER_TOKEN = 2.5  # on the safe side, for JSON and for other scripts
+_FIRST_CONTEXT = 16_384
 _FIRST_WORD = re.compile(r"\W*(?:answer\W+)?(yes|no)\b", re.IGNORECASE)
 _LAST_WORD = re.compile(r"(?:\n|answer(?: is)?)\W{0,20}(yes|no)\W{0,20}\Z", re.IGNORECASE)
 
@@ -24,7 +25,7 @@ _LAST_WORD = re.compile(r"(?:\n|answer(?: is)?)\W{0,20}(yes|no)\W{0,20}\Z", re.I
 class Judge:
     def __init__(self, server: Server, model: str) -> None:
         self.server, self._model = server, model
-        self._context = DEFAULT_CONTEXT
+        self._context = _FIRST_CONTEXT
         """It only grows, since Ollama loads the model anew for each change."""
         self._thinks: bool | None = None
         """Unknown until it has finished a reply. A template may open the thinking itself, so a start does not tell."""

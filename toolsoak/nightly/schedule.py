@@ -70,7 +70,7 @@ def update_schedule(
     present = current_time(engine)
     next_due = old.next_due if same_times or old.next_due <= present else timing.next_due(present)
     schedule = _planned(old.name, timing, new, notify, next_due)
-    schedule = replace(schedule, spec=schedule.spec | _slots_of(old))
+    schedule = replace(schedule, spec=schedule.spec | _as_first_stored(old))
     schedule = replace(schedule, accept_removed=accept_removed or old.accept_removed)
     if not new.fresh:
         schedule = replace(schedule, file_edits=old.file_edits)
@@ -119,8 +119,9 @@ def _planned(name: str, timing: Timing, reading: ScheduledSweep, notify: bool, n
     )
 
 
-def _slots_of(schedule: Schedule) -> dict[str, Any]:
-    return {"slots": schedule.spec.get("slots", {})}
+def _as_first_stored(schedule: Schedule) -> dict[str, Any]:
+    """An upgrade must not change what its nights measure."""
+    return {"slots": {}} | {key: schedule.spec[key] for key in ("slots", "defaults") if key in schedule.spec}
 
 
 def fire_due(engine: sa.Engine, at: datetime | None = None) -> list[int]:
@@ -154,7 +155,7 @@ def _fire(engine: sa.Engine, schedule: Schedule, present: datetime) -> list[int]
             engine,
             spec,
             scenarios,
-            for_resume=_slots_of(schedule),
+            for_resume=_as_first_stored(schedule),
             schedule=schedule.name,
             due_at=due,
             expires_at=timing.end_of(due),

@@ -75,17 +75,16 @@ def caveats_of(engine: Engine, sweep: Sweep, cells: Sequence[Cell]) -> Caveats:
 def identical_cells(engine: Engine, samples: Sequence[Sample]) -> set[int]:
     """The ids of those that ran at temperature 0, in a scenario that never varies."""
     cells = [sample.cell for sample in samples if len(sample.scored) > 1]
-    # A temperature comes from the sweep, the variant or the scenario, so one model's cells tell for all.
-    asked = {(cell.scenario_hash, cell.variant): cell.id for cell in cells}
-    settings = read_settings(engine, asked.values())
-    greedy = {
-        key
-        for key, cell_id in asked.items()
-        if any((each | each.get("options", {})).get("temperature") == 0 for each in settings.get(cell_id, ()))
-    }
+    settings = read_settings(engine, {cell.id for cell in cells})  # a model may have a temperature of its own
+    greedy = [
+        cell
+        for cell in cells
+        if any((each | each.get("options", {})).get("temperature") == 0 for each in settings.get(cell.id, ()))
+    ]
     with engine.connect() as connection:
-        fixed = {key for key in greedy if not load_scenario(connection, key[0], or_outline=True).varies}
-    return {cell.id for cell in cells if (cell.scenario_hash, cell.variant) in fixed}
+        hashes = {cell.scenario_hash for cell in greedy}
+        fixed = {key for key in hashes if not load_scenario(connection, key, or_outline=True).varies}
+    return {cell.id for cell in greedy if cell.scenario_hash in fixed}
 
 
 def calls_only_scenarios(engine: Engine, samples: Sequence[Sample]) -> list[str]:

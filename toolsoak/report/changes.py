@@ -114,7 +114,8 @@ def settings_changes(a: Sequence[Mapping[str, Any]], b: Sequence[Mapping[str, An
 
     if a == b or not a or not b:
         return []
-    names = sorted({name for settings in (*a, *b) for name in settings} - {"max_bytes"})  # it follows max_tokens
+    # max_bytes follows max_tokens, and a value is the same whoever chose it.
+    names = sorted({name for settings in (*a, *b) for name in settings} - {"max_bytes", "not_sent"})
     changes = (Change(what="settings", before=in_effect(a, name), after=in_effect(b, name)) for name in names)
     return [change for change in changes if change.before != change.after]
 

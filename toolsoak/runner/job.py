@@ -20,7 +20,7 @@ from toolsoak.runner.health import ServerHealth
 from toolsoak.runner.timeouts import FreezeWatch, ServerWatch
 from toolsoak.scenario.model import Scenario
 from toolsoak.servers.protocol import Server
-from toolsoak.settings import DEFAULT_CONTEXT, Overrides
+from toolsoak.settings import Overrides
 from toolsoak.store import queue
 from toolsoak.store.queue import Claim, QueueTimes
 from toolsoak.store.requeue import AttemptEnding, release
@@ -89,11 +89,11 @@ class JobContext:
         with self.engine.connect() as connection:
             return load_variant(connection, variant_hash)
 
-    def _load_sweep(self, sweep_id: int) -> tuple[Overrides, bool]:
-        """Its settings, and whether a worker that was given no --slots may share its server among its trials."""
+    def _load_sweep(self, sweep_id: int) -> tuple[Overrides, Overrides, bool]:
+        """Its settings, its defaults, and whether a worker with no --slots may share its server among its trials."""
         spec = find_sweep(self.engine, sweep_id).spec
         overrides = Overrides.model_validate({key: spec[key] for key in Overrides.model_fields if key in spec})
-        return overrides, "auto" in spec.get("slots", {}).values()
+        return overrides, Overrides.model_validate(spec.get("defaults", {})), "auto" in spec.get("slots", {}).values()
 
 
 class Job(ABC):
@@ -103,7 +103,7 @@ class Job(ABC):
         self.claim, self.model, self.claimed_at = claim, model, time.monotonic()
         self.alone = True
         """Whether it needs the server to itself."""
-        self.load = model, DEFAULT_CONTEXT
+        self.load: tuple[str, int | None] = model, None
         """What the server must hold in memory for it."""
         self.most_auto_slots, self.sweep_takes_auto = MAX_SLOTS, False
         self.slots = 1

@@ -82,7 +82,7 @@ class ServerWatch:
         self._order = RequestOrder()
         self._served = WeakKeyDictionary[object, float]()
 
-    async def load(self, model: str, context: int) -> Identity:
+    async def load(self, model: str, context: int | None) -> Identity:
         """A server goes on with its prefill after the connection closes, and that is no trial's time."""
         identity = await self._server.load(model, context)
         if self._cut_off:

@@ -14,7 +14,6 @@ from toolsoak.runner.slots import why_crowded
 from toolsoak.runner.steering import steer
 from toolsoak.runner.timeouts import Excuse, ServerWatch, excuse_timeout
 from toolsoak.servers.protocol import FaultError
-from toolsoak.settings import DEFAULT_CONTEXT
 from toolsoak.store.answers import catch_up, grade_with_answers
 from toolsoak.store.queue import Claim
 from toolsoak.store.record import record, save_transcript
@@ -55,9 +54,9 @@ class TrialJob(Job):
         self._task: Task | Exception
         try:
             scenario, variant = context.scenario(claim.scenario_hash), context.variant(claim.variant_hash)
-            overrides, self.sweep_takes_auto = context.sweep(claim.sweep_id)
-            task = Task(scenario, model, variant, overrides, claim.seed, claim.probe_step)
-            self._task, self.load = task, (model, task.chosen.context or DEFAULT_CONTEXT)
+            overrides, defaults, self.sweep_takes_auto = context.sweep(claim.sweep_id)
+            task = Task(scenario, model, variant, overrides, claim.seed, claim.probe_step, defaults=defaults)
+            self._task, self.load = task, (model, task.chosen.context)
             self.alone = self.alone or shares_state(scenario)
             if scenario.mcp:  # each slot starts tool servers of its own, which take this host's memory
                 self.most_auto_slots = SAFE_SLOTS

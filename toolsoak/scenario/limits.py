@@ -1,7 +1,7 @@
-"""The settings in effect: what was chosen, and the defaults for the rest."""
+"""The settings in effect: what was chosen, the server's own for the rest, and the limits of the test."""
 
 from toolsoak.scenario.model import Scenario
-from toolsoak.settings import DEFAULT_TEMPERATURE, Overrides, Settings
+from toolsoak.settings import Overrides, Settings
 from toolsoak.transcript import Identity
 
 # Real text averages about four bytes a token, so only a flood gets here before the token cap.
@@ -16,8 +16,9 @@ def resolve_settings(
     thinks = thinks or (chosen.think if chosen.think is not None else bool(identity and identity.thinks))
     max_tokens = chosen.max_tokens or (4_096 if thinks else 1_024)
     calls = scenario.most_calls
+    given = chosen.model_dump(exclude_none=True)
     defaults = {
-        "temperature": DEFAULT_TEMPERATURE,
+        "temperature": None,
         "time_limit": 180 + 20 * calls,
         "max_turns": calls + len(scenario.user_turns) + 4,
     }
@@ -26,4 +27,6 @@ def resolve_settings(
         "max_bytes": max(_MIN_BYTES, _BYTES_PER_TOKEN * max_tokens),
         "context": identity.context if identity else chosen.context,
     }
-    return Settings.model_validate(defaults | chosen.model_dump(exclude_none=True) | derived)
+    own = identity.samplers | {"context": identity.context} if identity else {}
+    own = {name: value for name, value in own.items() if name not in given and value is not None}
+    return Settings.model_validate(defaults | given | own | derived | ({"not_sent": sorted(own)} if own else {}))

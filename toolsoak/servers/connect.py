@@ -16,6 +16,7 @@ from toolsoak.servers.ollama import Ollama
 from toolsoak.servers.openai import NO_LISTING, OpenAICompatible
 from toolsoak.servers.openai_listing import detect_backend
 from toolsoak.servers.protocol import LOAD_SECONDS, FaultError, Server
+from toolsoak.servers.sglang import SGLang
 from toolsoak.transcript import Fault
 from toolsoak.wire.faults import is_loading
 from toolsoak.wire.values import dig
@@ -130,6 +131,8 @@ async def _detect(link: Link, path: str) -> Server:
             return LMStudio(link, base)
         if backend == "mlx":
             return MLX(link, base)
+        if backend == "sglang":
+            return SGLang(link, base)
         if explicit or dig(listing, list, "data") is not None:
             return OpenAICompatible(link, base, backend)
     message = f"{link.origin}{path} answers, but neither as Ollama nor as an OpenAI-compatible server."

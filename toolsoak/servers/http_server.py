@@ -14,10 +14,10 @@ from typing import Any, ClassVar
 from toolsoak.servers.link import Link
 from toolsoak.servers.names import canonical
 from toolsoak.servers.protocol import FaultError, one_token_request
-from toolsoak.settings import DEFAULT_CONTEXT, missing_on
+from toolsoak.settings import missing_on
 from toolsoak.text import excerpt, printable
 from toolsoak.transcript import Fault, Identity, Reply
-from toolsoak.wire.faults import MODEL_FAULTS, is_failed_load, of_plain_request
+from toolsoak.wire.faults import MODEL_FAULTS, how_to_raise_context, is_failed_load, of_plain_request
 from toolsoak.wire.model import Message, Request
 from toolsoak.wire.stream import Stream
 
@@ -46,7 +46,7 @@ class HttpServer(ABC):
         self._link, self._path = link, path
         self._identities: dict[str, Identity] = {}
         self._refused: defaultdict[str, set[str]] = defaultdict(set)
-        self._ready: tuple[str, int] | None = None
+        self._ready: tuple[str, int | None] | None = None
         self._checked_at = 0.0
         self._loading = asyncio.Lock()
         self._failed_loads: dict[tuple[str, int | None], tuple[float, Fault]] = {}
@@ -59,13 +59,13 @@ class HttpServer(ABC):
         return await self.models()
 
     @abstractmethod
-    async def _make_ready(self, model: str, context: int) -> Identity: ...
+    async def _make_ready(self, model: str, context: int | None) -> Identity: ...
 
     @abstractmethod
     def _prepare(self, request: Request, reply: Reply) -> tuple[str, dict[str, Any], Stream]:
         """The path and the body to send, and the stream that reads the answer."""
 
-    async def load(self, model: str, context: int) -> Identity:
+    async def load(self, model: str, context: int | None) -> Identity:
         async with self._loading:
             self._raise_failed_load(model, context)
             if self._ready != (model, context) or time.monotonic() - self._checked_at >= self.fresh_seconds:
@@ -81,16 +81,16 @@ class HttpServer(ABC):
             return self._identities[model]
 
     def _raise_failed_load(self, model: str, context: int | None) -> None:
-        until, fault = self._failed_loads.get((model, context or DEFAULT_CONTEXT), (0, None))
+        until, fault = self._failed_loads.get((model, context), (0, None))
         if fault and time.monotonic() < until:
             raise FaultError(fault)
 
-    def _warn_of_small_context(self, identity: Identity, asked: int) -> None:
-        """LM Studio's own default is small. Elsewhere, whoever started the server chose its context."""
-        if (identity.context or asked) < asked and (asked != DEFAULT_CONTEXT or self.backend == "lmstudio"):
+    def _warn_of_small_context(self, identity: Identity, asked: int | None) -> None:
+        if asked and (identity.context or asked) < asked:
+            fix = "Its model takes no more." if self.backend == "ollama" else how_to_raise_context(self.backend)
             self._warn(
                 f"{excerpt(identity.served_model, 200)} runs with a context of {identity.context:,} tokens, not "
-                f"{asked:,}. Unless that is the model's limit, load it again on the server with a larger one."
+                f"{asked:,}. {fix}"
             )
 
     def _warn(self, warning: str) -> None:
@@ -99,16 +99,19 @@ class HttpServer(ABC):
             log.warning("Warning: %s", printable(warning))
 
     async def chat(self, request: Request, reply: Reply) -> None:
-        identity = self._identities.get(request.model)
-        if request.tools and identity and identity.supports_tools is False:
-            # The server would answer all the same, with the tools left out.
-            message = f"{request.model} does not support tools. The cause is the model's template, which has none."
+        if request.tools and (message := self._why_no_tools(request.model)):
             reply.end, reply.fault = "fault", Fault(kind="unsupported", message=message)
         elif missing := missing_on(self.backend, request.settings):
             # It would be ignored, and the results would pass for that setting's.
             reply.end, reply.fault = "fault", Fault(kind="permanent", message=f"Not sent, because {missing}.")
         else:
             await self._send(request, reply)
+
+    def _why_no_tools(self, model: str) -> str | None:
+        """Where the server would answer all the same."""
+        if (identity := self._identities.get(model)) and identity.supports_tools is False:
+            return f"{model} does not support tools. The cause is the model's template, which has none."
+        return None
 
     async def _send(self, request: Request, reply: Reply) -> Stream:
         refused, dispensable = self._refused[request.model], _dispensable_fields(self.optional_fields, request)
@@ -194,7 +197,7 @@ class HttpServer(ABC):
 
 def _dispensable_fields(optional: Mapping[str, str], request: Request) -> dict[str, str]:
     """Those that nobody chose, each with the word that a refusal of it holds."""
-    fields = {**optional, **({} if request.temperature_chosen else {"temperature": "temperature"})}
+    fields = {**optional, **({} if "temperature" in request.chosen else {"temperature": "temperature"})}
     chosen_options = dict(request.settings).get("options", {})
     return {field: word for field, word in fields.items() if field not in chosen_options}
 

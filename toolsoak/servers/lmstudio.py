@@ -4,6 +4,7 @@ from toolsoak.servers.link import Link
 from toolsoak.servers.openai import OpenAICompatible
 from toolsoak.servers.openai_listing import Listed
 from toolsoak.servers.protocol import LOAD_SECONDS, FaultError
+from toolsoak.transcript import Identity
 from toolsoak.wire.faults import is_failed_load
 from toolsoak.wire.values import dig
 
@@ -13,12 +14,20 @@ class LMStudio(OpenAICompatible):
         super().__init__(link, path, "lmstudio")
         self._api = f"{path.removesuffix('/v1')}/api/v1/models"
         self._own_instance: str | None = None
+        self._own_load: tuple[str, int | None] = "", None
 
-    async def _bring_into_memory(self, model: str, listed: Listed | None, context: int) -> None:
+    async def _make_ready(self, model: str, context: int | None) -> Identity:
+        if self._own_load[0] == model and self._own_load[1] != context:
+            await self._unload_own_instance()
+        return await super()._make_ready(model, context)
+
+    async def _bring_into_memory(self, model: str, listed: Listed | None, context: int | None) -> None:
         if listed is not None:
             await self._unload_own_instance()
             name = model if model in listed.aliases else listed.identity.served_model
-            body = {"model": name, "context_length": min(context, listed.max_context or context)}
+            size = {"context_length": min(context, listed.max_context or context)} if context else {}
+            body = {"model": name, **size}
+            self._own_load = model, context
             try:
                 self._own_instance = dig(
                     await self._link.page(f"{self._api}/load", body, LOAD_SECONDS), str, "instance_id"

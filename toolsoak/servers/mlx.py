@@ -35,10 +35,11 @@ class MLX(OpenAICompatible):
             return (await self.models())[1:]  # It was started without --model.
         return [DEFAULT_MODEL]
 
-    async def _make_ready(self, model: str, context: int) -> Identity:
+    async def _make_ready(self, model: str, context: int | None) -> Identity:
         if model != DEFAULT_MODEL:
             self._warn(
                 f"MLX applies --adapter-path only to the name {DEFAULT_MODEL}, so '{excerpt(model, 200)}' runs without "
                 f"an adapter. Use -m {DEFAULT_MODEL} for the model that the server was started with."
             )
-        return await super()._make_ready(model, context)
+        # It does not tell its --temp. Unless that is given it is greedy, and repetitions then prove nothing.
+        return (await super()._make_ready(model, context)).model_copy(update={"samplers": {"temperature": 0}})

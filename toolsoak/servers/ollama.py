@@ -8,14 +8,15 @@ from toolsoak.servers.http_server import HttpServer
 from toolsoak.servers.link import Link
 from toolsoak.servers.names import canonical
 from toolsoak.servers.protocol import LOAD_SECONDS, FaultError
-from toolsoak.settings import request_fields
+from toolsoak.settings import read_samplers, request_fields
 from toolsoak.transcript import Identity, Reply
 from toolsoak.wire.model import Request
 from toolsoak.wire.ollama import KEEP_CONTEXT, OllamaStream, write_request
 from toolsoak.wire.stream import Stream
-from toolsoak.wire.values import count, dig, encode, entries
+from toolsoak.wire.values import count, decode, dig, encode, entries
 
 PULL_SECONDS = 4 * 3600
+_OWN_TEMPERATURE = 0.8
 # How Ollama 0.30 reports a call that was cut off, where the template comes from the GGUF file.
 _CUT_CALL = re.compile(r"returned invalid tool call arguments.*unexpected end of JSON input")
 _DEFAULT_REGISTRY = re.compile(r"^(registry\.ollama\.ai/)?(library/)?")
@@ -31,12 +32,13 @@ class _Details:
     parameters: int | None
     context: int | None
     weights: str | None
+    samplers: dict[str, float]
 
 
 @dataclass(frozen=True)
 class _Load:
     digest: str | None
-    asked: int
+    asked: int | None
     granted: int | None
 
 
@@ -66,7 +68,7 @@ class Ollama(HttpServer):
     async def pull(self, model: str) -> None:
         await self._link.page(f"{self._path}/api/pull", {"model": model, "stream": False}, PULL_SECONDS)
 
-    async def _make_ready(self, model: str, context: int) -> Identity:
+    async def _make_ready(self, model: str, context: int | None) -> Identity:
         version, installed = await self._version(), await self._installed()
         entry = _named(installed, model)
         if entry is None:
@@ -74,10 +76,11 @@ class Ollama(HttpServer):
         details = await self._show(entry)
         if entry.get("remote_host"):
             return _identity(version, entry, details, None).model_copy(update={"context": details.context})
-        digest, asked = dig(entry, str, "digest"), min(context, details.context or context)
+        digest, asked = dig(entry, str, "digest"), context and min(context, details.context or context)
         running = await self._runner(model, details)
         if running is None or self._loads.get(model) != _Load(digest, asked, count(running, "context_length")):
-            body = {"model": model, "messages": [], "stream": False, "options": {"num_ctx": asked}, **KEEP_CONTEXT}
+            options = {"num_ctx": asked} if asked else {}
+            body = {"model": model, "messages": [], "stream": False, "options": options, **KEEP_CONTEXT}
             await self._link.page(f"{self._path}/api/chat", body, LOAD_SECONDS)
             running = await self._runner(model, details)
             self._loads[model] = _Load(digest, asked, count(running, "context_length"))
@@ -136,7 +139,7 @@ class Ollama(HttpServer):
             except FaultError as error:
                 if error.fault.status is None:
                     raise
-                return _Details(None, None, None, None)  # One broken or deleted model must not hide the others.
+                return _Details(None, None, None, None, {})  # One broken or deleted model must not hide the others.
             architecture = dig(shown, str, "model_info", "general.architecture")
             weights = re.search(r"^FROM (.+)", dig(shown, str, "modelfile") or "", re.MULTILINE)
             self._details[key] = _Details(
@@ -144,8 +147,15 @@ class Ollama(HttpServer):
                 parameters=count(shown, "model_info", "general.parameter_count"),
                 context=count(shown, "model_info", f"{architecture}.context_length"),
                 weights=weights[1] if weights else None,
+                samplers=_samplers(dig(shown, str, "parameters") or ""),
             )
         return self._details[key]
+
+
+def _samplers(parameters: str) -> dict[str, float]:
+    """From the Modelfile's, a name and a value on each line."""
+    given = {name: decode(value) for name, value in re.findall(r"^(\w+) +(\S+)$", parameters, re.MULTILINE)}
+    return {"temperature": _OWN_TEMPERATURE} | read_samplers(given)
 
 
 def _name(entry: Entry) -> str:
@@ -160,7 +170,9 @@ def _short_name(model: str) -> str:
     return _DEFAULT_REGISTRY.sub("", canonical(model.lower()))
 
 
-def _identity(version: str | None, entry: Entry, details: _Details, running: Entry | None, asked: int = 0) -> Identity:
+def _identity(
+    version: str | None, entry: Entry, details: _Details, running: Entry | None, asked: int | None = None
+) -> Identity:
     return Identity(
         backend="ollama",
         server_version=version,
@@ -171,7 +183,8 @@ def _identity(version: str | None, entry: Entry, details: _Details, running: Ent
         size_bytes=None if entry.get("remote_host") else count(entry, "size"),
         memory_bytes=count(running, "size"),
         vram_bytes=count(running, "size_vram"),
-        context=count(running, "context_length") or asked or None,
+        context=count(running, "context_length") or asked,
         supports_tools=None if details.capabilities is None else "tools" in details.capabilities,
         thinks="thinking" in (details.capabilities or []),
+        samplers=details.samplers,
     )

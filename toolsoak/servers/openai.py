@@ -1,6 +1,7 @@
-"""Servers that speak OpenAI's chat completions: llama-server, vLLM, LM Studio, MLX and hosted ones."""
+"""Servers that speak OpenAI's chat completions: llama-server, vLLM, SGLang, LM Studio, MLX and hosted ones."""
 
 import math
+import re
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
@@ -11,6 +12,7 @@ from toolsoak.servers.link import Link
 from toolsoak.servers.names import is_release_of
 from toolsoak.servers.openai_listing import Listed, find_listed, list_models
 from toolsoak.servers.protocol import LOAD_SECONDS, FaultError, one_token_request
+from toolsoak.servers.silent_cut import note_silent_cut
 from toolsoak.settings import request_fields
 from toolsoak.text import excerpt
 from toolsoak.transcript import Fault, Identity, Offer, Reply
@@ -38,6 +40,7 @@ _TOOL = Offer(
 )
 # No template can show that tool in fewer.
 _FEWEST_TOKENS = 5
+_BLAMES_THE_CAP = re.compile(r"max_\w*tokens|completion|output", re.IGNORECASE)
 
 
 class OpenAICompatible(HttpServer):
@@ -53,6 +56,8 @@ class OpenAICompatible(HttpServer):
         self._listing: list[Listed] = []
         self._thinks: dict[str, bool] = {}
         self._used_at = 0.0
+        self._counts_tools: set[str] = set()
+        """The models for which the server's count of a prompt is known to include the tools."""
         self._templates: dict[str, tuple[bool, float]] = {}
         """Whether each model's template leaves the tools out, and until when that is believed."""
         if backend == "llama.cpp":
@@ -93,6 +98,11 @@ class OpenAICompatible(HttpServer):
         try:
             with with_valid_names(request, reply) as renamed:
                 await super().chat(renamed, reply)
+                if _overflows_by_our_cap(request, reply):
+                    reply.end = reply.fault = None
+                    await super().chat(replace(renamed, send_cap=False), reply)
+                if self.backend in ("openai", "lmstudio"):  # the others refuse what does not fit
+                    note_silent_cut(request, reply, tools_counted=request.model in self._counts_tools)
         finally:
             self._used_at = time.monotonic()
 
@@ -108,7 +118,7 @@ class OpenAICompatible(HttpServer):
     def _find(self, model: str) -> Listed | None:
         return find_listed(self._listing, model)
 
-    async def _make_ready(self, model: str, context: int) -> Identity:
+    async def _make_ready(self, model: str, context: int | None) -> Identity:
         await self._list()
         listed = self._find(model)
         if listed is None and self.backend == "llama.cpp":
@@ -133,7 +143,7 @@ class OpenAICompatible(HttpServer):
             learned["supports_tools"] = False
         return identity.model_copy(update=learned)
 
-    async def _bring_into_memory(self, model: str, listed: Listed | None, context: int) -> None:
+    async def _bring_into_memory(self, model: str, listed: Listed | None, context: int | None) -> None:
         """The context is the server's own: no request can change it."""
         reply = await self._ping_while_loading(model)
         # A model whose first token is no part of the answer is one that thinks.
@@ -152,7 +162,10 @@ class OpenAICompatible(HttpServer):
 
         left_out, until = self._templates.get(model, (False, 0))
         if time.monotonic() >= until:
-            left_out = await _template_lacks_tools(ask, model, trust_counts=self.backend != "openai")
+            counted = await _tools_are_counted(ask, model)
+            self._counts_tools |= {model} if counted else set()
+            # A gateway may count the messages alone.
+            left_out = counted is False and (self.backend != "openai" or not await _can_call(ask, model))
             self._templates[model] = left_out, time.monotonic() + TEMPLATE_SECONDS if left_out else math.inf
         return left_out
 
@@ -183,10 +196,19 @@ class OpenAICompatible(HttpServer):
             "seed": request.seed,
             **request_fields(settings, self.backend),
         }
-        if "max_tokens" in self._refused[request.model]:
+        if not request.send_cap:
+            del body["max_tokens"]
+        elif "max_tokens" in self._refused[request.model]:
             body["max_completion_tokens"] = body.pop("max_tokens")
         _fit_tool_choice(body, request)
         return f"{self._path}/chat/completions", body, OpenAIStream(request, reply, self.backend)
+
+
+def _overflows_by_our_cap(request: Request, reply: Reply) -> bool:
+    """vLLM and SGLang refuse a prompt that fits, if the longest reply that the cap allows would not."""
+    if reply.fault is None or reply.fault.kind != "context_overflow" or reply.output_tokens:
+        return False
+    return "max_tokens" not in request.chosen and bool(_BLAMES_THE_CAP.search(reply.fault.message))
 
 
 def _fit_tool_choice(body: dict[str, Any], request: Request) -> None:
@@ -204,10 +226,10 @@ def _fit_tool_choice(body: dict[str, Any], request: Request) -> None:
         body["tool_choice"] = "required"  # also where the tool that it names was renamed
 
 
-async def _template_lacks_tools(ask: Callable[[Request], Awaitable[Reply]], model: str, trust_counts: bool) -> bool:
-    """vLLM and MLX answer all the same when it does, so this compares prompt tokens with and without a tool.
+async def _tools_are_counted(ask: Callable[[Request], Awaitable[Reply]], model: str) -> bool | None:
+    """vLLM and MLX answer even if a template has no tools, so this compares prompt tokens with and without one.
 
-    False where the server's counts cannot tell.
+    None where the server's counts cannot tell.
     """
     plain = one_token_request(model, None)
 
@@ -216,15 +238,18 @@ async def _template_lacks_tools(ask: Callable[[Request], Awaitable[Reply]], mode
         return None if tokens is None or without is None else tokens >= without + _FEWEST_TOKENS
 
     without = (await ask(plain)).prompt_tokens
-    if without is None or await longer_than_plain(replace(plain, tools=[_TOOL])) is not False:
-        return False
+    counted = None if without is None else await longer_than_plain(replace(plain, tools=[_TOOL]))
+    if counted is not False:
+        return counted
     if not await longer_than_plain(replace(plain, messages=[Message("user", "ping " * 32)])):
-        return False  # It gives one figure for every prompt.
-    if trust_counts:
-        return True
-    # A gateway may count the messages alone, so see whether the model can call the tool.
+        return None  # It gives one figure for every prompt.
+    return False
+
+
+async def _can_call(ask: Callable[[Request], Awaitable[Reply]], model: str) -> bool:
+    plain = one_token_request(model, None)
     settings = plain.settings.model_copy(update={"max_tokens": 512, "max_bytes": 65_536})
     asked = [Message("user", "Use your tool to read the clock in Oslo.")]
     request = replace(plain, messages=asked, tools=[_TOOL], settings=settings)
     reply = await ask(request)
-    return not reply.calls and _TOOL.name not in reply.text + reply.thinking
+    return bool(reply.calls) or _TOOL.name in reply.text + reply.thinking

@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 from toolsoak.servers.link import Link
 from toolsoak.servers.names import canonical
+from toolsoak.settings import read_samplers
 from toolsoak.transcript import Identity
 from toolsoak.wire.values import count, dig, entries
 
@@ -55,8 +56,9 @@ async def detect_backend(link: Link, root: str, listing: Any) -> str:
     owners = {dig(entry, str, "owned_by") for entry in entries(listing, "data")}
     if "llamacpp" in owners:
         return "llama.cpp"
-    if "vllm" in owners:
-        return "vllm"
+    for backend in ("vllm", "sglang"):
+        if backend in owners:
+            return backend
     own_listing = entries(await link.optional_page(f"{root}/api/v1/models"), "models")
     if any("key" in entry for entry in own_listing):
         return "lmstudio"
@@ -95,6 +97,7 @@ async def _from_llama(link: Link, root: str, entry: dict[str, Any]) -> Listed:
         context=count(props, "default_generation_settings", "n_ctx") or count(entry, "meta", "n_ctx"),
         supports_tools=dig(props, bool, "chat_template_caps", "supports_tools"),
         thinks=bool(_THINKING_TEMPLATE.search(dig(props, str, "chat_template") or "")),
+        samplers=read_samplers(dig(props, dict, "default_generation_settings", "params") or {}),
     )
     aliases = [alias for alias in dig(entry, list, "aliases") or [] if isinstance(alias, str)]
     in_memory = status in (None, "loaded") and not dig(props, bool, "is_sleeping")
@@ -137,7 +140,7 @@ def _from_plain(entry: dict[str, Any], backend: str, version: str | None) -> Lis
         context=count(entry, "max_model_len") or count(entry, "context_length") or count(entry, "context_window"),
     )
     source = dig(entry, str, "root")
-    return Listed(identity, [], True if backend == "vllm" else None, not _NOT_FOR_CHAT.search(name), source)
+    return Listed(identity, [], True if backend in ("vllm", "sglang") else None, not _NOT_FOR_CHAT.search(name), source)
 
 
 def _quantization(file: str) -> str | None:

@@ -11,7 +11,7 @@ LOAD_SECONDS = 600
 
 
 def one_token_request(model: str, context: int | None) -> Request:
-    settings = Settings(temperature=1, max_tokens=1, max_bytes=4096, context=context, time_limit=1, max_turns=1)
+    settings = Settings(temperature=None, max_tokens=1, max_bytes=4096, context=context, time_limit=1, max_turns=1)
     return Request(model, None, [Message("user", "ping")], [], settings, 0)
 
 
@@ -48,8 +48,8 @@ class Server(Protocol):
     async def loaded(self) -> list[Identity]:
         """The models in memory now, where the server tells."""
 
-    async def load(self, model: str, context: int) -> Identity:
-        """Make the model ready, with this context or the model's own if smaller. Cheap when it already is."""
+    async def load(self, model: str, context: int | None) -> Identity:
+        """Make the model ready, which is cheap when it already is. With None it gets the server's own context."""
 
     async def pull(self, model: str) -> None:
         """Fetch a missing model, where the server can."""

@@ -17,6 +17,7 @@ GivenVariant = Annotated[
     Annotated[Name, Tag("built-in")] | Annotated[OwnVariant, Tag("own")],
     Discriminator(lambda given: "own" if isinstance(given, dict | OwnVariant) else "built-in"),
 ]
+_STORED_BESIDE = ("servers", "model_map", "slots", "search", "defaults")
 
 
 def checked_judge_server(url: str, judge: str | None) -> str:
@@ -59,7 +60,7 @@ class SweepSpec(Overrides):
 
     @classmethod
     def from_stored(cls, stored: Mapping[str, Any]) -> Self:
-        keys = {key: value for key, value in stored.items() if key not in ("servers", "model_map", "slots", "search")}
+        keys = {key: value for key, value in stored.items() if key not in _STORED_BESIDE}
         try:
             return cls.model_validate(keys)
         except ValidationError as error:

@@ -17,6 +17,17 @@ _LOADING = re.compile(r"loading model|model (\S+ )?is (still |currently )?loadin
 
 _NO_TOOLS = re.compile(r"(does not|doesn't) support (tools|tool use|(tool|function)[ _]call\w*)(\.|$)", re.IGNORECASE)
 
+# Qwen's templates say so. Every request holds a user's message, so the server has dropped it.
+_LOST_THE_REQUEST = re.compile(r"no user query found in messages", re.IGNORECASE)
+_RAISE_CONTEXT = {
+    "ollama": "Try --context N. Your agent then needs it too: as num_ctx, or in the server's OLLAMA_CONTEXT_LENGTH.",
+    "llama.cpp": "Start llama-server with a larger -c, or with a smaller -np, which divides it among the slots.",
+    "vllm": "Start vLLM with a larger --max-model-len.",
+    "sglang": "Start SGLang with a larger --context-length.",
+    "lmstudio": "Load the model in LM Studio with a larger context, or unload it and give --context N.",
+}
+_RAISE_ANY_CONTEXT = "Raise the context on the server. If it is Ollama, set OLLAMA_CONTEXT_LENGTH, or leave out /v1."
+
 _SIGNS: list[tuple[FaultKind, str, str]] = [
     (
         "malformed_call",
@@ -64,7 +75,8 @@ _SIGNS: list[tuple[FaultKind, str, str]] = [
         "context_overflow",
         r"(exceed\w*|longer than|greater than|larger than|overflows?) (\S+ ){0,4}(context|model length|max_model_len)"
         r"|context[ _](size|length|window)[ _](has been |was |is )?exceeded|maximum context length|exceed_context"
-        r"|prompt (is )?too long|cannot truncate prompt|when (the )?context (the )?overflows|reached context length",
+        r"|prompt (is )?too long|cannot truncate prompt|when (the )?context (the )?overflows|reached context length"
+        r"|max_\w*tokens is too large",
         "",
     ),
     (
@@ -100,6 +112,8 @@ def classify(error: Any, status: int | None = None) -> Fault:
     own_words = f"{_QUOTED.sub('_', shorten(message, 4_000))} {labels}"
     # The server's own words come before any that it repeats unquoted, so the earliest sign wins.
     found = [(match.start(), kind, advice) for kind, sign, advice in _PATTERNS if (match := sign.search(own_words))]
+    if _LOST_THE_REQUEST.search(message) and not (found and min(found)[1] in MODEL_FAULTS):
+        found = [(0, "context_overflow", "The server had cut the user's message to fit its context.")]
     if found:
         _, kind, advice = min(found)
         return Fault(kind=kind, message=f"{shown.rstrip('.')}. {advice}" if advice else shown, status=status)
@@ -107,6 +121,10 @@ def classify(error: Any, status: int | None = None) -> Fault:
         pause = 1.0 if _LOADING.search(own_words) else None
         return Fault(kind="transient", message=shown, status=status, retry_after=pause)
     return Fault(kind="permanent" if status in _WRONG_SETUP_STATUSES else "server_error", message=shown, status=status)
+
+
+def how_to_raise_context(backend: str) -> str:
+    return _RAISE_CONTEXT.get(backend, _RAISE_ANY_CONTEXT)
 
 
 def of_plain_request(fault: Fault) -> Fault:

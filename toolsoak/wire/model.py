@@ -51,8 +51,10 @@ class Request:
     tools: list[Offer]
     settings: Settings = NO_LIMITS
     seed: int = 0
-    temperature_chosen: bool = False
-    """False for toolsoak's default, which is left out where the server refuses it."""
+    chosen: frozenset[str] = frozenset()
+    """The settings that are under test. A temperature or token cap that is not may be left out where it is refused."""
+    send_cap: bool = True
+    """Without it the cap still holds, since the stream is closed there."""
     options: Mapping[str, Any] = field(default_factory=dict)
     """The other fields of a request that was read, under the names of OpenAI's chat API where it has one."""
 
