@@ -132,6 +132,18 @@ def test_claude_codes_parallel_calls_retries_and_subagents(read):
     assert told(subagent) == [("Look around.", [], "Nothing.")]
 
 
+def test_claude_codes_own_notes_are_neither_its_system_prompt_nor_a_turn_within_a_turn(read):
+    [found] = read(
+        entry("caveat", None, user("Caveat: local commands follow.")) | {"isMeta": True},
+        entry("u", "caveat", user("Use the skill.")),
+        entry("a", "u", says([use("Skill", "1")]), "m1"),
+        entry("r", "a", user([result("1", "Launching")])),
+        entry("skill", "r", user([text("Do it well.")])) | {"isMeta": True},
+        entry("end", "skill", says([text("Done.")]), "m2"),
+    )
+    assert (found.system, told(found)[1:]) == ("", [("Use the skill.", [("Skill", "Launching")], "Done.")])
+
+
 def test_pis_last_branch_is_read_without_its_failed_requests(read):
     def said(name, parent, message):
         return {"type": "message", "id": name, "parentId": parent, "timestamp": "", "message": message}

@@ -1,5 +1,6 @@
 """Agents in real frameworks work through `record`, and their own logs import to the same test."""
 
+import json
 import os
 import subprocess
 from pathlib import Path
@@ -10,7 +11,6 @@ from tests.chats.logs import scenarios_in
 from tests.frameworks.shop import ANSWER, FINAL, shop_server
 from tests.recording import Recording
 from tests.scripted_server import ScriptedServer, call
-from tests.sweeps import rows
 
 PYTHON = os.environ.get("TOOLSOAK_FRAMEWORKS_PYTHON")
 pytestmark = pytest.mark.skipif(not PYTHON, reason="needs TOOLSOAK_FRAMEWORKS_PYTHON; see tests/frameworks/README.md")
@@ -46,7 +46,7 @@ def the_test_in(folder):
         "smolagents",
     ],
 )
-def test_an_agent_is_recorded_and_its_test_tells_right_from_wrong(agent, cli, engine, tmp_path):
+def test_an_agent_is_recorded_and_its_test_tells_right_from_wrong(agent, cli, tmp_path):
     (name, *stream), recorded, logs = agent.split(), tmp_path / "recorded", tmp_path / "logs"
     logs.mkdir()
     with shop_server() as (url, _):
@@ -65,10 +65,9 @@ def test_an_agent_is_recorded_and_its_test_tells_right_from_wrong(agent, cli, en
         assert cli("import", "chats", log, "--out", folders[-1], "--system", recorded / "system.md").exit_code == 0
         assert the_test_in(folders[-1]) == the_test_in(recorded)
     with ScriptedServer(models, ["right", "wrong", "idle"]) as server:
-        for folder in folders[:2]:
-            cli("run", "--server", f"{server.url}/v1", "-s", folder, "-n", 1)
-    outcomes = rows(engine, "SELECT model, outcome FROM results")
-    assert len(outcomes) == 3 * len(folders[:2])
-    assert all((outcome == "pass") == (model == "right") and outcome != "undecided" for model, outcome in outcomes), (
-        outcomes
-    )
+        for folder in folders:
+            ran = cli("run", "--server", f"{server.url}/v1", "-s", folder, "-n", 1)
+            assert ran.exit_code == 0, ran.output
+            report = json.loads(cli("report", "--format", "json").stdout)
+            cells = {cell["model"]: (cell["passed"], cell["undecided"]) for cell in report["cells"]}
+            assert cells == {"right": (1, 0), "wrong": (0, 0), "idle": (0, 0)}

@@ -15,7 +15,7 @@ from toolsoak.wire.values import storable
 _MAX_ARGUMENT_DEPTH = 11
 _THINKING = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
 _MEDIA = re.compile("image|audio|file|video|document")
-_REMINDER = re.compile(r"\s*<([\w-]+)>.*</\1>\s*", re.DOTALL)
+_REMINDER = re.compile(r"\s*<(system-reminder|environment_details)>.*</\1>\s*", re.DOTALL)
 _HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
 
 

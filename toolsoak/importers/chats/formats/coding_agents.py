@@ -47,16 +47,18 @@ def _answers(entry: dict[str, Any], blocks: set[str]) -> bool:
 
 
 def _from_claude_code(kept: list[dict[str, Any]]) -> Iterator[Message]:
+    after_result = False
     for entry in kept:
         for message in read_blocks(entry.get("message")):
             if message.role == "user" and message.text.startswith("[Request interrupted by user"):
                 yield _INTERRUPTED
             elif message.error and message.text.startswith("The user doesn't want to proceed"):
                 yield replace(message, rejected=True)
-            elif message.role == "user" and entry.get("isMeta"):
+            elif after_result and entry.get("isMeta"):  # such as a skill's text, which is no new turn
                 yield replace(message, role="system")
             else:
                 yield message
+            after_result = message.role == "tool" or (after_result and message.role == "user")
 
 
 def is_cline(item: dict[str, Any]) -> bool:

@@ -101,7 +101,9 @@ def _read_messages(record: dict[str, Any], written_by: str | None) -> Iterator[L
             beside = request_of([], body.get("tools"), other_fields(body, "tools", *_LIST_KEYS))
             request = replace(request, tools=beside.tools, options=beside.options)
         given = next((read_message("system", body[key]).text for key in _SYSTEM_KEYS if body.get(key)), None)
-        logged.request = replace(request, system=request.system or given)
+        if given and given not in (request.system or ""):
+            request = replace(request, system="\n\n".join(filter(None, (given, request.system))))
+        logged.request = request
         logged.written_by = logged.written_by or written_by
         for name, value in request.options.items():
             if value and name not in _READ and _MAY_MATTER.match(name):
