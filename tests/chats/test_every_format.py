@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.chats.logs import scenarios_in
+from tests.chats.logs import called, chat, says, scenarios_in, user
+from tests.scripted_server import ScriptedServer, call
 
 FORMATS = Path(__file__).parents[3] / "shared" / "formats"
 WRITTEN = Path(__file__).parents[1] / "frameworks" / "logs"
@@ -99,3 +100,16 @@ def test_ms_swifts_refusal_follows_its_look_up(imported, out):
     imported(FORMATS / "misread" / "ms-swift.jsonl")
     [scenario] = scenarios_in(out)
     assert calls_of(scenario) == [("get_order", ORDER, json.dumps(ORDER | {"status": "shipped"}))]
+
+
+def test_a_logged_requests_own_fields_reach_the_trials_request(imports, cli, out):
+    shape = {"type": "json_schema", "json_schema": {"name": "a", "schema": {"type": "object", "title": "{{x}}"}}}
+    own = {"tool_choice": "required", "parallel_tool_calls": False, "response_format": shape, "reasoning_effort": "low"}
+    imports(chat(user("Close A-17."), called("close_order", "Closed.", order_id="A-17"), says("Closed.")) | own)
+    with ScriptedServer(
+        lambda request: "Closed." if request.results else call("close_order", order_id="A-17")
+    ) as server:
+        assert cli("run", "--server", f"{server.url}/v1", "-s", out, "-n", 1).exit_code == 0
+    first, second = ({name: request.body.get(name) for name in own} for request in server.requests)
+    assert (first, second) == (own, own | {"tool_choice": None})
+    assert cli("report", "--format", "html").exit_code == 0
