@@ -10,7 +10,10 @@ import pytest
 from fastapi.testclient import TestClient
 from pytest import approx
 
+from toolsoak.report.cells import sweep_report
+from toolsoak.report.kinds import rates_by_tag
 from toolsoak.report.scores import Count, Design, score
+from toolsoak.store.sweeps import find_sweep
 from toolsoak_api.app import create_app
 
 KINDS = {"write": ["writes", "book"], "refuse": ["refusals"], "look": ["look-ups"]}
@@ -29,7 +32,7 @@ def two_models(results):
 
 
 def test_each_model_is_safe_for_some_kinds_and_not_for_others(two_models, words, cli):
-    large = "Safe for writes, book, look-ups. Not for refusals (40%)."
+    large = "Safe for writes, look-ups, book. Not for refusals (40%)."
     small = "Safe for refusals, look-ups. Not for writes (60%), book (60%)."
     for text in (words("report"), cli("report", "--format", "markdown").stdout):
         assert large in text and small in text
@@ -43,7 +46,7 @@ def test_each_model_is_safe_for_some_kinds_and_not_for_others(two_models, words,
 
 def test_tags_reach_the_exports_and_the_list_of_trials(two_models, read, cli):
     report = read("report")
-    assert report["tags"][0] == {"name": "writes", "scenarios": 8, "share": approx(1 / 3)}
+    assert report["tags"][0] == {"name": "writes", "broad": True, "scenarios": 8, "share": approx(1 / 3)}
     example = report["models"][0]["failures"][0]["example_trial"]
     assert two_models.get(f"/api/trials/{example}").json()["result"]["outcome"] == "bad_arguments"
     assert next(csv.DictReader(io.StringIO(cli("report", "--format", "csv").stdout)))["tags"] == "writes,book"
@@ -69,14 +72,14 @@ def test_tags_reach_the_exports_and_the_list_of_trials(two_models, read, cli):
 )
 def test_what_is_not_known_makes_a_kind_neither_safe_nor_unsafe(results, words, trials, options):
     results.add({("m", "a"): trials, ("m", "b"): "x"}, about={"a": {"tags": ["one"]}}, **options)
-    assert "Cannot tell yet: one" in words("report")
+    assert "Not known yet: one" in words("report")
     assert "Safe for one" not in words("report")
 
 
 def test_a_kind_is_not_safe_while_one_of_its_scenarios_has_not_run(results, words):
     about = {name: {"tags": ["one"]} for name in "ab"}
     results.add({("m", "a"): "." * 100, ("m", "b"): "q" * 100, ("m", "c"): "." * 100}, about=about)
-    assert "Safe for untagged. Cannot tell yet: one (100%)." in words("report")
+    assert "Safe for untagged. Not known yet: one (100/100)." in words("report")
 
 
 def test_a_rate_goes_by_weight(results_on_both, read):
@@ -123,3 +126,14 @@ def test_a_long_report_lists_only_its_worst_scenarios(results, words):
     text = words("report")
     assert "#1 worst 0 s1 50" in text and "81 of 101 scenarios had a failure" in text and "s99" not in text
     assert "s99" in words("report", "--all")
+
+
+def test_a_model_just_under_the_goal_is_rarely_called_safe_for_anything(results):
+    results.add(trials_of("m"), about=ABOUT)
+    report, rng, wrong = sweep_report(results.engine, find_sweep(results.engine)), random.Random(2), 0
+    for _ in range(400):
+        cells = [
+            cell.model_copy(update={"passed": sum(rng.random() < 0.899 for _ in range(10))}) for cell in report.cells
+        ]
+        wrong += any(rate.standing(0.9) == "safe" for rate in rates_by_tag(cells, report.tags, Design()))
+    assert wrong <= 20

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 
 from toolsoak.choose.findings import SweepFindings
-from toolsoak.render.wording import ranked_names, rate_of
+from toolsoak.render.wording import count_of, ranked_names, rate_of
 from toolsoak.report.shapes import FailureGroup, ModelSummary, Standing, Subject, Tag, TagRate
 from toolsoak.search.goal import DEFAULT_RELIABILITY
 from toolsoak.store.browse import Result
 from toolsoak.text import excerpt, listed, plural, printable
 
-STANDINGS: dict[Standing, str] = {"safe": "Safe for", "unsafe": "Not for", "unknown": "Cannot tell yet"}
+STANDINGS: dict[Standing, str] = {"safe": "Safe for", "unsafe": "Not for", "unknown": "Not known yet"}
 FIRST_TAGS = 12
 """The rest are folded away."""
 _FAILURES_EACH = 3
@@ -21,7 +21,7 @@ class ModelKinds:
     summary: ModelSummary
     chosen: bool
     tags: dict[Standing, list[TagRate]]
-    """Only the standings that it has, and only the tags that it was tried in."""
+    """Only the standings that it has. A narrow tag is left out while it cannot tell."""
     failures: list[tuple[FailureGroup, Result]]
 
 
@@ -38,7 +38,7 @@ class Kinds:
         goal = f"{100 * self.goal:g}%"
         return (
             f"Safe means shown to pass at least {goal} of these tests, and “not for” shown to pass fewer. "
-            "Where it cannot tell, more trials or your answers may."
+            "The rest need more trials, or your answers."
         )
 
 
@@ -61,7 +61,7 @@ def kinds_of(findings: SweepFindings) -> Kinds:
             name,
             model,
             is_chosen(model),
-            _by_standing(model, goal),
+            _by_standing(model, report.tags, goal),
             [(group, examples[group.example_trial]) for group in groups[name] if group.example_trial in examples],
         )
         for name, model in best.values()
@@ -69,15 +69,24 @@ def kinds_of(findings: SweepFindings) -> Kinds:
     return Kinds(goal, report.tags if len(report.tags) > 1 and models else [], models)
 
 
-def _by_standing(model: ModelSummary, goal: float) -> dict[Standing, list[TagRate]]:
-    tried = [rate for rate in model.by_tag if rate.scored]
+def _by_standing(model: ModelSummary, tags: list[Tag], goal: float) -> dict[Standing, list[TagRate]]:
+    tried = [
+        rate
+        for tag, rate in zip(tags, model.by_tag, strict=True)
+        if rate.scored and (tag.broad or rate.standing(goal) != "unknown")
+    ]
     found = {standing: [rate for rate in tried if rate.standing(goal) == standing] for standing in STANDINGS}
     return {standing: rates for standing, rates in found.items() if rates}
 
 
+def figure(standing: Standing, rate: TagRate) -> str:
+    """Where it cannot tell, the counts show why."""
+    return count_of(rate) if standing == "unknown" else rate_of(rate)
+
+
 def describe_standings(model: ModelKinds) -> str:
     def tag(standing: Standing, rate: TagRate) -> str:
-        return rate.tag if standing == "safe" else f"{rate.tag} ({rate_of(rate)})"
+        return rate.tag if standing == "safe" else f"{rate.tag} ({figure(standing, rate)})"
 
     parts = (
         f"{STANDINGS[standing]}{':' * (standing == 'unknown')} {listed((tag(standing, rate) for rate in rates), 6)}."

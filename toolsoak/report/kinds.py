@@ -13,6 +13,7 @@ from toolsoak.store.results import CellRow
 
 UNTAGGED = "untagged"
 _MOST_GROUPS = 5
+_BROAD_SHARE = 0.8
 
 
 @lru_cache(maxsize=4096)
@@ -21,7 +22,7 @@ def split_tags(text: str | None) -> tuple[str, ...]:
 
 
 def tags_of(rows: Iterable[CellRow]) -> list[Tag]:
-    """None, unless some scenario has one."""
+    """Empty, unless some scenario has one."""
     scenarios = {row.scenario: row for row in rows}.values()
     if not any(row.tags for row in scenarios):
         return []
@@ -29,8 +30,11 @@ def tags_of(rows: Iterable[CellRow]) -> list[Tag]:
     for row in scenarios:
         for tag in split_tags(row.tags) or [UNTAGGED]:
             weights[tag].append(row.weight)
-    tags = (Tag(name=tag, scenarios=len(own), share=sum(own) / total) for tag, own in weights.items())
-    return sorted(tags, key=lambda tag: -tag.share)
+    first = {next(iter(split_tags(row.tags)), UNTAGGED) for row in scenarios}
+    tags = (
+        Tag(name=tag, broad=tag in first, scenarios=len(own), share=sum(own) / total) for tag, own in weights.items()
+    )
+    return sorted(tags, key=lambda tag: (not tag.broad, -tag.share))
 
 
 def rates_by_tag(cells: Sequence[Cell], tags: Sequence[Tag], design: Design) -> list[TagRate]:
@@ -40,7 +44,17 @@ def rates_by_tag(cells: Sequence[Cell], tags: Sequence[Tag], design: Design) -> 
         counts = cell, Count(cell.passed, cell.undecided, cell.scored, cell.weight), _evidence(cell)
         for tag in cell.tags or [UNTAGGED]:
             by_tag[tag].append(counts)
-    return [_tag_rate(tag.name, by_tag[tag.name], design, ALPHA / len(tags), planned=tag.scenarios) for tag in tags]
+    return [
+        _tag_rate(tag.name, by_tag[tag.name], design, _alpha(tag, tags, design), planned=tag.scenarios) for tag in tags
+    ]
+
+
+def _alpha(tag: Tag, tags: Sequence[Tag], design: Design) -> float:
+    """The tags share the 5%, and the few broad ones get most of it."""
+    alike = sum(each.broad == tag.broad for each in tags)
+    share = 1 if alike == len(tags) else _BROAD_SHARE if tag.broad else 1 - _BROAD_SHARE
+    # Only one end of an interval can be on the wrong side of a goal. A confidence sequence has no tail to spare.
+    return ALPHA * share / alike * (2 if design.decide is None else 1)
 
 
 def _tag_rate(

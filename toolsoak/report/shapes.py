@@ -178,7 +178,8 @@ class TagRate(Document):
     rate: float | None
     rate_high: float | None
     low: float
-    """Bounds for these very scenarios, which hold for all of the subject's tags at once with 95% confidence.
+    """Bounds for these very scenarios. That any of the subject's tags is put on the wrong side of a goal has a
+    chance of at most 5%.
 
     `low` takes whatever was not scored, judged or decided for a failure, and `high` for a pass.
     """
@@ -238,6 +239,8 @@ class Tag(Document):
     """A kind of task."""
 
     name: str
+    broad: bool
+    """It is some scenario's first tag, as `writes` is. The names of tools come after it."""
     scenarios: int
     share: float
     """Of the sweep's scenarios, by weight."""
@@ -327,7 +330,7 @@ class SweepReport(Document):
     models: list[ModelSummary]
     """Most reliable first."""
     tags: list[Tag] = []
-    """The largest share first."""
+    """The broad ones first, each by its share."""
     variant_effects: list[Contrast]
     """Each variant (b) against the baseline (a)."""
     probes: list[ProbeCurve] = []

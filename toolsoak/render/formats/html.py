@@ -46,6 +46,7 @@ def sweep_page(
         "columns": columns,
         "kinds": kinds.kinds_of(findings),
         "standing_words": kinds.STANDINGS,
+        "figure": kinds.figure,
         "describe_extent": kinds.describe_extent,
         "undecided": sum(cell.undecided for cell in cells),
         "rows": shown,
