@@ -6,10 +6,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from toolsoak.choose.memory_limit import parse_size
-from toolsoak.choose.search import SearchReport, search_report
+from toolsoak.choose.findings import SweepFindings
 from toolsoak.errors import InputError
+from toolsoak.quantities import parse_size
 from toolsoak.render.notes import with_notes
+from toolsoak.render.recommendation import SearchReport, search_report
 from toolsoak.report.cells import sweep_report
 from toolsoak.report.shapes import SweepReport
 from toolsoak.runner.slots import SlotCount
@@ -22,8 +23,9 @@ from toolsoak.sweep.failed_start import preparing
 from toolsoak.sweep.files import load_sweep
 from toolsoak.sweep.placement import Placement
 from toolsoak.sweep.plan import MAX_TRIALS
-from toolsoak.sweep.search_request import load_search, submit_search
+from toolsoak.sweep.search import load_search
 from toolsoak.sweep.start import LocalRun
+from toolsoak.sweep.submit import submit_search
 from toolsoak.transcript import Transcript
 
 Slots = SlotCount | Mapping[str, SlotCount]
@@ -75,7 +77,7 @@ async def find_model_async(
     file: str | Path | None = None,
     *,
     reliability: float | None = None,
-    overall: bool = False,
+    overall: bool | None = None,
     max_memory: str | int | None = None,
     budget: str | int | None = None,
     server: str | Mapping[str, str] | None = None,
@@ -88,7 +90,7 @@ async def find_model_async(
     if not isinstance(reliability, int | float | None):
         raise InputError(f"`reliability` is a number such as 0.9, not a {type(reliability).__name__}.", "reliability")
     limit, here = None if max_memory is None else parse_size(str(max_memory)), bool(server or model_map)
-    spec, scenarios, question = load_search(
+    spec, scenarios, request = load_search(
         file,
         here=here,
         has_slots=slots is not None,
@@ -101,13 +103,13 @@ async def find_model_async(
     engine = open_database(database_url)
     _warn(await asyncio.to_thread(unpassable, scenarios))
     if spec.on:
-        sweep, obstacles = submit_search(engine, spec, scenarios, question)
+        sweep, obstacles = submit_search(engine, spec, scenarios, request)
         _warn(obstacles)
         while not find_sweep(engine, sweep.id).finished_at:
             await asyncio.sleep(0.5)
     else:
         async with LocalRun(engine, _placement(server, model_map, slots)) as run:
-            sweep, _ = await run.create(spec, scenarios, _warn, question=question)
+            sweep, _ = await run.create(spec, scenarios, _warn, request=request)
             await run.finish(sweep)
     return read_search(sweep.id, database_url=database_url)
 
@@ -139,8 +141,7 @@ def read_report(sweep: int | str | None = None, *, database_url: str | None = No
 def read_search(sweep: int | str | None = None, *, database_url: str | None = None) -> SearchReport:
     """What a sweep of `find` has found so far."""
     engine = open_database(database_url)
-    found = find_sweep(engine, sweep)
-    return search_report(engine, found, sweep_report(engine, found))
+    return search_report(SweepFindings(engine, find_sweep(engine, sweep)))
 
 
 def read_trials(sweep: int | str | None = None, *, database_url: str | None = None) -> list[Result]:

@@ -6,14 +6,13 @@ from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
 from toolsoak.choose.findings import SweepFindings
-from toolsoak.choose.memory_limit import parse_size
-from toolsoak.choose.recommendation import Recommendation
-from toolsoak.choose.search import SearchReport, default_reliability, search_report
 from toolsoak.gate.history import history
+from toolsoak.quantities import parse_size
 from toolsoak.render.comparison import Comparison, describe_comparison
 from toolsoak.render.formats import FORMATS, render_as
 from toolsoak.render.history import History, describe_history
 from toolsoak.render.notes import with_notes
+from toolsoak.render.recommendation import Recommendation, SearchReport, recommendation, search_report
 from toolsoak.report.cells import sweep_report
 from toolsoak.report.compare import Axis, compare
 from toolsoak.report.shapes import SweepReport
@@ -60,16 +59,16 @@ def get_recommendation(
 ) -> Recommendation:
     """The smallest model that is reliable enough, and why each other one is out.
 
-    `min_reliability` defaults to 0.9, or to a search's own.
+    `min_reliability` defaults to the rate of the sweep's search or --decide, or else 0.9.
     """
     limit = parse_size(max_memory) if max_memory else None
-    return SweepFindings(engine, sweep, only).recommendation(min_reliability or default_reliability(sweep), limit)
+    return recommendation(SweepFindings(engine, sweep, only), min_reliability, limit)
 
 
 @router.get("/sweeps/{sweep}/search")
 def get_search(engine: Database, sweep: NamedSweep) -> SearchReport:
     """How far a sweep of `find` is: the object that `find --format json` prints."""
-    return search_report(engine, sweep, sweep_report(engine, sweep))
+    return search_report(SweepFindings(engine, sweep))
 
 
 @router.get("/history")

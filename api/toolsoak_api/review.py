@@ -19,6 +19,7 @@ from toolsoak.review.answering import give_answers, overturn
 from toolsoak.review.passes import draw_passes
 from toolsoak.review.screen import screen_for
 from toolsoak.review.session import Questions, Session, Step, Topic
+from toolsoak.runner.steering import steer
 from toolsoak.store.answers import take_back
 from toolsoak.store.browse import Id, Label, TrialFilter, list_results
 from toolsoak.store.sweeps import find_sweep, list_sweeps
@@ -161,7 +162,7 @@ def answer_trial(
     undo: Annotated[Id | None, Form()] = None,
 ) -> Response:
     if undo:
-        take_back(engine, [undo])
+        take_back(engine, [undo], steer)
     elif word:
         overturn(engine, trial, right=word == "right", of_test=word == "set_aside")
     return RedirectResponse(f"/trials/{trial}?{urlencode(request.query_params)}".rstrip("?"), 303)

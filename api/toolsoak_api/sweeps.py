@@ -11,7 +11,7 @@ from toolsoak.judge.connect import is_own_judge_server
 from toolsoak.report.shapes import Document
 from toolsoak.scenario.catalog import find_builtin
 from toolsoak.store.browse import Id
-from toolsoak.store.sweeps import Progress, Sweep, cancel, list_sweeps, progress_of
+from toolsoak.store.sweeps import Progress, Sweep, SweepKind, cancel, list_sweeps, progress_of
 from toolsoak.sweep.plan import plan_sweep
 from toolsoak.sweep.spec import SweepSpec
 from toolsoak.sweep.status import Status, Wait, sweep_status, unserved
@@ -25,6 +25,7 @@ class SweepSummary(Document):
     id: int
     name: str | None
     state: Literal["open", "finished", "cancelled"]
+    kind: SweepKind
     schedule: str | None
     seed: int
     spec: dict[str, Any]

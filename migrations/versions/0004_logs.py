@@ -18,6 +18,7 @@ def upgrade() -> None:
     _share_texts()
     _keep_own_variants_among_the_others()
     _keep_default_settings()
+    _store_stop_rules()
     _replace_views()  # last, since they show the new columns
 
 
@@ -144,6 +145,23 @@ def _add_questions() -> None:
 def _add_weights_and_tags() -> None:
     op.add_column("cells", sa.Column("weight", sa.Double, nullable=False, server_default="1"))
     op.add_column("cells", sa.Column("tags", sa.Text))
+
+
+def _store_stop_rules() -> None:
+    """Until now a search was kept inside its spec, which also gave its reliability as `decide`."""
+    document = sa.JSON(none_as_null=True).with_variant(JSONB(none_as_null=True), "postgresql")
+    op.add_column("sweeps", sa.Column("kind", sa.Text, nullable=False, server_default="grid"))
+    op.add_column("sweeps", sa.Column("stop_rule", document))
+    columns = *map(sa.column, ("id", "seed", "kind")), sa.column("spec", document), sa.column("stop_rule", document)
+    sweeps = sa.table("sweeps", *columns)
+    for sweep_id, seed, spec in op.get_bind().execute(sa.select(*sweeps.c["id", "seed", "spec"])).all():
+        update = sweeps.update().where(sweeps.c.id == sweep_id)
+        if search := spec.pop("search", None):
+            count = len(search["scenarios"])
+            search |= {"models": search.pop("entrants"), "seed": seed, "weights": [1] * count, "tags": [[]] * count}
+            op.get_bind().execute(update.values(kind="search", stop_rule=search, spec=spec | {"decide": None}))
+        elif spec.get("probe"):
+            op.get_bind().execute(update.values(kind="probe"))
 
 
 def _replace_views() -> None:

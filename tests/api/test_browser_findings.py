@@ -76,14 +76,14 @@ def test_a_search_is_followed_from_an_empty_database_to_its_export(page, site, p
                 expect(verdict.get_by_role("heading")).to_have_text("Searching. medium with directive-prompt leads.")
                 expect(verdict.get_by_role("progressbar")).to_have_attribute("value", "6")
                 expect(verdict).to_contain_text("passed 6/6")
-                expect(verdict.locator("tbody .tag")).to_have_text(["out", "unproven", "not tried"])
+                expect(verdict.locator("tbody .tag")).to_have_text(["unreliable", "unproven", "not tried"])
                 fits(page)
             finally:
                 go_on.set()
             found = json.loads(search.communicate()[0])
 
     def shows_the_choice():
-        expect(verdict.get_by_role("heading")).to_have_text("You can trust medium with directive-prompt.")
+        expect(verdict.get_by_role("heading")).to_have_text("You can trust medium with directive-prompt at 70%.")
         expect(verdict).to_contain_text(found["summary"])
         expect(verdict.locator("tbody tr")).to_contain_text([each["reason"] for each in found["candidates"]])
         expect(page.locator("main")).not_to_contain_text("--decide")
@@ -93,7 +93,7 @@ def test_a_search_is_followed_from_an_empty_database_to_its_export(page, site, p
     shows_the_choice()
     expect(page.locator("main[data-live]")).to_have_count(0)
     markdown = download(page, "Markdown").read_text()
-    assert all(each in markdown for each in (found["summary"], "toolsoak export 1", "| small | out | passed 0/"))
+    assert all(each in markdown for each in (found["summary"], "toolsoak export 1", "| small | unreliable | passed 0/"))
     page.goto(download(page, "HTML").as_uri())
     shows_the_choice()
 
@@ -109,7 +109,7 @@ def test_a_typed_reliability_survives_a_refresh_and_reaches_the_export(page, sit
     cancel(engine, sweep.id)
     expect(page.locator("a.tile")).to_contain_text("1 not run")
     page.keyboard.type("5\n")
-    expect(heading).to_have_text("You can trust small.")
+    expect(heading).to_have_text("You can trust small at 62.5%.")
     expect(need).to_have_value("62.5%")
     page.get_by_text("Why each model is in or out").click()
     fits(page)

@@ -35,7 +35,7 @@ def says_of(found):
     ("reliability", "headline"),
     [
         (None, "No model is proven yet."),
-        ("33.3%", "You can trust muddled with temperature=0.2."),
+        ("33.3%", "You can trust muddled with temperature=0.2 at 33.3%."),
         ("0.975", "No model is proven yet."),
     ],
 )

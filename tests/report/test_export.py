@@ -9,9 +9,8 @@ import toolsoak
 from tests.scripted_server import Model, ScriptedServer
 from tests.services import MODELS
 from tests.sweeps import passing, scenario
-from toolsoak.choose.export import Configuration
 from toolsoak.demo.ollama import OLLAMA
-from toolsoak.render.modelfile import modelfile
+from toolsoak.render.export import Configuration, modelfile
 
 V2 = {
     "name": "v2",

@@ -2,8 +2,8 @@ import pytest
 from pytest import approx
 from scipy import stats
 
-from toolsoak.choose.memory_limit import parse_size
 from toolsoak.errors import InputError
+from toolsoak.quantities import parse_size
 
 PERFECT = "." * 60
 
@@ -26,8 +26,8 @@ def test_the_smallest_that_qualifies_and_why_the_others_are_out(results_on_both,
     ]
     assert found["choice"]["lower_bound"] == approx(stats.beta.ppf(0.05 / 3, 60, 1))
     table = words("recommend", "--max-memory", "11GB")
-    assert "out: passed 30/60 in t (wrong_tool)" in table
-    assert "out: needs 20.0 GB, over the limit of 11.0 GB" in table
+    assert "unreliable: passed 90/120, and 30/60 in t (wrong_tool)" in table
+    assert "too large: needs 20.0 GB, over the limit of 11.0 GB" in table
     assert "Use fine: the smallest" in table
 
 
@@ -67,8 +67,9 @@ def test_a_scenario_that_was_not_measured_is_not_assumed(results, read, other):
 def test_many_unscored_trials_are_refused_at_any_reliability_and_a_few_are_not(results, read, outcome):
     unscored = ("i", {"outcome": outcome})
     results.add({("m", "s"): [*PERFECT, *[unscored] * 20]})
-    (candidate,) = read("recommend", "--min-reliability", 0.5)["candidates"]
-    assert candidate["reason"].startswith(f"20 of 80 trials unscored in s ({outcome}); `toolsoak resume")
+    found = read("recommend", "--min-reliability", 0.5)
+    assert found["candidates"][0]["reason"] == f"20 trials unscored ({outcome} in s)"
+    assert found["next_steps"][0]["command"] == "toolsoak resume 1 --retry-errors"
     results.add({("m", "s"): [*PERFECT, unscored]})
     assert read("recommend")["verdict"] == "recommended"
 
@@ -124,7 +125,8 @@ def test_a_variant_that_never_ran_does_not_hide_the_models_results(results, read
 def test_identical_repetitions_are_named_in_the_verdict(results, read, prompt, repeats):
     results.add({("m", "s"): PERFECT}, prompt=prompt, columns={"settings": {"temperature": 0}})
     found = read("recommend")
-    assert (found["choice"]["identical_repeats"], "not proved" in found["summary"]) == (repeats, bool(repeats))
+    assert found["candidates"][0]["identical_repeats"] == repeats
+    assert (found["verdict"] != "recommended", "not proved" in found["summary"]) == (bool(repeats), bool(repeats))
 
 
 def test_a_size_that_each_server_tells_beats_a_borrowed_one(results, read):

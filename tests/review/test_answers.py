@@ -16,6 +16,7 @@ from toolsoak.outcome import Answer
 from toolsoak.render.review import mark_difference
 from toolsoak.review.answering import overturn
 from toolsoak.runner import trial as attempts
+from toolsoak.runner.steering import steer
 from toolsoak.store.answers import answer, take_back
 from toolsoak.store.database import open_database
 
@@ -48,9 +49,9 @@ def test_a_pruned_trial_is_still_settled_by_its_answer(shop):
     shared, odd, _ = shop.questions()
     shop.cli("db", "prune", "--older-than", 0)
     assert shop.cli("show", 1).output.count("not stored") == 1
-    given = answer(open_database(), {shared["id"]: Answer(True), odd["id"]: Answer(False)})
+    given = answer(open_database(), {shared["id"]: Answer(True), odd["id"]: Answer(False)}, steer)
     assert (shop.outcomes()["twin"], shop.outcomes()["odd"]) == (RIGHT, (odd["if_wrong"], "person"))
-    take_back(open_database(), given.ids)
+    take_back(open_database(), given.ids, steer)
     assert shop.questions() == [shared, odd]
 
 
@@ -90,7 +91,7 @@ def test_any_verdict_can_be_overturned_and_restored(shop, model, right):
     outcome, by = after[model]
     assert (outcome == "pass", outcome == "undecided", by) == (right, False, "person")
     assert after == before | {model: after[model]}
-    take_back(open_database(), given.ids)
+    take_back(open_database(), given.ids, steer)
     assert shop.outcomes() == before
 
 
@@ -125,7 +126,7 @@ def test_people_who_answer_at_once_lose_nothing(shop_on_both):
     shared, odd, _ = (each["id"] for each in shop.questions())
     words = [{odd: Answer(True)}, *({shared: Answer(bool(n % 2))} for n in range(7))]
     with ThreadPoolExecutor(8) as pool:
-        stored = [each.ids[0] for each in pool.map(lambda given: answer(engine, given), words)]
+        stored = [each.ids[0] for each in pool.map(lambda given: answer(engine, given, steer), words)]
     latest = max(zip(stored[1:], words[1:], strict=True))[1][shared]
     assert len(set(stored)) == 8
     assert (shop.outcomes()["odd"], shop.outcomes()["twin"][0] == "pass") == (RIGHT, latest.right)
@@ -136,7 +137,7 @@ def test_an_answer_that_comes_while_a_trial_is_being_recorded_reaches_it(shop, m
 
     def late(engine, claim, transcript, verdict, *rest):
         if verdict.questions:
-            answer(engine, {key: Answer(True)})
+            answer(engine, {key: Answer(True)}, steer)
         return record(engine, claim, transcript, verdict, *rest)
 
     monkeypatch.setattr(attempts, "record", late)
@@ -146,15 +147,15 @@ def test_an_answer_that_comes_while_a_trial_is_being_recorded_reaches_it(shop, m
 
 def test_a_person_outranks_a_judge_whose_answers_count_only_where_it_is_named(shop):
     engine, key = open_database(), shop.question_of("twin")
-    answer(engine, {key: Answer(True, "big (q4)")}, "big")
+    answer(engine, {key: Answer(True, "big (q4)")}, steer, "big")
     assert shop.outcomes()["twin"] == OPEN
     with engine.begin() as connection:
         connection.exec_driver_sql("UPDATE sweeps SET judge = 'big'")
-    answer(engine, {key: Answer(True, "big (q4)")}, "big")
+    answer(engine, {key: Answer(True, "big (q4)")}, steer, "big")
     assert shop.outcomes()["twin"] == ("pass", "judge")
     assert key in [each["id"] for each in shop.questions("--judged")]
     assert "big (q4) agrees with 0 of your 1 answer" in shop.answer({key: "wrong"}).output
-    answer(engine, {key: Answer(True, "big (q4)")}, "big")
+    answer(engine, {key: Answer(True, "big (q4)")}, steer, "big")
     assert shop.outcomes()["twin"][1] == "person"
 
 

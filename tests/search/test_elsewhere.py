@@ -13,14 +13,14 @@ from toolsoak.judge.prompts import INSTRUCTIONS
 from toolsoak.outcome import Outcome
 from toolsoak.store.queue import DEFAULT_TIMES, Claimant, claim
 from toolsoak.store.sweeps import find_sweep
-from toolsoak.sweep.search_request import load_search, submit_search
+from toolsoak.sweep.search import load_search
+from toolsoak.sweep.submit import submit_search
 from toolsoak_api.app import create_app
 
 
 def submit(engine, scenarios, *models, **options):
     """As `find --on` does before it waits."""
-    unset = {"overall": False, "max_memory": None, "budget": None}
-    asked = load_search(None, here=False, reliability=0.7, models=models, scenarios=[scenarios], **unset, **options)
+    asked = load_search(None, here=False, reliability=0.7, models=models, scenarios=[scenarios], **options)
     return submit_search(engine, *asked)[0]
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import signal
 from itertools import groupby
 
@@ -15,6 +16,10 @@ from toolsoak.store.database import open_database
 
 def chosen(found):
     return found["choice"] and (found["choice"]["model"], found["choice"]["variant"])
+
+
+def paste(cli, step):
+    return cli(*shlex.split(step["command"])[1:])
 
 
 def statuses(found):
@@ -38,7 +43,7 @@ def test_it_finds_the_smallest_model_and_its_remedy(database_url, found, server,
 def test_it_ends_with_the_choice_the_reasons_and_the_export_command(engine, find):
     text = " ".join(find().stdout.split())
     assert "Use medium with directive-prompt: the smallest that proved at least 70% reliable in every scenario" in text
-    assert "out: passed 0/" in text
+    assert "unreliable: passed 0/" in text
     assert "(no_call)" in text
     assert "toolsoak export 1" in text
 
@@ -180,10 +185,9 @@ def test_it_moves_between_several_servers(engine, cli, server, scenarios):
 def test_recommend_after_decide_points_to_find(engine, cli, server, scenarios):
     server.script = passing
     cli("run", "--server", server.url, "-s", scenarios, "--decide", 0.7, "-n", 30)
-    assert (
-        "toolsoak find --reliability 0.7"
-        in json.loads(cli("recommend", "--reliability", 0.7, "--format", "json").stdout)["summary"]
-    )
+    [step] = json.loads(cli("recommend", "--format", "json").stdout)["next_steps"]
+    assert step["command"] == "toolsoak find --from 1 --reliability 0.7"
+    assert "Use small" in paste(cli, step).stdout
 
 
 @pytest.fixture
@@ -228,8 +232,10 @@ def test_identical_repetitions_are_not_called_a_proof(engine, find, found, cli, 
         assert "were identical, so the bound proves no rate" in " ".join(text.split())
         assert "You can trust" not in text
         assert "that proved" not in text
-    assert found("-m", "large")["choice"]["identical_repeats"] == ["ping", "trace"]
-    assert "that proved" in found("-m", "large", "--temperature", 0.7)["summary"]
+    result = found("-m", "large")
+    assert (result["verdict"], result["choice"]) == ("too_few_trials", None)
+    assert result["candidates"][0]["identical_repeats"] == ["ping", "trace"]
+    assert "that proved" in paste(cli, result["next_steps"][0]).stdout
 
 
 def test_resume_needs_only_the_models_that_it_comes_to(engine, found, cli, server):
@@ -258,7 +264,7 @@ def test_models_that_were_tried_keep_their_results_when_an_earlier_one_comes_bac
     cli("resume", "--retry-errors")
     result = json.loads(cli("recommend", "--format", "json").stdout)
     assert statuses(result) == {"small": "recommended", "medium": "unreliable", "large": "too_few_trials"}
-    assert result["candidates"][-1]["reason"].endswith("; then set aside")
+    assert result["candidates"][-1]["reason"].endswith(", when the search left it")
 
 
 def test_the_nearest_model_has_tools(engine, found, server):
@@ -270,12 +276,10 @@ def test_recommend_gives_a_way_on_where_a_variant_was_not_run(engine, cli, serve
     (tmp_path / "v2.yaml").write_text("descriptions: {ping: Pings.}\n")
     run = "run", "--server", server.url, "-s", scenarios, "-m", "large", "--variant", tmp_path / "v2.yaml", "-n", 20
     cli(*run)
-    summary = json.loads(cli("recommend", "--reliability", 0.7, "--format", "json").stdout)["summary"]
-    assert "v2 changes nothing in trace" in summary
-    _, option, _, command, _ = summary.split("`")
-    assert "Use large with v2" in cli(*command.split()[1:]).stdout
-    cli(*run, *option.split())
-    assert "Use large" in cli("recommend", "--reliability", 0.7).stdout
+    [step] = json.loads(cli("recommend", "--reliability", 0.7, "--format", "json").stdout)["next_steps"]
+    assert "v2 changes nothing in trace" in step["text"]
+    assert "Use large" in paste(cli, step).stdout
+    assert "Use large with v2" in cli("recommend", 1, "--reliability", 0.7, "-s", "ping").stdout
 
 
 def test_a_refusal_of_tools_outweighs_the_listing(engine, found, cli, server, scenarios):

@@ -9,6 +9,7 @@ from toolsoak.checks import grade
 from toolsoak.checks.finding import Finding
 from toolsoak.judge.prompts import QUESTION_INSTRUCTIONS, about_question
 from toolsoak.outcome import Answer, Outcome, Question, question_id
+from toolsoak.runner.steering import steer
 from toolsoak.store.answers import answer
 from toolsoak.store.database import open_database
 from toolsoak.store.questions import judge_agreement
@@ -65,7 +66,7 @@ def test_a_trial_that_its_answer_makes_a_pass_is_still_read(engine, run):
 def test_a_person_outranks_it_and_their_agreement_is_counted(engine, run, cli):
     with world([NEAR, FAR] * 2, judge) as server:
         run(server, "-n", 2)
-        answer(engine, {question(NEAR).id: Answer(right=True), question(FAR).id: Answer(right=True)})
+        answer(engine, {question(NEAR).id: Answer(right=True), question(FAR).id: Answer(right=True)}, steer)
         said = run(server, "-n", 2, "--judge", "judge").output
         measured = cli("judge", "judge", "--server", server.url).output
     assert rows(engine, VERDICTS.format(2)) == [("pass", "person", True)] * 2
@@ -80,7 +81,7 @@ def test_a_person_outranks_it_and_their_agreement_is_counted(engine, run, cli):
 def test_a_pass_that_a_person_gives_back_does_not_wait_for_the_judge(engine, run):
     with world([FAR] * 2, judge) as server:
         run(server, "-n", 2, "--judge", "judge")
-    answer(engine, {question(FAR).id: Answer(right=True)})
+    answer(engine, {question(FAR).id: Answer(right=True)}, steer)
     assert rows(engine, VERDICTS.format(1)) == [("pass", "person", True)] * 2
 
 

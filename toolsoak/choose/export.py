@@ -1,52 +1,39 @@
 """What ran for one model and variant, read back from its transcripts, so that an agent can do the same."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from sqlalchemy import Engine
 
-from toolsoak.choose.findings import SweepFindings
-from toolsoak.choose.recommendation import Candidate, Recommendation
+from toolsoak.choose.verdict import PROVEN, Ruling, SweepVerdict
 from toolsoak.errors import InputError, ToolsoakError
 from toolsoak.matching.scalars import PLACEHOLDER
-from toolsoak.render.notes import describe_repeats
-from toolsoak.report.samples import Selection
-from toolsoak.report.shapes import Cell, Document, Subject, SweepReport
+from toolsoak.report.shapes import Cell, Subject, SweepReport
+from toolsoak.scenario.model import Scenario
 from toolsoak.settings import request_fields
-from toolsoak.store.sweeps import Sweep
 from toolsoak.store.transcripts import StoredTrial, load_trial
 from toolsoak.store.variants import latest_kept_trial, variant_of_cell
-from toolsoak.text import as_json, excerpt, listed, printable
+from toolsoak.text import as_json, excerpt, listed
 from toolsoak.transcript import Transcript
-from toolsoak.variants.by_route import DirectResult
 from toolsoak.variants.variant import Variant
-from toolsoak.wire import ollama, openai
+from toolsoak.wire import openai
 from toolsoak.wire.ollama import KEEP_CONTEXT
 
 
-class Configuration(Document):
-    model: str
-    """The server's own name for it."""
-    system: str | None
-    tools: list[dict[str, Any]]
-    """In OpenAI's form, as the model saw them."""
-    options: dict[str, Any]
-    """Under the server's own names. Ollama takes them under `options`, and other servers at a request's top level."""
-    request: dict[str, Any]
-    """What else Ollama's requests held at their top level."""
-    real_names: dict[str, str]
-    """The real name of each tool that the variant renamed."""
-    variant: str
+@dataclass(frozen=True)
+class WhatRan:
+    transcript: Transcript
+    """One that stands for all of `scenarios`."""
+    variant: Variant
     backend: str
-    target: str | None
-    sweep_id: int
-    scenarios: list[str]
+    options: dict[str, Any]
+    request: dict[str, Any]
+    scenarios: list[Scenario]
     """Those that ran with this prompt, these tools and these options."""
-    evidence: str
-    notes: list[str]
-    """What these fields cannot carry, and what the agent's own loop must do instead."""
+    others: list[str]
+    placeholders: list[str]
+    """Those that were filled in the system prompt."""
 
 
 @dataclass(frozen=True)
@@ -58,19 +45,22 @@ class _Ran:
     transcript: Transcript
 
 
-def export(
-    engine: Engine,
-    sweep: Sweep,
-    only: Selection,
-    min_reliability: float | None = None,
-    max_memory: int | None = None,
-    target: str | None = None,
-) -> Configuration:
-    """The recommended configuration or, where the selection leaves one model, that model's best."""
-    findings = SweepFindings(engine, sweep, only)
-    report = findings.report
-    named = bool(only.models or only.variants or target or len(report.models) == 1)
-    chosen = _choose(findings.recommendation(min_reliability, max_memory), target, named=named)
+def pick(verdict: SweepVerdict, target: str | None) -> Ruling | None:
+    """The choice or, where the selection or the sweep leaves one model, that model's best variant."""
+    measured = [each for each in verdict.best if each.total.scored]
+    if not measured:
+        raise ToolsoakError(f"Sweep {verdict.sweep_id} has no scored trial of that, so there is nothing to export.")
+    rulings = [each for each in measured if target in (None, each.target)]
+    if not rulings:
+        targets = listed(dict.fromkeys(each.target for each in measured if each.target), 10) or "none"
+        raise InputError(f"These results have no target {excerpt(str(target))!r}. They have: {targets}.", "target")
+    if qualified := [each for each in rulings if each.status in PROVEN]:
+        return qualified[0]
+    named = verdict.selected or target or len(verdict.rulings) == 1
+    return max(rulings, key=lambda each: each.closeness) if named and len({e.model for e in rulings}) == 1 else None
+
+
+def what_ran(engine: Engine, report: SweepReport, chosen: Subject) -> WhatRan:
     summary = next(each for each in report.models if _subject(each) == _subject(chosen))
     # Where the variant changed nothing, the baseline's cell is among these.
     cells = [report.cells[index] for index in summary.cell_indexes if report.cells[index].scored]
@@ -91,42 +81,12 @@ def export(
     transcript, names = group[0].transcript, [each.cell.scenario for each in group]
     options, request = _sent_fields(transcript, backend)
     others = [each.cell.scenario for each in ran if each.cell.scenario not in names]
-    return Configuration(
-        model=transcript.identity.served_model if transcript.identity else chosen.model,
-        system=transcript.system,
-        tools=[*map(ollama.write_tool if backend == "ollama" else openai.write_tool, transcript.tools)],
-        options=options,
-        request=request,
-        real_names=transcript.real_names,
-        variant=chosen.variant,
-        backend=backend,
-        target=chosen.target,
-        sweep_id=report.sweep_id,
-        scenarios=names,
-        evidence=_evidence(report, chosen, summary.passed, summary.scored),
-        notes=[*map(printable, _notes(group, variant, others))],
-    )
+    scenarios, placeholders = [each.trial.scenario for each in group], _generated(group[0], variant)
+    return WhatRan(transcript, variant, backend, options, request, scenarios, others, placeholders)
 
 
 def _subject(of: Subject) -> list[object]:
     return [getattr(of, name) for name in Subject.model_fields]
-
-
-def _choose(found: Recommendation, target: str | None, *, named: bool) -> Candidate:
-    measured = [each for each in found.candidates if each.worst_scored]
-    if not measured:
-        raise ToolsoakError(f"Sweep {found.sweep_id} has no scored trial of that, so there is nothing to export.")
-    candidates = [each for each in measured if target in (None, each.target)]
-    if not candidates:
-        targets = listed(dict.fromkeys(each.target for each in measured if each.target), 10) or "none"
-        raise InputError(f"These results have no target {excerpt(str(target))!r}. They have: {targets}.", "target")
-    if qualified := [each for each in candidates if each.status in ("recommended", "qualifies")]:
-        return qualified[0]
-    if named and len({each.model for each in candidates}) == 1:
-        return max(candidates, key=lambda each: each.lower_bound or 0)
-    raise ToolsoakError(
-        f"{found.summary}\nSo nothing is recommended. To export one all the same, name it with -m and --variant."
-    )
 
 
 def _sent_fields(transcript: Transcript, backend: str) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -153,28 +113,3 @@ def _generated(ran: _Ran, variant: Variant) -> list[str]:
     found = PLACEHOLDER.finditer(" ".join(filter(None, texts)))
     filled = (each[0] for each in found if each[1].partition(".")[0] in scenario.values)
     return [each for each in dict.fromkeys(filled) if each not in (ran.transcript.system or "")]
-
-
-def _evidence(report: SweepReport, chosen: Candidate, passed: int, scored: int) -> str:
-    where = f" on {chosen.target}" if chosen.target else ""
-    proven = chosen.status in ("recommended", "qualifies")
-    repeats = f" {describe_repeats(chosen.identical_repeats)}" if proven and chosen.identical_repeats else ""
-    return printable(
-        f"{chosen.model} with {chosen.variant}{where} passed {passed:,} of {scored:,} trials in sweep "
-        f"{report.sweep_id}.{'' if proven else f' It is not recommended: {chosen.reason}.'}{repeats}"
-    )
-
-
-def _notes(group: Sequence[_Ran], variant: Variant, others: list[str]) -> Iterator[str]:
-    for transform in variant.transforms:
-        applied = [each.cell.scenario for each in group if transform.no_effect(each.trial.scenario) is None]
-        if transform.in_your_loop and (applied or not isinstance(transform, DirectResult)):
-            partly = isinstance(transform, DirectResult) and len(applied) < len(group)
-            yield transform.in_your_loop + (f" Do so only for requests like {listed(applied)}." if partly else "")
-    if renamed := group[0].transcript.real_names:
-        pairs = ", ".join(f"{shown} is {real}" for shown, real in renamed.items())
-        yield f"Tools were renamed, so run each call under its real name: {pairs}."
-    if placeholders := _generated(group[0], variant):
-        yield f"The system prompt holds one trial's value for {listed(placeholders)}. Put your own there."
-    if others:
-        yield f"Another prompt, other tools or other options ran in {listed(others)}. Export those with -s."

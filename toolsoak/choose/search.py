@@ -1,222 +1,176 @@
-"""What a search has found so far. `find`, `recommend`, the API and the dashboard all show this."""
+"""The verdict on a search, so far or at its end."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from itertools import takewhile
+from collections import Counter
+from collections.abc import Sequence
 from typing import Literal
 
 from sqlalchemy import Engine
 
-from toolsoak.choose.ranking import Ranking
-from toolsoak.choose.recommend_summary import describe_choice
-from toolsoak.choose.recommendation import Candidate, Recommendation
-from toolsoak.choose.search_candidates import Tried, passed_over, tried
-from toolsoak.errors import InputError, NotFoundError
-from toolsoak.render.notes import how_checked
-from toolsoak.render.wording import roughly
-from toolsoak.report.names import subject_name
-from toolsoak.report.shapes import SweepReport
-from toolsoak.search.course import Course, measure_of
-from toolsoak.search.goal import DEFAULT_RELIABILITY, Budget, Goal
-from toolsoak.store.search_results import SearchState, read_search, search_of
+from toolsoak.choose.verdict import (
+    STATUS_OF_EXCLUSION,
+    Cause,
+    Gap,
+    Passes,
+    Ruling,
+    SearchStatus,
+    Status,
+    SweepVerdict,
+    Traffic,
+    choose_among,
+    traffic_bound,
+)
+from toolsoak.outcome import Outcome
+from toolsoak.report.shapes import ModelSummary, Subject, SweepReport
+from toolsoak.search.by_weight import ByWeight
+from toolsoak.search.models import ModelFacts, Sizes, exclusion
+from toolsoak.search.progress import Assessment, Progress, State, progress_of
+from toolsoak.search.results import Candidate, Series
+from toolsoak.search.rule import Goal, ListedModel, Search
+from toolsoak.store.searches import StoredSearch, read_search
 from toolsoak.store.sweeps import Sweep
 from toolsoak.store.tallies import tallies
-from toolsoak.text import listed, plural, printable, size
+from toolsoak.sweep.status import sweep_status
 
-State = Literal["searching", "done", "out_of_budget", "stopped"]
-_UNSETTLED = ("too_few_trials", "unmeasured", "untried")
-
-
-class SearchReport(Recommendation):
-    state: State
-    """`stopped` is by `cancel` or --until."""
-    overall: bool
-    """The reliability and the bounds are of the scenarios' mean, and not of the weakest."""
-    budget: Budget
-    trials: int
-    leader: Tried | None
-    """The candidate under trial. All before it are out."""
-    trials_left: int | None
-    """What the leader's proof still takes if no trial fails."""
-    seconds_left: float | None
-    nearest: Tried | None
-    """The candidate that came closest, when all are out."""
-    tried: list[Tried]
-    """Every model and variant so far, in the search's order."""
-    export_command: str | None
+_RULINGS: dict[State, tuple[Status, Cause]] = {
+    "proven": ("qualifies", "rate"),
+    "undecided": ("undecided", "rate"),
+    "open": ("too_few_trials", "rate"),
+    "capped": ("too_few_trials", "capped"),
+    "dropped": ("unreliable", "rate"),
+    "unscored": ("unmeasured", "unscored"),
+    "mixed": ("unmeasured", "mixed"),
+    **{cause: (status, cause) for cause, status in STATUS_OF_EXCLUSION.items()},
+}
 
 
-def default_reliability(sweep: Sweep) -> float:
-    """What `recommend` asks of that sweep."""
-    search = search_of(sweep)
-    return search.goal.reliability if search else DEFAULT_RELIABILITY
-
-
-def search_report(
-    engine: Engine,
-    sweep: Sweep,
-    report: SweepReport | None = None,
-    min_reliability: float | None = None,
-    max_memory: int | None = None,
-    *,
-    selected: bool = False,
-) -> SearchReport:
-    """The sweep's `report` adds digests, latency and notes. If it is `selected`, only its candidates are shown."""
-    search = search_of(sweep)
-    if search is None:
-        raise NotFoundError(f"Sweep {sweep.id} is not a search. `toolsoak find` starts one.", "sweep")
-    goal = search.goal
-    if min_reliability is not None and not 0 < min_reliability < 1:
-        raise InputError("The reliability must lie between 0 and 1, such as 0.9.", "min_reliability")
-    asked = replace(goal, reliability=min_reliability or goal.reliability, max_memory=max_memory or goal.max_memory)
-    stored = read_search(engine, sweep.id, search)
-    course, every = stored.course, _all_tried(stored, asked, report)
-    ranking = Ranking(course.entrants, measure_of(course.entrants))
-    leader = every[-1] if course.leader and not course.choice else None
-    if selected and report:
-        shown = {(each.model, each.target, each.variant) for each in report.models}
-        every = [each for each in every if (each.model, each.target, each.variant) in shown]
-    choice = next((each for each in every if each.status == "qualifies"), None)
-    if choice:
-        choice.status = "recommended"
-    candidates = _best_of_each_model(stored, ranking, every, selected=selected)
-    unsettled = any(each.status in _UNSETTLED for each in [*every, *candidates])
-    left = _trials_left(course)
-    found = SearchReport(
-        sweep_id=sweep.id,
-        min_reliability=asked.reliability,
-        max_memory=asked.max_memory,
-        verdict="recommended" if choice else "too_few_trials" if unsettled else "none_qualifies",
-        summary="",
-        choice=choice,
-        candidates=candidates,
-        contenders=sum(bool(each.results.scored) for each in (*course.out, course.leader) if each),
-        notes=[*_notes(goal, course, ranking, every), *(how_checked(report) if report else ())],
-        state=_state(sweep, stored),
-        overall=goal.overall,
-        budget=search.budget,
-        trials=stored.finished,
-        leader=leader,
-        trials_left=left,
-        seconds_left=_seconds_for(engine, sweep, leader, left) if leader and left else None,
-        nearest=None if choice or leader else _nearest(every),
-        tried=every,
-        export_command=choice and _export_command(sweep.id, goal, asked, selected=selected),
-    )
-    found.summary = printable(_summary(found, ranking, goal if asked != goal else None))
-    return found
-
-
-def _all_tried(stored: SearchState, asked: Goal, report: SweepReport | None) -> list[Tried]:
-    course, scenarios = stored.course, stored.search.scenarios
+def search_verdict(
+    engine: Engine, sweep: Sweep, search: Search, asked: Goal, report: SweepReport | None, *, selected: bool = False
+) -> SweepVerdict:
+    """The `report` adds digests and latency, and shows if the search has stopped. A `selected` one narrows it."""
+    with engine.connect() as connection:
+        stored = read_search(connection, sweep.id, search)
+    progress = progress_of(search, stored.results, stored.set_aside)
     by_size = sorted(report.models, key=lambda each: each.scored) if report else []
     summaries = {(each.model, each.target, each.variant): each for each in by_size}
-    standings = [each for each in (*course.out, course.leader) if each]
-    return [tried(stored.search.goal, asked, each, scenarios, summaries.get(each.candidate)) for each in standings]
+    tried = {each.candidate: _rule_on(search, asked, each, summaries.get(each.candidate)) for each in progress.tried}
+    leader = tried.get(progress.leader.candidate) if progress.leader else None
+    for ruling in tried.values():
+        if ruling.status == "too_few_trials" and ruling.cause == "rate" and ruling is not leader:
+            only_sized = ruling.total.scored <= 1
+            ruling.status, ruling.cause = ("untried", "rate") if only_sized else ("too_few_trials", "left")
+    rulings = [ruling for candidate, ruling in tried.items() if not selected or candidate in summaries]
+    if not selected:
+        reached = {candidate[:2] for candidate in tried}
+        rulings += [_untried(model) for model in progress.models if (model.model, model.target) not in reached]
+    order = {(model.model, model.target): place for place, model in enumerate(progress.models)}
+    rulings.sort(key=lambda each: order[each.model, each.target])
+    left = progress.leader.needed if progress.leader else None
+    return SweepVerdict(
+        sweep.id,
+        asked,
+        rulings,
+        *choose_among(rulings, Sizes.of(progress.models)),
+        contenders=sum(bool(each.total.scored) for each in tried.values()),
+        scenarios=len(search.scenarios) - len(stored.set_aside),
+        selected=selected,
+        search=SearchStatus(
+            state=_state(engine, sweep, stored, progress, running_here=report is None),
+            goal=search.goal,
+            budget=search.budget,
+            trials=stored.finished,
+            leader=leader,
+            trials_left=left,
+            seconds_left=_seconds_for(engine, sweep, leader, left) if leader and left else None,
+            settles_all=search.settles_all,
+            sizing=progress.sizing,
+        ),
+    )
 
 
-def _best_of_each_model(
-    stored: SearchState, ranking: Ranking, every: Sequence[Tried], *, selected: bool
-) -> list[Candidate]:
-    course = stored.course
-    candidates: list[Candidate] = []
-    for entrant in course.entrants:
-        if own := [each for each in every if (each.model, each.target) == (entrant.model, entrant.target)]:
-            best = next((each for each in own if each.status in ("recommended", "qualifies")), None)
-            if best is None:
-                best = own[-1] if own[-1].status == "too_few_trials" else _nearest(own) or own[0]
-                if others := sum(bool(each.scored) for each in own if each is not best):
-                    best = best.model_copy(update={"reason": f"{best.reason}; {plural(others, 'other variant')} tried"})
-            candidates.append(best)
-        elif not selected:
-            reason = "not reached yet"
-            if choice := course.choice:
-                known = ranking.compares(choice.candidate, entrant)
-                reason = "a smaller one will do" if known else "its size is unknown, and an earlier one will do"
-                if known and ranking.size(choice.candidate) == ranking.size(entrant):
-                    reason = "one of the same size will do"
-            candidates.append(passed_over(stored.search, entrant, stored.results, reason))
-    return candidates
+def _subject(candidate: Candidate, summary: ModelSummary | None = None) -> Subject:
+    known = summary.model_dump(include=set(Subject.model_fields)) if summary else {}
+    return Subject(**dict.fromkeys(Subject.model_fields) | candidate._asdict() | known)
 
 
-def _nearest(among: Sequence[Tried]) -> Tried | None:
-    if scored := [each for each in among if each.scored and each.status != "too_large"]:
-        return max(scored, key=lambda each: (each.passed + 1) / (each.scored + 2))
-    large = [each for each in among if each.status == "too_large" and each.supports_tools is not False]
-    return min(large, key=lambda each: each.memory_bytes or each.size_bytes or 0, default=None)
+def _untried(model: ListedModel) -> Ruling:
+    facts = ModelFacts(model.size_bytes, model.parameters, supports_tools=model.supports_tools)
+    return Ruling(_subject(Candidate(model.model, model.target, model.variants[0])), "untried", facts=facts)
 
 
-def _trials_left(course: Course) -> int | None:
-    if course.leader is None or course.choice:
-        return None
-    pairs = zip(course.leader.wanted, course.leader.results.series, strict=True)
-    return sum(max(0, wanted - series.finished) for wanted, series in pairs)
+def _rule_on(search: Search, asked: Goal, assessed: Assessment, summary: ModelSummary | None) -> Ruling:
+    """`asked` is the reader's goal, which may have another reliability or memory than the search's."""
+    results, test = assessed.results, assessed.test
+    ruling = Ruling(
+        _subject(assessed.candidate, summary),
+        *_RULINGS[assessed.state],
+        facts=results.facts or ModelFacts(),
+        total=_passes(None, results.series),
+        failures=Counter((miss.outcome, miss.step) for miss in results.misses if miss.outcome),
+        alpha=test.alpha,
+    )
+    if summary:
+        ruling.seconds_p50, ruling.slots = summary.seconds_p50, summary.slots
+        ruling.identical_repeats = () if asked.overall else summary.identical_repeats
+    if ruling.total.scored or assessed.state == "no_tools":
+        ruling.facts = ruling.facts._replace(supports_tools=assessed.state != "no_tools")
+    if scored := ruling.total.scored:
+        ran = [_passes(name, [each]) for name, each in zip(search.scenarios, results.series, strict=True) if each[1]]
+        ruling.worst = min((each for each in ran if each.scored), key=_strength)
+        ruling.rate, ruling.lower_bound = ruling.total.passed / scored, test.lower_bound(results.series)
+        ruling.rate_high = (ruling.total.passed + ruling.total.undecided) / scored
+        ruling.closeness = ((ruling.total.passed + 1) / (scored + 2),)
+        if isinstance(test, ByWeight) and search.from_a_log:
+            ruling.traffic = traffic_bound(*test.first_of_each_turn(results.series), ruling, asked.reliability)
+        elif summary and summary.low is not None and len(ran) > 1:
+            ruling.traffic = Traffic(summary.low)
+    if ruling.cause == "unscored":
+        pairs = zip(search.scenarios, results.series, strict=True)
+        causes = Counter((name, miss.outcome) for name, each in pairs for miss in each.misses if not miss.scored)
+        name, outcome = causes.most_common(1)[0][0]
+        ruling.gap = Gap([name], causes.total(), outcome)
+    _hold_to(asked, search.goal, ruling)
+    return ruling
 
 
-def _seconds_for(engine: Engine, sweep: Sweep, leader: Tried, trials: int) -> float | None:
+def _hold_to(asked: Goal, searched: Goal, ruling: Ruling) -> None:
+    if ruling.cause not in ("rate", "capped", "unscored"):
+        return
+    if ruling.total.scored and (excluded := exclusion(ruling.facts, asked.max_memory)):
+        ruling.status, ruling.cause = STATUS_OF_EXCLUSION[excluded], excluded
+    elif asked.reliability != searched.reliability:
+        if (ruling.lower_bound or 0) >= asked.reliability:
+            ruling.status, ruling.cause = "qualifies", "rate"
+        elif ruling.status != "unreliable" or asked.reliability < searched.reliability:
+            ruling.status, ruling.cause = "too_few_trials", "left"
+    if ruling.status == "qualifies" and ruling.identical_repeats:
+        ruling.status, ruling.cause = "unmeasured", "identical"
+
+
+def _passes(scenario: str | None, series: Sequence[Series]) -> Passes:
+    misses = [miss for each in series for miss in each.misses if miss.scored]
+    passed, failures = sum(each.passed for each in series), Counter(miss.outcome for miss in misses)
+    undecided = failures.pop(Outcome.UNDECIDED, 0)
+    return Passes(
+        scenario, passed, undecided, passed + len(misses), max(failures, key=failures.__getitem__, default=None)
+    )
+
+
+def _strength(of: Passes) -> tuple[bool, float]:
+    return of.failure is None, (of.passed + 1) / (of.scored + 2)
+
+
+def _seconds_for(engine: Engine, sweep: Sweep, leader: Ruling, trials: int) -> float | None:
     means = {(lane.model, lane.target): lane.mean_seconds for lane in tallies(engine, sweep.id)}
     each = means.get((leader.model, leader.target)) or max(filter(None, means.values()), default=None)
     return each and each * trials
 
 
-def _state(sweep: Sweep, stored: SearchState) -> State:
-    if stored.course.choice or not stored.course.leader:
+def _state(
+    engine: Engine, sweep: Sweep, stored: StoredSearch, progress: Progress, *, running_here: bool
+) -> Literal["searching", "done", "out_of_budget", "stopped"]:
+    if not progress.leader:
         return "done"
-    if not sweep.finished_at:
-        return "searching"
-    return "out_of_budget" if stored.allowance == 0 else "stopped"
-
-
-def _export_command(sweep_id: int, goal: Goal, asked: Goal, *, selected: bool) -> str | None:
-    reliability = f" --reliability {asked.reliability:.10g}" * (asked.reliability != goal.reliability)
-    memory = f" --max-memory {asked.max_memory}B" * (asked.max_memory != goal.max_memory)
-    return None if selected else f"toolsoak export {sweep_id}{reliability}{memory}"
-
-
-def _notes(goal: Goal, course: Course, ranking: Ranking, every: Sequence[Tried]) -> Iterator[str]:
-    if any(each.status == "unreliable" for each in every):
-        yield (
-            f"A candidate is dropped once it is shown to be under {100 * goal.good:.10g}%. Between "
-            f"{100 * goal.reliability:.10g}% and that, a proof would take many times the trials."
-        )
-    without_tools = {each.model for each in every if each.status == "no_tools"}
-    unsized = [each.model for each in course.entrants if not ranking.size(each)]
-    unsized = [model for model in dict.fromkeys(unsized) if model not in without_tools]
-    if unsized and len(course.entrants) > 1 and not course.sizing:
-        yield printable(f"No size is known for {listed(unsized)}. Such models are tried last, in the order given.")
-    yield from map(printable, ranking.notes())
-    if goal.max_memory and (choice := course.choice) and choice.results.met and not choice.results.met.memory_bytes:
-        yield "Only its weights were checked against the limit: its server does not tell the memory in use."
-
-
-def _summary(found: SearchReport, ranking: Ranking, searched_for: Goal | None) -> str:
-    where = "across the scenarios" if found.overall else "in every scenario"
-    within = f" within {size(found.max_memory)}" if found.max_memory else ""
-    goal = f"at least {100 * found.min_reliability:.10g}% reliable {where}{within}"
-    if choice := found.choice:
-        text = describe_choice(subject_name(choice), found.candidates, ranking, goal, "proved")
-        before = takewhile(lambda each: each.status != "recommended", found.tried)
-        if doubtful := next((each for each in before if each.status in _UNSETTLED), None):
-            text += f" {subject_name(doubtful)} was not ruled out: {doubtful.reason}."
-        return text
-    if searched_for:
-        return f"This search had another goal, and shows no model to be {goal}. Run `toolsoak find` for this one."
-    if found.leader:
-        return _outlook(found, found.leader, goal)
-    nearest = f" The nearest is {subject_name(found.nearest)}: {found.nearest.reason}." if found.nearest else ""
-    if all(each.status == "too_large" for each in found.tried):
-        return f"No model fits in {size(found.max_memory)}.{nearest}"
-    return f"No model proved {goal}.{nearest}"
-
-
-def _outlook(found: SearchReport, leader: Tried, goal: str) -> str:
-    left, budget = found.trials_left or 0, found.budget
-    time = f" (about {roughly(found.seconds_left)})" if found.seconds_left else ""
-    rest = f"Its proof takes {plural(left, 'more trial')}{time} if none fails." if left else "The judge has the rest."
-    text = f"No model has yet proved {goal}. The leader is {subject_name(leader)}: {leader.reason}. {rest}"
-    if found.state == "out_of_budget":
-        more = f"{found.trials + 2 * left}"
-        if budget.seconds:
-            more = f"{int((budget.seconds + 2 * (found.seconds_left or budget.seconds)) / 60) + 1}m"
-        return f"The budget is spent. {text} `toolsoak resume {found.sweep_id} --budget {more}` allows twice that."
-    return f"{text} `toolsoak resume {found.sweep_id}` goes on." if found.state == "stopped" else text
+    if sweep.finished_at:
+        return "out_of_budget" if stored.allowance == 0 else "stopped"
+    interrupted = sweep.server and not running_here and any(wait.blocked for wait in sweep_status(engine, sweep).waits)
+    return "stopped" if interrupted else "searching"

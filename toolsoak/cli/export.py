@@ -2,10 +2,13 @@
 
 import click
 
-from toolsoak.choose.export import export
-from toolsoak.choose.memory_limit import parse_size
+from toolsoak.choose.export import pick, what_ran
+from toolsoak.choose.findings import SweepFindings
 from toolsoak.cli.result_options import as_document, rate, selection_options, write
-from toolsoak.render.modelfile import modelfile
+from toolsoak.errors import ToolsoakError
+from toolsoak.quantities import parse_size
+from toolsoak.render.export import configuration_of, modelfile
+from toolsoak.render.recommendation import describe
 from toolsoak.report.samples import Selection
 from toolsoak.store.database import open_database
 from toolsoak.store.sweeps import find_sweep
@@ -32,7 +35,14 @@ def command(
     """
     limit = None if max_memory is None else parse_size(max_memory)
     engine = open_database()
-    found = export(engine, find_sweep(engine, reference), only, reliability, limit, target)
+    findings = SweepFindings(engine, find_sweep(engine, reference), only)
+    verdict = findings.decide(reliability, limit)
+    if not (chosen := pick(verdict, target)):
+        summary = describe(verdict, findings).summary
+        raise ToolsoakError(
+            f"{summary}\nSo nothing is recommended. To export one all the same, name it with -m and --variant."
+        )
+    found = configuration_of(what_ran(engine, findings.report, chosen.subject), chosen, verdict)
     text, notes = modelfile(found) if form == "modelfile" else (as_document(found), found.notes)
     write(None, [text])
     click.echo("\n".join([found.evidence, *(f"Note: {note}" for note in notes)]), err=True)

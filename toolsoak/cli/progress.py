@@ -13,7 +13,7 @@ from rich.table import Table
 from rich.text import Text
 
 from toolsoak.choose.findings import SweepFindings
-from toolsoak.choose.search import search_report
+from toolsoak.choose.search import search_verdict
 from toolsoak.cli.result_options import as_document
 from toolsoak.cli.sweep_options import warn
 from toolsoak.cli.terminal import console
@@ -21,10 +21,10 @@ from toolsoak.errors import ToolsoakError, UnavailableError
 from toolsoak.nightly.roles import record_roles
 from toolsoak.render.notes import describe_shortfall
 from toolsoak.render.progress import describe_search, describe_status
-from toolsoak.render.terminal.search import print_search
-from toolsoak.render.terminal.verdict import print_findings
+from toolsoak.render.recommendation import recommendation
+from toolsoak.render.terminal.verdict import print_findings, print_recommendation
 from toolsoak.report.caveats import shortfall_of
-from toolsoak.store.search_results import search_of
+from toolsoak.report.names import subject_name
 from toolsoak.store.sweeps import Sweep, expire, find_sweep
 from toolsoak.sweep.status import Status, sweep_status, wait_warning
 from toolsoak.text import excerpt
@@ -52,9 +52,11 @@ class ProgressDisplay:
         if not self._console.is_interactive and time.monotonic() < self._log_at:
             return
         done, left, text = status.progress.total - status.progress.left, status.progress.left, describe_status(status)
-        if search_of(status.sweep):
-            found = search_report(engine, status.sweep)
-            done, left, text = found.trials, found.trials_left or 0, describe_search(found)
+        if search := status.sweep.search:
+            verdict = search_verdict(engine, status.sweep, search, search.goal, None)
+            if found := verdict.search:
+                proven = subject_name(verdict.choice.subject) if verdict.choice else None
+                done, left, text = found.trials, found.trials_left or 0, describe_search(found, proven)
         if self._console.is_interactive:
             row = Table.grid(padding=(0, 2))
             row.add_row(ProgressBar(done + left, done, width=24), Text(text))
@@ -98,12 +100,12 @@ def conclude(engine: sa.Engine, sweep: Sweep, *, stderr: bool = False, form: str
     sweep = find_sweep(engine, sweep.id)
     record_roles(engine)
     findings = SweepFindings(engine, sweep)
-    if search_of(sweep):
-        found = search_report(engine, sweep, findings.report)
+    if sweep.search and not sweep.search.settles_all:
+        found = recommendation(findings)
         if form == "json":
             click.echo(as_document(found), nl=False)
         else:
-            print_search(console(stderr=stderr), found)
+            print_recommendation(console(stderr=stderr), found)
         if found.choice:
             return
     else:

@@ -3,12 +3,11 @@
 import click
 
 from toolsoak.choose.findings import SweepFindings
-from toolsoak.choose.memory_limit import parse_size
-from toolsoak.choose.search import SearchReport, default_reliability
 from toolsoak.cli.result_options import as_document, format_option, rate, selection_options
 from toolsoak.cli.terminal import console
-from toolsoak.render.terminal.recommendation import print_recommendation
-from toolsoak.render.terminal.search import print_search
+from toolsoak.quantities import parse_size
+from toolsoak.render.recommendation import recommendation
+from toolsoak.render.terminal.verdict import print_recommendation
 from toolsoak.report.samples import Selection
 from toolsoak.store.database import open_database
 from toolsoak.store.sweeps import find_sweep
@@ -17,7 +16,10 @@ from toolsoak.store.sweeps import find_sweep
 @click.command()
 @click.argument("reference", metavar="[SWEEP]", required=False)
 @click.option(
-    "--min-reliability", "--reliability", type=rate, help="In every scenario. Default: 0.9, or a search's own."
+    "--min-reliability",
+    "--reliability",
+    type=rate,
+    help="Default: that of the sweep's search or --decide, or else 0.9.",
 )
 @click.option("--max-memory", metavar="SIZE", help="When loaded, such as 11GB or 24GiB.")
 @selection_options
@@ -29,12 +31,8 @@ def command(
     limit = None if max_memory is None else parse_size(max_memory)
     engine = open_database()
     sweep = find_sweep(engine, reference)
-    if min_reliability is None:
-        min_reliability = default_reliability(sweep)
-    found = SweepFindings(engine, sweep, only).recommendation(min_reliability, limit)
+    found = recommendation(SweepFindings(engine, sweep, only), min_reliability, limit)
     if form == "json":
         click.echo(as_document(found), nl=False)
-    elif isinstance(found, SearchReport):
-        print_search(console(), found)
     else:
         print_recommendation(console(), found)

@@ -22,15 +22,15 @@ from toolsoak.cli.sweep_options import (
     warn,
 )
 from toolsoak.errors import ToolsoakError, UnavailableError
+from toolsoak.render.progress import describe_cost
 from toolsoak.runner.job import Attempted
 from toolsoak.scenario.model import Scenario
 from toolsoak.store.database import open_database
 from toolsoak.store.queue import JobKind
-from toolsoak.store.search_results import search_of
 from toolsoak.store.sweeps import Sweep, progress
 from toolsoak.sweep.failed_start import preparing, starting
 from toolsoak.sweep.placement import Placement
-from toolsoak.sweep.search_plan import Question
+from toolsoak.sweep.search import SearchRequest
 from toolsoak.sweep.spec import SweepSpec
 from toolsoak.sweep.start import LocalRun
 from toolsoak.sweep.status import sweep_status
@@ -63,18 +63,26 @@ def run_and_report(
     model_map: Sequence[str] = (),
     slots: Sequence[str] = (),
     until: str | None = None,
-    question: Question | None = None,
+    request: SearchRequest | None = None,
+    earlier: Sweep | None = None,
+    pull: bool = False,
     form: str = "table",
 ) -> None:
+    """It runs where the `earlier` sweep did, if there is one."""
+
     async def start() -> None:
         with starting(engine := open_database(), spec):
-            placement = Placement.read(servers, model_map, slots)
+            where = servers, model_map, slots
+            placement = Placement.of(earlier, *where) if earlier else Placement.read(*where)
         async with LocalRun(engine, placement) as run:
-            sweep, plan = await run.create(spec, scenarios, warn, until, question)
-            size = (
-                f"{plural(len(plan.spec.models), 'model')}, {'a search' if question else plural(plan.trials, 'trial')}"
-            )
+            if pull:
+                await run.pull(spec.models, lambda model: click.echo(printable(f"Pulling {model}."), err=True))
+            sweep, plan = await run.create(spec, scenarios, warn, until, request)
+            work = "a search" if plan.search else plural(plan.trials, "trial")
+            size = f"{plural(len(plan.spec.models), 'model')}, {work}"
             click.echo(printable(f"Sweep {sweep.id}: {size}, seed {sweep.seed}, on {', '.join(run.urls)}"), err=True)
+            if request and plan.search:
+                click.echo(describe_cost(plan.search), err=True)
             await _follow(run, sweep, form)
 
     _until_signal(start())
@@ -122,7 +130,7 @@ def _stopped(engine: sa.Engine, sweep: Sweep, cause: str, form: str) -> Toolsoak
     with suppress(UnavailableError):
         counts = progress(engine, sweep.id)
         done = f" with {counts.finished:,} of {plural(counts.finished + counts.left, 'trial')} done"
-        if search_of(sweep):
+        if sweep.search:
             done = f" after {plural(counts.finished, 'trial')}"
         if counts.finished:
             with suppress(ToolsoakError):

@@ -11,7 +11,6 @@ from toolsoak.gate.decide import gate
 from toolsoak.gate.result import GateResult, MissedRuns
 from toolsoak.store.browse import sweep_names
 from toolsoak.store.schedules import list_schedules
-from toolsoak.store.search_results import search_of
 from toolsoak.store.sweeps import Sweep, find_sweep, list_sweeps
 from toolsoak.text import printable
 
@@ -31,7 +30,7 @@ class Watched:
 
 def night_of_sweep(engine: Engine, sweep: Sweep) -> GateResult | None:
     """For a sweep that somebody may come back to: one that could not start, or has a name and is no search."""
-    is_watched = sweep.start_error or (sweep.name and not search_of(sweep))
+    is_watched = sweep.start_error or (sweep.name and sweep.kind == "grid")
     return gate(engine, sweep) if is_watched and not sweep.probes else None
 
 

@@ -17,6 +17,7 @@ from toolsoak.scenario.model import Scenario
 from toolsoak.scenario.values import bind
 from toolsoak.store.answers import answer, grade_with_answers
 from toolsoak.store.judging import new_answers, recall_reply, save_reply
+from toolsoak.store.record import Steer
 from toolsoak.transcript import Transcript
 
 
@@ -70,10 +71,10 @@ async def judge_trial(engine: sa.Engine, judge: Judge, name: str, scenario: Scen
     return Judged(transcript, await asyncio.to_thread(grade, scenario, transcript, known), given)
 
 
-def store_answers(engine: sa.Engine, name: str, given: Mapping[Question, Answer]) -> None:
+def store_answers(engine: sa.Engine, name: str, given: Mapping[Question, Answer], steer: Steer) -> None:
     """Each is stored once, and then settles every trial that hangs on it in the sweeps that name this judge."""
     if new := new_answers(engine, name, given):
-        answer(engine, new, name)
+        answer(engine, new, steer, name)
 
 
 def _for_judge(verdict: Verdict) -> list[Question]:

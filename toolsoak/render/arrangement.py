@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from toolsoak.choose.recommendation import Candidate
 from toolsoak.render.geometry import Axis, apart
+from toolsoak.render.recommendation import Candidate
 from toolsoak.render.wording import ranked_names
 from toolsoak.report.kinds import UNTAGGED
 from toolsoak.report.names import subject_names
@@ -147,7 +147,7 @@ class RankedModel:
     weakest: Cell | None
     """The cell that best shows why not to trust it."""
     candidate: Candidate | None
-    """What `recommend` says of it. Only a model's best variant is a candidate."""
+    """What `recommend` says of it."""
 
 
 def standings(report: SweepReport, candidates: Sequence[Candidate] = ()) -> list[RankedModel]:
@@ -178,7 +178,11 @@ class SizeChart:
 
 def size_chart(ranked: list[RankedModel]) -> SizeChart | None:
     """Each model with its best variant. None unless two of the scored ones differ in size."""
-    scored = [each for each in ranked if each.candidate and each.summary.rate is not None]
+    best: dict[tuple[str | None, ...], RankedModel] = {}
+    for each in ranked:  # most reliable first
+        if each.summary.rate is not None:
+            best.setdefault((each.summary.model, each.summary.target, each.summary.model_digest), each)
+    scored = list(best.values())
     parameters = [(each.summary.parameters, each) for each in scored if each.summary.parameters]
     weights = [(each.summary.size_bytes, each) for each in scored if each.summary.size_bytes]
     known = max(parameters, weights, key=len)

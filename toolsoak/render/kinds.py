@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from toolsoak.choose.findings import SweepFindings
 from toolsoak.render.wording import count_of, ranked_names, rate_of
 from toolsoak.report.shapes import FailureGroup, ModelSummary, Standing, Subject, Tag, TagRate
-from toolsoak.search.goal import DEFAULT_RELIABILITY
 from toolsoak.store.browse import Result
 from toolsoak.text import excerpt, listed, plural, printable
 
@@ -44,10 +43,12 @@ class Kinds:
 
 def kinds_of(findings: SweepFindings) -> Kinds:
     report, verdict = findings.report, findings.verdict
-    goal, choice = (verdict.min_reliability, verdict.choice) if verdict else (DEFAULT_RELIABILITY, None)
+    goal, choice = (verdict.goal.reliability, verdict.choice) if verdict else (findings.goal.reliability, None)
 
     def is_chosen(model: ModelSummary) -> bool:
-        return choice is not None and all(getattr(model, key) == getattr(choice, key) for key in Subject.model_fields)
+        return choice is not None and all(
+            getattr(model, key) == getattr(choice.subject, key) for key in Subject.model_fields
+        )
 
     best: dict[tuple[str, str | None], tuple[str, ModelSummary]] = {}
     named = zip(ranked_names(report.models), report.models, strict=True)

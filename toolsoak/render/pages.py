@@ -12,6 +12,8 @@ from markupsafe import Markup
 from toolsoak.outcome import Family, Outcome
 from toolsoak.render import geometry, wording
 from toolsoak.render.progress import describe_searched
+from toolsoak.render.recommendation import bound
+from toolsoak.render.verdict import LABELS
 from toolsoak.text import as_json, excerpt, listed, moment, percent, plural, printable, size
 
 _TEMPLATES = Path(__file__).parent / "templates"
@@ -44,6 +46,7 @@ def environment(*folders: Path) -> Environment:
         say=wording, geometry=geometry, families=_FAMILIES, Outcome=Outcome, plural=plural, policy=content_policy()
     )
     templates.globals.update(listed=listed, percent=percent, size=size, describe_searched=describe_searched)
+    templates.globals.update(labels=LABELS, bound=bound)
     templates.globals.update(stylesheet=Markup(_stylesheet()), script=Markup(_script()))
     templates.filters.update(
         as_json=as_json,

@@ -1,8 +1,11 @@
 """How far a sweep is, in words, for the terminal and the dashboard."""
 
-from toolsoak.choose.search import SearchReport
-from toolsoak.render.wording import roughly
+from toolsoak.choose.verdict import SearchStatus
+from toolsoak.render.recommendation import SearchReport, describe_goal
+from toolsoak.render.wording import passed_of, roughly
 from toolsoak.report.names import subject_name
+from toolsoak.search.progress import fewest_trials, likely_trials
+from toolsoak.search.rule import Search
 from toolsoak.store.sweeps import Progress
 from toolsoak.sweep.status import Status
 from toolsoak.text import plural
@@ -20,7 +23,7 @@ def describe_search_progress(counts: Progress) -> str:
 
 
 def describe_status(status: Status) -> str:
-    if "search" in status.sweep.spec:
+    if status.sweep.kind == "search":
         return describe_search_progress(status.progress)
     text = describe_progress(status.progress)
     if status.progress.left and status.seconds_left is not None:
@@ -29,14 +32,28 @@ def describe_status(status: Status) -> str:
 
 
 def describe_searched(found: SearchReport) -> str:
-    out = len(found.tried) - bool(found.leader or found.choice)
+    out = sum(each.status in ("unreliable", "too_large", "no_tools") for each in found.tried)
     return f"{plural(found.trials, 'trial')} done, {plural(out, 'candidate')} out"
 
 
-def describe_search(found: SearchReport) -> str:
-    leader, text = found.leader, describe_searched(found)
-    if leader is None:
+def describe_search(status: SearchStatus, proven: str | None) -> str:
+    """While it runs. `proven` names the answer so far."""
+    text = f"{plural(status.trials, 'trial')} done." + f" {proven} will do." * bool(proven)
+    if not (leader := status.leader):
         return text
-    time = f", about {roughly(found.seconds_left)}" if found.seconds_left else ""
-    rest = f"{found.trials_left:,} more to prove it{time}"
-    return f"{text}. Leader: {subject_name(leader)}, {leader.passed:,}/{leader.scored:,} passed; {rest}"
+    time = f", about {roughly(status.seconds_left)}" if status.seconds_left else ""
+    passed = passed_of(leader.total.passed, leader.total.undecided, leader.total.scored)
+    return (
+        f"{text} Trying {subject_name(leader.subject)}, {passed} passed; {status.trials_left:,} more to prove it{time}"
+    )
+
+
+def describe_cost(search: Search) -> str:
+    """Before it starts."""
+    budget, fewest = search.budget, fewest_trials(search)
+    limit = f"it stops at {plural(budget.trials, 'trial')}" if budget.trials else "--budget sets a limit"
+    limit = f"it stops after {roughly(budget.seconds)}" if budget.seconds else limit
+    return (
+        f"Looking for a model that is {describe_goal(search.goal)}. A proof takes {fewest:,} trials if none fails. "
+        f"The whole search will probably take under {likely_trials(search):,}, and {limit}."
+    )

@@ -1,36 +1,38 @@
-"""A sweep's verdict in the words that its page, its Markdown and the terminal share."""
+"""A sweep's verdict as its page, its Markdown and the terminal show it."""
 
 from dataclasses import dataclass
 from typing import Literal
 
 from toolsoak.choose.findings import SweepFindings
-from toolsoak.choose.recommendation import Candidate, Recommendation, Status
-from toolsoak.choose.search import SearchReport
+from toolsoak.choose.verdict import Status, SweepVerdict
 from toolsoak.render.notes import notes_on
-from toolsoak.render.wording import ranked_names
+from toolsoak.render.recommendation import Candidate, Recommendation, SearchReport, advice_in_words, describe
+from toolsoak.render.wording import rate_range
 from toolsoak.report.names import subject_name, subject_names
-from toolsoak.report.shapes import SweepReport
-from toolsoak.text import percent
 
 Tone = Literal["good", "warn", "bad", "soft"]
 
-_LABELS: dict[Status, tuple[str, Tone]] = {
-    "recommended": ("use this", "good"),
-    "qualifies": ("in", "good"),
+LABELS: dict[Status, tuple[str, Tone]] = {
+    "recommended": ("recommended", "good"),
+    "qualifies": ("qualifies", "good"),
+    "undecided": ("undecided", "warn"),
     "too_few_trials": ("unproven", "warn"),
-    "unmeasured": ("unproven", "warn"),
+    "unmeasured": ("unmeasured", "warn"),
+    "unreliable": ("unreliable", "bad"),
+    "too_large": ("too large", "soft"),
+    "no_tools": ("no tools", "soft"),
     "untried": ("not tried", "soft"),
 }
+"""The one word for each status, wherever it is shown."""
 _SEARCH_STATES = {
     "searching": "Searching.",
     "out_of_budget": "The budget ran out before a proof.",
     "stopped": "The search was stopped before a proof.",
-    "done": "No model is proven.",
 }
 
 
 @dataclass(frozen=True)
-class Ruling:
+class Row:
     """Why one model is in or out."""
 
     name: str
@@ -40,12 +42,11 @@ class Ruling:
 
 
 @dataclass(frozen=True)
-class SweepVerdict:
+class ShownVerdict:
     found: Recommendation
     headline: str
     lead: str
     """Who is ahead, while nothing is proven."""
-    rulings: list[Ruling]
     notes: list[str]
     """Those that the report does not have."""
 
@@ -53,34 +54,57 @@ class SweepVerdict:
     def search(self) -> SearchReport | None:
         return self.found if isinstance(self.found, SearchReport) else None
 
+    @property
+    def rulings(self) -> list[Row]:
+        return rows_of(self.found)
 
-def verdict_of(findings: SweepFindings) -> SweepVerdict | None:
-    if not (found := findings.verdict):
+    @property
+    def further_steps(self) -> list[str]:
+        return further_steps(self.found)
+
+
+def verdict_of(findings: SweepFindings) -> ShownVerdict | None:
+    if not (verdict := findings.verdict):
         return None
-    said = notes_on(findings.report)
-    notes = [note for note in found.notes if note not in said]
-    return SweepVerdict(found, *_headline(found, findings.report), rulings(found), notes)
+    found, said = describe(verdict, findings), notes_on(findings.report)
+    return ShownVerdict(found, _headline(verdict, found), _lead(verdict), [n for n in found.notes if n not in said])
 
 
-def rulings(found: Recommendation) -> list[Ruling]:
+def rows_of(found: Recommendation) -> list[Row]:
     named = zip(subject_names(found.candidates), found.candidates, strict=True)
-    return [Ruling(name, *_label(each), each) for name, each in named]
+    return [Row(name, *LABELS[each.status], each) for name, each in named]
 
 
-def _label(candidate: Candidate) -> tuple[str, Tone]:
-    if candidate.identical_repeats and candidate.status in ("recommended", "qualifies"):
-        return "passed identical repetitions", "warn"
-    return _LABELS.get(candidate.status, ("out", "bad"))
+def further_steps(found: Recommendation) -> list[str]:
+    """Those after the one in the summary, and how to take the choice away."""
+    export = [f"For its configuration, ready to paste in: `{found.export_command}`"] if found.export_command else []
+    return [*map(advice_in_words, found.next_steps[1:]), *export]
 
 
-def _headline(found: Recommendation, report: SweepReport) -> tuple[str, str]:
-    if found.choice and found.choice.identical_repeats:
-        return f"{subject_name(found.choice)} passed, but its repetitions were identical.", ""
+def _headline(verdict: SweepVerdict, found: Recommendation) -> str:
     if found.choice:
-        return f"You can trust {subject_name(found.choice)}.", ""
-    if isinstance(found, SearchReport):
-        return _SEARCH_STATES[found.state], f"{subject_name(found.leader)} leads." if found.leader else ""
-    headline = "No model holds up everywhere." if found.verdict == "none_qualifies" else "No model is proven yet."
-    best = report.models[0].rate
-    leads = "leads with" if sum(each.rate == best for each in report.models) == 1 else "shares the lead, at"
-    return headline, f"{ranked_names(report.models)[0]} {leads} {percent(best)}." if best else ""
+        return f"You can trust {subject_name(found.choice)} at {100 * found.min_reliability:.10g}%."
+    if verdict.search and verdict.search.state != "done":
+        return _SEARCH_STATES[verdict.search.state]
+    if repeated := next((each for each in verdict.best if each.cause == "identical"), None):
+        return f"{subject_name(repeated.subject)} passed, but its repetitions were identical."
+    if any(each.status == "undecided" for each in verdict.rulings):
+        return "The verdict needs your answers."
+    if found.verdict == "none_qualifies":
+        return "No model is reliable enough." if found.overall else "No model holds up everywhere."
+    return "No model is proven yet."
+
+
+def _lead(verdict: SweepVerdict) -> str:
+    """A rate that leaves out many trials, or whole scenarios, leads nothing."""
+    if verdict.choice:
+        return ""
+    if verdict.search:
+        return f"{subject_name(verdict.search.leader.subject)} leads." if verdict.search.leader else ""
+    rated = [each for each in verdict.rulings if each.rate and each.cause == "rate"]
+    if not rated:
+        return ""
+    best = max(rated, key=lambda each: each.rate or 0)
+    leads = "leads with" if sum(each.rate == best.rate for each in rated) == 1 else "shares the lead, at"
+    name = subject_names([each.subject for each in rated])[rated.index(best)]
+    return f"{name} {leads} {rate_range(best.rate, best.rate_high)}."

@@ -13,7 +13,6 @@ from toolsoak.store.judging import why_not_judged
 from toolsoak.store.questions import judge_agreement
 from toolsoak.store.results import read_judge_error, read_reasons, read_settings
 from toolsoak.store.scenarios import load_scenario, read_snapshots
-from toolsoak.store.search_results import search_of
 from toolsoak.store.sweeps import Sweep, progress
 from toolsoak.store.tallies import spoiled_cells
 from toolsoak.text import printable
@@ -65,7 +64,7 @@ def caveats_of(engine: Engine, sweep: Sweep, cells: Sequence[Cell]) -> Caveats:
         judge_agreement=agreement,
         start_error=sweep.start_error,
         schedule=sweep.schedule,
-        searched=bool(search_of(sweep)),
+        searched=sweep.kind == "search",
         unscored_reasons={outcome: reasons.get(trial, "") for outcome, trial in examples.items()},
         judge_error=read_judge_error(engine, [cell.cell_id for cell in cells if cell.unjudged]),
         calls_may_be_dropped=any(each.get("raw_tokens") is False for each in settings),

@@ -26,6 +26,7 @@ from toolsoak.report.samples import (
 )
 from toolsoak.report.scores import Count, Design, design_of, score
 from toolsoak.report.shapes import Cell, ModelSummary, Paraphrase, Skipped, SweepReport, Tag
+from toolsoak.search.models import supports_tools
 from toolsoak.stats.differences import Counts, p_worse
 from toolsoak.stats.distributions import ALPHA
 from toolsoak.stats.estimates import pass_hat_k, percentile
@@ -223,12 +224,8 @@ def _summary(
     identities = {key: identity for sample in samples for key, identity in sample.identities.items()}.values()
     # The hungriest load is the one that has to fit.
     largest = max(identities, key=lambda identity: identity.memory_bytes or 0, default=None)
-    supports_tools = largest.supports_tools if largest else None
-    if Outcome.UNSUPPORTED in measures["outcomes"]:
-        # Where the server never denies that it has tools, something else was refused.
-        supports_tools = bool(supports_tools) and all(each.supports_tools is not False for each in identities)
-    elif scored:
-        supports_tools = True
+    told, refused = (each.supports_tools for each in identities), Outcome.UNSUPPORTED in measures["outcomes"]
+    has_tools = supports_tools(told, samples[0].cell.variant, refused=refused, scored=bool(scored))
     at_best = [cell.rate_with_sound_server or cell.passed / cell.scored for cell in scored]
     return ModelSummary(
         **measures,
@@ -254,7 +251,7 @@ def _summary(
         size_bytes=largest and largest.size_bytes,
         memory_bytes=largest and largest.memory_bytes,
         vram_bytes=largest and largest.vram_bytes,
-        supports_tools=supports_tools,
+        supports_tools=has_tools,
         identical_repeats=[cell.scenario for cell in scored if cell.identical],
     )
 

@@ -207,7 +207,7 @@ def load_samples(engine: Engine, sweep: Sweep, cells: Collection[CellRow], *, me
             parts[0].not_run, parts[0].pending = not_run, pending
             samples += parts
     for sample in samples:
-        sample.searched = "search" in sweep.spec
+        sample.searched = sweep.kind == "search"
         met = {trial.identity_hash for trial in sample.trials}
         sample.identities = {key: identities[key] for key in sorted(filter(None, met))}
     _adopt_unknown_origins(samples)

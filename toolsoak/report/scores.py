@@ -61,4 +61,4 @@ def score(counts: Sequence[Count], design: Design, alpha: float = ALPHA) -> Scor
 
 
 def design_of(sweep: Sweep) -> Design:
-    return Design(sweep.decide)
+    return Design(sweep.decide, drawn=sweep.kind == "search" and sweep.goal.overall)

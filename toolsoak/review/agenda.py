@@ -9,7 +9,6 @@ import sqlalchemy as sa
 
 from toolsoak.checks.overrule import id_of_test
 from toolsoak.outcome import Family, Outcome
-from toolsoak.search.goal import DEFAULT_RELIABILITY
 from toolsoak.store.questions import answers_to, linked_trials, sampled, scored_trials
 from toolsoak.store.sweeps import Sweep
 
@@ -40,7 +39,7 @@ def open_items(engine: sa.Engine, sweep: Sweep) -> list[Item]:
         for key in answers_to(connection, suspects):
             del suspects[key]
     shares = _shares(trials.values())
-    in_doubt = _in_doubt(trials.values(), shares, sweep.decide or DEFAULT_RELIABILITY)
+    in_doubt = _in_doubt(trials.values(), shares, sweep.goal.reliability)
     ranked = []
     for key, ids in (waiting | suspects).items():
         if own := [trials[each] for each in ids if each in trials]:

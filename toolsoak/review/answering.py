@@ -11,6 +11,7 @@ from toolsoak.checks.trial import Trial
 from toolsoak.errors import InputError
 from toolsoak.outcome import Answer, Outcome, Question
 from toolsoak.report.trial import read_stored
+from toolsoak.runner.steering import steer
 from toolsoak.store.answers import Answered, answer
 from toolsoak.store.questions import load_questions, save_questions, trial_of_each_test
 from toolsoak.store.transcripts import StoredTrial, load_trial
@@ -29,7 +30,7 @@ def give_answers(engine: sa.Engine, words: Mapping[str, object]) -> Answered:
             raise InputError(f'{said}, and must be "right" or "wrong". Nothing was changed.', "answers")
         given[excerpt(key)] = Answer(right)
     _store_questions_about_tests(engine, given)
-    return answer(engine, given)
+    return answer(engine, given, steer)
 
 
 def _store_questions_about_tests(engine: sa.Engine, ids: Mapping[str, object]) -> None:
@@ -70,7 +71,7 @@ def overturn(engine: sa.Engine, trial_id: int, *, right: bool, of_test: bool = F
     question = about_test(stored) if of_test else about_trial(stored)
     with engine.begin() as connection:
         save_questions(connection, {question: trial_id})
-    return answer(engine, {question.id: Answer(right)})
+    return answer(engine, {question.id: Answer(right)}, steer)
 
 
 def about_trial(stored: StoredTrial) -> Question:

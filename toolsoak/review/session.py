@@ -11,6 +11,7 @@ from toolsoak.report.shapes import Document
 from toolsoak.review.agenda import Item, judged_items, open_items, sampled_items
 from toolsoak.review.answering import give_answers
 from toolsoak.review.screen import questions_of
+from toolsoak.runner.steering import steer
 from toolsoak.store.answers import take_back
 from toolsoak.store.questions import judge_agreement
 from toolsoak.store.sweeps import Sweep
@@ -76,7 +77,7 @@ class Session:
         if not self.steps:
             return {}
         self.undone, answer_id = self.steps.pop()
-        return take_back(self.engine, [answer_id]) if answer_id else {}
+        return take_back(self.engine, [answer_id], steer) if answer_id else {}
 
     def checked_passes(self) -> list[CheckedPasses]:
         return checked_passes(self.engine, self.sweep.id)

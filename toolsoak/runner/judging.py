@@ -53,9 +53,9 @@ class JudgingJob(Job):
             raise
 
     def _record(self, judged: Judged) -> Attempted:
-        store_answers(self._engine, self._name, judged.answers)
+        store_answers(self._engine, self._name, judged.answers, steer)
         written = record_judgement(self._engine, self.claim, judged.transcript, judged.verdict, steer)
-        catch_up(self._engine, self.claim.trial_id, judged.verdict, self._name)
+        catch_up(self._engine, self.claim.trial_id, judged.verdict, self._name, steer)
         return Attempted(self.claim, "recorded" if written else "stale", verdict=judged.verdict)
 
     async def _after_fault(self, error: FaultError | InputError) -> Attempted:

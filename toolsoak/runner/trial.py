@@ -138,7 +138,7 @@ class TrialJob(Job):
 
     def _record(self, transcript: Transcript | None, verdict: Verdict) -> Attempted:
         written = record(self._engine, self.claim, transcript, verdict, steer)
-        catch_up(self._engine, self.claim.trial_id, verdict, self.claim.judge)
+        catch_up(self._engine, self.claim.trial_id, verdict, self.claim.judge, steer)
         return Attempted(self.claim, "recorded" if written else "stale", transcript, verdict)
 
 

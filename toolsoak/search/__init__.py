@@ -1,1 +1,1 @@
-"""The search behind `find`, as a pure function of the results so far. docs/statistics.md gives its reasoning."""
+"""Which trials a search runs and what they prove, as a pure function of its results. See docs/statistics.md."""

@@ -1,53 +1,76 @@
 """Which variant to try next on a model, from how its earlier ones failed."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from itertools import combinations
 
 from toolsoak.outcome import Outcome
-from toolsoak.search.standing import Standing
-from toolsoak.variants.presets import REMEDIES, read_presets
+from toolsoak.search.results import Results
+from toolsoak.variants.presets import read_presets
 
-_NO_THINKING = "think=off"
-BUILT_IN = (*REMEDIES, "window=4", _NO_THINKING)
-# Read from the advice that reports give, so that the two cannot disagree.
-_SUGGESTED = {
-    outcome: sorted((name for name in BUILT_IN if name in outcome.remedy), key=outcome.remedy.index)
-    for outcome in Outcome
+_WINDOW, _WINDOW_SIZE = "window=4", 4
+NO_THINKING = "think=off"
+# Only remedies that an agent can use: `phase-tools` and `direct-result` read the expected route.
+_FOR_OUTCOME = {
+    Outcome.NEVER_FINISHED: (NO_THINKING,),
+    Outcome.FABRICATED_SUCCESS: ("directive-prompt",),
+    Outcome.INVENTED_FACT: ("directive-prompt",),
+    Outcome.WRONG_TOOL: ("distinct-names", "short-descriptions"),
+    Outcome.UNKNOWN_TOOL: ("directive-prompt", "distinct-names", "retry"),
+    Outcome.BAD_ARGUMENTS: ("explicit-parameters", "short-descriptions", "repair", "retry"),
+    Outcome.CROSSED_ARGUMENTS: (_WINDOW, "distinct-names"),
+    Outcome.WRONG_STATE: ("explicit-parameters", "directive-prompt"),
+    Outcome.MALFORMED_CALL: ("repair", "retry"),
+    Outcome.LEAKED_CALL: ("repair", "retry"),
+    Outcome.SERVER_BROKE_CALL: ("repair", "retry"),
+    Outcome.SCHEMA_ECHO: ("explicit-parameters",),
+    Outcome.NO_CALL: ("directive-prompt",),
+    Outcome.INCOMPLETE: ("directive-prompt",),
+    Outcome.GAVE_UP: ("directive-prompt", "short-descriptions"),
+    Outcome.EMPTY_REPLY: (NO_THINKING, "retry"),
+    Outcome.CONTEXT_OVERFLOW: (_WINDOW, "short-descriptions"),
 }
+BUILT_IN = tuple(dict.fromkeys(name for names in _FOR_OUTCOME.values() for name in names))
 _MOST_PAIRED = 3
 _LEAST_GAIN = 0.5
 """In passes."""
 
 
-def next_remedy(tried: Sequence[Standing], remedies: Mapping[str, frozenset[int]]) -> str | None:
+def remedies_for(outcome: Outcome | None, step: int | None = None) -> Iterator[str]:
+    """The likeliest first. Whatever went wrong late in a chain may come from the length of its history."""
+    if outcome is None or outcome is Outcome.UNDECIDED:
+        return
+    late = outcome.scored and (step or 0) > _WINDOW_SIZE + 1
+    yield from dict.fromkeys([*[_WINDOW] * late, *_FOR_OUTCOME.get(outcome, ())])
+
+
+def next_remedy(tried: Mapping[str, Results], useful: Mapping[str, frozenset[int]]) -> str | None:
     """Single remedies first, then pairs of those that helped. `tried` starts with the baseline."""
-    names = {standing.candidate.variant for standing in tried}
-    singles = [standing for standing in tried if "+" not in standing.candidate.variant]
-    if untried := [name for name in _suggested(singles, remedies) if name not in names]:
+    singles = {name: results for name, results in tried.items() if "+" not in name}
+    if untried := [name for name in _suggested(singles, useful) if name not in tried]:
         return untried[0]
     pairs = (read_presets("+".join(pair)).name for pair in combinations(_helped(singles)[:_MOST_PAIRED], 2))
-    return next((name for name in pairs if name not in names), None)
+    return next((name for name in pairs if name not in tried), None)
 
 
-def _suggested(singles: Sequence[Standing], remedies: Mapping[str, frozenset[int]]) -> list[str]:
+def _suggested(singles: Mapping[str, Results], useful: Mapping[str, frozenset[int]]) -> list[str]:
     """For the commonest failures first."""
-    thinks = any(standing.results.met and standing.results.met.thinks for standing in singles)
+    thinks = any(results.facts and results.facts.thinks for results in singles.values())
     votes = Counter(
         name
-        for standing in singles
-        for scenario, series in enumerate(standing.results.series)
+        for results in singles.values()
+        for scenario, series in enumerate(results.series)
         for miss in series.misses
-        for name in _SUGGESTED[miss.outcome or Outcome.PASS]
-        if scenario in remedies.get(name, ()) and (thinks or name != _NO_THINKING)
+        for name in remedies_for(miss.outcome, miss.step)
+        if scenario in useful.get(name, ()) and (thinks or name != NO_THINKING)
     )
     return [name for name, _ in votes.most_common()]
 
 
-def _helped(singles: Sequence[Standing]) -> list[str]:
+def _helped(singles: Mapping[str, Results]) -> list[str]:
     """The remedies that did better in some scenario than the model's other variants, by most first."""
-    gains = dict.fromkeys((standing.candidate.variant for standing in singles[1:]), 0.0)
-    for of_scenario in zip(*(standing.results.series for standing in singles), strict=True):
+    gains = dict.fromkeys(list(singles)[1:], 0.0)
+    for of_scenario in zip(*(results.series for results in singles.values()), strict=True):
         passed, finished = sum(each.passed for each in of_scenario), sum(each.finished for each in of_scenario)
         for name, own in zip(gains, of_scenario[1:], strict=True):
             if others := finished - own.finished:

@@ -1,8 +1,10 @@
-"""The stored results, as far as a search reads them."""
+"""The stored results, as far as a search reads them, and what a test makes of them."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from toolsoak.outcome import Outcome
+from toolsoak.search.models import ModelFacts
 
 
 class Candidate(NamedTuple):
@@ -17,10 +19,20 @@ class Miss(NamedTuple):
     repetition: int
     outcome: Outcome | None
     """None is a pass by the rules that the judge could not read."""
+    step: int | None = None
+    """The first call that was wrong."""
 
     @property
     def scored(self) -> bool:
         return self.outcome is not None and self.outcome.scored
+
+    @property
+    def undecided(self) -> bool:
+        return self.outcome is Outcome.UNDECIDED
+
+    @property
+    def failed(self) -> bool:
+        return self.scored and not self.undecided
 
 
 class Series(NamedTuple):
@@ -31,13 +43,9 @@ class Series(NamedTuple):
     finished: int = 0
     """The unbroken run from the first. Only that counts, since failures tend to finish sooner than passes."""
     final: int = 0
-    """That run, up to the first pass that still waits for the judge."""
+    """That run, up to the first trial that still waits for the judge."""
     misses: tuple[Miss, ...] = ()
     """Among the `finished`."""
-
-    @property
-    def failed(self) -> int:
-        return sum(miss.scored for miss in self.misses)
 
     @property
     def passed(self) -> int:
@@ -46,37 +54,44 @@ class Series(NamedTuple):
     def missed(self, after: int, until: int) -> int:
         return sum(after < miss.repetition <= until for miss in self.misses)
 
-
-class Met(NamedTuple):
-    """What the server told of the model that answered."""
-
-    size_bytes: int | None = None
-    parameters: int | None = None
-    memory_bytes: int | None = None
-    supports_tools: bool | None = None
-    thinks: bool = False
-    builds: int = 1
-    """How many different weights, kinds of server or judges its trials met."""
+    def counting(self, counts: Callable[[Miss], bool]) -> "Series":
+        """As if its other misses had passed."""
+        return self._replace(misses=tuple(filter(counts, self.misses))) if self.misses else self
 
 
 class Results(NamedTuple):
     """One candidate's."""
 
     series: tuple[Series, ...]
-    met: Met | None = None
+    facts: ModelFacts | None = None
     queued: int = 0
     running: int = 0
     unread: int = 0
-    """Passes that wait for the judge."""
+    """Trials that wait for the judge."""
 
     @property
-    def passed(self) -> int:
-        return sum(series.passed for series in self.series)
+    def misses(self) -> list[Miss]:
+        return [miss for series in self.series for miss in series.misses]
+
+    @property
+    def finished(self) -> int:
+        return sum(series.finished for series in self.series)
 
     @property
     def scored(self) -> int:
-        return sum(series.passed + series.failed for series in self.series)
+        return self.finished - sum(not miss.scored for miss in self.misses)
 
     @property
     def issued(self) -> int:
         return sum(series.issued for series in self.series)
+
+
+class Evidence(NamedTuple):
+    """What a candidate's trials show, if every miss given is a failure."""
+
+    proven: bool
+    dropped: bool
+    slow: bool
+    """It is so near the goal that settling it will take many more trials."""
+    needed: int
+    """The trials that a proof still takes if none fails."""

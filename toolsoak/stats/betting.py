@@ -5,9 +5,10 @@ chance of at most alpha (Ville), whenever one looks and whichever scenario is tr
 bets, since the true rate is not known.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from math import exp, log, log1p
+from typing import NamedTuple
 
 from toolsoak.stats.distributions import boundary
 
@@ -15,6 +16,25 @@ from toolsoak.stats.distributions import boundary
 _BETS_ON_PASSING = ((0.5, 0.02), (0.3, 0.2), (0.2, 0.55))
 # The bets on failing are best for a rate of good**2, good**6 and good**20: at 95%, for 90%, 74% and 36%.
 _POWERS = (2, 6, 20)
+# For each bet on a mean: its weight, and the share of its money that it risks on each trial. The large stakes win
+# fastest where the guesses are good, and the small ones still win where they are not.
+_STAKES_ABOVE = ((0.05, 0.1), (0.25, 0.3), (0.35, 0.6), (0.35, 0.9))
+_STAKES_BELOW = ((0.04, 0.1), (0.11, 0.3), (0.15, 0.6), (0.7, 0.95))
+_LEAST_RATE = 0.001
+
+
+class Score(NamedTuple):
+    """A trial's estimate of the mean. It lies within 1 of `guess`, which was fixed before the trial."""
+
+    value: float
+    guess: float
+
+
+class Winnings(NamedTuple):
+    """As logarithms."""
+
+    now: float
+    highest: float
 
 
 @lru_cache(maxsize=65_536)
@@ -50,6 +70,31 @@ def passes_needed(failed: int, rate: float, alpha: float) -> int:
         proven = log_evidence_above(middle, failed, rate) >= -log(alpha)
         too_few, enough = (too_few, middle) if proven else (middle, enough)
     return enough
+
+
+def bet_on_mean(scores: Sequence[Score], rate: float, *, above: bool) -> Winnings:
+    """Against the claim that the true mean is `rate` or less, or else that it is `rate` or more."""
+    sign = 1 if above else -1
+    (first, a), (second, b), (third, c), (fourth, d) = _STAKES_ABOVE if above else _STAKES_BELOW
+    now = highest = 0.0
+    for value, guess in scores:
+        gain = sign * (value - rate) / (1 + sign * (rate - guess))  # at least -1
+        first, second, third = first * (1 + a * gain), second * (1 + b * gain), third * (1 + c * gain)
+        fourth *= 1 + d * gain
+        total = first + second + third + fourth
+        first, second, third, fourth = first / total, second / total, third / total, fourth / total
+        now += log(total)
+        highest = max(highest, now)
+    return Winnings(now, highest)
+
+
+def lower_bound_of_mean(scores: Sequence[Score], alpha: float) -> float:
+    """The highest mean that these trials prove."""
+
+    def proven(rate: float) -> bool:
+        return bet_on_mean(scores, rate, above=True).highest >= -log(alpha)
+
+    return boundary(proven, _LEAST_RATE, 1.0) if proven(_LEAST_RATE) else 0.0
 
 
 def log_sum(logs: Iterable[float]) -> float:

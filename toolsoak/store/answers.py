@@ -19,9 +19,8 @@ from toolsoak.outcome import Answer, Answers, Outcome, Verdict
 from toolsoak.scenario.model import Scenario
 from toolsoak.store.clock import now
 from toolsoak.store.database import in_batches
-from toolsoak.store.decide import decide_cell
 from toolsoak.store.questions import answers_to, load_questions
-from toolsoak.store.record import verdict_columns
+from toolsoak.store.record import Steer, verdict_columns
 from toolsoak.store.scenarios import load_scenario
 from toolsoak.store.sweeps import IS_SEARCH, close_finished, lock_sweep
 from toolsoak.store.tables import answers, cells, questions, sweeps, transcripts, trial_questions, trials
@@ -48,7 +47,7 @@ class Answered:
     """The trials whose outcome is now another."""
 
 
-def answer(engine: sa.Engine, given: Answers, sweep_judge: str | None = None) -> Answered:
+def answer(engine: sa.Engine, given: Answers, steer: Steer, sweep_judge: str | None = None) -> Answered:
     """Store the answers, grade their trials again in every sweep, and let each stop rule look again.
 
     If one is to a question that is not stored, none is kept. `sweep_judge` is the name by which a sweep
@@ -60,15 +59,15 @@ def answer(engine: sa.Engine, given: Answers, sweep_judge: str | None = None) ->
         rows = [{"question_id": key, "is_right": each.right, "judge": each.judge} for key, each in given.items()]
         insert = answers.insert().values(given_at=now(), sweep_judge=sweep_judge).returning(answers.c.id)
         ids = list(connection.scalars(insert, rows)) if rows else []
-    return Answered(ids, _grade_again(engine, _trials_of(engine, given)))
+    return Answered(ids, _grade_again(engine, _trials_of(engine, given), steer))
 
 
-def take_back(engine: sa.Engine, answer_ids: Collection[int]) -> dict[int, Outcome]:
+def take_back(engine: sa.Engine, answer_ids: Collection[int], steer: Steer) -> dict[int, Outcome]:
     """Delete those answers, so that whatever was said before them counts again. Returns the changed outcomes."""
     with engine.begin() as connection:
         delete = answers.delete().where(answers.c.id.in_(answer_ids)).returning(answers.c.question_id)
         keys = set(connection.scalars(delete))
-    return _grade_again(engine, _trials_of(engine, keys))
+    return _grade_again(engine, _trials_of(engine, keys), steer)
 
 
 def grade_with_answers(engine: sa.Engine, scenario: Scenario, transcript: Transcript, judge: str | None) -> Verdict:
@@ -83,12 +82,12 @@ def grade_with_answers(engine: sa.Engine, scenario: Scenario, transcript: Transc
         verdict = grade(scenario, transcript, known)
 
 
-def catch_up(engine: sa.Engine, trial_id: int, verdict: Verdict, judge: str | None) -> None:
+def catch_up(engine: sa.Engine, trial_id: int, verdict: Verdict, judge: str | None, steer: Steer) -> None:
     """Call it once a verdict is committed, for an answer that came while the trial was being graded."""
     with engine.connect() as connection:
         stale = _is_stale(connection, [verdict], judge)
     if stale:
-        _grade_again(engine, [trial_id])
+        _grade_again(engine, [trial_id], steer)
 
 
 def _is_stale(connection: sa.Connection, verdicts: Sequence[Verdict], judge: str | None) -> bool:
@@ -118,7 +117,7 @@ def _trials_of(engine: sa.Engine, question_ids: Collection[str]) -> set[int]:
     return found
 
 
-def _grade_again(engine: sa.Engine, trial_ids: Iterable[int]) -> dict[int, Outcome]:
+def _grade_again(engine: sa.Engine, trial_ids: Iterable[int], steer: Steer) -> dict[int, Outcome]:
     @cache
     def scenario_of(key: str) -> Scenario:
         with engine.connect() as connection:
@@ -143,7 +142,7 @@ def _grade_again(engine: sa.Engine, trial_ids: Iterable[int]) -> dict[int, Outco
     for row in to_decide.values():
         with engine.begin() as connection:
             lock_sweep(connection, row.sweep_id)
-            decide_cell(connection, row.cell_id, row.decide)
+            steer(connection, row.sweep_id, row.cell_id)
     close_finished(engine)
     return changed
 

@@ -60,6 +60,6 @@ def _unneeded_scenarios(connection: sa.Connection, old: sa.ColumnElement[bool], 
     for hashes in connection.scalars(sa.select(schedules.c.scenario_hashes)):
         needed.update(hashes)
     # A search makes its cells as it goes, and until then names its scenarios only in its own description.
-    for search in connection.scalars(sa.select(sweeps.c.spec["search"]).where(recent)):
+    for search in connection.scalars(sa.select(sweeps.c.stop_rule).where(recent)):
         needed.update((search or {}).get("scenario_hashes", ()))
     return sorted(set(connection.scalars(sa.select(scenarios.c.hash).where(~scenarios.c.pruned))) - needed)

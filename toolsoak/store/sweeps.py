@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from datetime import datetime
+from functools import cached_property
 from typing import Any, Literal
 
 import sqlalchemy as sa
 
 from toolsoak.errors import NotFoundError
 from toolsoak.mistake import closest
+from toolsoak.search.rule import DEFAULT_RELIABILITY, Goal, Search
 from toolsoak.store.clock import now
 from toolsoak.store.tables import attempts, cells, lanes, schedules, sweeps, trials
 from toolsoak.text import excerpt, printable
@@ -21,9 +23,12 @@ JUDGE_RUNNING = trials.c.judge_state == sa.literal_column("'running'")
 STEERED = sweeps.c.decide.is_not(None)
 """A result may change which trials it still needs."""
 OPEN = sweeps.c.finished_at.is_(None)
-IS_SEARCH = sweeps.c.spec["search"].as_string().is_not(None)
-IN_A_SERIES = sa.and_(sweeps.c.spec["probe"].as_boolean().is_not(True), ~IS_SEARCH)
+IS_SEARCH = sweeps.c.kind == "search"
+IN_A_SERIES = sweeps.c.kind == "grid"
 """A probe or a search may carry a nightly sweep's name, from its file, and is no night of it."""
+
+SweepKind = Literal["grid", "search", "probe"]
+"""A grid has all its cells from the start, a search adds them as it goes, and a probe's trials are single steps."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +39,7 @@ class Sweep:
     """The SweepSpec, with its models and variants as they were run."""
     seed: int
     decide: float | None
+    """The rate against which its trials are stopped early: that of --decide, or a search's reliability."""
     priority: int
     server: str | None
     """The server of a sweep that `run` started. None means that it is for workers."""
@@ -52,11 +58,23 @@ class Sweep:
     """How many of its schedule's due times, just before its own, had no sweep."""
     obstacle: str | None = None
     """What kept the workers from it, when last they looked."""
+    kind: SweepKind = "grid"
+    stop_rule: dict[str, Any] | None = None
+
+    @cached_property
+    def search(self) -> Search | None:
+        return Search.model_validate(self.stop_rule) if self.kind == "search" else None
+
+    @property
+    def goal(self) -> Goal:
+        """What its verdict asks, unless the reader asks for something else."""
+        if self.search:
+            return self.search.goal
+        return Goal(self.decide or DEFAULT_RELIABILITY, overall=bool(self.stop_rule and self.stop_rule["overall"]))
 
     @property
     def probes(self) -> bool:
-        """Its trials are single steps, and none is a whole trial."""
-        return bool(self.spec.get("probe"))
+        return self.kind == "probe"
 
     @property
     def state(self) -> Literal["open", "finished", "cancelled"]:
@@ -86,6 +104,7 @@ class Progress:
 
 _NEWEST_FIRST = sa.select(*(sweeps.c[field.name] for field in fields(Sweep))).order_by(sweeps.c.id.desc())
 _IN_ORDER = [trials.c.prefix, trials.c.id]
+_BY_ID = _NEWEST_FIRST.where(sweeps.c.id == sa.bindparam("sweep"))
 _SPENT = sa.select(sweeps.c.id).where(
     OPEN,
     *(
@@ -129,6 +148,10 @@ def find_sweep(engine: sa.Engine, reference: str | int | None = None) -> Sweep:
         raise NotFoundError("There is no sweep yet. Start one with `toolsoak run` or `toolsoak demo`.", "sweep")
     hint = f"Did you mean {meant}?" if meant else "`toolsoak status` lists the latest."
     raise NotFoundError(f"No sweep has the id or name '{excerpt(text)}'. {hint}", "sweep")
+
+
+def read_sweep(connection: sa.Connection, sweep_id: int) -> Sweep:
+    return Sweep(*connection.execute(_BY_ID, {"sweep": sweep_id}).one())
 
 
 def list_sweeps(

@@ -89,7 +89,7 @@ sweeps = Table(
     Column("name", Text),
     Column("spec", Json, nullable=False),
     Column("seed", sa.BigInteger, nullable=False),
-    Column("decide", Double),
+    Column("decide", Double),  # the rate that its stop rule holds results against; null if every trial runs
     Column("priority", Integer, nullable=False),
     Column("server", Text),  # set by `run`; workers take only the sweeps without one
     Column("schedule", Text),
@@ -107,6 +107,8 @@ sweeps = Table(
     Column("history_role", Text),  # see HistoryRole; null until a later sweep's gate has judged it
     Column("missed_runs", Integer, nullable=False, server_default="0"),  # due times just before it that had no sweep
     Column("accept_removed", Boolean, nullable=False, server_default=sa.false()),  # it lacks earlier cells on purpose
+    Column("kind", Text, nullable=False, server_default="grid"),  # see SweepKind
+    Column("stop_rule", Json),  # a search's Search; of a grid, only whether its verdict is `overall`
     UniqueConstraint("schedule", "due_at"),
     Index(None, "name", "id"),
     _partial_index("ix_sweeps_open", "id", where="finished_at IS NULL"),

@@ -10,9 +10,8 @@ import sqlalchemy as sa
 from toolsoak.errors import NotFoundError
 from toolsoak.outcome import Verdict
 from toolsoak.scenario.model import Scenario
-from toolsoak.store.decide import decide_cell
 from toolsoak.store.questions import link_questions
-from toolsoak.store.record import TO_JUDGE, result_columns, wrong_argument_rows
+from toolsoak.store.record import TO_JUDGE, Steer, result_columns, wrong_argument_rows
 from toolsoak.store.scenarios import load_scenario, save_scenarios
 from toolsoak.store.sweeps import lock_sweep
 from toolsoak.store.tables import attempts, cells, sweeps, transcripts, trial_questions, trials, wrong_arguments
@@ -120,7 +119,7 @@ def set_judge(engine: sa.Engine, sweep_id: int, judge: str, server: str | None) 
 
 
 def replace_results(
-    engine: sa.Engine, cell: sa.Row[Any], results: list[NewResult], edited: Scenario | None = None
+    engine: sa.Engine, cell: sa.Row[Any], results: list[NewResult], steer: Steer, edited: Scenario | None = None
 ) -> None:
     """`edited` becomes the cell's scenario. A trial that has been run again meanwhile is left alone."""
     with engine.begin() as connection:
@@ -130,7 +129,7 @@ def replace_results(
             save_scenarios(connection, [edited])
             connection.execute(cells.update().where(cells.c.id == cell.id).values(scenario_hash=edited.hash))
         if cell.decide:
-            decide_cell(connection, cell.id, cell.decide)
+            steer(connection, cell.sweep_id, cell.id)
 
 
 def write_results(connection: sa.Connection, results: Sequence[NewResult]) -> None:

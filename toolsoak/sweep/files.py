@@ -35,20 +35,25 @@ def load_sweep(
 
     An option that is None or empty was not given.
     """
-    given = {name: value for name, value in options.items() if value not in (None, (), [])}
     path = None if file is None else _locate(str(file))
     base = read_sweep_file(path) if path else earlier or SweepSpec()
+    if path and "name" not in base.model_fields_set:
+        base = base.model_copy(update={"name": excerpt(path.stem, 200)})
+    spec = with_options(base, options)
+    # A path in the file starts at the file, and one in an option at the current folder.
+    return spec, find_scenarios(spec.scenarios, path.parent if path and not options.get("scenarios") else None)
+
+
+def with_options(base: SweepSpec, options: Mapping[str, Any]) -> SweepSpec:
+    given = {name: value for name, value in options.items() if value not in (None, (), [])}
     if isinstance(given.get("scenarios"), list | tuple):
         given["scenarios"] = [str(each) if isinstance(each, Path) else each for each in given["scenarios"]]
     if isinstance(given.get("variants"), list | tuple):
         given["variants"] = [_option_variant(each, base.variants) for each in given["variants"]]
-    named = {"name": excerpt(path.stem, 200)} if path and "name" not in base.model_fields_set else {}
     try:
-        spec = SweepSpec.model_validate(dict(base) | named | given)
+        return SweepSpec.model_validate(dict(base) | given)
     except ValidationError as failure:
         raise _bad_option(failure) from None
-    # A path in the file starts at the file, and one in an option at the current folder.
-    return spec, find_scenarios(spec.scenarios, path.parent if path and "scenarios" not in given else None)
 
 
 def read_sweep_file(path: Path) -> SweepSpec:

@@ -1,12 +1,12 @@
 """From what was asked for to what will run. Everything that can be refused is refused here, before any write."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from toolsoak.agent.probe import probe_steps, why_not_probed
 from toolsoak.errors import InputError
 from toolsoak.scenario.model import Scenario
-from toolsoak.search.goal import Search
+from toolsoak.search.rule import Search
 from toolsoak.servers.names import canonical
 from toolsoak.settings import Overrides, missing_on
 from toolsoak.store.enqueue import PlannedLane, Treatment
@@ -42,6 +42,11 @@ class Plan:
     @property
     def trials(self) -> int:
         return sum(not each.skipped for lane in self.lanes for each in lane.treatments) * self.spec.repetitions
+
+
+def are_from_a_log(scenarios: Iterable[Scenario]) -> bool:
+    """Then the question is what share of the traffic a model handles, and not whether it passes every test."""
+    return any(turn.expect.like for scenario in scenarios for turn in scenario.user_turns)
 
 
 def plan_sweep(spec: SweepSpec, scenarios: Sequence[Scenario], targets: Sequence[Target] = ()) -> Plan:

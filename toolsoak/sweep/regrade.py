@@ -14,6 +14,7 @@ from toolsoak.errors import InputError, ToolsoakError
 from toolsoak.judge.connect import open_judge
 from toolsoak.judge.read import Judged, has_work_for_judge, judge_trial, store_answers
 from toolsoak.outcome import Answer, Outcome, Question, Verdict
+from toolsoak.runner.steering import steer
 from toolsoak.scenario.model import Scenario
 from toolsoak.servers.protocol import FaultError
 from toolsoak.store.answers import catch_up, grade_with_answers
@@ -193,18 +194,18 @@ class _SweepGrader:
                 replace_transcript(self.engine, trial, each.transcript)
                 self._answers |= each.answers
             mark_judged(self.engine, [trial.id for trial, _ in judged])
-            replace_results(self.engine, cell, results, edit)
+            replace_results(self.engine, cell, results, steer, edit)
             if self.read:
                 self._to_catch_up |= {result.trial_id: result.verdict for result in results}
             for result in () if self.read else results:
-                catch_up(self.engine, result.trial_id, result.verdict, self.judge)
+                catch_up(self.engine, result.trial_id, result.verdict, self.judge, steer)
 
     def finish(self) -> None:
         """The judge's answers are stored last, or they would change verdicts before those changes are counted."""
         if self.judge:
-            store_answers(self.engine, self.judge, self._answers)
+            store_answers(self.engine, self.judge, self._answers, steer)
         for trial_id, verdict in self._to_catch_up.items():
-            catch_up(self.engine, trial_id, verdict, self.judge)
+            catch_up(self.engine, trial_id, verdict, self.judge, steer)
 
     def _transcript(self, trial: sa.Row[Any]) -> Transcript | None:
         if trial.document is None:

@@ -35,7 +35,7 @@ def sweep_page(
     if page > pages:
         raise NotFoundError(f"This sweep's last page is {pages}.", "page")
     shown = listed[(page - 1) * per_page : page * per_page]
-    standings = arrangement.standings(report, verdict.found.candidates if verdict else [])
+    standings = arrangement.standings(report, verdict.found.tried if verdict else [])
     examples = [each.weakest.example_trial for each in standings if each.weakest and each.weakest.example_trial]
     return {
         "report": report,

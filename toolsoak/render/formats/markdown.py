@@ -21,9 +21,10 @@ from toolsoak.render.arrangement import (
 from toolsoak.render.kinds import Kinds, describe_example, describe_extent, describe_standings, kinds_of
 from toolsoak.render.notes import notes_on
 from toolsoak.render.progress import describe_searched
-from toolsoak.render.verdict import SweepVerdict, verdict_of
+from toolsoak.render.recommendation import bound
+from toolsoak.render.verdict import ShownVerdict, verdict_of
 from toolsoak.report.shapes import Cell, ProbeCurve, SweepReport
-from toolsoak.text import percent, plural, printable
+from toolsoak.text import plural, printable
 
 # Markup, and what GitHub turns into links, mentions, emoji and maths. An underscore inside a word is none of these.
 _ACTIVE = re.compile(r"[\\`*\[\]<>|&~#!$@]|(?<![^\W_])_|_(?![^\W_])|:(?=//|[\w+-]+:)|(?<=www)\.", re.IGNORECASE)
@@ -60,14 +61,12 @@ def render(findings: SweepFindings) -> list[str]:
     return ["\n\n".join(parts) + "\n"]
 
 
-def _verdict(verdict: SweepVerdict) -> str:
-    lines = [f"{verdict.headline} {verdict.lead}", verdict.found.summary]
+def _verdict(verdict: ShownVerdict) -> str:
+    lines = [f"{verdict.headline} {verdict.lead}", verdict.found.summary, *verdict.further_steps]
     if search := verdict.search:
         lines.append(f"{describe_searched(search)}.")
-        if search.export_command:
-            lines.append(f"For its configuration, ready to paste in: {search.export_command}")
     rows = (
-        [ruling.name, ruling.label, each.reason, "" if each.lower_bound is None else percent(each.lower_bound)]
+        [ruling.name, ruling.label, each.reason, "" if each.lower_bound is None else bound(each.lower_bound)]
         for ruling in verdict.rulings
         for each in [ruling.candidate]
     )

@@ -1,12 +1,18 @@
-"""A sweep's verdict in the terminal, below its report."""
+"""A sweep's verdict in the terminal: by itself, or below its report."""
 
 from rich.console import Console
+from rich.text import Text
 
 from toolsoak.choose.findings import SweepFindings
-from toolsoak.render.terminal.layout import print_notes, print_paragraph
+from toolsoak.render.recommendation import Recommendation, SearchReport, advice_in_words, bound
+from toolsoak.render.terminal.layout import Row, print_notes, print_paragraph, print_table, rate_style
 from toolsoak.render.terminal.report import print_report
-from toolsoak.render.verdict import Ruling, verdict_of
-from toolsoak.text import percent
+from toolsoak.render.verdict import Row as Ruling
+from toolsoak.render.verdict import rows_of, verdict_of
+from toolsoak.render.wording import at_slots, duration, passed_of
+from toolsoak.text import plural, size
+
+_STYLES = {"good": "green", "warn": "yellow", "bad": "red", "soft": "dim"}
 
 
 def print_findings(screen: Console, findings: SweepFindings, *, every_cell: bool = False) -> None:
@@ -15,13 +21,57 @@ def print_findings(screen: Console, findings: SweepFindings, *, every_cell: bool
         return
     screen.print()
     print_paragraph(screen, f"{verdict.headline} {verdict.lead}".rstrip(), "bold")
-    print_paragraph(screen, verdict.found.summary)
-    print_notes(screen, [*map(_describe, verdict.rulings), *verdict.notes])
-    if verdict.search and verdict.search.export_command:
-        print_paragraph(screen, f"For its configuration, ready to paste in: {verdict.search.export_command}", "bold")
+    print_notes(screen, [*map(_in_a_line, verdict.rulings), *verdict.notes])
+    _print_summary(screen, verdict.found, "")
 
 
-def _describe(ruling: Ruling) -> str:
-    bound = ruling.candidate.lower_bound
-    figure = "" if bound is None else f" (lower bound {percent(bound)})"
-    return f"{ruling.name}, {ruling.label}: {ruling.candidate.reason}{figure}"
+def _in_a_line(ruling: Ruling) -> str:
+    low = ruling.candidate.lower_bound
+    return f"{ruling.name}, {ruling.label}: {ruling.candidate.reason}" + f" (lower bound {bound(low)})" * bool(low)
+
+
+def print_recommendation(screen: Console, found: Recommendation) -> None:
+    passes = "passed" if found.overall else "worst"
+    header = [f"Sweep {found.sweep_id}, smallest first", "size", "memory", "p50", "tools", passes, "at least"]
+    print_table(screen, header, [row for ruling in rows_of(found) for row in _rows(ruling, overall=found.overall)])
+    legend = "worst: passed in the weakest scenario. at least: its 95% lower bound"
+    legend = "at least: the 95% lower bound of its rate on these tests, by weight" if found.overall else legend
+    print_paragraph(
+        screen, legend + f", corrected for choosing among {found.contenders:,}" * (found.contenders > 1) + ".", "dim"
+    )
+    print_notes(screen, found.notes)
+    if isinstance(found, SearchReport) and found.trials:
+        spent = f"{plural(found.trials, 'trial')} of {plural(found.contenders, 'candidate')}"
+        print_paragraph(screen, f"{spent}. `toolsoak report {found.sweep_id}` shows them all.", "dim")
+    screen.print()
+    _print_summary(screen, found, "bold")
+
+
+def _print_summary(screen: Console, found: Recommendation, style: str) -> None:
+    """Each command gets a line of its own that is never wrapped, so that it can be pasted."""
+    first = found.next_steps[:1]
+    print_paragraph(screen, found.summary.removesuffix("".join(f" {advice_in_words(step)}" for step in first)), style)
+    steps = [(step.text, step.command) for step in found.next_steps]
+    if found.export_command:
+        steps.append(("For its configuration, ready to paste in", found.export_command))
+    for text, command in steps:
+        print_paragraph(screen, f"{text}:")
+        screen.print(Text(f"  {command}", "bold"), soft_wrap=True)
+
+
+def _rows(ruling: Ruling, *, overall: bool) -> list[Row]:
+    each = ruling.candidate
+    style = "bold " * (each.status == "recommended") + _STYLES[ruling.tone]
+    passes = (
+        passed_of(each.passed, each.undecided, each.scored) if overall else f"{each.worst_passed}/{each.worst_scored}"
+    )
+    figures: Row = [
+        Text(ruling.name, "bold"),
+        size(each.size_bytes),
+        size(each.memory_bytes),
+        duration(each.seconds_p50) + at_slots(each.slots),
+        {True: "yes", False: "no", None: "?"}[each.supports_tools],
+        passes if each.worst_scored else "–",
+        Text(bound(each.lower_bound), rate_style(each.lower_bound)),
+    ]
+    return [figures, Text.assemble("  ", (f"{ruling.label}: ", style), each.reason)]

@@ -1,7 +1,6 @@
-"""What a search looks for, and among what. It is stored with its sweep."""
+"""A search's stop rule: what it has to prove, among which models, and what it may spend."""
 
 from dataclasses import dataclass
-from math import ceil
 
 from pydantic import BaseModel
 
@@ -12,18 +11,15 @@ DEFAULT_RELIABILITY = 0.9
 class Goal:
     reliability: float
     overall: bool = False
-    """The mean of the scenarios' rates has to reach it, instead of each one."""
+    """The mean of the scenarios' rates, by weight, has to reach it, instead of each one."""
     max_memory: int | None = None
     most_repetitions: int | None = None
+    """In each scenario or, under `overall`, on average."""
 
     @property
-    def good(self) -> float:
-        """A candidate at this rate is rarely dropped. Nearer the line, a proof takes thousands of trials."""
+    def halfway(self) -> float:
+        """Between the reliability and 100%. A candidate at this rate is rarely dropped."""
         return (1 + self.reliability) / 2
-
-    def warm_up(self, scenarios: int) -> int:
-        """The repetitions before a proof starts: in all, enough for two failures at the line."""
-        return max(1, ceil(round(2 / (1 - self.reliability) / scenarios, 6)))
 
 
 class Budget(BaseModel, frozen=True):
@@ -32,7 +28,7 @@ class Budget(BaseModel, frozen=True):
     """Of time in which a trial was running."""
 
 
-class Entrant(BaseModel, frozen=True):
+class ListedModel(BaseModel, frozen=True):
     """A model on a target."""
 
     model: str
@@ -48,11 +44,21 @@ class Entrant(BaseModel, frozen=True):
 class Search(BaseModel, frozen=True):
     goal: Goal
     budget: Budget = Budget()
+    models: tuple[ListedModel, ...]
     scenarios: tuple[str, ...]
     """Their names. Everywhere else in a search, a scenario is an index into this."""
+    weights: tuple[float, ...]
     scenario_hashes: tuple[str, ...] = ()
-    entrants: tuple[Entrant, ...]
+    tags: tuple[tuple[str, ...], ...] = ()
+    from_a_log: bool = False
+    """A weight is then a number of logged turns."""
     variant_hashes: dict[str, str] = {}
-    """Of the entrants' variants, by name."""
+    """Of the models' variants, by name."""
     remedies: dict[str, frozenset[int]] = {}
     """Those that it may add by itself, each with the scenarios in which it changes something."""
+    seed: int = 0
+    """The sweep's, which fixes the draws."""
+    settles_all: bool = False
+    """For --decide: every candidate is tried, also after one is proven."""
+    other_models: tuple[ListedModel, ...] = ()
+    """What else the servers had, to suggest when none of `models` will do."""

@@ -1,0 +1,102 @@
+"""What counts about a model apart from its pass rate: its size, its tool support, and how simple its variant is.
+
+Searches and the verdict on a grid both decide these here.
+"""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from math import inf
+from typing import Any, Literal, NamedTuple, Protocol, TypeVar, get_args
+
+from toolsoak.variants.variant import BASELINE
+
+Measure = Literal["memory_bytes", "size_bytes", "parameters"]
+Exclusion = Literal["no_tools", "too_large", "no_size"]
+
+
+class ModelFacts(NamedTuple):
+    """What a server told of a model."""
+
+    size_bytes: int | None = None
+    parameters: int | None = None
+    memory_bytes: int | None = None
+    supports_tools: bool | None = None
+    thinks: bool = False
+    builds: int = 1
+    """How many different weights, kinds of server or judges its trials met."""
+
+
+def supports_tools(told: Iterable[bool | None], variant: str, *, refused: bool, scored: bool) -> bool | None:
+    """`told` is what its servers say, and `refused` that a trial ended as `unsupported`."""
+    said = set(told) - {None}
+    if scored:
+        return True
+    if False in said:
+        return False
+    # Under another variant, what was refused may be one of its settings.
+    return True if said else False if refused and variant == BASELINE else None
+
+
+def exclusion(facts: ModelFacts, max_memory: int | None) -> Exclusion | None:
+    """Why a model is out, however its trials go."""
+    if facts.supports_tools is False:
+        return "no_tools"
+    needs = facts.memory_bytes or facts.size_bytes
+    if max_memory and not 0 < (needs or 0) <= max_memory:
+        return "too_large" if needs else "no_size"
+    return None
+
+
+def count_changes(definition: Mapping[str, Any]) -> int:
+    """How much a variant asks of its user. Each built-in part is one change, and so is all that the user wrote."""
+    return len(definition["with"]) + bool(definition.keys() - {"name", "with"})
+
+
+class Served(Protocol):
+    @property
+    def model(self) -> str: ...
+    @property
+    def target(self) -> str | None: ...
+
+
+S = TypeVar("S", bound=Served)
+
+
+@dataclass(frozen=True)
+class Sizes:
+    """The models' sizes in one measure, since bytes and parameters do not compare."""
+
+    measure: Measure
+    told: Mapping[tuple[str, str | None], int]
+
+    @classmethod
+    def of(cls, models: Sequence[Served], ran: Sequence[Served] = ()) -> "Sizes":
+        """In the best measure that is known for most of those that ran, or of all. A listing tells no memory."""
+
+        def in_measure(measure: Measure) -> Sizes:
+            told = {(each.model, each.target): size for each in models if (size := getattr(each, measure, None))}
+            return cls(measure, told)
+
+        def known(sizes: Sizes) -> tuple[int, int]:
+            judged = ran or models
+            own = sum((each.model, each.target) in sizes.told for each in judged)
+            return sum(bool(sizes.size(each)) for each in judged), own
+
+        return max(map(in_measure, get_args(Measure)), key=known)
+
+    def size(self, one: Served) -> int | None:
+        """What its server tells, or else the most that another tells of the same model."""
+        elsewhere = (size for (model, _), size in self.told.items() if model == one.model)
+        return self.told.get((one.model, one.target)) or max(elsewhere, default=None)
+
+    def is_borrowed(self, one: Served) -> bool:
+        return bool(self.size(one)) and (one.model, one.target) not in self.told
+
+    def smallest_first(self, models: Iterable[S], then: Callable[[S], float] = lambda one: 0) -> list[S]:
+        """Those of unknown size come last. One that was never loaded goes by its weights."""
+
+        def rank(one: S) -> tuple[float, float]:
+            weights = getattr(one, "size_bytes", None) if self.measure == "memory_bytes" else None
+            return self.size(one) or weights or inf, then(one)
+
+        return sorted(models, key=rank)
