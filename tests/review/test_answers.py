@@ -12,6 +12,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.review.shop import HOSTILE
+from tests.review.shop import shop as script
+from tests.scripted_server import Model, ScriptedServer
 from toolsoak.outcome import Answer
 from toolsoak.render.review import mark_difference
 from toolsoak.review.answering import overturn
@@ -56,16 +58,22 @@ def test_a_pruned_trial_is_still_settled_by_its_answer(shop):
 
 
 def test_those_that_can_change_the_choice_come_first(shop):
-    engine = open_database()
-    overturn(engine, shop.trial_of("odd", "hours"), right=True)  # every model said the same there
-    (shop.folder / "cancel.yaml").write_text((shop.folder / "cancel.yaml").read_text().replace("weight: 9", ""))
-    shop.run()
-    with engine.begin() as connection:
-        failed = "UPDATE trials SET outcome = 'no_call', passed = false WHERE cell_id IN"
-        connection.exec_driver_sql(
-            f"{failed} (SELECT id FROM cells WHERE scenario = 'hours' AND model NOT LIKE 'odd%')"
-        )
-    assert [(len(each["trial_ids"]), each["can_change_choice"]) for each in shop.questions()] == [(2, True), (4, False)]
+    sizes = {"odd": 1, "logged": 2, "other": 3, "twin": 4}
+    (shop.folder / "hours.yaml").unlink()
+    shop.run("-n", 50, models=[Model(name, size=size * 10**9) for name, size in sizes.items()])
+    order = [(len(each["trial_ids"]), each["can_change_choice"]) for each in shop.questions()]
+    assert order == [(50, True), (100, False)]
+
+
+def test_an_answer_settles_a_search_from_its_stored_trials(shop):
+    models = [Model("twin", size=10**9), Model("logged", size=2 * 10**9)]
+    with ScriptedServer(script, models=models) as server:
+        found = shop.cli("find", "--server", server.url, "-s", shop.folder / "cancel.yaml", "--reliability", 0.7)
+    trials = shop.sql("SELECT count(*) FROM results")
+    assert ("Use logged" in found.output, "toolsoak review 2" in found.output) == (True, True)
+    shop.answer({shop.questions()[0]["id"]: "right"})
+    assert "Use twin" in shop.cli("recommend").output
+    assert shop.sql("SELECT count(*) FROM results") == trials
 
 
 def test_a_wrong_test_is_set_aside_in_later_sweeps_too(shop_on_both):
@@ -168,6 +176,7 @@ def test_random_passes_are_drawn_once_and_bound_the_graders_misses(shop_on_both)
     shop.answer({question["id"]: "right"})
     (checked,) = json.loads(shop.cli("review", "--format", "json").stdout)["checked_passes"]
     assert (checked["confirmed"], checked["low"]) == (20, pytest.approx(0.05 ** (1 / 20)))
+    assert "confirmed 20 of 20" in " ".join(shop.cli("recommend").output.split())
 
 
 def test_one_key_answers_skips_or_undoes_in_a_terminal(shop):

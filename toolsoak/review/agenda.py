@@ -8,6 +8,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from toolsoak.checks.overrule import id_of_test
+from toolsoak.choose.findings import SweepFindings
 from toolsoak.outcome import Family, Outcome
 from toolsoak.store.questions import answers_to, linked_trials, sampled, scored_trials
 from toolsoak.store.sweeps import Sweep
@@ -39,14 +40,16 @@ def open_items(engine: sa.Engine, sweep: Sweep) -> list[Item]:
         for key in answers_to(connection, suspects):
             del suspects[key]
     shares = _shares(trials.values())
-    in_doubt = _in_doubt(trials.values(), shares, sweep.goal.reliability)
+    in_doubt = _in_doubt(engine, sweep) if waiting else {}
     ranked = []
     for key, ids in (waiting | suspects).items():
         if own := [trials[each] for each in ids if each in trials]:
             about_test = key in suspects
-            stake = 0 if about_test else sum(shares[each.id] for each in own if _candidate(each) in in_doubt)
-            rank = -stake, about_test, -sum(shares[each.id] for each in own)
-            ranked.append((rank, _item(key, own, can_change_choice=stake > 0, about_test=about_test)))
+            at_stake = [] if about_test else [each for each in own if _candidate(each) in in_doubt]
+            # A candidate that lacks only answers needs no more GPU time, so its questions lead.
+            settles = any(in_doubt[_candidate(each)] == "undecided" for each in at_stake)
+            rank = not settles, not at_stake, about_test, -sum(shares[each.id] for each in at_stake or own)
+            ranked.append((rank, _item(key, own, can_change_choice=bool(at_stake), about_test=about_test)))
     return [item for _, item in sorted(ranked, key=lambda each: each[0])]
 
 
@@ -88,12 +91,11 @@ def _shares(trials: Iterable[_Trial]) -> dict[int, float]:
     return {trial.id: shares.get(trial.id, 0.0) for trial in every}
 
 
-def _in_doubt(trials: Iterable[_Trial], shares: dict[int, float], goal: float) -> set[object]:
-    """The candidates that reach the goal if their undecided trials were right."""
-    high = defaultdict[object, float](float)
-    for trial in trials:
-        high[_candidate(trial)] += shares[trial.id] * (trial.outcome in (Outcome.PASS, Outcome.UNDECIDED))
-    return {candidate for candidate, rate in high.items() if rate >= goal - 1e-9}
+def _in_doubt(engine: sa.Engine, sweep: Sweep) -> dict[object, str]:
+    """The status of each candidate that may yet become the choice."""
+    verdict = SweepFindings(engine, sweep).verdict
+    rulings = verdict.smaller_variants if verdict else []
+    return {(each.model, each.variant, each.target): each.status for each in rulings if each.is_hopeful}
 
 
 def _failed_by_all(trials: Iterable[_Trial]) -> Iterator[tuple[str, list[int]]]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from textwrap import indent
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import sqlalchemy as sa
 from ruamel.yaml import YAML, MappingNode, Node, SequenceNode
@@ -26,6 +26,7 @@ from toolsoak.store.transcripts import StoredTrial, load_trial
 from toolsoak.sweep.regrade import changes_for_the_model
 from toolsoak.whole_file import write_whole
 
+_Part = TypeVar("_Part", Scenario, Expect)
 _GROW_WITH_THE_LOG = {"world", "logged"}
 _KEYS = {True: "like", False: "unlike"}
 
@@ -84,9 +85,14 @@ def _with_answers(scenario: Scenario, trials: list[StoredTrial], problems: set[s
             if run in (*expect.like, *expect.unlike):
                 problems.add("the file, or a rule that always holds, says otherwise than the answer")
             else:
-                expect = Expect.model_construct(**dict(expect) | {key: [*getattr(expect, key), run]})
-                scenario = Scenario.model_construct(**dict(scenario) | {"expect": expect})
+                scenario = _with(scenario, "expect", _with(expect, key, [*getattr(expect, key), run]))
     return scenario.expect
+
+
+def _with(part: _Part, key: str, value: object) -> _Part:
+    """`model_copy` would keep the cached properties."""
+    fields = {name: value if name == key else getattr(part, name) for name in type(part).model_fields}
+    return part.model_construct(**cast("dict[str, Any]", fields))
 
 
 def _added(before: Expect, after: Expect) -> dict[str, list[dict[str, Any]]]:

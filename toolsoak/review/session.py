@@ -26,14 +26,8 @@ class Step(NamedTuple):
     """None for a skip."""
 
 
-class OpenQuestion(Document):
-    id: str
-    kind: str
-    text: str
-    request: str
-    reference: str
-    actual: str
-    if_wrong: Outcome
+@dataclass(frozen=True)
+class OpenQuestion(Question):
     trial_ids: list[int]
     models: list[str]
     scenarios: list[str]
