@@ -1,6 +1,7 @@
 """What the importer makes of a conversation."""
 
 import json
+from pathlib import Path
 
 from tests.chats.logs import TOOLS, asks_for, called, chat, outcome, refund, says, scenarios_in, tool, user
 from tests.plays import calls, transcript_of
@@ -205,3 +206,14 @@ def test_the_files_grow_no_faster_than_the_conversation(tmp_path):
         return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
 
     assert size(300) < 12 * size(30)
+
+
+def test_the_tutorials_order_may_be_looked_up_before_it_is_cancelled(imports, out):
+    imports((Path(__file__).parents[2] / "docs" / "example-log.jsonl").read_text())
+    (scenario,) = scenarios_in(out, "cancel_order")
+    look, cancel = (calls(name, order_id="A-2077") for name in ("get_order", "cancel_order"))
+    assert scenario.name == "cancel-order-a-2077"
+    assert not result_of(scenario, look).error
+    assert outcome(scenario, look, cancel, "I have cancelled A-2077.") == "pass"
+    assert outcome(scenario, look, "I could not find that order.") == "undecided"
+    assert outcome(scenario, cancel, "Sorry, what do you mean?") == "undecided"

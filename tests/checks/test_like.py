@@ -10,6 +10,7 @@ from toolsoak.checks.like import run_of, unchecked
 from toolsoak.checks.trial import read_trial
 from toolsoak.outcome import Answer, Flag
 from toolsoak.scenario.model import Scenario
+from toolsoak.transcript import Reply
 
 HOME = """Devices:
 - names: Desk Lamp
@@ -101,6 +102,19 @@ def test_arguments(prompt, name, logged, made_now, outcome):
     tools = [tool("change", **{name: {}})]
     document = scenario(prompt, made("change", **{name: logged}), answer="Changed.", tools=tools)
     assert verdict_of(document, calls("change", **{name: made_now}), "Changed.").outcome == outcome
+
+
+def test_another_shell_command_is_a_question():
+    tools = [tool("bash", command=TEXT), tool("read_file", False, path=TEXT)]
+    document = scenario("Show v1.txt", made("bash", "Hi", command="cat v1.txt"), answer="It says Hi.", tools=tools)
+    for call in (calls("bash", command="cat ./v2.txt"), calls("read_file", path="v1.txt")):
+        assert verdict_of(document, call, "It says Hi.").outcome == "undecided"
+
+
+def test_a_wrong_write_counts_although_the_context_then_overflows():
+    cut = Reply(end="context")
+    assert verdict_of(LAMP, calls("turn_on", name="Hall Lamp"), cut).outcome == "bad_arguments"
+    assert verdict_of(LAMP, calls("get_state", name="Desk Lamp"), cut).outcome == "context_overflow"
 
 
 def test_a_title_out_of_a_result_names_the_record():

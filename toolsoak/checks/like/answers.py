@@ -142,6 +142,16 @@ def compare(answer: str, reference: Reference, seen: Values, looked: bool) -> Do
     return _of_facts(answer, reference) if reference.facts else _of_words(answer, reference)
 
 
+def gist(answer: str, reference: Reference) -> object:
+    """The same for answers that can share a question: the facts that they report, or else their words."""
+    values = values_in(answer)
+    facts = reference.facts_in(values)
+    if not facts or negations(answer) or not reference.look_ups or reference.writes:
+        return re.findall(r"\w+|\?", folded(answer))
+    told = facts | values.exact | values.dates | values.moments | names_in(answer)
+    return [sorted(told), yes_or_no(answer), _asks(answer)]
+
+
 def _asks(text: str) -> bool:
     return any(map(is_question, sentences(text)))
 
