@@ -9,10 +9,10 @@ from functools import partial
 from pathlib import Path
 
 
-def write_whole(path: Path, chunks: Iterable[bytes], *, private: bool = False) -> None:
+def write_whole(path: Path, chunks: Iterable[bytes], *, private: bool = False, sync: bool = True) -> None:
     """A failure, or a reader meanwhile, finds the old content. Links and permissions stay as they are.
 
-    A new `private` file can be read only by its owner.
+    A new `private` file can be read only by its owner. Without `sync` it does not wait for the disk.
     """
     if path.exists() and not _can_be_replaced(path):
         with path.open("wb") as file:
@@ -25,8 +25,9 @@ def write_whole(path: Path, chunks: Iterable[bytes], *, private: bool = False) -
             if target.exists():
                 shutil.copymode(target, draft)
             file.writelines(chunks)
-            file.flush()
-            os.fsync(file.fileno())  # some file systems say only now that they are full
+            if sync:
+                file.flush()
+                os.fsync(file.fileno())  # some file systems say only now that they are full
         _move(draft, target)
     finally:
         if draft.exists():

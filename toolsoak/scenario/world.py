@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections import defaultdict
+from collections.abc import Iterable
 from functools import cached_property
 
 from pydantic import Field
@@ -31,23 +32,24 @@ class World(Part):
     @cached_property
     def by_tool(self) -> dict[str, list[int]]:
         """Indexes in `calls`."""
-        found = defaultdict(list)
-        for index, call in enumerate(self.calls):
-            found[call.tool].append(index)
-        return dict(found)
+        return _indexes(call.tool for call in self.calls)
 
     @cached_property
     def by_conversation(self) -> dict[str, list[int]]:
         """Indexes in `calls`."""
-        found = defaultdict(list)
-        for index, call in enumerate(self.calls):
-            found[call.conversation].append(index)
-        return dict(found)
+        return _indexes(call.conversation for call in self.calls)
 
     @cached_property
     def same_calls(self) -> dict[str, dict[str, list[int]]]:
         """For each tool, its calls' indexes by what they ask for. Trials fill it in as they need it."""
         return {}
+
+
+def _indexes(keys: Iterable[str]) -> dict[str, list[int]]:
+    found = defaultdict(list)
+    for index, key in enumerate(keys):
+        found[key].append(index)
+    return dict(found)
 
 
 class Logged(Part):

@@ -15,7 +15,7 @@ from toolsoak.text import as_json
 from toolsoak.tool_result import ResultStatus, parse_result, result_status
 from toolsoak.transcript import Message, Offer, Prompt
 
-_NAME = re.compile(r"[\w.@/-]*(?:\d|\w[._@/]\w)[\w.@/-]*")
+_NAME = re.compile(r"(?<![\w.@/-])[\w.@/-]*(?:\d|\w[._@/]\w)[\w.@/-]*")
 
 
 def names_in(text: str) -> set[str]:

@@ -16,7 +16,7 @@ _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct",
 _MONTH = rf"(?:{'|'.join(_MONTHS)})[a-z]{{0,6}}\.?"
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 """Scripts in which a word is not set off by spaces, or takes endings that are words elsewhere."""
-_LIST_NUMBER = re.compile(r"^[\s*#>-]*\d{1,2}[.)]\s", re.MULTILINE)
+_LIST_NUMBER = re.compile(r"^[ \t*#>-]{0,20}\d{1,2}[.)]\s", re.MULTILINE)
 _TOKEN = re.compile(
     rf"""(?P<address>(?<![\w.+-])[a-z0-9.+_-]+@[a-z0-9-]+(?:\.[a-z0-9-]+)+)
     |(?P<iso>\d{{4}}-(?P<iso_month>\d\d)-(?P<iso_day>\d\d))t?
@@ -133,7 +133,7 @@ def sentences(text: str) -> list[str]:
 
 
 def is_question(sentence: str) -> bool:
-    return bool(re.search(r"[?؟]\W*$", sentence))
+    return bool(re.search(r"[?؟]\W{0,5}$", sentence))
 
 
 def negations(text: str) -> list[str]:

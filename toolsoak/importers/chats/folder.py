@@ -171,7 +171,8 @@ class Folder:
                 raise Unreadable(f"{path} exists with other content. --overwrite replaces it")
             for folder in dict.fromkeys((self.path, path.parent)):
                 folder.mkdir(0o700, parents=True, exist_ok=True)
-            write_whole(path, [text], private=True)
+            # Waiting for the disk would take longer than all the rest of a large import.
+            write_whole(path, [text], private=True, sync=path.exists())
 
     @contextmanager
     def _writing(self) -> Iterator[None]:

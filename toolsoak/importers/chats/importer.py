@@ -18,7 +18,7 @@ from toolsoak.importers.chats.log import Log
 from toolsoak.importers.chats.runs import LoggedRun, Test, as_run_call, digest, is_finished, runs_in
 from toolsoak.importers.chats.tools import GuessedTools, ToolKinds
 from toolsoak.mistake import suggest
-from toolsoak.progress import working
+from toolsoak.progress import tracked, working
 from toolsoak.scenario.model import Tool
 from toolsoak.text import excerpt
 from toolsoak.wire.model import Unreadable
@@ -142,15 +142,17 @@ class Importer:
         written = Written()
         self._load.cache_clear()
         self._messages.cache_clear()
-        for entry in self._backlog.waiting(finished_only):
-            with _reported(written, entry.starts[0].source):
-                self._take(entry, finished_only, written)
+        with working("Comparing conversations") as task:
+            for entry in self._backlog.waiting(finished_only):
+                with _reported(written, entry.starts[0].source):
+                    self._take(entry, finished_only, written)
+                task.done += 1
         self._load.cache_clear()
         tests = list(self._unwritten.values())
         if sample is not None:
             drawn = set(map(id, sorted(tests, key=lambda test: digest(seed, test.request, test.behaviour))[:sample]))
             tests = [test for test in tests if id(test) in drawn]
-        for test in tests:
+        for test in tracked(tests, "Writing tests"):
             number, position, *_ = test.places[0]
             with _reported(written, self._load(number).starts[position].source, position):
                 written.scenarios += self._write(test)
