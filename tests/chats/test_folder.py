@@ -13,7 +13,7 @@ def test_repeats_add_weight(imports, out):
 def test_a_sample_follows_its_seed(imports, out, tmp_path):
     log, drawn = [refund(f"A-{number}") for number in range(10)], []
     for number, (records, seed) in enumerate([(log, 1), (log[::-1], 1), (log, 2)]):
-        imports(records, "--sample", 3, "--seed", seed)
+        assert "3 of the log's 20 turns have a test" in imports(records, "--sample", 3, "--seed", seed).output
         drawn.append(
             [str(scenario.history) + scenario.prompt for scenario in scenarios_in(out.rename(tmp_path / str(number)))]
         )

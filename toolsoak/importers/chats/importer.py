@@ -160,6 +160,9 @@ class Importer:
         return written
 
     def summary(self) -> Summary:
+        tests = {id(test): test for each in self._tests.values() for test in each.values() if test.file is not None}
+        self._summary.tested_turns = len({turn for test in tests.values() for turn in test.turns})
+        self._summary.repeats = sum(len(test.turns) - 1 for test in tests.values())
         self._summary.agents = [agent.name for agent in self._agents.values()]
         return self._summary
 
@@ -191,7 +194,6 @@ class Importer:
                         calls_given = [as_run_call(call) for reply in given for call in reply.calls]
                         request = digest(request, calls_given) if given else request
                         self._join(run, request, entry, position)
-                    self._summary.tested_turns += bool(runs)
 
     def _join(self, run: LoggedRun, request: str, entry: Entry, position: int) -> None:
         """Add the run to the test that it belongs to, or to a new one."""
@@ -215,7 +217,6 @@ class Importer:
             )
             test = Test(request, FIRST_REPLY if thin else run.behaviour, [place])
         else:
-            self._summary.repeats += 1
             first = first_run(test)
             # Some agents send a conversation back without its calls.
             stripped = first.calls and not run.calls and first.words == run.words
@@ -224,7 +225,7 @@ class Importer:
                 test.places.append(place)
         if test.places[-1] == place:
             test.distinct.add(digest(run.as_reference()))
-        test.weight += 1
+        test.turns.append((entry.number, position))
         tests[run.behaviour] = self._unwritten[id(test)] = test
 
     def _run(self, place: tuple[int, int, int, bool], at_hand: Entry | None = None) -> LoggedRun:
@@ -244,7 +245,7 @@ class Importer:
         entry, runs = self._load(number), list(map(self._run, test.places))
         file = test.file or self._folder.file_for(test.request, test.behaviour, name_of(runs[0], follows=position > 0))
         source = f"{entry.starts[position].source}, turn {position + 1}"
-        text = scenario_text(Path(file).stem, source, runs, test.weight, self._beginning(entry, position, runs[0]))
+        text = scenario_text(Path(file).stem, source, runs, len(test.turns), self._beginning(entry, position, runs[0]))
         self._folder.write_scenario(file, test.request, test.behaviour, text)
         if test.file:
             return []

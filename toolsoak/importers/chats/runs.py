@@ -174,5 +174,7 @@ class Test:
     places: list[tuple[int, int, int, bool]]
     """Its references, each as its conversation's number, its turn's, and its own `start` and `one_reply`."""
     distinct: set[str] = field(default_factory=set)
-    weight: int = 0
+    turns: list[tuple[int, int]] = field(default_factory=list)
+    """Each time that it was logged, as its conversation's number and its turn's."""
     file: str | None = None
+    """Empty where an earlier import has written it."""
