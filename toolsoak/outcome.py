@@ -183,7 +183,7 @@ class Outcome(StrEnum):
         "context_overflow",
         Family.UNSCORED,
         "The conversation outgrew the context, with everything right so far.",
-        "Raise --context, or try window=4 or short-descriptions.",
+        "Raise the context as the reason says, or try window=4 or short-descriptions.",
     )
     SET_ASIDE = (
         "set_aside",
@@ -200,7 +200,7 @@ class Outcome(StrEnum):
     SCENARIO_ERROR = (
         "scenario_error",
         Family.UNSCORED,
-        "The scenario does not fit its real tools.",
+        "The scenario does not fit its real tools, or their state was not reset.",
         "Mend the scenario and run it again, or mend the tool server and run `toolsoak resume --retry-errors`.",
     )
     GRADER_ERROR = (
@@ -242,6 +242,8 @@ class Flag(StrEnum):
     """The repair variant mended a reply."""
     RETRIED = "retried"
     """The retry variant asked again."""
+    THOUGHT_ANYWAY = "thought_anyway"
+    """Thinking was switched off, and the model thought."""
 
 
 @dataclass(frozen=True)
@@ -327,3 +329,9 @@ class Verdict:
     decided_by: DecidedBy = "rules"
     answers: Mapping[str, Answer | None] = field(default_factory=dict, compare=False)
     """What was known of each question whose answer could change it, the two about the whole trial among them."""
+    overflow_counts: bool = False
+    """A `context_overflow` is a failure where the user's agent would fail so too."""
+
+    @property
+    def scored(self) -> bool:
+        return self.outcome.scored or self.overflow_counts

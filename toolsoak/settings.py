@@ -14,7 +14,8 @@ SAMPLERS = ("temperature", "top_p", "top_k", "min_p", "repeat_penalty", "presenc
 """Ollama and llama-server tell their own values of these, under the same names."""
 _OPENAI_COMPATIBLE = ("llama.cpp", "vllm", "sglang", "lmstudio", "mlx", "openai")
 
-Tokens = Annotated[int, Field(ge=1, le=10_000_000)]
+MOST_TOKENS = 10_000_000
+Tokens = Annotated[int, Field(ge=1, le=MOST_TOKENS)]
 ToolChoice = Literal["auto", "required", "none"] | dict[str, Any]
 RequestField = str | Callable[[Any], dict[str, Any]]
 """A name in the request, with a dot for one level of nesting, or what makes the fields from the value."""
@@ -157,6 +158,11 @@ class Settings(BaseModel):
     max_turns: int
     raw_tokens: bool = True
     """Whether a server that can show the tokens behind a reply is asked to."""
+
+    @property
+    def thinking_is_off(self) -> bool:
+        """As asked. Some models and templates ignore it."""
+        return self.think is False or (self.think is None and dict(self).get("reasoning_effort") == "none")
 
 
 def _plain_type(annotation: Any) -> type:

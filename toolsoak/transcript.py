@@ -29,6 +29,8 @@ class Identity(BaseModel, frozen=True):
     """The context in effect."""
     supports_tools: bool | None = None
     thinks: bool = False
+    remote_host: str | None = None
+    """Where Ollama sends the requests for a cloud model."""
     samplers: dict[str, int | float] = {}
     """What a request gets that chooses none."""
 

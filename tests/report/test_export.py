@@ -6,7 +6,7 @@ import httpx
 import pytest
 
 import toolsoak
-from tests.scripted_server import Model, ScriptedServer
+from tests.scripted_server import Model, ScriptedServer, think
 from tests.services import MODELS
 from tests.sweeps import passing, scenario
 from toolsoak.demo.ollama import OLLAMA
@@ -56,6 +56,16 @@ def test_the_recommended_configuration_is_what_the_server_got(sweep, server, cli
     named = cli("export", "-m", "small", "--variant", "baseline")
     assert json.loads(named.stdout)["system"] is None
     assert "passed 0 of 4 trials in sweep 1. It is not recommended" in named.stderr
+
+
+@pytest.mark.parametrize(("path", "thinks"), [("", True), ("/v1", True), ("", False)])
+def test_think_off_is_not_exported_for_a_model_that_thought_anyway(sweep, server, cli, path, thinks):
+    server.script = lambda request: [think("Let me see") if thinks else [], passing(request)]
+    sweep(path=path, models=["large"], variants=["think=off"], repetitions=2)
+    exported = json.loads(cli("export").stdout)
+    assert ("think" in json.dumps([exported["options"], exported["request"]])) != thinks
+    assert any("think=off had no effect" in note for note in exported["notes"]) == thinks
+    assert ("think=off had no effect on large" in " ".join(cli("report").stdout.split())) == thinks
 
 
 def test_a_modelfile_says_what_it_cannot_carry(sweep, cli):

@@ -134,3 +134,13 @@ def test_only_its_owner_can_read_a_database_file(tmp_path, is_upgraded):
         modes = {path.suffix: stat.S_IMODE(path.stat().st_mode) for path in tmp_path.glob("new.db*")}
     modes.pop(".lock", None)
     assert modes == {".db": 0o600, ".db-wal": 0o600, ".db-shm": 0o600}
+
+
+def test_a_current_database_that_everyone_can_read_is_hidden_before_it_gets_more(tmp_path):
+    (link := tmp_path / "link").symlink_to("copy.db")
+    with open_database(f"sqlite:///{tmp_path}/copy.db").connect():
+        files = [tmp_path / f"copy.db{suffix}" for suffix in ("", "-wal", "-shm")]
+        for file in files:
+            file.chmod(0o644)
+        open_database(f"sqlite:///{link}")
+        assert [stat.S_IMODE(file.stat().st_mode) for file in files] == [0o600] * 3

@@ -80,7 +80,7 @@ class Agent:
         identity = transcript.identity = await self._server.load(task.model, chosen.context)
         transcript.settings = resolve_settings(scenario, chosen, identity, task.model in self._thinkers)
         model = Model(self._server, task.under_test)
-        async with self._environments.open(scenario) as toolbox:
+        async with self._environments.open(scenario, require_undone=True) as toolbox:
             conversation = Conversation(scenario, task.variant, toolbox, transcript, task.model)
             policy, stop = _how_to_run(task, conversation, toolbox, model)
             try:

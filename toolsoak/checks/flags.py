@@ -23,6 +23,8 @@ def flags_of(trial: Trial, findings: list[Finding], outcome: Outcome) -> tuple[F
         Flag.AFTER_RESULT: outcome is Outcome.NEVER_FINISHED and any(move.result for move in trial.moves),
         Flag.SLOW_HOST: outcome in (Outcome.NEVER_FINISHED, Outcome.TOO_SLOW) and slow_host(trial.transcript),
         Flag.STOPPED_EARLY: trial.transcript.ending == "lost",
+        Flag.THOUGHT_ANYWAY: trial.transcript.settings.thinking_is_off
+        and any(exchange.reply.thinking.strip() for exchange in trial.exchanges),
         Flag.REPAIRED: any(turn.repairs for turn in trial.transcript.turns),
         Flag.RETRIED: any(turn.refused for turn in trial.transcript.turns),
     }

@@ -136,11 +136,13 @@ def _failure(trial: Trial, findings: list[Finding]) -> Verdict:
     hidden = next(
         (f" It then {each.what}." for each in findings if each.hides_effect and each.at.step > chosen.at.step), ""
     )
+    counts = outcome is Outcome.CONTEXT_OVERFLOW and limits.overflow_counts(trial)
     verdict = Verdict(
         outcome,
         printable(f"{f'Step {chosen.at.step}' if began else 'The trial'} {chosen.what.rstrip('.')}{earlier}.{hidden}"),
         flags_of(trial, findings, outcome),
-        first_bad_step=first.at.step if outcome.scored else None,
+        first_bad_step=first.at.step if outcome.scored or counts else None,
+        overflow_counts=counts,
         step=chosen.at.step if began else None,
         bad_turn=chosen.at.turn if began else None,
         expected=chosen.expected,

@@ -61,6 +61,13 @@ def _with_advice(what: str, transcript: Transcript) -> str:
     return f"{what.rstrip('.')}. {how_to_raise_context(identity.backend)}" if identity else what
 
 
+def overflow_counts(trial: Trial) -> bool:
+    """A logged agent gets this very context. And leaving out a reply that filled it would flatter a rambling model."""
+    reply, context = last_reply(trial.transcript), trial.transcript.settings.context
+    rambled = reply.end == "context" and context is not None and 2 * (reply.output_tokens or 0) > context
+    return rambled or any(turn.expect.like for turn in trial.scenario.user_turns)
+
+
 def last_reply(transcript: Transcript) -> Reply:
     turns = transcript.turns
     return turns[-1].reply if turns else Reply()

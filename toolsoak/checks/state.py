@@ -60,12 +60,22 @@ def check(trial: Trial) -> Iterator[Finding]:
 def unmet(scenario: Scenario, observations: Seen) -> Iterator[StateMismatch]:
     """One for each entry of `state` that does not hold."""
     for state in scenario.state:
-        if isinstance(state, FileState):
-            difference = _compare_file(state, _look_up(state.file, scenario, observations))
-        else:
-            difference = _compare_result(state, observations.get("state", []))
-        if difference:
+        if difference := _compare(state, scenario, observations):
             yield difference
+
+
+def holds(state: FileState | ToolState, scenario: Scenario, observations: Seen) -> bool:
+    """False also where it was not observed."""
+    try:
+        return _compare(state, scenario, observations) is None
+    except NotObservedError:
+        return False
+
+
+def _compare(state: FileState | ToolState, scenario: Scenario, observations: Seen) -> StateMismatch | None:
+    if isinstance(state, FileState):
+        return _compare_file(state, _look_up(state.file, scenario, observations))
+    return _compare_result(state, observations.get("state", []))
 
 
 def _look_up(path: str, scenario: Scenario, observations: Seen) -> Seen:

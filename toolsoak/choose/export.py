@@ -1,7 +1,7 @@
 """What ran for one model and variant, read back from its transcripts, so that an agent can do the same."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from sqlalchemy import Engine
@@ -34,6 +34,8 @@ class WhatRan:
     others: list[str]
     placeholders: list[str]
     """Those that were filled in the system prompt."""
+    thought_anyway: bool
+    """`think=off` had no effect, so it is left out."""
 
 
 @dataclass(frozen=True)
@@ -79,10 +81,14 @@ def what_ran(engine: Engine, report: SweepReport, chosen: Subject) -> WhatRan:
         groups[_likeness(each, variant, backend)].append(each)
     group = max(groups.values(), key=lambda group: (any(each in own for each in group), len(group)))
     transcript, names = group[0].transcript, [each.cell.scenario for each in group]
+    if thought_anyway := summary.think_off_had_no_effect and transcript.settings.thinking_is_off:
+        settings = transcript.settings.model_copy(update={"think": None, "reasoning_effort": None})
+        transcript = transcript.model_copy(update={"settings": settings})
+        variant = replace(variant, overrides=variant.overrides.model_copy(update={"think": None}))
     options, request = _sent_fields(transcript, backend)
     others = [each.cell.scenario for each in ran if each.cell.scenario not in names]
     scenarios, placeholders = [each.trial.scenario for each in group], _generated(group[0], variant)
-    return WhatRan(transcript, variant, backend, options, request, scenarios, others, placeholders)
+    return WhatRan(transcript, variant, backend, options, request, scenarios, others, placeholders, thought_anyway)
 
 
 def _subject(of: Subject) -> list[object]:

@@ -86,7 +86,7 @@ class Advisor:
                 yield NextStep("baseline", command, ruling, ruling.gap.scenarios)
             elif outcome is Outcome.CONTEXT_OVERFLOW:
                 used = (cell.survival.context_available for cell in self.report.cells if cell.survival)
-                context = 2 * max([self.sweep.spec.get("context") or 16_384, *filter(None, used)])
+                context = 2 * max([self.sweep.spec.get("context") or 8_192, *filter(None, used)])
                 yield NextStep("context", self._find(*only, "--context", context), ruling)
             elif outcome in ERRORS or ruling.cause == "unjudged" or (ruling.cause == "unscored" and not outcome):
                 yield NextStep("retry_errors", ["resume", self.sweep.id, "--retry-errors"], ruling)

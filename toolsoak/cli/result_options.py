@@ -64,7 +64,7 @@ def write(path: Path | None, chunks: Iterable[str]) -> None:
         sys.stdout.flush()
         return
     try:
-        write_whole(path, encoded)
+        write_whole(path, encoded, private=True)  # results quote prompts and replies
     except BrokenPipeError:
         raise  # click ends quietly on it
     except OSError as error:

@@ -1,5 +1,6 @@
 """The environments of one trial, put together into one set of tools."""
 
+from collections import defaultdict
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from typing import Any
@@ -15,7 +16,7 @@ from toolsoak.environments.protocol import Environment, failure
 from toolsoak.environments.scripted import ScriptedTools
 from toolsoak.environments.state_calls import StateCalls
 from toolsoak.environments.workspace import Workspace
-from toolsoak.scenario.model import McpServer, Scenario, Tool
+from toolsoak.scenario.model import McpServer, Scenario, Tool, state_calls
 from toolsoak.servers.protocol import FaultError
 from toolsoak.text import excerpt
 from toolsoak.transcript import ToolResult
@@ -65,15 +66,16 @@ class Environments:
 
     def __init__(self) -> None:
         self._free: list[Workspace] = []
+        self._once_undone: defaultdict[tuple[str, str], set[int]] = defaultdict(set)
 
     @asynccontextmanager
-    async def open(self, scenario: Scenario) -> AsyncIterator[Toolbox]:
-        """This trial's tools, in a fresh state."""
+    async def open(self, scenario: Scenario, *, require_undone: bool = False) -> AsyncIterator[Toolbox]:
+        """This trial's tools, in a fresh state. `require_undone` looks whether the tool servers agree."""
         workspace = self._free.pop() if self._free else Workspace()
         environments: list[Environment] = [scripted_tools(scenario)]
         environments += [BUILT_IN.get(server.server, McpTools)(server, workspace) for server in scenario.mcp]
-        # The files are read before `state` calls a tool, which might touch them.
-        environments += [TrialFiles(scenario, workspace), StateCalls(scenario, list(environments), workspace)]
+        files, state = TrialFiles(scenario, workspace), StateCalls(scenario, list(environments), workspace)
+        environments += [files, state]  # the files are read before `state` calls a tool, which might touch them
         async with AsyncExitStack() as closing:
             closing.callback(self._free.append, workspace)
             closing.push_async_callback(workspace.clear)
@@ -84,6 +86,9 @@ class Environments:
             toolbox = Toolbox(others=environments)
             if scenario.mcp:
                 require_fit(scenario, toolbox.tools)
+            if require_undone and any(state_calls(scenario)):
+                await state.require_job_undone(self._once_undone[scenario.name, repr(scenario.state)])
+                await files.reset()
             yield toolbox
 
     async def aclose(self) -> None:

@@ -1,5 +1,6 @@
 """Reaching the judge that a sweep names."""
 
+import logging
 from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager
 
@@ -10,6 +11,7 @@ from toolsoak.servers.link import parse_url
 from toolsoak.servers.models import find_models, no_such_model
 from toolsoak.servers.names import canonical
 from toolsoak.servers.protocol import Server
+from toolsoak.text import excerpt
 
 JUDGE_KEY_VARIABLE = "TOOLSOAK_JUDGE_KEY"
 
@@ -25,7 +27,12 @@ async def judge_on(server: Server, model: str) -> Judge:
     found = await find_models(None, server, [model], {})
     if canonical(model) not in found.models:
         raise no_such_model(model, [found])
-    return Judge(server, found.models[canonical(model)])
+    own_name = found.models[canonical(model)]
+    for each in await server.listed() if server.backend == "ollama" else ():
+        if each.remote_host and each.served_model == canonical(own_name):
+            message = "Warning: Transcripts will be sent to another host, %s, since the judge is a cloud model."
+            logging.getLogger(__name__).warning(message, excerpt(each.remote_host))
+    return Judge(server, own_name)
 
 
 @asynccontextmanager

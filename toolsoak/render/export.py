@@ -82,6 +82,8 @@ def _notes(ran: WhatRan) -> Iterator[str]:
     if renamed := ran.transcript.real_names:
         pairs = ", ".join(f"{shown} is {real}" for shown, real in renamed.items())
         yield f"Tools were renamed, so run each call under its real name: {pairs}."
+    if ran.thought_anyway:
+        yield "think=off had no effect on this model, so it is left out."
     if ran.placeholders:
         yield f"The system prompt holds one trial's value for {listed(ran.placeholders)}. Put your own there."
     if ran.others:

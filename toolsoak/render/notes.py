@@ -8,9 +8,10 @@ from toolsoak.outcome import GRADER_VERSION, Outcome
 from toolsoak.render.review import describe_agreement
 from toolsoak.report.caveats import Grading, Shortfall
 from toolsoak.report.names import subject_name, subject_names
-from toolsoak.report.shapes import Change, SweepReport
+from toolsoak.report.shapes import Cell, Change, SweepReport
 from toolsoak.text import excerpt, listed, percent, plural, printable, size
 from toolsoak.variants.variant import BASELINE
+from toolsoak.wire.faults import how_to_raise_context
 
 
 def with_notes(report: SweepReport) -> SweepReport:
@@ -33,6 +34,8 @@ def notes_on(report: SweepReport) -> list[str]:
         *_split(report),
         *_paraphrased(report),
         *_stuck(report),
+        *_overflowed(report),
+        *_thought_anyway(report),
         *_spilled(report),
         *_shared(report),
         *_skipped(report),
@@ -102,13 +105,36 @@ def _unscored(report: SweepReport) -> Iterator[str]:
     if aside := dict.fromkeys(cell.scenario for cell in unscored if Outcome.SET_ASIDE in cell.outcomes):
         yield printable(f"Set aside as wrong tests, and in no rate: {listed(aside)}.")
     for outcome in (each for each in Outcome if not each.scored and each is not Outcome.SET_ASIDE):
-        cells = [cell for cell in unscored if outcome in cell.outcomes]
+        cells = [cell for cell in unscored if _count_unscored(cell, outcome)]
         if not cells:
             continue
-        count = plural(sum(cell.outcomes[outcome] for cell in cells), "trial")
+        count = plural(sum(_count_unscored(cell, outcome) for cell in cells), "trial")
         models = listed(dict.fromkeys(subject_name(cell, variant=False) for cell in cells))
         reason = report.caveats.unscored_reasons.get(outcome, "")
         yield f"{count} of {models} not scored ({outcome}). {excerpt(reason, 240) or outcome.meaning} {outcome.remedy}"
+
+
+def _count_unscored(cell: Cell, outcome: Outcome) -> int:
+    return cell.outcomes.get(outcome, 0) - cell.scored_overflows * (outcome is Outcome.CONTEXT_OVERFLOW)
+
+
+def _overflowed(report: SweepReport) -> Iterator[str]:
+    overflowed = [cell for cell in report.cells if cell.scored_overflows]
+    for backend in dict.fromkeys(cell.backend for cell in overflowed):
+        cells = [cell for cell in overflowed if cell.backend == backend]
+        count = plural(sum(cell.scored_overflows for cell in cells), "trial")
+        yield (
+            f"{count} of {listed(dict.fromkeys(map(subject_name, cells)))} failed by filling the context "
+            f"(context_overflow). {how_to_raise_context(backend or '')}"
+        )
+
+
+def _thought_anyway(report: SweepReport) -> Iterator[str]:
+    for name, model in zip(subject_names(report.models), report.models, strict=True):
+        if model.thought_anyway:
+            effect = "had no effect on" if model.think_off_had_no_effect else "did not always hold for"
+            trials = plural(model.scored, "trial")
+            yield f"think=off {effect} {name}: it thought in {model.thought_anyway:,} of {trials}."
 
 
 def _unjudged(report: SweepReport) -> Iterator[str]:

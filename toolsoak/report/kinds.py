@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 from toolsoak.outcome import Outcome
-from toolsoak.report.samples import Sample, is_failure
+from toolsoak.report.samples import Sample, count_failures, is_failure
 from toolsoak.report.scores import Count, Design, score
 from toolsoak.report.shapes import Cell, FailureGroup, Tag, TagRate
 from toolsoak.stats.distributions import ALPHA
@@ -72,6 +72,7 @@ def _tag_rate(
     for cell in cells:
         if cell.commonest_failure:
             failures.update({outcome: count for outcome, count in cell.outcomes.items() if is_failure(outcome)})
+            failures += Counter({Outcome.CONTEXT_OVERFLOW: cell.scored_overflows})
     return TagRate(
         tag=tag,
         scenarios=len(seen),
@@ -102,9 +103,8 @@ def failure_groups(samples: Sequence[Sample], design: Design) -> list[FailureGro
     groups: dict[tuple[str, str | None], list[tuple[float, int, Sample]]] = defaultdict(list)
     for sample, weight in zip(scored, weights, strict=True):
         tag = next(iter(split_tags(sample.cell.tags)), None)
-        for outcome, count in sample.outcomes.items():
-            if is_failure(outcome):
-                groups[outcome, tag].append((weight / total * count / len(sample.scored), count, sample))
+        for outcome, count in count_failures(sample.scored).items():
+            groups[outcome, tag].append((weight / total * count / len(sample.scored), count, sample))
     found = [
         FailureGroup(
             outcome=Outcome(outcome),

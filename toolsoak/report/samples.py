@@ -139,6 +139,11 @@ def is_failure(outcome: Outcome) -> bool:
     return outcome in _FAILURES
 
 
+def count_failures(scored: Iterable[TrialRow]) -> dict[Outcome, int]:
+    """Commonest first."""
+    return count_outcomes(trial for trial in scored if not may_pass(trial))
+
+
 def may_pass(trial: TrialRow) -> bool:
     """Whether it counts in the high end of a rate."""
     return trial.passed or trial.outcome == Outcome.UNDECIDED

@@ -77,6 +77,8 @@ class Measured(Subject):
     never_finished_after_result: int
     slow_host: int
     """Trials that time cut on a host too slow to reach the token cap."""
+    thought_anyway: int = 0
+    """Trials in which the model thought, although thinking was switched off."""
     retries: int
     """Attempts that were thrown away and run again, because the server, the host or toolsoak failed."""
     waits: int
@@ -90,6 +92,16 @@ class Measured(Subject):
     """Of the scored trials."""
     unjudged: int
     """Passes that the sweep's judge has not read. They are among `passed`."""
+
+    @property
+    def scored_overflows(self) -> int:
+        """The trials whose `context_overflow` counts as a failure."""
+        return self.scored - sum(count for outcome, count in self.outcomes.items() if outcome.scored)
+
+    @property
+    def think_off_had_no_effect(self) -> bool:
+        """A model that thinks may skip it now and then."""
+        return self.thought_anyway > 0 and self.thought_anyway >= 0.9 * (self.scored - self.scored_overflows)
 
 
 class SurvivalStep(Document):

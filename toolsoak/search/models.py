@@ -24,6 +24,8 @@ class ModelFacts(NamedTuple):
     thinks: bool = False
     builds: int = 1
     """How many different weights, kinds of server or judges its trials met."""
+    context: int | None = None
+    """The one in effect, on a server where a request can ask for a larger one."""
 
 
 def supports_tools(told: Iterable[bool | None], variant: str, *, refused: bool, scored: bool) -> bool | None:

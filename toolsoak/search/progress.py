@@ -101,7 +101,8 @@ def _variants_of(model: ListedModel, assessor: "_Assessor") -> Iterator[Assessme
         return
     name = next((name for name in model.variants if name not in ran), None)
     if not name and search.remedies and tried[0].state != "too_large":
-        name = next_remedy({each.candidate.variant: each.results for each in tried}, search.remedies)
+        too_large = [each.candidate.variant for each in tried if each.state == "too_large"]
+        name = next_remedy({each.candidate.variant: each.results for each in tried}, search.remedies, too_large)
     if name:
         yield assessor.assess(model, Candidate(model.model, model.target, name))
 

@@ -1,11 +1,12 @@
 """Which variant to try next on a model, from how its earlier ones failed."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from itertools import combinations
 
 from toolsoak.outcome import Outcome
 from toolsoak.search.results import Results
+from toolsoak.settings import MOST_TOKENS
 from toolsoak.variants.presets import read_presets
 
 _WINDOW, _WINDOW_SIZE = "window=4", 4
@@ -31,6 +32,9 @@ _FOR_OUTCOME = {
     Outcome.CONTEXT_OVERFLOW: (_WINDOW, "short-descriptions"),
 }
 BUILT_IN = tuple(dict.fromkeys(name for names in _FOR_OUTCOME.values() for name in names))
+_CONTEXT = "context="
+_RARE = 0.1
+"""Overflows up to this share of the misses are not worth the memory."""
 _MOST_PAIRED = 3
 _LEAST_GAIN = 0.5
 """In passes."""
@@ -44,8 +48,40 @@ def remedies_for(outcome: Outcome | None, step: int | None = None) -> Iterator[s
     yield from dict.fromkeys([*[_WINDOW] * late, *_FOR_OUTCOME.get(outcome, ())])
 
 
-def next_remedy(tried: Mapping[str, Results], useful: Mapping[str, frozenset[int]]) -> str | None:
-    """Single remedies first, then pairs of those that helped. `tried` starts with the baseline."""
+def next_remedy(
+    tried: Mapping[str, Results], useful: Mapping[str, frozenset[int]], too_large: Collection[str] = ()
+) -> str | None:
+    """The context doubles while it overflows, and the other remedies build on it. `tried` starts with the baseline."""
+    base = next(iter(tried))
+    while (larger := _larger_context(tried[base])) and larger not in too_large:
+        if larger not in tried:
+            return larger
+        if _context(tried[larger]) <= _context(tried[base]):  # the model takes no more
+            break
+        base = larger
+    if base == next(iter(tried)):
+        return _next_in_one_context(
+            {name: each for name, each in tried.items() if _CONTEXT not in name or name == base}, useful
+        )
+    # A setting comes last in a joined name.
+    on_base = {name.removesuffix(f"+{base}"): each for name, each in tried.items() if name.endswith(f"+{base}")}
+    name = _next_in_one_context({base: tried[base]} | on_base, useful)
+    return name and f"{name}+{base}"
+
+
+def _context(results: Results) -> int:
+    return (results.facts and results.facts.context) or 0
+
+
+def _larger_context(results: Results) -> str | None:
+    overflows = sum(miss.outcome is Outcome.CONTEXT_OVERFLOW for miss in results.misses)
+    if _context(results) and overflows > _RARE * len(results.misses):
+        return f"{_CONTEXT}{min(2 * _context(results), MOST_TOKENS)}"
+    return None
+
+
+def _next_in_one_context(tried: Mapping[str, Results], useful: Mapping[str, frozenset[int]]) -> str | None:
+    """Single remedies first, then pairs of those that helped."""
     singles = {name: results for name, results in tried.items() if "+" not in name}
     if untried := [name for name in _suggested(singles, useful) if name not in tried]:
         return untried[0]

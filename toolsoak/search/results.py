@@ -21,10 +21,11 @@ class Miss(NamedTuple):
     """None is a pass by the rules that the judge could not read."""
     step: int | None = None
     """The first call that was wrong."""
+    overflow_counts: bool = False
 
     @property
     def scored(self) -> bool:
-        return self.outcome is not None and self.outcome.scored
+        return self.outcome is not None and (self.outcome.scored or self.overflow_counts)
 
     @property
     def undecided(self) -> bool:

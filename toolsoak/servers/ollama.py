@@ -186,5 +186,6 @@ def _identity(
         context=count(running, "context_length") or asked,
         supports_tools=None if details.capabilities is None else "tools" in details.capabilities,
         thinks="thinking" in (details.capabilities or []),
-        samplers=details.samplers,
+        remote_host=dig(entry, str, "remote_host") or None,
+        samplers={} if entry.get("remote_host") else details.samplers,
     )

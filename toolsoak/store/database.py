@@ -125,6 +125,7 @@ def _create_engine(text: str | None) -> sa.Engine:
             raise UnavailableError(f"Cannot make a folder for {url.database}: {error.strerror}. {_URL_FORMS}") from None
         with suppress(OSError):  # SQLite says what is wrong. Its other files get this one's permissions
             file.touch(0o600, exist_ok=False)
+        _hide_from_others(file.resolve())
         engine = sa.create_engine(url, connect_args={"timeout": 30})
         # Without secure_delete, what `db prune` removes stays readable in the file.
         setup = ["PRAGMA foreign_keys = ON", "PRAGMA synchronous = NORMAL", "PRAGMA secure_delete = ON"]
@@ -237,7 +238,6 @@ def _alone(engine: sa.Engine) -> Iterator[sa.Connection]:
         return
     from filelock import FileLock
 
-    _hide_from_others(Path(str(engine.url.database)))
     # SQLite does not wait its turn to switch to WAL.
     with FileLock(f"{engine.url.database}.lock"), engine.begin() as connection:
         connection.exec_driver_sql("PRAGMA journal_mode = WAL")
@@ -246,7 +246,7 @@ def _alone(engine: sa.Engine) -> Iterator[sa.Connection]:
 
 
 def _hide_from_others(file: Path) -> None:
-    """Earlier releases left it readable by everyone. One that was shared with just its group stays so."""
+    """An earlier release, or a copy, leaves it readable by everyone. One shared with just its group stays so."""
     for path in (file, *(file.with_name(file.name + suffix) for suffix in ("-wal", "-shm"))):
         with suppress(OSError):
             if path.stat().st_mode & stat.S_IROTH:

@@ -122,7 +122,7 @@ def end_attempt(connection: sa.Connection, trial_id: int, attempt: int, ending: 
 def verdict_columns(verdict: Verdict) -> dict[str, Any]:
     return {
         "outcome": verdict.outcome.value,
-        "scored": verdict.outcome.scored,
+        "scored": verdict.scored,
         "passed": verdict.outcome is Outcome.PASS,
         "flags": ",".join(verdict.flags),
         "reason": printable(verdict.reason),

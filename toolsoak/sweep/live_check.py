@@ -9,10 +9,11 @@ from toolsoak.agent.replay import play, right_replies
 from toolsoak.checks.grade import grade
 from toolsoak.checks.state import unmet
 from toolsoak.environments.protocol import MisfitError
+from toolsoak.environments.state_calls import LeftoverStateError
 from toolsoak.environments.toolbox import Environments
 from toolsoak.mistake import Where
 from toolsoak.outcome import Outcome
-from toolsoak.scenario.model import Scenario
+from toolsoak.scenario.model import Scenario, state_calls
 from toolsoak.scenario.values import bind, draw
 from toolsoak.servers.protocol import FaultError
 from toolsoak.transcript import Reply
@@ -38,9 +39,9 @@ def live_problems(scenarios: Sequence[Scenario]) -> list[list[Problem]]:
 async def _problems(scenario: Scenario, environments: Environments) -> AsyncIterator[Problem]:
     scenario = bind(scenario, draw(scenario, 1))
     try:
-        for attempt in (_do_nothing, _do_the_job):
-            if problem := await attempt(scenario, environments):
-                yield problem
+        found = [await attempt(scenario, environments) for attempt in (_do_nothing, _do_the_job)]
+        for problem in filter(None, found if any(found) else [await _look_again(scenario, environments)]):
+            yield problem
     except MisfitError as error:
         yield Problem(error.where, f"does not fit its tools: {error}")
     except FaultError as error:
@@ -57,6 +58,17 @@ async def _do_nothing(scenario: Scenario, environments: Environments) -> Problem
     if has_job and scenario.state and not any(unmet(scenario, transcript.observations)):
         return Problem(("expect", "state"), "has a `state` that holds before anything is done.", is_error=False)
     return None
+
+
+async def _look_again(scenario: Scenario, environments: Environments) -> Problem | None:
+    """As the next trial would."""
+    if not any(state_calls(scenario)):
+        return None
+    try:
+        async with environments.open(scenario, require_undone=True):
+            return None
+    except LeftoverStateError as error:
+        return Problem(error.where, f"can be run only once, and this check has done that. {error}")
 
 
 async def _do_the_job(scenario: Scenario, environments: Environments) -> Problem | None:

@@ -3,9 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from toolsoak.lint import path_as_prompt
+from toolsoak.listening import is_loopback
 from toolsoak.matching.scalars import PLACEHOLDER
 from toolsoak.mistake import suggest
 from toolsoak.scenario.model import Scenario
+from toolsoak.servers.link import parse_url
 from toolsoak.settings import VariantOverrides
 from toolsoak.stats.sequential import decide
 from toolsoak.store.enqueue import Treatment
@@ -40,6 +42,10 @@ def plan_warnings(spec: SweepSpec, treatments: Sequence[Treatment]) -> list[str]
         warnings.append(
             f"With at most {plural(spec.repetitions, 'repetition')}, even a perfect model cannot be shown to be "
             f"above {spec.decide:g}. Raise -n, which is only a cap under --decide."
+        )
+    if spec.judge_server and not is_loopback(host := parse_url(spec.judge_server).host):
+        warnings.append(
+            f"Transcripts will be sent to the judge on another host, {host}, with all their prompts and results."
         )
     if patterns := [model for model in spec.models if "*" in model]:
         warnings.append(f"{excerpt(patterns[0])} is taken as one model's name. A pattern works only under `run`.")
