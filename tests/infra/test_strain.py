@@ -133,3 +133,13 @@ def test_no_export_holds_a_transaction_while_its_reader_pauses(migrated_postgres
     idle = "select count(*) from pg_stat_activity where datname = current_database() and state like 'idle in%'"
     pieces = render_as(form, SweepFindings(engine, find_sweep(engine, None), Selection()))
     assert {column(engine, idle)[0] for _ in pieces} == {0}
+
+
+def test_an_import_that_fills_the_temporary_folder_ends_in_one_line(tmp_path):
+    tools = [{"type": "function", "function": {"name": "ping", "parameters": {"type": "object"}}}]
+    said = ([{"role": role, "content": f"{n} " * 50_000} for role in ("user", "assistant")] for n in range(30))
+    log = tmp_path / "log.jsonl"
+    log.write_text("".join(json.dumps({"messages": messages, "tools": tools}) + "\n" for messages in said))
+    done = toolsoak("import", "chats", log, "--out", tmp_path / "out", most_bytes=100_000)
+    assert (done.returncode, "Traceback" in done.stderr) == (1, False)
+    assert done.stderr.splitlines()[-1].startswith("Error: Cannot keep the log in the temporary folder")

@@ -11,7 +11,7 @@ from tests.release.stored import restore
 from tests.scripted_server import ScriptedServer, call
 from tests.sweeps import column, rows
 from toolsoak.scenario.catalog import find_scenarios
-from toolsoak.store import tables, texts
+from toolsoak.store import scenarios, tables, texts
 from toolsoak.store.clock import now
 from toolsoak.store.database import open_database
 from toolsoak.store.prune import prune
@@ -22,11 +22,17 @@ TOOLS = [{"name": f"tool_{n}", "description": "A long description. " * 30, "retu
 TURNS = 4
 
 
+class Forgetful(dict):
+    def __setitem__(self, key, value):
+        pass
+
+
 @pytest.fixture(autouse=True)
 def forgetful(monkeypatch):
     """So that every text comes from the database."""
     monkeypatch.setattr(texts, "_chains", {})
     monkeypatch.setattr(texts, "_REMEMBERED", 1)
+    monkeypatch.setattr(scenarios, "_worlds", Forgetful())
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """Finding scenarios by file, folder, built-in name, suite or tag, among the other kinds of file."""
 
+import gc
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -35,7 +36,13 @@ _VARIANT_KEYS = frozenset({"system_suffix", "descriptions", "options", "with"})
 
 def find_scenarios(references: Sequence[str], base: Path | None = None) -> list[Scenario]:
     """Each scenario once, in the order asked. A relative path starts at `base`."""
-    return distinct(found for reference in references for found in locate_scenarios(reference, base))
+    collects = gc.isenabled()
+    gc.disable()  # reading makes no garbage, and looking for some took a third of a large folder's time
+    try:
+        return distinct(found for reference in references for found in locate_scenarios(reference, base))
+    finally:
+        if collects:
+            gc.enable()
 
 
 def find_builtin(references: Sequence[str]) -> list[Scenario]:

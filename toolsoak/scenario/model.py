@@ -4,6 +4,7 @@
 
 import hashlib
 import json
+import zlib
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Annotated, Any, Self
@@ -104,6 +105,11 @@ class Tool(ToolNotes, Response):
             parameters = read_parameters(parameters)
             check_parameters(parameters)
         return parameters
+
+    @cached_property
+    def checksum(self) -> int:
+        """Of what the model sees of it."""
+        return zlib.crc32(ascii((self.name, self.description, self.parameters)).encode())
 
     @cached_property
     def shape(self) -> Structure:

@@ -1,6 +1,7 @@
 """Writing a sweep, its cells and every trial, and adding to one. Each is one transaction."""
 
 import hashlib
+import zlib
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -119,7 +120,7 @@ def _key(treatment: Treatment) -> tuple[str, str, int | None]:
 
 def _cell_columns(treatment: Treatment, base_seed: object) -> dict[str, Any]:
     scenario, variant = treatment.scenario, treatment.variant
-    offered = [(tool.name, tool.description, tool.parameters) for tool in scenario.tools]
+    start = [zlib.crc32((scenario.system or "").encode(errors="replace")), *(tool.checksum for tool in scenario.tools)]
     return {
         "scenario": printable(scenario.name),
         "scenario_hash": scenario.hash,
@@ -128,7 +129,7 @@ def _cell_columns(treatment: Treatment, base_seed: object) -> dict[str, Any]:
         "variant": variant.name,
         "variant_hash": variant.hash,
         "probe_step": treatment.probe_step,
-        "prefix": _hash31((scenario.system, offered, scenario.mcp, variant.name)),
+        "prefix": _hash31((start, scenario.mcp, variant.name)),
         # One unlucky seed must not fail in every scenario at once. By name, so that an edited scenario keeps its seeds.
         "seed_origin": _hash31((base_seed, scenario.name)),
     }

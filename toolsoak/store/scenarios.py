@@ -4,6 +4,7 @@ import json
 from collections.abc import Collection, Iterable
 from functools import lru_cache
 from typing import Any
+from weakref import WeakValueDictionary
 
 import sqlalchemy as sa
 
@@ -18,6 +19,8 @@ from toolsoak.store.texts import SharedTexts, read_chain
 from toolsoak.text import printable
 
 _STORED = sa.select(scenarios).where(scenarios.c.hash == sa.bindparam("hash"))
+_worlds = WeakValueDictionary[str, World]()
+"""Those that some scenario in this process holds, by their hashes in `texts`. One can fill many megabytes."""
 _GONE = "(pruned)"
 
 
@@ -38,6 +41,7 @@ def _row(scenario: Scenario, shared: SharedTexts) -> dict[str, Any]:
         common["system"] = _dumped(scenario.system)
     if scenario.world:
         common["world"] = scenario.world.dumped
+        _worlds[shared.add([scenario.world.dumped])] = scenario.world
     calls = len(scenario.expected_calls)
     return {"hash": scenario.hash, "name": printable(scenario.name), "expected_calls": calls} | shared.columns(
         own, common
@@ -54,8 +58,11 @@ def load_scenario(connection: sa.Connection, scenario_hash: str, *, or_outline: 
         raise InputError(f"The scenario {row.name} was removed by `db prune`. Start a new sweep from its file.")
     document = json.loads(row.document)
     for key, last in document.pop("shared", {}).items():
-        chain = read_chain(connection, last)
-        document[key] = _world(chain) if key == "world" else _tools(chain) if key == "tools" else _value(key, chain)
+        if key == "world":
+            document[key] = _world(connection, last)
+        else:
+            chain = read_chain(connection, last)
+            document[key] = _tools(chain) if key == "tools" else _value(key, chain)
     return Scenario.model_validate(document, context=SNAPSHOT)
 
 
@@ -63,9 +70,15 @@ def _value(key: str, chain: tuple[str, ...]) -> Any:
     return [*map(json.loads, chain)] if key in SHARED_LISTS else json.loads(chain[0])
 
 
-@lru_cache(maxsize=4)
-def _world(chain: tuple[str, ...]) -> World:
-    return World.model_validate(json.loads(chain[0]), context=SNAPSHOT)
+def _world(connection: sa.Connection, last: str) -> World:
+    if (world := _worlds.get(last)) is None:
+        _worlds[last] = world = _parsed_world(read_chain(connection, last)[0])
+    return world
+
+
+@lru_cache(maxsize=2)  # it outlives the scenarios of a command that loads one at a time
+def _parsed_world(text: str) -> World:
+    return World.model_validate(json.loads(text), context=SNAPSHOT)
 
 
 @lru_cache(maxsize=4)

@@ -38,13 +38,14 @@ class SharedTexts:
         for key, value in common.items():
             chain = [value] if isinstance(value, str) else value
             if sum(map(len, chain)) >= _WORTH_SHARING:
-                ends[key] = self._add(chain)
+                ends[key] = self.add(chain)
             elif chain:
                 short[key] = json.loads(value) if isinstance(value, str) else [*map(json.loads, value)]
         document = own | short | ({"shared": ends} if ends else {})
         return {"document": json.dumps(document, separators=(",", ":")), "shared": " ".join(ends.values()) or None}
 
-    def _add(self, chain: Sequence[str]) -> str:
+    def add(self, chain: Sequence[str]) -> str:
+        """Returns its last hash."""
         last = None
         for text in chain:
             if (link := (last, text)) not in self._hashes:

@@ -17,7 +17,7 @@ def transcript_columns(transcript: Transcript, shared: SharedTexts) -> dict[str,
     """Everything is ASCII, so that NUL and lone surrogates survive any database."""
     own = transcript.stored()
     given = max((at for at, message in enumerate(transcript.messages, 1) if message.author == "log"), default=0)
-    common: dict[str, Any] = {key: json.dumps(own.pop(key)) for key in ("system", "tools") if key in own}
+    common: dict[str, Any] = {key: json.dumps(own.pop(key)) for key in ("identity", "system", "tools") if key in own}
     if given:
         common["given"] = [*map(json.dumps, own["messages"][:given])]
         del own["messages"][:given]

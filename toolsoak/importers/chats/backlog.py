@@ -2,7 +2,6 @@
 
 import pickle
 import sqlite3
-import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -103,7 +102,7 @@ class Backlog:
             return self._database.execute(statement, values).fetchall()
         except sqlite3.OperationalError as error:
             fix = "Make room there, or set TMPDIR to another folder."
-            raise ToolsoakError(f"Cannot keep the log in {tempfile.gettempdir()}: {error}. {fix}") from None
+            raise ToolsoakError(f"Cannot keep the log in the temporary folder: {error}. {fix}") from None
 
 
 def _keys(agent: str, turns: list[LoggedTurn]) -> tuple[list[str], list[str]]:
