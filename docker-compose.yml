@@ -75,6 +75,8 @@ services:
     <<: *lasting
     profiles: [worker]
     image: ollama/ollama:${OLLAMA_VERSION:-0.24.0}
+    environment:
+      OLLAMA_NUM_PARALLEL: ${OLLAMA_NUM_PARALLEL:-1}
     volumes: ["ollama:/root/.ollama"]
     deploy:
       resources:
