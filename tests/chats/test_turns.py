@@ -169,6 +169,16 @@ def test_a_final_call_is_the_answer(imports, out):
     assert outcome(scenario, calls("final_result", **told)) != "pass"
 
 
+def test_a_tool_that_is_marked_final_by_hand_counts_at_the_next_import(imports, out):
+    log = chat(user("Total of A-17?"), asks_for("submit", total=35.5), tools=[tool("submit", {"total": "number"})])
+    imports(log)
+    (out / "agent.yaml").write_text((out / "agent.yaml").read_text().replace("effect: true", "final: true"))
+    (out / "total-of-a-17.yaml").unlink()
+    imports(log)
+    (scenario,) = scenarios_in(out, "answers")
+    assert [outcome(scenario, calls("submit", total=each)) for each in (35.5, 53.5)] == ["pass", "wrong_answer"]
+
+
 def test_a_long_turn_becomes_single_steps(imports, out):
     steps = [called("get_order", f"next: A-{at + 1}", order_id=f"A-{at}") for at in range(20)]
     steps.append(called("get_customer", "Ada", email="a@shop.example"))
