@@ -21,8 +21,8 @@ def owned_by(owner, script="Hello!", **pages):
     return ScriptedServer(script, ollama=False, pages={"/v1/models": listing} | {f"/{k}": v for k, v in pages.items()})
 
 
-def counted(tokens):
-    usage = {"prompt_tokens": tokens, "completion_tokens": 2}
+def counted(tokens, **more):
+    usage = {"prompt_tokens": tokens, "completion_tokens": 2} | more
     chunk = {"choices": [{"delta": {"content": "Hello!"}, "finish_reason": "stop"}], "usage": usage}
     return wire(b"data: %s\n\n" % json.dumps(chunk).encode())
 
@@ -84,6 +84,11 @@ def test_a_prompt_that_was_cut_in_silence_is_an_overflow(scenario, tokens, outco
     verdict, _, _ = trial(GREET | scenario, counted(tokens), protocol="openai")
     assert verdict.outcome == outcome
     assert ("OLLAMA_CONTEXT_LENGTH" in verdict.reason) == (outcome != "pass")
+
+
+def test_cached_tokens_that_are_counted_apart_were_not_cut():
+    reply = counted(300, prompt_tokens_details={"cached_tokens": 7700})
+    assert trial(GREET | {"system": RULES}, reply, protocol="openai")[0].outcome == "pass"
 
 
 def test_a_gateway_that_counts_only_the_messages_has_cut_nothing():

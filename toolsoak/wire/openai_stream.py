@@ -40,6 +40,9 @@ class OpenAIStream(EventStream):
         self.answered_by = self.answered_by or dig(chunk, str, "model")
         if usage := chunk.get("usage"):
             self.note_usage(usage, "prompt_tokens", "completion_tokens")
+            cached = count(usage, "prompt_tokens_details", "cached_tokens") or count(usage, "cache_read_input_tokens")
+            if cached and cached > (counted := count(usage, "prompt_tokens") or 0):  # some gateways count them apart
+                self.reply.prompt_tokens = counted + cached
             if self.reply.writing == "silent" and count(usage, "completion_tokens_details", "reasoning_tokens"):
                 self.reply.writing = "thinking"
         if timings := dig(chunk, dict, "timings"):
