@@ -389,8 +389,9 @@ def _notes(verdict: SweepVerdict) -> Iterator[str]:
         yield f"This says nothing of {listed(verdict.left_out)}, which the selection leaves out."
     if search and any(each.status == "unreliable" for each in verdict.rulings):
         yield (
-            f"A candidate is dropped once it is shown to be under {_exactly(search.goal.halfway)}, and looks no better "
-            f"than about {_exactly(search.goal.reliability)}. So near the goal, a proof would take thousands of trials."
+            f"A candidate is dropped as unreliable once it looks no better than about {_exactly(search.goal.reliability)}"
+            f" and is unlikely to reach {_exactly(search.goal.halfway)}. So near the goal, a proof would take "
+            "thousands of trials."
         )
     unsized = dict.fromkeys(each.model for each in verdict.best if not sizes.size(each) and each.status != "no_tools")
     if search and unsized and len(verdict.best) > 1 and not search.sizing:

@@ -8,7 +8,7 @@ brought back, is simply skipped or not.
 import random
 from bisect import bisect
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import accumulate, islice, takewhile
 from math import ceil, log, log1p
 from typing import NamedTuple
@@ -16,14 +16,15 @@ from typing import NamedTuple
 from toolsoak.search.results import Evidence, Series
 from toolsoak.search.rule import Goal
 from toolsoak.stats.betting import Score, bet_on_mean, lower_bound_of_mean
-from toolsoak.stats.distributions import ALPHA
 
-GUESSING_DRAWS = 400
-"""How many of a candidate's draws guide the later ones' guesses. It is paused no sooner, so those never change."""
-_OWN_PRIOR = 0.5
-"""The weight of the earlier candidates' results in a guess, in trials."""
-_UNLIKELY = 0.2
-"""The most that the chance may be of dropping a candidate that is a quarter of the way from the goal to 100%."""
+GUESSING_DRAWS = 600
+"""How many of a candidate's draws guide the later ones' guesses. Without a budget it is paused no sooner."""
+_FIRST_GUESS, _FIRST_GUESS_TRIALS = 0.93, 1.5
+"""Of a scenario that nothing has run, and how many trials that is worth."""
+_EARLIER_TRIALS = 0.5
+"""How many of a candidate's own trials the earlier candidates' results are worth."""
+_DROP_RISKS = ((0.5, 0.1), (0.2, 1 / 3))
+"""For a rate that far along from the goal to 100%, the most that the chance of being dropped may be."""
 
 
 class Draw(NamedTuple):
@@ -36,18 +37,22 @@ class Draw(NamedTuple):
 class Tally(NamedTuple):
     """The earlier candidates' results in each scenario."""
 
-    passed: tuple[int, ...]
-    trials: tuple[int, ...]
+    passed: tuple[float, ...]
+    trials: tuple[float, ...]
+
+    def halved(self) -> "Tally":
+        """For a new model, of which the smaller ones say less."""
+        return Tally(*(tuple(count / 2 for count in counts) for counts in self))
 
 
 @dataclass(frozen=True)
 class ByWeight:
     goal: Goal
-    weights: tuple[float, ...]
+    weights: tuple[float, ...] = field(hash=False)
     set_aside: frozenset[int]
     seed: str
     alpha: float
-    earlier: Tally
+    earlier: Tally = field(hash=False)
 
     def draws(self) -> Iterator[Draw]:
         uniform, ends = random.Random(self.seed).random, list(accumulate(self.weights))
@@ -73,13 +78,16 @@ class ByWeight:
         """
         weights = [0 if index in self.set_aside else weight for index, weight in enumerate(self.weights)]
         total = sum(weights)
-        guesses = [(passed + 0.9) / (trials + 1) for passed, trials in zip(*self.earlier, strict=True)]
+        guesses = [
+            (passed + _FIRST_GUESS * _FIRST_GUESS_TRIALS) / (trials + _FIRST_GUESS_TRIALS)
+            for passed, trials in zip(*self.earlier, strict=True)
+        ]
         mean = sum(weight * guess for weight, guess in zip(weights, guesses, strict=True)) / total
         scores = []
         for (scenario, repetition, _), passed in self._outcomes(series, final=final):
             surprise = passed - guesses[scenario]
             scores.append(Score(mean + surprise, mean))
-            change = surprise / (repetition + _OWN_PRIOR)
+            change = surprise / (repetition + _EARLIER_TRIALS)
             guesses[scenario] += change
             mean += change * weights[scenario] / total
         return scores
@@ -102,7 +110,7 @@ class ByWeight:
         needed = 0 if highest >= enough else ceil((enough - now) / self._gain(scores))
         if any(each.final < each.finished for each in series):
             highest = bet_on_mean(self._scores(series, final=True), goal.reliability, above=True).highest
-        under = (goal.halfway, ALPHA), ((goal.reliability + goal.halfway) / 2, _UNLIKELY)
+        under = ((goal.reliability + way * (1 - goal.reliability), chance) for way, chance in _DROP_RISKS)
         return Evidence(
             proven=highest >= enough,
             dropped=all(bet_on_mean(scores, rate, above=False).highest >= -log(chance) for rate, chance in under),
@@ -113,7 +121,7 @@ class ByWeight:
     def _gain(self, scores: Sequence[Score]) -> float:
         """About what a pass adds to the logarithm of the winnings."""
         rate = self.goal.reliability
-        return log1p(0.8 * (1 - rate) / (1 + rate - (scores[-1].guess if scores else 0.9)))
+        return log1p(0.8 * (1 - rate) / (1 + rate - (scores[-1].guess if scores else _FIRST_GUESS)))
 
     def lower_bound(self, series: Sequence[Series]) -> float:
         return lower_bound_of_mean(self._scores(series, final=True), self.alpha)

@@ -126,7 +126,7 @@ class _Assessor:
                     self._tally, self._high_tally = _tallies(low, high, results.series)
                 elif isinstance(low, EveryScenario):
                     self._promising += low.took_a_large_share(results.series)
-        most = GUESSING_DRAWS if search.goal.overall else max(GUESSING_DRAWS // 2, fewest_trials(search) // 2)
+        most = GUESSING_DRAWS if search.goal.overall else max(GUESSING_DRAWS // 3, fewest_trials(search) // 2)
         self._patience = min(most, (search.budget.trials or inf) / 4)
 
     def _next_tests(self, candidate: Candidate, results: Results) -> tuple[Test, Test]:
@@ -138,9 +138,10 @@ class _Assessor:
             test = replace(test, promising=test.starts_well(results.series))
             return test, test
         seed = ascii((search.seed, *candidate))
-        alpha = _share(search, candidate, sum(each[:2] == candidate[:2] for each in self._started))
-        low = ByWeight(search.goal, search.weights, self._set_aside, seed, alpha, self._tally)
-        return low, replace(low, earlier=self._high_tally)
+        variants = sum(each[:2] == candidate[:2] for each in self._started)
+        tally, high_tally = (each if variants else _halved(each) for each in (self._tally, self._high_tally))
+        low = ByWeight(search.goal, search.weights, self._set_aside, seed, _share(search, candidate, variants), tally)
+        return low, replace(low, earlier=high_tally)
 
     def assess(self, model: ListedModel, candidate: Candidate) -> Assessment:
         results = self.stored.get(candidate, self._blank)
@@ -165,6 +166,9 @@ def _share(search: Search, candidate: Candidate, earlier_variants: int) -> float
 
 def _high_end(series: Sequence[Series]) -> tuple[Series, ...]:
     return tuple(each.counting(lambda miss: not miss.undecided) for each in series)
+
+
+_halved = lru_cache(maxsize=64)(Tally.halved)
 
 
 @lru_cache(maxsize=256)  # the candidates that are out come again at every step

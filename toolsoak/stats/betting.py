@@ -18,8 +18,8 @@ _BETS_ON_PASSING = ((0.5, 0.02), (0.3, 0.2), (0.2, 0.55))
 _POWERS = (2, 6, 20)
 # For each bet on a mean: its weight, and the share of its money that it risks on each trial. The large stakes win
 # fastest where the guesses are good, and the small ones still win where they are not.
-_STAKES_ABOVE = ((0.05, 0.1), (0.25, 0.3), (0.35, 0.6), (0.35, 0.9))
-_STAKES_BELOW = ((0.04, 0.1), (0.11, 0.3), (0.15, 0.6), (0.7, 0.95))
+_STAKES_ABOVE = ((0.02, 0.1), (0.13, 0.3), (0.45, 0.6), (0.4, 0.9))
+_STAKES_BELOW = ((0.02, 0.1), (0.03, 0.3), (0.15, 0.6), (0.8, 0.99))
 _LEAST_RATE = 0.001
 
 
