@@ -15,7 +15,7 @@ MEASURES = {
         *(slots.batching, slots.queueing),
         *(fleet.worker, fleet.scaling, fleet.submit, fleet.stored),
         *large_logs.MEASURES,
-        *(search.find_cost, search.find_errors, search.find_drops),
+        *(search.find_cost, search.find_errors, search.find_drops, search.find_by_weight, search.find_by_weight_errors),
     )
 }
 

@@ -134,3 +134,21 @@ def test_a_size_that_each_server_tells_beats_a_borrowed_one(results, read):
     results.add({("m", "s", "baseline", "a"): PERFECT, ("m", "s", "baseline", "b"): [(".", own)] * 60})
     found = read("recommend")
     assert (found["choice"]["target"], "that of the weights" in found["summary"]) == ("b", True)
+
+
+def test_a_tie_on_the_worst_scenario_goes_to_the_better_variant(results, read):
+    cells = {("m", "s", variant): "x" * 10 for variant in ("baseline", "directive-prompt")}
+    results.add(cells | {("m", "t", "baseline"): "." * 6 + "x" * 4, ("m", "t", "directive-prompt"): "." * 10})
+    found = read("recommend")
+    assert (found["candidates"][0]["variant"], len(found["tried"])) == ("directive-prompt", 2)
+
+
+def test_a_rate_of_few_scored_trials_does_not_lead(results, words):
+    results.add({("patchy", "s"): "." * 11 + "i" * 49, ("whole", "s"): "." * 54 + "x" * 6})
+    assert "whole leads with 90%" in words("report")
+
+
+def test_after_decide_every_command_goes_by_its_rate(results, read, words):
+    results.add({("m", "s"): "." * 12}, decide=0.6)
+    assert "You can trust m at 60%" in words("report")
+    assert (read("recommend")["min_reliability"], read("recommend")["verdict"]) == (0.6, "recommended")

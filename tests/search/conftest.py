@@ -1,4 +1,5 @@
 import json
+import shlex
 
 import pytest
 
@@ -8,6 +9,10 @@ from toolsoak.store.database import open_database
 
 # Listed out of order, as servers do.
 GIGABYTES = {"large": 9, "small": 1, "medium": 4}
+
+
+def paste(cli, step):
+    return cli(*shlex.split(step["command"])[1:])
 
 
 def ladder(request):

@@ -2,24 +2,19 @@
 
 import json
 import os
-import shlex
 import signal
 from itertools import groupby
 
 import pytest
 
 from tests.scripted_server import Model, ScriptedServer, delay, fail
-from tests.search.conftest import ladder
+from tests.search.conftest import ladder, paste
 from tests.sweeps import column, passing, rows
 from toolsoak.store.database import open_database
 
 
 def chosen(found):
     return found["choice"] and (found["choice"]["model"], found["choice"]["variant"])
-
-
-def paste(cli, step):
-    return cli(*shlex.split(step["command"])[1:])
 
 
 def statuses(found):

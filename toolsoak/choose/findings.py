@@ -68,10 +68,8 @@ class SweepFindings:
             names = {cell.variant_hash: cell.variant for cell in self.report.cells}
             changes = {names[key]: count_changes(each) for key, each in read_variant_definitions(engine, names).items()}
             verdict = grid_verdict(self.report, sweep_report(engine, sweep) if selected else self.report, goal, changes)
-        if any(each.total.undecided for each in verdict.rulings):
-            verdict.open_questions = len(
-                self._questions_of([each for each in verdict.smaller_variants if each.is_hopeful])
-            )
+        if verdict.in_doubt:
+            verdict.open_questions = len(self._questions_of(verdict.in_doubt))
         verdict.next_steps = Advisor(sweep, verdict, self.report, self._would_change).next_steps()
         return verdict
 

@@ -33,10 +33,8 @@ class Advisor:
         verdict = self.verdict
         if verdict.search and verdict.search.state == "searching":
             return []
-        steps = [*self._answers(), *self._unfinished(), *self._unmeasured()]
-        if not verdict.choice and not any(step.kind in ("answer", "resume", "budget") for step in steps):
-            steps += self._other_ways() if verdict.nearest and not any(each.kind == "find" for each in steps) else []
-        return steps
+        on_course = [*self._answers(), *self._unfinished()]
+        return [*on_course, *self._unmeasured(), *([] if verdict.choice or on_course else self._other_ways())]
 
     def _find(self, *options: object, reliability: float | None = None) -> list[object]:
         """A new search of the same scenarios, settings and servers, for the reader's goal."""
@@ -47,9 +45,8 @@ class Advisor:
         return [*command, *options]
 
     def _answers(self) -> Iterator[NextStep]:
-        hopeful = (each for each in self.verdict.smaller_variants if each.is_hopeful)
-        if self.verdict.open_questions and (ruling := next((each for each in hopeful if each.total.undecided), None)):
-            yield NextStep("answer", ["review", self.sweep.id], ruling, figure=self.verdict.open_questions)
+        if count := self.verdict.open_questions:
+            yield NextStep("answer", ["review", self.sweep.id], self.verdict.in_doubt[0], figure=count)
 
     def _unfinished(self) -> Iterator[NextStep]:
         verdict, search, resume = self.verdict, self.verdict.search, ["resume", self.sweep.id]
@@ -96,14 +93,16 @@ class Advisor:
 
     def _other_ways(self) -> list[NextStep]:
         nearest, goal = self.verdict.nearest, self.verdict.goal
-        if nearest is None or nearest.rate is None:
+        if nearest is None or nearest.rate is None or any(each.cause == "identical" for each in self.verdict.best):
             return []
         rate = nearest.rate if goal.overall or not nearest.worst else nearest.worst.passed / nearest.worst.scored
         tests, remedy, larger = self._tests(nearest), self._remedy(nearest), self._larger()
         ways = [remedy, larger] if goal.reliability - nearest.rate <= _WITHIN_A_REMEDY else [larger, remedy]
         ways.append(self._lower_goal(nearest, rate))
         # A wrong test comes first if it may be all that stands in the way.
-        explains = tests and nearest.rate + tests.figure >= goal.reliability and nearest.rate > tests.figure
+        own = (cell for cell in self.report.cells if (cell.model, cell.variant) == (nearest.model, nearest.variant))
+        rest = [cell for cell in own if tests and cell.scored and cell.scenario not in tests.names]
+        explains = rest and sum(c.passed + c.undecided for c in rest) >= goal.reliability * sum(c.scored for c in rest)
         return [step for step in ([tests, *ways] if explains else [*ways, tests]) if step]
 
     def _tests(self, nearest: Ruling) -> NextStep | None:

@@ -99,10 +99,6 @@ class Ruling:
     slots: int | None = None
 
     @property
-    def is_hopeful(self) -> bool:
-        return self.status in ("undecided", "too_few_trials")
-
-    @property
     def model(self) -> str:
         return self.subject.model
 
@@ -202,10 +198,18 @@ class SweepVerdict:
         return self.best[: self.best.index(self.choice)] if self.choice else self.best
 
     @property
-    def smaller_variants(self) -> list[Ruling]:
-        """Every variant of those."""
-        models = {(each.model, each.target) for each in self.smaller}
-        return [each for each in self.rulings if (each.model, each.target) in models]
+    def in_doubt(self) -> list[Ruling]:
+        """The variants of those that may reach the goal if their undecided trials were right."""
+        if self.search and self.search.goal.reliability < self.goal.reliability:
+            return []  # it stopped each candidate at a proof of less
+        models, goal = {(each.model, each.target) for each in self.smaller}, self.goal.reliability
+        return [
+            each
+            for each in self.rulings
+            if (each.model, each.target) in models
+            and each.total.undecided
+            and (each.status == "undecided" or (each.status == "too_few_trials" and (each.rate_high or 0) >= goal))
+        ]
 
     @property
     def rivals(self) -> list[Ruling]:

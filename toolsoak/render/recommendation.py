@@ -340,6 +340,7 @@ def describe_bounds(ruling: Ruling, verdict: SweepVerdict) -> Iterator[str]:
 def _advice(step: NextStep, verdict: SweepVerdict) -> Advice:
     who = _name(step.ruling, verdict) if step.ruling else ""
     about, count = listed(step.names), int(step.figure)
+    models = len({each.model for each in verdict.rulings if each.total.scored})
     texts = {
         "answer": f"Answer {f'these {count:,} questions' if count > 1 else 'this question'}, which may settle {who} "
         "with no more trials",
@@ -351,8 +352,8 @@ def _advice(step: NextStep, verdict: SweepVerdict) -> Advice:
         "context": f"Give {who} a larger context",
         "temperature": "Search at a temperature that varies the replies",
         "baseline": f"{step.ruling and step.ruling.variant} changes nothing in {about}, so add the baseline",
-        "tests": f"Look at {about}, which nothing passed ({percent(step.figure)} of the tests by weight). If a test is "
-        f"wrong, `toolsoak review {verdict.sweep_id}` sets it aside",
+        "tests": f"Look at {about}, which nothing passed ({percent(step.figure)} of the tests by weight)"
+        + f". If a test is wrong, `toolsoak review {verdict.sweep_id}` sets it aside" * (models > 1),
         "remedy": f"Try {about} on {step.ruling and step.ruling.model}, as its failures suggest",
         "larger": f"Try a larger model, {about}",
         "lower_goal": f"Settle for {percent(step.figure)}, which {who} "
@@ -389,9 +390,8 @@ def _notes(verdict: SweepVerdict) -> Iterator[str]:
         yield f"This says nothing of {listed(verdict.left_out)}, which the selection leaves out."
     if search and any(each.status == "unreliable" for each in verdict.rulings):
         yield (
-            f"A candidate is dropped as unreliable once it looks no better than about {_exactly(search.goal.reliability)}"
-            f" and is unlikely to reach {_exactly(search.goal.halfway)}. So near the goal, a proof would take "
-            "thousands of trials."
+            f"A candidate is dropped as unreliable once it is unlikely to reach {_exactly(search.goal.halfway)}, and "
+            "looks no better than the goal. So near the goal, a proof would take thousands of trials."
         )
     unsized = dict.fromkeys(each.model for each in verdict.best if not sizes.size(each) and each.status != "no_tools")
     if search and unsized and len(verdict.best) > 1 and not search.sizing:

@@ -94,8 +94,8 @@ def _shares(trials: Iterable[_Trial]) -> dict[int, float]:
 def _in_doubt(engine: sa.Engine, sweep: Sweep) -> dict[object, str]:
     """The status of each candidate that may yet become the choice."""
     verdict = SweepFindings(engine, sweep).verdict
-    rulings = verdict.smaller_variants if verdict else []
-    return {(each.model, each.variant, each.target): each.status for each in rulings if each.is_hopeful}
+    rulings = verdict.in_doubt if verdict else []
+    return {(each.model, each.variant, each.target): each.status for each in rulings}
 
 
 def _failed_by_all(trials: Iterable[_Trial]) -> Iterator[tuple[str, list[int]]]:

@@ -22,6 +22,8 @@ Stored = Mapping[Candidate, Results]
 
 SPARE_TRIALS = 4
 """Queued beyond one for each running trial, so that no slot waits and more slots can start."""
+_HOPE = 200
+"""The trials after which a candidate that needs many right answers waits for them, if its proof is still far off."""
 
 
 class Assessment(NamedTuple):
@@ -205,7 +207,7 @@ def _assess(candidate: Candidate, results: Results, test: Test, high_test: Test,
         state = "dropped"
     elif high.dropped and (best.proven or unscored > (1 - goal.halfway) * results.finished):
         state = "unscored"
-    elif needs_answers and (high.proven or (low.dropped and high.slow and results.finished >= patience)):
+    elif needs_answers and (high.proven or (low.dropped and high.slow and results.finished >= min(patience, _HOPE))):
         state = "open" if results.unread else "undecided"  # the judge may have the answers
     elif goal.most_repetitions and test.exceeds(aimed_at, goal.most_repetitions) and not results.unread:
         state = "capped"

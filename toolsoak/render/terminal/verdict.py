@@ -1,5 +1,7 @@
 """A sweep's verdict in the terminal: by itself, or below its report."""
 
+import shlex
+
 from rich.console import Console
 from rich.text import Text
 
@@ -27,7 +29,9 @@ def print_findings(screen: Console, findings: SweepFindings, *, every_cell: bool
 
 def _in_a_line(ruling: Ruling) -> str:
     low = ruling.candidate.lower_bound
-    return f"{ruling.name}, {ruling.label}: {ruling.candidate.reason}" + f" (lower bound {bound(low)})" * bool(low)
+    return f"{ruling.name}, {ruling.label}: {ruling.candidate.reason}" + f" (lower bound {bound(low)})" * (
+        (low or 0) >= 0.01
+    )
 
 
 def print_recommendation(screen: Console, found: Recommendation) -> None:
@@ -48,7 +52,7 @@ def print_recommendation(screen: Console, found: Recommendation) -> None:
 
 
 def _print_summary(screen: Console, found: Recommendation, style: str) -> None:
-    """Each command gets a line of its own that is never wrapped, so that it can be pasted."""
+    """Each command gets a line of its own, so that it can be pasted."""
     first = found.next_steps[:1]
     print_paragraph(screen, found.summary.removesuffix("".join(f" {advice_in_words(step)}" for step in first)), style)
     steps = [(step.text, step.command) for step in found.next_steps]
@@ -56,7 +60,17 @@ def _print_summary(screen: Console, found: Recommendation, style: str) -> None:
         steps.append(("For its configuration, ready to paste in", found.export_command))
     for text, command in steps:
         print_paragraph(screen, f"{text}:")
-        screen.print(Text(f"  {command}", "bold"), soft_wrap=True)
+        screen.print(Text(_continued(command, screen.width), "bold"), soft_wrap=True)
+
+
+def _continued(command: str, width: int) -> str:
+    """Broken between its arguments, with the shell's mark that it goes on."""
+    lines = [" "]
+    for argument in map(shlex.quote, shlex.split(command)):
+        if len(lines[-1]) + len(argument) + 3 > width and lines[-1].strip():
+            lines.append("   ")
+        lines[-1] += f" {argument}"
+    return " \\\n".join(lines)
 
 
 def _rows(ruling: Ruling, *, overall: bool) -> list[Row]:
