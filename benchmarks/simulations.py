@@ -5,6 +5,7 @@ python -m benchmarks.simulations [RUNS]
 
 import random
 import sys
+from itertools import chain
 from statistics import fmean
 
 from toolsoak.gate.checks import regressions
@@ -108,7 +109,10 @@ def compare_verdicts(runs, design, rates, gain=0.0, trials=30):
 
 
 def gate_alarms(runs, earlier_nights, dropped_to=0.95, usual=0.95):
-    """4 models x 10 scenarios x 20 repetitions. If the first model drops, only its alarms count."""
+    """4 models x 10 scenarios x 20 repetitions. If the first model drops, only its alarms count.
+
+    The last seven earlier nights are the history, and any before those the accepted level.
+    """
     rng, alarms = random.Random(6), []
 
     def night(number, first_rate):
@@ -120,8 +124,10 @@ def gate_alarms(runs, earlier_nights, dropped_to=0.95, usual=0.95):
         ]
 
     for _ in range(runs):
-        earlier = [each for number in range(earlier_nights) for each in night(number, usual)]
-        checks = regressions({"history": against(night(earlier_nights, dropped_to), earlier)}, Conditions())
+        earlier = [night(number, usual) for number in range(earlier_nights)]
+        latest, past = night(earlier_nights, dropped_to), {"history": earlier[-7:], "accepted": earlier[:-7]}
+        references = {kind: against(latest, [*chain.from_iterable(nights)]) for kind, nights in past.items()}
+        checks = regressions(references, Conditions())
         alarms.append(any(check.failed and (dropped_to == usual or check.model == "a") for check in checks))
     return fmean(alarms)
 
@@ -140,7 +146,7 @@ def main(runs):
         covered = difference_coverage(runs, design, 0.7, 0.9, 30)
         wrong, found = compare_verdicts(runs, design, rates), compare_verdicts(runs, design, rates, 0.2)
         print(f"compare, {design}: covers {covered:.1%}, wrong {wrong:.1%}, finds 20 points {found:.1%}")
-    for nights in (1, 7):
+    for nights in (1, 7, 14):
         caught, false = gate_alarms(runs, nights, 0.8), gate_alarms(runs, nights)
         flaky = gate_alarms(runs, nights, 0.6, 0.6)
         print(f"gate, {nights} earlier: catches {caught:.1%}, false alarms {false:.1%} (at 60%: {flaky:.1%})")

@@ -1,8 +1,8 @@
 """Who may ask, and how much: the token, the browser's login, and the guard that every request passes."""
 
-import hashlib
 import hmac
 import re
+import secrets
 import string
 import time
 from typing import Annotated
@@ -22,6 +22,7 @@ COOKIE = "toolsoak_login"
 LOGIN_SECONDS = 30 * 86_400
 router = APIRouter(include_in_schema=False)
 _OWN_PATH = re.compile(r"/(?![/\\])[!-~]*")
+_MOST_LOGINS = 1000
 MAX_BODY_BYTES = 64 * 1024
 MAX_URL_BYTES = 8 * 1024
 _OPEN = {("GET", "/healthz"), ("HEAD", "/healthz"), ("POST", "/login")}
@@ -46,26 +47,31 @@ def from_another_site(request: Request) -> bool:
 
 
 class Token:
+    """The secret, and the browsers that have logged in with it. They must do so again after a restart."""
+
     def __init__(self, secret: str) -> None:
         self._secret = secret.strip().encode()
+        self._logins: dict[str, float] = {}
+        """When each ends, by its cookie."""
 
     def matches(self, given: bytes) -> bool:
         return hmac.compare_digest(given.strip(), self._secret)
 
-    def cookie(self, expires: int) -> str:
-        """Proves a login without holding the token, and dies with a change of token."""
-        return f"{expires}.{hmac.new(self._secret, f'login {expires}'.encode(), hashlib.sha256).hexdigest()}"
+    def log_in(self) -> str:
+        """A new cookie, which tells nothing of the token."""
+        for oldest in list(self._logins)[:-_MOST_LOGINS]:
+            self.log_out(oldest)
+        self._logins[cookie := secrets.token_urlsafe(32)] = time.time() + LOGIN_SECONDS
+        return cookie
+
+    def log_out(self, cookie: str) -> None:
+        self._logins.pop(cookie, None)
 
     def admits(self, request: Request) -> bool:
         scheme, _, credentials = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() == "bearer":
             return self.matches(credentials.encode("latin-1"))
-        cookie = request.cookies.get(COOKIE, "")
-        try:
-            expires = int(cookie.partition(".")[0])
-        except ValueError:
-            return False
-        return expires > time.time() and hmac.compare_digest(cookie.encode(), self.cookie(expires).encode())
+        return self._logins.get(request.cookies.get(COOKIE, ""), 0) > time.time()
 
 
 def ask_for_token(request: Request) -> Response:
@@ -92,13 +98,15 @@ def log_in(request: Request, token: Annotated[str, Form()] = "", then: Annotated
         return page(request, "login.html", 401, then=then, wrong=True)
     response = RedirectResponse(then if _OWN_PATH.fullmatch(then) else "/", 303)
     if expected:
-        cookie = expected.cookie(int(time.time()) + LOGIN_SECONDS)
+        cookie = expected.log_in()
         response.set_cookie(COOKIE, cookie, LOGIN_SECONDS, httponly=True, secure=request.scope["scheme"] == "https")
     return response
 
 
 @router.post("/logout")
-def log_out() -> Response:
+def log_out(request: Request) -> Response:
+    if token := request.app.state.token:
+        token.log_out(request.cookies.get(COOKIE, ""))
     response = RedirectResponse("/", 303)
     response.delete_cookie(COOKIE)
     return response

@@ -43,11 +43,11 @@ def create_app(engine: Engine, *, token: str | None = None, broker_url: str | No
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.engine, app.state.broker_url = engine, broker_url
-    app.state.reports = ReportCache(engine)
+    app.state.reports, app.state.health = ReportCache(engine), monitoring.Health(engine)
     app.state.token = Token(token) if token else None
     # The guard checks the token. This only says so in the spec.
     secured = [Depends(HTTPBearer(auto_error=False))] if token else []
-    for area in (sweeps, reports, trials, review, fleet):
+    for area in (reports, review, sweeps, trials, fleet):  # a sweep's own route would take /NAME/report for a name
         app.include_router(area.router, prefix="/api", dependencies=secured)
     for area in (monitoring, access, dashboard):
         app.include_router(area.router)

@@ -5,16 +5,16 @@ from typing import Annotated
 from urllib.parse import urlencode
 
 from fastapi import APIRouter, Depends, Query, Request, Response
+from sqlalchemy import Engine
 
 from toolsoak.choose.findings import SweepFindings
 from toolsoak.errors import InputError
-from toolsoak.gate.absences import missed_runs
-from toolsoak.gate.nights import night_of_sweep
+from toolsoak.gate.nights import latest_night, night_of_sweep
 from toolsoak.nightly.source import known_edits
 from toolsoak.outcome import Outcome
 from toolsoak.render.arrangement import GridView, Order, all_cells
 from toolsoak.render.formats.html import sweep_page
-from toolsoak.render.gate import describe_missed_runs, describe_night
+from toolsoak.render.gate import Night, describe_night
 from toolsoak.render.history import History, timeline
 from toolsoak.report.cells import sweep_report
 from toolsoak.report.samples import Selection
@@ -30,7 +30,7 @@ from toolsoak.store.browse import (
 )
 from toolsoak.store.results import read_cells, recent_sweep_ids
 from toolsoak.store.schedules import list_schedules
-from toolsoak.store.sweeps import find_sweep, list_sweeps, variant_names
+from toolsoak.store.sweeps import Sweep, find_sweep, list_sweeps, variant_names
 from toolsoak.store.workers import list_workers
 from toolsoak.sweep.status import sweep_status
 from toolsoak.text import printable
@@ -64,9 +64,17 @@ Asked = Annotated[SweepQuery, Depends()]
 
 @router.get("/")
 def home(request: Request, engine: Database, asked: Asked) -> Response:
+    """The latest sweep, under every other schedule that is not good."""
     if latest := list_sweeps(engine, limit=1):
-        return show_sweep(request, engine, latest[0], asked)
-    return page(request, "welcome.html", live=True)
+        shown = latest[0].name if list_sweeps(engine, limit=1, name=latest[0].name or "") == latest else None
+        return _sweep_page(request, engine, latest[0], asked, _nights_not_good(engine, but=shown))
+    return page(request, "welcome.html", live=True, not_good=_nights_not_good(engine))
+
+
+def _nights_not_good(engine: Engine, but: str | None = None) -> dict[str, Night]:
+    names = (schedule.name for schedule in list_schedules(engine) if schedule.name != but)
+    nights = {name: describe_night(night) for name in names if (night := latest_night(engine, name))}
+    return {name: night for name, night in nights.items() if not night.passed}
 
 
 @router.get("/sweeps")
@@ -78,8 +86,14 @@ def show_sweeps(request: Request, engine: Database, after: Annotated[Id | None, 
     return page(request, "sweeps.html", found=found, live=live, variant_names=variant_names)
 
 
-@router.get("/sweeps/{sweep}")
+@router.get("/sweeps/{sweep:name}")
 def show_sweep(request: Request, engine: Database, sweep: NamedSweep, asked: Asked) -> Response:
+    return _sweep_page(request, engine, sweep, asked, {})
+
+
+def _sweep_page(
+    request: Request, engine: Engine, sweep: Sweep, asked: SweepQuery, not_good: dict[str, Night]
+) -> Response:
     try:
         reliability, typo = typed_share(asked.min_reliability), None
     except ValueError as error:
@@ -98,7 +112,7 @@ def show_sweep(request: Request, engine: Database, sweep: NamedSweep, asked: Ask
     chosen = {"min_reliability": reliability} if reliability else {}
     shown |= {"chosen": urlencode(chosen), "asked": urlencode(chosen | {k: v for k, v in asdict(view).items() if v})}
     shown |= {"status": status, "night": night, "live": live, "typed": asked.min_reliability, "typo": typo}
-    return page(request, "live_sweep.html", 422 if typo else 200, **shown)
+    return page(request, "live_sweep.html", 422 if typo else 200, not_good=not_good, **shown)
 
 
 @router.get("/cells/{cell}")
@@ -169,6 +183,7 @@ def show_history(
         live=bool(name and list_sweeps(engine, limit=1, name=printable(name), open_only=True)) and not typo,
         charts=charts,
         total=len(found.series),
+        most=MAX_SERIES,
         notes=found.notes,
         night=found.latest,
         choices=choices,
@@ -181,12 +196,11 @@ def show_fleet(request: Request, engine: Database) -> Response:
     statuses = [sweep_status(engine, each) for each in list_sweeps(engine, limit=MAX_OPEN_SWEEPS, open_only=True)]
     workers, schedules = list_workers(engine), list_schedules(engine)
     edits = {schedule.name: known_edits(engine, schedule) for schedule in schedules}
-    missed = {schedule.name: [*map(describe_missed_runs, missed_runs(engine, schedule.name))] for schedule in schedules}
     return page(
         request,
         "fleet.html",
         edits=edits,
-        missed=missed,
+        not_good=_nights_not_good(engine),
         workers=workers,
         statuses=statuses,
         schedules=schedules,

@@ -1,9 +1,12 @@
 """/healthz, and /metrics in Prometheus's text format."""
 
+import queue
+import threading
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import get_args
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Request
 from fastapi.responses import PlainTextResponse
 from sqlalchemy import Engine
 
@@ -22,17 +25,41 @@ from toolsoak_api.parameters import Database
 
 router = APIRouter(tags=["monitoring"])
 
+HEALTH_SECONDS = 3.0
+
 _Sample = tuple[dict[str, str | None], float]
 _ESCAPES = str.maketrans({"\\": r"\\", '"': r"\"", "\n": r"\n"})
 
 
+class Health:
+    """Asks the database on a thread of its own, once at a time, since one that is frozen never answers."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine, self._asking = engine, threading.Lock()
+
+    def answers(self) -> bool:
+        answered: queue.SimpleQueue[bool] = queue.SimpleQueue()
+        if not self._asking.acquire(timeout=HEALTH_SECONDS):
+            return False
+        threading.Thread(target=self._ask, args=[answered], daemon=True).start()
+        with suppress(queue.Empty):
+            return answered.get(timeout=HEALTH_SECONDS)
+        return False
+
+    def _ask(self, answered: "queue.SimpleQueue[bool]") -> None:
+        try:
+            answered.put(bool(current_time(self._engine)))
+        except UnavailableError:
+            answered.put(False)
+        finally:
+            self._asking.release()
+
+
 @router.get("/healthz")
-def get_health(engine: Database) -> dict[str, str]:
-    """Whether the database answers. It needs no token, so it tells nothing else."""
-    try:
-        current_time(engine)
-    except UnavailableError:
-        raise UnavailableError("The database does not answer.") from None
+def get_health(request: Request) -> dict[str, str]:
+    """Whether the database answers within a few seconds. It needs no token, so it tells nothing else."""
+    if not request.app.state.health.answers():
+        raise UnavailableError("The database does not answer.")
     return {"status": "ok"}
 
 

@@ -7,6 +7,7 @@ from fastapi import Depends, Path, Query, Request
 from pydantic import BeforeValidator, Field, ModelWrapValidatorHandler, PrivateAttr, ValidationError, model_validator
 from pydantic_core import PydanticCustomError
 from sqlalchemy import Engine
+from starlette.convertors import PathConvertor, register_url_convertor
 
 from toolsoak.report.samples import Selection
 from toolsoak.store.browse import Id, Label, TrialFilter
@@ -16,6 +17,15 @@ from toolsoak.text import printable
 MAX_PAGE = 500
 MAX_SWEEPS = 100
 """In a page of sweeps or a history, since each stands for thousands of trials."""
+
+
+class _NameInPath(PathConvertor):
+    """A sweep's name may hold a slash. One at the end of a path is still only a slip."""
+
+    regex = ".*[^/]"
+
+
+register_url_convertor("name", _NameInPath())
 
 Names = Annotated[list[Label], Query(default_factory=list, max_length=100, description="A name, or a pattern with *.")]
 PathId = Annotated[int, Path(ge=1, lt=2**63)]

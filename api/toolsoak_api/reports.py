@@ -26,14 +26,14 @@ router = APIRouter(tags=["reports"])
 _FormatName = Literal[*FORMATS]  # type: ignore[valid-type]
 
 
-@router.get("/sweeps/{sweep}/report")
+@router.get("/sweeps/{sweep:name}/report")
 def get_report(engine: Database, sweep: NamedSweep, only: Only) -> SweepReport:
     """Reliability by cell and by model: the object that `report --format json` prints."""
     return with_notes(sweep_report(engine, sweep, only))
 
 
 @router.get(
-    "/sweeps/{sweep}/export",
+    "/sweeps/{sweep:name}/export",
     response_class=Response,
     responses={200: {"content": {each.media_type: {} for each in FORMATS.values()}}},
 )
@@ -49,7 +49,7 @@ def export_sweep(
     return StreamingResponse(pieces, headers=headers, media_type=chosen.media_type)
 
 
-@router.get("/sweeps/{sweep}/recommendation")
+@router.get("/sweeps/{sweep:name}/recommendation")
 def get_recommendation(
     engine: Database,
     sweep: NamedSweep,
@@ -65,7 +65,7 @@ def get_recommendation(
     return recommendation(SweepFindings(engine, sweep, only), min_reliability, limit)
 
 
-@router.get("/sweeps/{sweep}/search")
+@router.get("/sweeps/{sweep:name}/search")
 def get_search(engine: Database, sweep: NamedSweep) -> SearchReport:
     """How far a sweep of `find` is: the object that `find --format json` prints."""
     return search_report(SweepFindings(engine, sweep))

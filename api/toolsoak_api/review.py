@@ -41,7 +41,7 @@ class AnswersStored(Document):
     """The new outcome of each trial that has one, by its id."""
 
 
-@router.get("/sweeps/{sweep}/questions")
+@router.get("/sweeps/{sweep:name}/questions")
 def get_questions(engine: Database, sweep: NamedSweep) -> Questions:
     """What the rules could not tell, as `toolsoak review --format json` gives it."""
     return Session(engine, sweep).document()

@@ -89,13 +89,13 @@ def get_sweeps(engine: Database, limit: SweepCount = 20, after: Annotated[Id | N
     )
 
 
-@router.get("/{sweep}")
+@router.get("/{sweep:name}")
 def get_sweep(engine: Database, sweep: NamedSweep) -> SweepDetail:
     """Its progress, the time left, and why any of it waits."""
     return SweepDetail.of_status(sweep_status(engine, sweep))
 
 
-@router.post("/{sweep}/cancel")
+@router.post("/{sweep:name}/cancel")
 def cancel_sweep(engine: Database, sweep: NamedSweep) -> SweepDetail:
     """Stop what has not finished. A sweep that has ended stays as it is."""
     cancel(engine, sweep.id)

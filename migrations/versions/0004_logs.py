@@ -19,6 +19,7 @@ def upgrade() -> None:
     _keep_own_variants_among_the_others()
     _keep_default_settings()
     _store_stop_rules()
+    _note_when_a_sweep_is_blocked()
     _replace_views()  # last, since they show the new columns
 
 
@@ -162,6 +163,10 @@ def _store_stop_rules() -> None:
             op.get_bind().execute(update.values(kind="search", stop_rule=search, spec=spec | {"decide": None}))
         elif spec.get("probe"):
             op.get_bind().execute(update.values(kind="probe"))
+
+
+def _note_when_a_sweep_is_blocked() -> None:
+    op.add_column("sweeps", sa.Column("blocked_since", sa.DateTime(timezone=True)))
 
 
 def _replace_views() -> None:

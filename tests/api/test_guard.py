@@ -1,12 +1,16 @@
 import socket
-import time
+from contextlib import closing
 
 import httpx
 import pytest
+import sqlalchemy as sa
 
 from tests.dashboard import serving
+from tests.relay import Relay
+from tests.rig import eventually
 from tests.services import Postgres
 from toolsoak.store.database import upgrade
+from toolsoak_api import access, monitoring
 from toolsoak_api.access import COOKIE, MAX_BODY_BYTES, MAX_URL_BYTES, Token
 
 TOKEN = "a long and secret token"
@@ -52,12 +56,26 @@ def test_a_browser_logs_in_and_out(locked):
     assert locked.post("/logout").status_code == locked.get("/api/sweeps").status_code == 401
 
 
-def test_a_cookie_must_be_signed_by_this_token_and_fresh(locked):
-    soon, past = int(time.time()) + 3600, int(time.time()) - 1
-    stretched = f"{soon}.{Token(TOKEN).cookie(past).partition('.')[2]}"
-    cookies = [Token(TOKEN).cookie(soon), Token(TOKEN).cookie(past), Token("other").cookie(soon), stretched, "9" * 5000]
-    statuses = [locked.get("/api/sweeps", headers={"cookie": f"{COOKIE}={each}"}).status_code for each in cookies]
-    assert statuses == [200, 401, 401, 401, 401]
+def test_a_cookie_works_only_from_its_login_until_its_logout_or_its_end(locked, monkeypatch):
+    def log_in():
+        cookie = locked.post("/login", data={"token": TOKEN}, follow_redirects=False).cookies[COOKIE]
+        locked.cookies.clear()
+        return cookie
+
+    def status(cookie, method="GET", path="/api/sweeps"):
+        return locked.request(
+            method, path, headers={"cookie": f"{COOKIE}={cookie}"}, follow_redirects=False
+        ).status_code
+
+    first, second = log_in(), log_in()
+    monkeypatch.setattr(access, "LOGIN_SECONDS", -1)
+    assert [*map(status, [first, second, locked.app.state.token.log_in(), Token(TOKEN).log_in(), "", "9" * 5000])] == [
+        200,
+        200,
+        *[401] * 4,
+    ]
+    assert status(first, "POST", "/logout") == 303
+    assert (status(first), status(second)) == (401, 200)
 
 
 @pytest.mark.parametrize("then", ["//other.example", "/\\other.example", "https://other.example", "/\t/other.example"])
@@ -150,3 +168,16 @@ def test_an_outage_is_a_503_that_passes_and_shows_no_password():
                 assert response.status_code == 503 and "hunter2" not in response.text, path
             postgres.start()
             assert client.get("/api/sweeps", headers=BEARER).json() == {"sweeps": [], "next": None}
+
+
+def test_health_answers_while_postgres_is_frozen(connect, postgres_url, monkeypatch):
+    upgrade(postgres_url)
+    with closing(Relay(sa.make_url(postgres_url).port)) as relay:
+        client = connect(relay.via(postgres_url))
+        assert client.get("/healthz").status_code == 200
+        relay.cut()
+        with monkeypatch.context() as patch:
+            patch.setattr(monitoring, "HEALTH_SECONDS", 0.2)
+            assert [client.get("/healthz").status_code for _ in range(3)] == [503] * 3
+        relay.heal()
+        eventually(lambda: client.get("/healthz").status_code == 200)

@@ -42,7 +42,8 @@ def engine(database_url):
 
 class Receiver(BaseHTTPRequestHandler):
     def do_POST(self):
-        self.server.posts.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+        post = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        (self.server.tests if post.get("test") else self.server.posts).append(post)
         self.send_response_only(self.server.status)
         self.end_headers()
 
@@ -50,7 +51,7 @@ class Receiver(BaseHTTPRequestHandler):
 @pytest.fixture
 def hook(monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), Receiver) as hook:
-        hook.posts, hook.status = [], 200
+        hook.posts, hook.tests, hook.status = [], [], 200
         threading.Thread(target=hook.serve_forever, args=(0.02,), daemon=True).start()
         monkeypatch.setenv("TOOLSOAK_WEBHOOK_URL", f"http://127.0.0.1:{hook.server_port}/hooks/s3cret")
         yield hook

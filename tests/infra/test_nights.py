@@ -7,8 +7,10 @@ from html import unescape
 from xml.etree import ElementTree
 
 import pytest
+import sqlalchemy as sa
 from fastapi.testclient import TestClient
 
+from tests.report.conftest import Results
 from tests.scripted_server import Model, ScriptedServer, fail
 from toolsoak.errors import ToolsoakError
 from toolsoak.fleet.obstacles import record_obstacles
@@ -16,7 +18,7 @@ from toolsoak.nightly.schedule import fire_due
 from toolsoak.nightly.webhook import notify_finished, summary
 from toolsoak.store import tables
 from toolsoak.store.schedules import find_schedule
-from toolsoak.store.sweeps import expire, find_sweep, list_sweeps
+from toolsoak.store.sweeps import close_finished, expire, find_sweep, list_sweeps
 from toolsoak_api.app import create_app
 
 DAY = timedelta(days=1)
@@ -64,6 +66,11 @@ class Nightly:
 
         pages = [self.client.get(path).text for path in ("/history", f"/sweeps/{sweep.id}")]
         assert all(f'data-states="{" ".join(states)}"' in page for page in pages)
+        for path in ("/", "/fleet"):
+            assert ('data-states="' in (page := self.client.get(path).text).replace('data-states="good"', "")) == (
+                states != ["good"]
+            )
+            assert states == ["good"] or f'data-states="{" ".join(states)}"' in page
         texts = [self.cli("gate", "nightly").stdout, post["content"], *(re.sub("<.*?>", "", each) for each in pages)]
         for text in texts:
             plain = " ".join(unescape(text).replace("`", "").split())
@@ -370,3 +377,105 @@ def test_the_morning_after_knows_why_a_night_ran_out_of_time(nightly, cli):
     nightly.change("sweeps", server=nightly.server.url)
     cli("resume", sweep)
     nightly.expect(["good"], rates=["good"])  # which is posted too
+
+
+@only_sqlite
+def test_a_model_that_passes_nothing_is_red_until_that_is_accepted(nightly, cli):
+    nightly.server.script = ""
+    nightly.scheduled()
+    nightly.change("sweeps", name=sa.case((tables.sweeps.c.id == 2, "nightly")), schedule=None)  # as if its first
+    nightly.change("sweeps", schedule=tables.sweeps.c.name)
+    for _ in range(2):
+        nightly.scheduled()
+        nightly.expect(["worse"], "none of 6 trials passed", "--accept-drop", rates=["good"])
+    assert cli("gate", "nightly", "--accept-drop").exit_code == 0
+    nightly.scheduled()
+    nightly.expect(["good"], rates=["good"])
+
+
+@only_sqlite
+@pytest.mark.parametrize("where", ["schedule", "file"])
+def test_a_stored_floor_holds_everywhere(nightly, cli, where):
+    if where == "file":
+        nightly.file.write_text(f"{nightly.file.read_text()}floor: 0.9\n")
+    assert cli("schedule", "update", "nightly", *["--floor", "90%"] * (where == "schedule")).exit_code == 0
+    nightly.scheduled()
+    nightly.expect(["good"], rates=["good"])
+    nightly.server.script = "Hello!"  # right for the greeting alone, in too few trials to show as a drop
+    nightly.scheduled()
+    nightly.expect(["worse"], "under the floor of 90%", rates=["good"])
+    assert json.loads(cli("gate", "--format", "json").stdout)["history_sweep_ids"] == [1, 2]
+
+
+@only_sqlite
+def test_a_slow_slide_is_red_everywhere(nightly):
+    results = Results(nightly.engine)
+    nightly.change("sweeps", name=None, schedule=None)
+    for failures in range(1, 15):
+        results.add({("good", "s"): "x" * failures + "." * (20 - failures)}, name="nightly")
+    close_finished(nightly.engine)
+    nightly.change("sweeps", history_role="usual")  # as if no night had shown a drop from the week before it
+    nightly.expect(["worse"], "in the accepted level", "--accept-drop", rates=["good"], posted=False)
+
+
+@only_sqlite
+def test_a_later_sweep_of_another_name_hides_no_bad_night(nightly):
+    expire(nightly.engine, nightly.fire())
+    nightly.run("--name", "experiment")
+    assert "nightly: It did not run in full" in nightly.client.get("/").text
+    nightly.expect(["broken"], rates=[])
+
+
+@only_sqlite
+def test_a_missed_night_stays_missed_until_a_night_has_run(nightly, cli):
+    now = datetime.now(UTC)
+    hours = [f"{now - timedelta(hours=ago):%H}" for ago in (4, 3, 2)]
+    nightly.change("sweeps", due_at=now - 2 * DAY)
+    nightly.change("schedules", next_due=(due := now.replace(minute=0, second=0, microsecond=0) - timedelta(hours=3)))
+    cli("schedule", "update", "nightly", "--cron", f"0 {hours[0]} * * *", "--until", f"{hours[2]}:00")
+    words = f"due at {due:%Y-%m-%d %H:%M} UTC"
+    nightly.expect(["missed"], words, rates=[], posted=False)
+    expire(nightly.engine, nightly.fire(now))  # a worker is back, after the night's end
+    nightly.expect(["missed"], words, "no worker was up", rates=[])
+    nightly.run()
+    nightly.expect(["good"], rates=["good"])
+
+
+@only_sqlite
+def test_the_history_of_a_night_under_way_refreshes_and_fails_nothing(nightly):
+    nightly.fire()
+    nightly.change("sweeps", server=nightly.server.url, created_at=datetime.now(UTC) + DAY, due_at=None)
+    page = nightly.client.get("/history").text
+    assert ('data-states="running"' in page, '"content" data-live' in page, "FAILED" in page) == (True, True, False)
+
+
+@only_sqlite
+def test_two_digests_of_one_night_are_drawn_apart(nightly, cli):
+    other = ("x", {"identity": {"model_digest": "b" * 64}})
+    for _ in range(2):
+        Results(nightly.engine).add({("m", "s"): [".", ".", other]}, name="mixed")
+    names = re.findall(
+        r'<h3>m \(.*, (\w+)\)</h3>\n<span><b class="score">(\d+)%', nightly.client.get("/history?name=mixed").text
+    )
+    assert names == [("a" * 12, "100"), ("b" * 12, "0")]
+    assert "b" * 12 in cli("report", "mixed", "--history", 3).stdout
+
+
+@only_sqlite
+def test_a_name_with_a_slash_has_an_address(nightly):
+    nightly.run("--name", "team/agent")
+    for path in ("/sweeps/team/agent", "/sweeps/team%2Fagent", "/api/sweeps/team%2Fagent/report", "/api/sweeps/2/"):
+        response = nightly.client.get(path)
+        assert (response.status_code, "team/agent" in response.text) == (200, True), path
+
+
+@only_sqlite
+def test_a_schedule_whose_name_is_an_id_is_not_hidden_by_that_sweep(nightly, cli):
+    cli("schedule", "add", "1", nightly.file, "--cron", "@daily")
+    cli("schedule", "remove", "nightly")
+    expire(nightly.engine, fire_due(nightly.engine, find_schedule(nightly.engine, "1").next_due)[0])
+    nightly.run("--name", "later")
+    gate = json.loads(cli("gate", "1", "--format", "json").stdout)
+    assert (gate["sweep_id"], gate["states"]) == (2, ["broken"])
+    assert cli("status", "1").stdout.startswith("Sweep 2 (1)")
+    assert "1: It did not run in full" in nightly.client.get("/").text

@@ -4,10 +4,12 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
 import pytest
+import sqlalchemy as sa
 
 from tests.scripted_server import Model
 from toolsoak.demo.daemon import free_port
 from toolsoak.errors import ToolsoakError
+from toolsoak.fleet.obstacles import record_obstacles
 from toolsoak.nightly.schedule import fire_due
 from toolsoak.nightly.webhook import notify_finished
 from toolsoak.store import tables
@@ -96,3 +98,37 @@ def test_the_url_reaches_no_error_log_or_database(engine, hook, night, monkeypat
     assert len(hook.posts) == 1
     assert "s3cret" not in told + caplog.text
     assert {b"s3cret" in file.read_bytes() for file in tmp_path.glob("toolsoak.db*")} == {False}
+
+
+@only_sqlite
+def test_a_new_schedule_tests_the_webhook(cli, engine, hook, monkeypatch):
+    def add(name, *options):
+        result = cli("schedule", "add", name, "--cron", "@daily", "-m", "good", *options)
+        assert result.exit_code == 0 and "s3cret" not in result.output
+        return result.output
+
+    assert "a test was posted" in add("one")
+    add("quiet", "--no-notify")
+    assert [post["schedule"] for post in hook.tests] == ["one"]
+    hook.status = 404
+    assert "did not take a test message: HTTP 404" in add("two")
+    monkeypatch.delenv("TOOLSOAK_WEBHOOK_URL")
+    assert "not tested" in add("three")
+
+
+def test_a_blocked_night_is_posted_after_ten_minutes_and_again_at_its_end(engine, hook, night):
+    def posts_after(minutes):
+        with engine.begin() as connection:
+            since = connection.scalar(sa.select(tables.sweeps.c.blocked_since))
+            connection.execute(tables.sweeps.update().values(blocked_since=since - timedelta(minutes=minutes)))
+        record_obstacles(engine)
+        notify_finished(engine)
+        return [(post["finished"], post["states"]) for post in hook.posts]
+
+    sweep = night()
+    record_obstacles(engine)
+    assert posts_after(9) == []
+    assert posts_after(2) == posts_after(60) == [(False, ["broken"])]
+    assert "no worker has started yet" in hook.posts[0]["text"]
+    expire(engine, sweep)
+    assert posts_after(0) == posts_after(0) == [(False, ["broken"]), (True, ["broken"])]

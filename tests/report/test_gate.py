@@ -1,10 +1,12 @@
+import random
 from xml.etree import ElementTree
 
 import pytest
 import sqlalchemy as sa
 
 from toolsoak.gate.decide import gate
-from toolsoak.store.sweeps import close_finished
+from toolsoak.nightly.roles import record_roles
+from toolsoak.store.sweeps import close_finished, find_sweep
 
 GOOD, WORSE = "x" + "." * 19, "xxxx" + "." * 16
 OTHER = {"identity": {"model_digest": "b" * 64, "server_version": "0.25.0"}}
@@ -160,3 +162,30 @@ def test_bad_input(results, words, arguments, message):
     results.add({("m", "s"): "."})
     results.add({("m", "t"): "."})
     assert message in words("gate", *arguments, status=2)
+
+
+def nights_of(results, rates, rng):
+    """Whether each night passed, as a worker and the gate would find."""
+    for rate in rates:
+        cells = {("m", f"s{n}"): ["." if rng.random() < rate else "x" for _ in range(10)] for n in range(3)}
+        sweep = results.add(cells, name="nightly")
+        close_finished(results.engine)
+        record_roles(results.engine)
+        yield gate(results.engine, find_sweep(results.engine, sweep.id)).passed
+
+
+def test_a_slide_is_held_to_the_accepted_level_until_it_is_accepted(results, cli):
+    rng = random.Random(1)
+    passed = list(nights_of(results, [0.95 - 0.03 * night for night in range(21)], rng))
+    assert all(passed[:3]) and not any(passed[-5:])
+    assert cli("gate", "--accept-drop").exit_code == 0
+    assert all(nights_of(results, [0.4] * 2, rng))
+
+
+def test_the_accepted_level_follows_a_rise(results, read):
+    for wrong in [20] * 7 + [1] * 7 + list(range(2, 19)):
+        results.add({("m", "s"): "x" * wrong + "." * (40 - wrong)}, name="nightly")
+    close_finished(results.engine)
+    record_roles(results.engine)
+    result = read("gate", status=1)
+    assert (result["accepted_sweep_ids"], ("accepted", "m", "s") in failures(result)) == (list(range(8, 15)), True)

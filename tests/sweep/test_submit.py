@@ -105,12 +105,12 @@ def test_cancel_and_resume_a_submitted_sweep(engine, redis_url, cli):
         ),
         (
             [{"models": ["other"]}],
-            "no worker in pool rtx has model; see `toolsoak workers`, or start `toolsoak worker --pull`",
+            "no worker in pool rtx has model; see `toolsoak workers`, or start `toolsoak worker --pool rtx --pull`",
         ),
-        ([{"seen_at": now(-3600)}], "no worker in pool rtx is up; start one with `toolsoak worker`"),
+        ([{"seen_at": now(-3600)}], "no worker in pool rtx is up; start one with `toolsoak worker --pool rtx`"),
         (
             [{"stopped_at": now()}, {"name": "spare", "models": []}],
-            "the workers that have model are not up: box; start one with `toolsoak worker`",
+            "the workers that have model are not up: box; start one with `toolsoak worker --pool rtx`",
         ),
         (
             [{"problem": "Its server is down."}],

@@ -7,9 +7,14 @@ from contextlib import closing
 import pytest
 
 from tests.relay import Relay
-from tests.rig import eventually, gone, seeded_model
+from tests.rig import SCENARIO, eventually, gone, seeded_model
 from tests.scripted_server import fail, silent
+from toolsoak.scenario.catalog import find_scenarios
 from toolsoak.store.queue import DEFAULT_TIMES
+from toolsoak.store.sweeps import find_sweep
+from toolsoak.sweep.spec import SweepSpec
+from toolsoak.sweep.status import sweep_status
+from toolsoak.sweep.submit import create_sweep
 
 
 def test_a_killed_child_is_replaced_and_its_trial_run_again(rig, gate, finish_right):
@@ -71,8 +76,14 @@ def test_work_goes_on_while_redis_is_down_and_after_a_restart_and_a_flush(rig, b
     gate.open()
     finish_right(sweep, 10)
     eventually(lambda: "Cannot use the broker" in worker.log)
+    rig.row("a", lambda row: row.problem)
+    spec = SweepSpec(models=["model"], repetitions=10, seed=1)
+    waiting = create_sweep(rig.engine, spec, find_scenarios([SCENARIO])).id  # as a schedule does, without Redis
+    (wait,) = sweep_status(rig.engine, find_sweep(rig.engine, waiting)).waits
+    assert wait.blocked and "Start Redis" in wait.reason
     broker.start()
-    finish_right(rig.submit(10), 10)
+    finish_right(waiting, 10)
+    rig.row("a", lambda row: not row.problem)
 
     sweep = rig.submit(60)
     eventually(lambda: broker.flush() or len(rig.results(sweep)) >= 30)

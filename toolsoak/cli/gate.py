@@ -30,7 +30,7 @@ def age(text: str) -> timedelta:
 
 @click.command()
 @click.argument("reference", metavar="[SWEEP]", required=False)
-@click.option("--floor", type=rate, help="Fail a cell whose pass rate is under this.")
+@click.option("--floor", type=rate, help="Fail a cell whose pass rate is under this. Default: the sweep's own `floor`.")
 @click.option("--baseline", metavar="SWEEP", help="Fail what is significantly worse than in this sweep.")
 @click.option(
     "--history",

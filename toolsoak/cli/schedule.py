@@ -9,10 +9,12 @@ from typing import Any
 import click
 import sqlalchemy as sa
 
+from toolsoak.cli.result_options import rate
 from toolsoak.cli.sweep_options import Command, fleet_options, sweep_options, warn
-from toolsoak.errors import InputError
+from toolsoak.errors import InputError, ToolsoakError
 from toolsoak.nightly.schedule import add_schedule, read_again, removal_warnings, schedule_warnings, update_schedule
 from toolsoak.nightly.source import ScheduledSweep, check_files, edits_to, read_source
+from toolsoak.nightly.webhook import send_test
 from toolsoak.render.terminal.fleet import describe_edits, describe_schedule, describe_schedules
 from toolsoak.store.clock import current_time
 from toolsoak.store.database import open_database
@@ -32,6 +34,7 @@ def command() -> None:
 def _schedule_options(function: Command) -> Command:
     for option in (
         click.option("--notify/--no-notify", default=None, help="Post to the workers' webhook. At first: yes."),
+        click.option("--floor", type=rate, help="A night fails if a cell's pass rate is under this."),
         click.option("--until", metavar="HH:MM", help="What has not run by then expires. `none` lifts it."),
         click.option("--timezone", "--tz", metavar="ZONE", help="Such as Europe/Berlin. At first: this machine's."),
     ):
@@ -60,6 +63,14 @@ def add(
         engine, name, timing, new.spec, new.scenarios, notify=notify is not False, source=new.source
     )
     _confirm(engine, schedule, new)
+    if schedule.notify:
+        try:
+            sent = send_test(name)
+            click.echo(
+                f"  hook   {'a test was posted' if sent else 'not tested: TOOLSOAK_WEBHOOK_URL is not set here'}"
+            )
+        except ToolsoakError as error:  # the schedule stands
+            warn([str(error)])
 
 
 @command.command()

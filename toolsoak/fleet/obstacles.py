@@ -59,7 +59,7 @@ def obstacle_for(model: str, target: str | None, workers: list[Worker]) -> str |
     if any(worker.problem == STARTING or (worker.has(model) and not worker.problem) for worker in alive):
         return None
     if not alive:
-        return f"no worker{where} is up; start one with `toolsoak worker`"
+        return f"no worker{where} is up; start one with `{_command_for(matching[0], target)}`"
     for worker in alive:
         # A worker that has never reached its server lists no models, and may well have this one.
         if worker.problem and (worker.has(model) or not worker.models):
@@ -70,6 +70,16 @@ def obstacle_for(model: str, target: str | None, workers: list[Worker]) -> str |
         if failure := worker.pull_errors.get(canonical(model)):
             remedy = f"try `ollama pull {quote(model)}` there"
             return f"worker {worker.name} could not pull {model}: {failure.rstrip('.')}; {remedy}"
-    if asleep := [worker.name for worker in matching if worker.has(model)]:
-        return f"the workers that have {model} are not up: {', '.join(asleep)}; start one with `toolsoak worker`"
-    return f"no worker{where} has {model}; see `toolsoak workers`, or start `toolsoak worker --pull`"
+    if asleep := [worker for worker in matching if worker.has(model)]:
+        names, command = ", ".join(worker.name for worker in asleep), _command_for(asleep[0], target)
+        return f"the workers that have {model} are not up: {names}; start one with `{command}`"
+    return (
+        f"no worker{where} has {model}; see `toolsoak workers`, or start `{_command_for(matching[0], target)} --pull`"
+    )
+
+
+def _command_for(worker: Worker, target: str | None) -> str:
+    """Starts a worker that the target names, as it does this one."""
+    if target is None:
+        return "toolsoak worker"
+    return f"toolsoak worker {'--pool' if worker.pool == target else '--name'} {quote(target)}"

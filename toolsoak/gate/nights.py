@@ -51,7 +51,7 @@ def watched(engine: Engine) -> list[Watched]:
 
 def sweep_to_gate(engine: Engine, reference: str | None) -> Sweep | MissedRuns:
     """A name means its latest night, and not a later probe or search."""
-    if reference and not _is_id(engine, reference):
+    if reference and (_is_schedule(engine, reference) or not _is_id(engine, reference)):
         if latest := list_sweeps(engine, limit=1, name=printable(reference)):
             return latest[0]
         if missed := missed_runs(engine, reference):
@@ -61,6 +61,8 @@ def sweep_to_gate(engine: Engine, reference: str | None) -> Sweep | MissedRuns:
 
 def sweep_to_follow(engine: Engine, reference: str) -> Sweep | MissedRuns:
     """A schedule that has missed its first run has failed. It is not a mistyped name."""
+    if reference.isdecimal() and _is_schedule(engine, reference):
+        return sweep_to_gate(engine, reference)
     try:
         return find_sweep(engine, reference)
     except NotFoundError:
@@ -69,8 +71,12 @@ def sweep_to_follow(engine: Engine, reference: str) -> Sweep | MissedRuns:
         raise
 
 
+def _is_schedule(engine: Engine, reference: str) -> bool:
+    """Its name goes before an id, or a schedule named 1 would be as good as sweep 1 for ever."""
+    return any(schedule.name == reference for schedule in list_schedules(engine))
+
+
 def _is_id(engine: Engine, reference: str) -> bool:
-    """A number is an id first, and a name if no sweep has that id."""
     with suppress(NotFoundError):
         return reference.isdecimal() and find_sweep(engine, reference).id == int(reference)
     return False

@@ -1,4 +1,4 @@
-"""Posting the summary of a finished scheduled sweep. The URL is a secret, so no message here holds any part of it."""
+"""Posting the summary of a night. The URL is a secret, so no message here holds any part of it."""
 
 import asyncio
 import html
@@ -24,6 +24,7 @@ from toolsoak.store.sweeps import Sweep, find_sweep, progress
 from toolsoak.text import excerpt, plural
 
 _STALE_SECONDS = 24 * 3600
+_BLOCKED_SECONDS = 600  # longer than a restart takes
 _POST_SECONDS = 10  # the database ends a transaction that idles for twice as long
 _LONGEST_TEXT = 2_000  # Discord's limit
 _MAX_LINES = 8
@@ -47,18 +48,20 @@ logging.getLogger("httpx").setLevel(logging.WARNING)  # at INFO it logs every UR
 
 
 def notify_finished(engine: sa.Engine, retry_seconds: float = 300) -> None:
-    """Post what has finished within a day and was not delivered yet. Raises if the receiver does not take one."""
+    """Post what has finished within a day, or is blocked, and was not delivered yet. Raises if one is not taken."""
     url = Config().webhook_url
     if url is None:
         return
-    for sweep_id in unannounced_runs(engine, _STALE_SECONDS):
+    for sweep_id in unannounced_runs(engine, _STALE_SECONDS, _BLOCKED_SECONDS):
         sweep = find_sweep(engine, sweep_id)
-        key = sweep.id, sweep.created_at
+        key = sweep.id, sweep.finished_at or sweep.created_at
         if time.monotonic() - _tried_at.get(key, -math.inf) < retry_seconds:
             continue
         _tried_at[key] = time.monotonic()
         body = summary(engine, sweep)
-        with announcing(engine, sweep.id) as mine:
+        if sweep.state == "open" and "broken" not in body["states"]:  # the obstacle is to trials that have all run
+            continue
+        with announcing(engine, sweep) as mine:
             if mine and (problem := asyncio.run(_post(url.get_secret_value().strip(), body))):
                 raise ToolsoakError(
                     f"The webhook did not take the summary of sweep {sweep.id}: {problem}. "
@@ -83,15 +86,13 @@ def summary(engine: sa.Engine, sweep: Sweep) -> dict[str, Any]:
         *_first(rates),
         *verdict.notes,
     ]
-    text = "\n".join(excerpt(line, 400) for line in lines)
     return {
-        "text": html.escape(text, quote=False),  # Slack reads <...> as a mention or a link
-        "content": text[:_LONGEST_TEXT],
-        "allowed_mentions": {"parse": []},
+        **_message(lines),
         "sweep_id": sweep.id,
         "schedule": sweep.name,
         "created_at": sweep.created_at.isoformat(),
         "due_at": sweep.due_at and sweep.due_at.isoformat(),
+        "finished": sweep.state != "open",
         "passed": verdict.passed,
         "states": verdict.states,
         "problems": [problem.model_dump() for problem in verdict.problems],
@@ -100,6 +101,25 @@ def summary(engine: sa.Engine, sweep: Sweep) -> dict[str, Any]:
         "trials": asdict(counts),
         "models": [model.model_dump(mode="json", include=_MODEL_FIELDS) for model in models],
         "failures": [check.model_dump(mode="json") for check in failures[:100]],
+    }
+
+
+def send_test(schedule: str) -> bool:
+    """So that a wrong URL shows now, and not on the first bad night. False if this machine has none."""
+    if (url := Config().webhook_url) is None:
+        return False
+    body = _message([f"toolsoak {schedule}: This is a test. Each night's summary will be posted here."])
+    if problem := asyncio.run(_post(url.get_secret_value().strip(), body | {"schedule": schedule, "test": True})):
+        raise ToolsoakError(f"The webhook did not take a test message: {problem}. Check TOOLSOAK_WEBHOOK_URL.")
+    return True
+
+
+def _message(lines: list[str]) -> dict[str, Any]:
+    text = "\n".join(excerpt(line, 400) for line in lines)
+    return {
+        "text": html.escape(text, quote=False),  # Slack reads <...> as a mention or a link
+        "content": text[:_LONGEST_TEXT],
+        "allowed_mentions": {"parse": []},
     }
 
 

@@ -30,8 +30,12 @@ def accept_drop(engine: sa.Engine, sweep: Sweep) -> None:
 def save_obstacle(engine: sa.Engine, sweep_id: int, obstacle: str | None) -> None:
     """Not once its time is over, since only what held until then explains it."""
     in_time = sa.or_(sweeps.c.expires_at.is_(None), sweeps.c.expires_at > now())
+    values = {
+        "obstacle": obstacle,
+        "blocked_since": sa.func.coalesce(sweeps.c.blocked_since, now()) if obstacle else None,
+    }
     with engine.begin() as connection:
-        connection.execute(sweeps.update().where(sweeps.c.id == sweep_id, OPEN, in_time).values(obstacle=obstacle))
+        connection.execute(sweeps.update().where(sweeps.c.id == sweep_id, OPEN, in_time).values(values))
 
 
 def save_roles(engine: sa.Engine, roles: Mapping[int, HistoryRole]) -> None:

@@ -12,9 +12,15 @@ from toolsoak.errors import InputError, NotFoundError
 from toolsoak.scenario.model import Scenario
 from toolsoak.store.clock import now
 from toolsoak.store.scenarios import load_scenario, save_scenarios
-from toolsoak.store.sweeps import IN_A_SERIES, OPEN, variant_names
+from toolsoak.store.sweeps import IN_A_SERIES, OPEN, Sweep, variant_names
 from toolsoak.store.tables import schedules, sweeps
 from toolsoak.text import excerpt, printable
+
+# A sweep is news when it ends, and before that whenever it gets blocked.
+_UNANNOUNCED = sa.or_(
+    sweeps.c.notified_at.is_(None),
+    sweeps.c.notified_at < sa.func.coalesce(sweeps.c.finished_at, sweeps.c.blocked_since),
+)
 
 
 @dataclass(frozen=True)
@@ -103,15 +109,18 @@ def open_runs(engine: sa.Engine, name: str, due_before: datetime) -> Sequence[in
         return connection.scalars(query).all()
 
 
-def unannounced_runs(engine: sa.Engine, within_seconds: float) -> Sequence[int]:
-    """Also those started by hand under the name of a schedule that has run, since they become its latest."""
-    fired = sweeps.alias()
+def unannounced_runs(engine: sa.Engine, within_seconds: float, blocked_seconds: float) -> Sequence[int]:
+    """Those that have lately finished, or have been blocked for that long.
+
+    Also those started by hand under the name of a schedule that has run, since they become its latest.
+    """
+    fired, blocked = sweeps.alias(), sa.and_(OPEN, sweeps.c.blocked_since < now(-blocked_seconds))
     query = (
         sa.select(sweeps.c.id)
         .join(schedules, schedules.c.name == sweeps.c.name)
         .where(sa.exists().where(fired.c.schedule == schedules.c.name, fired.c.id <= sweeps.c.id))
-        .where(schedules.c.notify, sweeps.c.notified_at.is_(None), sweeps.c.cancelled_at.is_(None))
-        .where(IN_A_SERIES, sweeps.c.finished_at > now(-within_seconds))
+        .where(schedules.c.notify, _UNANNOUNCED, sweeps.c.cancelled_at.is_(None))
+        .where(IN_A_SERIES, sa.or_(sweeps.c.finished_at > now(-within_seconds), blocked))
         .order_by(sweeps.c.id)
     )
     with engine.connect() as connection:
@@ -119,9 +128,9 @@ def unannounced_runs(engine: sa.Engine, within_seconds: float) -> Sequence[int]:
 
 
 @contextmanager
-def announcing(engine: sa.Engine, sweep_id: int) -> Iterator[bool]:
+def announcing(engine: sa.Engine, sweep: Sweep) -> Iterator[bool]:
     """Yields whether it falls to this worker. If the block fails or the worker dies, it is open to all again."""
-    mine = sa.select(sweeps.c.id).where(sweeps.c.id == sweep_id, sweeps.c.notified_at.is_(None))
+    mine = sa.select(sweeps.c.id).where(sweeps.c.id == sweep.id, _UNANNOUNCED, OPEN if sweep.state == "open" else ~OPEN)
     mine = mine.with_for_update(skip_locked=True, key_share=True).correlate(None)
     stamp = sweeps.update().where(sweeps.c.id == mine.scalar_subquery()).values(notified_at=now())
     with engine.begin() as connection:

@@ -104,7 +104,8 @@ sweeps = Table(
     Column("judge_server", Text),  # null is the server of whoever runs the trials
     Column("start_error", Text),  # why it could not start; such a sweep has no cells
     Column("obstacle", Text),  # what kept the workers from it, when last they looked
-    Column("history_role", Text),  # see HistoryRole; null until a later sweep's gate has judged it
+    Column("blocked_since", Moment),  # since when it has had an obstacle
+    Column("history_role", Text),  # see HistoryRole; null until it has been judged
     Column("missed_runs", Integer, nullable=False, server_default="0"),  # due times just before it that had no sweep
     Column("accept_removed", Boolean, nullable=False, server_default=sa.false()),  # it lacks earlier cells on purpose
     Column("kind", Text, nullable=False, server_default="grid"),  # see SweepKind

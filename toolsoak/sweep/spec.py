@@ -38,6 +38,8 @@ class SweepSpec(Overrides):
     repetitions: int = Field(default=10, ge=1)
     seed: int | None = Field(default=None, ge=0, lt=2**63)
     decide: float | None = Field(default=None, gt=0, lt=1)
+    floor: float | None = Field(default=None, gt=0, le=1)
+    """The gate fails a cell whose pass rate is under this."""
     probe: bool = False
     on: list[Name] = Field(default=[])
     priority: int = Field(default=0, ge=-100, le=100)

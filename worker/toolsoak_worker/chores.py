@@ -20,7 +20,9 @@ from toolsoak.store.requeue import reconcile
 from toolsoak.store.workers import Registration
 from toolsoak_worker.log import Outage, log
 from toolsoak_worker.options import Options
-from toolsoak_worker.server_models import ModelListing, Puller
+from toolsoak_worker.server_models import ModelListing, Puller, storable
+
+_NO_TICKETS = "Nothing can wake it."
 
 
 class Chores:
@@ -71,7 +73,20 @@ class Chores:
 
     def _send_tickets(self, tickets: Tickets) -> None:
         with self._broker.watch():
-            tickets.top_up(self._options.name)
+            try:
+                tickets.top_up(self._options.name)
+            except UnavailableError as error:
+                self._report_broker(storable(f"{_NO_TICKETS} {error}"))
+                raise
+        self._report_broker(None)
+
+    def _report_broker(self, problem: str | None) -> None:
+        """A worker that is busy goes on without tickets. An idle one would look ready for work that it never starts."""
+        row = self._registration.read()
+        if row is None or (problem and (row.problem or row.running)):
+            return
+        if problem or (row.problem or "").startswith(_NO_TICKETS):
+            self._registration.report(problem)
 
     def _fire_schedules(self) -> None:
         if fired := fire_due(self._registration.engine):

@@ -6,8 +6,9 @@ from rich.console import Console
 from rich.text import Text
 
 from toolsoak.gate.history import Gap, Point
+from toolsoak.gate.result import State
 from toolsoak.render.gate import REFERENCES, GateCheck, GateDocument
-from toolsoak.render.history import History
+from toolsoak.render.history import History, apart
 from toolsoak.render.terminal.layout import Row, print_notes, print_paragraph, print_table, range_style, sparkline
 from toolsoak.render.wording import (
     before_and_after,
@@ -19,7 +20,7 @@ from toolsoak.render.wording import (
     rate_of,
     span,
 )
-from toolsoak.report.names import subject_name, subject_names
+from toolsoak.report.names import subject_names
 from toolsoak.text import excerpt, listed, plural
 
 
@@ -59,7 +60,11 @@ def print_gate(screen: Console, result: GateDocument) -> None:
     for step in result.next_steps:
         print_paragraph(screen, step)
     print_paragraph(screen, f"State: {', '.join(result.states)}.")
-    print_paragraph(screen, result.summary, "bold green" if result.passed else "bold red")
+    print_paragraph(screen, result.summary, _style(result.states))
+
+
+def _style(states: list[State]) -> str:
+    return {"good": "bold green", "running": "bold"}.get(states[0], "bold red")
 
 
 def _terms(result: GateDocument) -> list[str]:
@@ -111,13 +116,13 @@ def print_history(screen: Console, found: History) -> None:
         screen.print()
         for reason in night.reasons:
             print_paragraph(screen, reason)
-        print_paragraph(screen, night.summary, "bold green" if night.passed else "bold red")
+        print_paragraph(screen, night.summary, _style(night.states))
 
 
 def _print_series(screen: Console, found: History) -> None:
     rows: list[Row] = []
-    for series in found.series:
-        rows.append(Text.assemble((subject_name(series), "bold"), "  ", sparkline(p.rate for p in series.points)))
+    for name, series in apart(found.series):
+        rows.append(Text.assemble((name, "bold"), "  ", sparkline(p.rate for p in series.points)))
         entries: list[Point | Gap] = [*series.points, *series.gaps]
         rows += map(_row, sorted(entries, key=lambda entry: entry.sweep_id))
     print_table(screen, ["History", "sweep", "passed", "score", "95% CI", "what changed"], rows, remarks=26)
