@@ -1,5 +1,8 @@
 """Tests from logs: undecided trials, their questions and answers, and shared texts stored once."""
 
+from collections.abc import Callable
+from typing import Any
+
 import sqlalchemy as sa
 from alembic import op
 from sqlalchemy.dialects.postgresql import JSONB
@@ -62,27 +65,30 @@ def _add_judge_replies() -> None:
     )
 
 
-def _keep_own_variants_among_the_others() -> None:
-    """A spec had only their names in `variants`, and their definitions in `own_variants`."""
+def _edit_specs(edit: Callable[[dict[str, Any]], dict[str, Any]]) -> None:
+    """`edit` gives the keys to change in the spec of a sweep or a schedule, and may remove others."""
     connection = op.get_bind()
     document = sa.JSON().with_variant(JSONB(), "postgresql")
     for name, key in (("sweeps", "id"), ("schedules", "name")):
         table = sa.table(name, sa.column(key), sa.column("spec", document))
         for identifier, spec in connection.execute(table.select()).all():
-            if own := {each["name"]: each for each in spec.pop("own_variants", ())}:
-                spec["variants"] = [own.get(variant, variant) for variant in spec["variants"]]
-                connection.execute(table.update().where(table.c[key] == identifier).values(spec=spec))
+            if changed := edit(spec):
+                connection.execute(table.update().where(table.c[key] == identifier).values(spec=spec | changed))
+
+
+def _keep_own_variants_among_the_others() -> None:
+    """A spec had only their names in `variants`, and their definitions in `own_variants`."""
+
+    def edit(spec: dict[str, Any]) -> dict[str, Any]:
+        own = {each["name"]: each for each in spec.pop("own_variants", ())}
+        return {"variants": [own.get(variant, variant) for variant in spec["variants"]]} if own else {}
+
+    _edit_specs(edit)
 
 
 def _keep_default_settings() -> None:
     """These were sent wherever nobody chose. New sweeps leave them to the model and the server."""
-    connection = op.get_bind()
-    document = sa.JSON().with_variant(JSONB(), "postgresql")
-    for name, key in (("sweeps", "id"), ("schedules", "name")):
-        table = sa.table(name, sa.column(key), sa.column("spec", document))
-        for identifier, spec in connection.execute(table.select()).all():
-            spec["defaults"] = {"temperature": 0.7, "context": 16_384}
-            connection.execute(table.update().where(table.c[key] == identifier).values(spec=spec))
+    _edit_specs(lambda spec: {"defaults": {"temperature": 0.7, "context": 16_384}})
 
 
 def _share_texts() -> None:
