@@ -73,7 +73,8 @@ def add_repetitions(engine: sa.Engine, sweep_id: int, total: int, cell_ids: Coll
         lock_sweep(connection, sweep_id)
         added = _extend(connection, which, total)
         spec = connection.execute(sa.select(sweeps.c.spec).where(this_sweep)).scalar_one()
-        changes: dict[str, Any] = {"spec": spec | {"repetitions": max(total, spec["repetitions"])}}
+        in_every_cell = max(total, spec["repetitions"]) if cell_ids is None else spec["repetitions"]
+        changes: dict[str, Any] = {"spec": spec | {"repetitions": in_every_cell}}
         if added:
             changes |= {"finished_at": None, "cancelled_at": None, "served_at": now()}
         connection.execute(sweeps.update().where(this_sweep).values(changes))
