@@ -61,13 +61,14 @@ def run_trials(server, scenario, protocol="ollama", variant="baseline", count=1,
 
     async def run():
         inference = await connect(url_of(server, protocol))
+        agent, transcripts = Agent(watch := ServerWatch(inference)), []
         try:
-            agent, transcripts = Agent(watch := ServerWatch(inference)), []
             for _ in range(count):
                 transcripts.append(await agent.run(task))
                 await examine_server(watch, task.model, transcripts[-1])
             return transcripts
         finally:
+            await agent.aclose()
             await inference.aclose()
 
     return [(grade(task.scenario, transcript), transcript) for transcript in asyncio.run(run())]

@@ -6,6 +6,7 @@ import pytest
 
 from tests.scripted_server import Model, ScriptedServer, call, fail, flood, wire
 from tests.trials import GREET, PING, in_turn, run_trials, tool, trial
+from toolsoak.runner.slots import why_crowded
 
 RULES = " ".join(f"Rule {number}: count shelf {7 * number} before answering about it." for number in range(600))
 OVER_BY_THE_CAP = [
@@ -121,6 +122,13 @@ def test_the_advice_on_an_overflow_fits_the_server(owner, advice):
         True,
         False,
     )
+
+
+@pytest.mark.parametrize(("protocol", "again"), [("ollama", False), ("openai", True)])
+def test_an_overflow_is_run_again_alone_only_where_slots_may_share_the_context(protocol, again):
+    verdict, transcript, _ = trial(GREET, fail(400, "Context size has been exceeded"), protocol=protocol)
+    transcript.slots = 4
+    assert bool(why_crowded(transcript, verdict)) == again
 
 
 @pytest.mark.parametrize("page", ["server_info", "get_server_info"])

@@ -39,8 +39,10 @@ def why_crowded(transcript: Transcript, verdict: Verdict) -> str | None:
     beside, limit = f"With {transcript.slots} trials on the server", transcript.settings.time_limit
     if verdict.outcome in (Outcome.PASS, Outcome.UNDECIDED) and own_seconds(transcript) > limit:
         return f"{beside}, it ended only after its limit of {limit:g} s."
-    # Slots may share one context.
-    if outside_fault(transcript) and verdict.outcome in (Outcome.INFRA_ERROR, Outcome.CONTEXT_OVERFLOW):
+    # Slots may share one context, but each of Ollama's has its own.
+    shared = not (transcript.identity and transcript.identity.backend == "ollama")
+    overflowed = shared and verdict.outcome is Outcome.CONTEXT_OVERFLOW
+    if outside_fault(transcript) and (overflowed or verdict.outcome is Outcome.INFRA_ERROR):
         return f"{beside}: {verdict.reason}"
     return None
 
