@@ -24,7 +24,7 @@ _TOOLS = [{"name": "step", "parameters": {"type": "object", "properties": {"n": 
 
 def script(request):
     """`muddled` fails everything at the default temperature, and nothing at a low one."""
-    muddled = request.model == "muddled" and request.temperature > 0.5
+    muddled = request.model == "muddled" and request.temperature != 0.2
     if request.model == HOSTILE:
         return HOSTILE_REPLY if request.results else [HOSTILE_REPLY, call(HOSTILE, **{HOSTILE: HOSTILE})]
     if "step" in request.tools:

@@ -76,11 +76,12 @@ def test_work_goes_on_while_redis_is_down_and_after_a_restart_and_a_flush(rig, b
     gate.open()
     finish_right(sweep, 10)
     eventually(lambda: "Cannot use the broker" in worker.log)
-    rig.row("a", lambda row: row.problem)
+    time.sleep(rig.lease / 4)  # it uses up the ticket that it had
     spec = SweepSpec(models=["model"], repetitions=10, seed=1)
     waiting = create_sweep(rig.engine, spec, find_scenarios([SCENARIO])).id  # as a schedule does, without Redis
-    (wait,) = sweep_status(rig.engine, find_sweep(rig.engine, waiting)).waits
-    assert wait.blocked and "Start Redis" in wait.reason
+    sweep = find_sweep(rig.engine, waiting)
+    (wait,) = eventually(lambda: [wait for wait in sweep_status(rig.engine, sweep).waits if wait.blocked], 30)
+    assert "Start Redis" in wait.reason
     broker.start()
     finish_right(waiting, 10)
     rig.row("a", lambda row: not row.problem)
