@@ -12,6 +12,7 @@ from tests.mcp_tools.test_mcp import NOTES
 from tests.scripted_server import call
 from tests.sweeps import rows
 from toolsoak.environments.mcp.launch import Launch
+from toolsoak.store.transcript_documents import uncompressed
 
 # Each holds `zq`, which nothing else in a trial does.
 ENV = {
@@ -53,10 +54,8 @@ def test_a_tool_that_echoes_its_environment(configure, cli, engine, server, tmp_
     server.script = script
     output = cli("run", "--server", server.url, "-s", tmp_path / "a.yaml", "-n", 1).output
     assert rows(engine, "SELECT outcome FROM results") == [("pass",)]
-    stored, sent = (
-        str(rows(engine, "SELECT document FROM transcripts UNION ALL SELECT text FROM texts")),
-        str([each.body for each in server.requests]),
-    )
+    documents = [uncompressed(row[0]) for row in rows(engine, "SELECT document FROM transcripts")]
+    stored, sent = str(documents + rows(engine, "SELECT text FROM texts")), str([each.body for each in server.requests])
     for text in (stored, sent):
         assert all(kept in text for kept in ("PG_PWD", str(tmp_path), "db.example.test"))
     assert "zq" not in stored + sent + output

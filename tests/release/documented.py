@@ -30,6 +30,8 @@ def documented(names, release):
 
     def is_documented_field(name):
         source, _, path = re.sub(r" (csv|jsonl) ", " ", name).replace("()", "() ", 1).partition(" ")
+        if ".spec." in path and not words.shown(path.partition(".spec.")[2].split("."), "sweeps"):
+            return False  # a spec is promised to have the keys of a sweep file
         return words.shown(re.findall(r"\w+", path), *_PAGES.get(source, ()))
 
     return {kind: [*filter(rules.get(kind, is_documented_field), found)] for kind, found in names.items()}

@@ -15,6 +15,7 @@ from toolsoak.store import scenarios, tables, texts
 from toolsoak.store.clock import now
 from toolsoak.store.database import open_database
 from toolsoak.store.prune import prune
+from toolsoak.store.transcript_documents import uncompressed
 from toolsoak.store.transcripts import load_trial
 
 SYSTEM = "House rule \x00 é. " * 400
@@ -70,8 +71,8 @@ def run(database_url, folder):
 
 
 def stored_text(engine):
-    tables = ("document FROM scenarios", "document FROM transcripts", "text FROM texts")
-    return "".join(text for table in tables for text in column(engine, f"SELECT {table}"))
+    plain = column(engine, "SELECT document FROM scenarios UNION ALL SELECT text FROM texts")
+    return "".join([*plain, *map(uncompressed, column(engine, "SELECT document FROM transcripts"))])
 
 
 def age(engine, sweep_id):
@@ -150,3 +151,11 @@ def test_a_current_database_that_everyone_can_read_is_hidden_before_it_gets_more
             file.chmod(0o644)
         open_database(f"sqlite:///{link}")
         assert [stat.S_IMODE(file.stat().st_mode) for file in files] == [0o600] * 3
+
+
+def test_prune_keeps_the_scenarios_that_a_search_has_not_come_to(sqlite_url, folder, cli):
+    with ScriptedServer() as server:
+        cli("find", "--server", server.url, "-s", folder, "--reliability", 0.7)
+    engine = open_database()
+    rows(engine, "UPDATE cells SET scenario_hash = (SELECT min(hash) FROM scenarios)")
+    assert (prune(engine, timedelta(30)).scenarios, len(column(engine, "SELECT hash FROM scenarios"))) == (0, TURNS)

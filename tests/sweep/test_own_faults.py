@@ -11,10 +11,12 @@ from tests.sweeps import column, passed_transcript, passing, rows, scenario, swe
 from toolsoak.agent.conversation import Conversation
 from toolsoak.checks import grade
 from toolsoak.runner.steering import steer
+from toolsoak.store import tables
 from toolsoak.store.database import open_database
 from toolsoak.store.queue import DEFAULT_TIMES, Claimant, claim
 from toolsoak.store.record import save_transcript
 from toolsoak.store.requeue import requeue
+from toolsoak.store.transcript_documents import uncompressed
 from toolsoak.transcript import Transcript
 
 
@@ -63,7 +65,8 @@ def test_the_transcript_is_stored_before_it_is_graded(swept, monkeypatch):
 def test_a_transcript_with_an_unknown_key_keeps_its_verdict(swept, cli):
     swept("resume")
     engine = open_database()
-    rows(engine, "UPDATE transcripts SET document = replace(document, 'messages', 'steps')")
+    changed = uncompressed(column(engine, "SELECT document FROM transcripts")[0]).replace("messages", "steps")
+    rows(engine, tables.transcripts.update().values(document=changed))
     rows(engine, "UPDATE trials SET outcome = 'no_call'")
     assert swept("regrade") == ["no_call"] * 2
     assert "cannot be read: steps" in " ".join(cli("show", 1).output.split())
@@ -77,7 +80,8 @@ def test_a_stale_attempt_cannot_replace_the_transcript(database_url):
     fresh = claim(engine, Claimant("b"), ["model"], DEFAULT_TIMES)
     assert save_transcript(engine, fresh, passed_transcript())
     assert not save_transcript(engine, stale, passed_transcript().model_copy(update={"seed": 99}))
-    assert [json.loads(text)["seed"] for text in column(engine, "SELECT document FROM transcripts")] == [1]
+    documents = column(engine, "SELECT document FROM transcripts")
+    assert [json.loads(uncompressed(text))["seed"] for text in documents] == [1]
 
 
 @pytest.mark.parametrize("kept", [0, 1, 2])
