@@ -23,9 +23,9 @@ from toolsoak.importers.bfcl.cases import set_of
 from toolsoak.importers.bfcl.sets import SETS, import_sets, read_set
 from toolsoak.outcome import Outcome, Verdict
 from toolsoak.scenario.catalog import find_scenarios
-from toolsoak.scenario.limits import resolve_settings
 from toolsoak.scenario.model import Scenario
 from toolsoak.transcript import Call, Offer, Reply, Transcript, Turn
+from toolsoak.trial_settings import resolve_settings
 
 REQUIREMENT = "bfcl-eval==2026.3.23"
 TARGET = 0.995

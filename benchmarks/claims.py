@@ -16,9 +16,9 @@ from toolsoak.checks.claims.tool_words import tool_words
 from toolsoak.checks.grade import grade
 from toolsoak.checks.trial import read_trial
 from toolsoak.outcome import Outcome
-from toolsoak.scenario.limits import resolve_settings
 from toolsoak.scenario.model import Scenario
 from toolsoak.transcript import Call, Message, Offer, Prompt, Reply, ToolResult, Transcript, Turn
+from toolsoak.trial_settings import resolve_settings
 
 REPLIES = Path(__file__).with_name("claim_phrases")
 LOGS = Path(__file__).parents[2] / "shared" / "logs"

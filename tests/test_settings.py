@@ -7,9 +7,9 @@ import pytest
 
 from tests.sweeps import scenario
 from toolsoak.cli.run import command
-from toolsoak.scenario.limits import resolve_settings
 from toolsoak.settings import TYPES, Overrides, dashed, missing_on, request_fields
 from toolsoak.sweep.files import load_sweep
+from toolsoak.trial_settings import resolve_settings
 from toolsoak.variants.variant import parse_variant
 
 

@@ -17,9 +17,9 @@ from toolsoak.agent.replay import right_replies
 from toolsoak.checks.grade import grade
 from toolsoak.environments.protocol import failure
 from toolsoak.environments.toolbox import Toolbox
-from toolsoak.scenario.limits import resolve_settings
 from toolsoak.scenario.model import Scenario
 from toolsoak.transcript import Fault, Mail, Reply, Transcript
+from toolsoak.trial_settings import resolve_settings
 from toolsoak.variants.variant import parse_variant
 
 WANDERING = [call("web_search", query=str(number)) for number in range(5)]

@@ -4,7 +4,7 @@ import pytest
 
 from tests.scripted_server import call
 from tests.trials import in_turn
-from toolsoak.package_data import SCENARIOS
+from toolsoak.installation import SCENARIOS
 from toolsoak.scenario.catalog import builtin_scenarios, find_builtin
 from toolsoak.scenario.values import draw
 from toolsoak.sweep.files import load_sweep

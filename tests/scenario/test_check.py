@@ -6,9 +6,9 @@ import pytest
 from jsonschema import Draft202012Validator
 from ruamel.yaml import YAML
 
+from toolsoak.installation import SCENARIOS
 from toolsoak.lint import shared_root
 from toolsoak.matching.matchers import KEYWORDS
-from toolsoak.package_data import SCENARIOS
 from toolsoak.scenario.catalog import builtin_scenarios, files_in, kind_of
 from toolsoak.scenario.model import Scenario
 from toolsoak.sweep.check import unpassable

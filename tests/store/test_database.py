@@ -12,7 +12,7 @@ from alembic.migration import MigrationContext
 from tests.services import Postgres
 from tests.sweeps import column, rows, sweep_of
 from toolsoak.errors import InputError, UnavailableError
-from toolsoak.package_data import MIGRATIONS
+from toolsoak.installation import MIGRATIONS
 from toolsoak.store.clock import current_time, now
 from toolsoak.store.database import latest_version, open_database, upgrade
 from toolsoak.store.sweeps import find_sweep

@@ -20,7 +20,6 @@ from toolsoak.checks.grade import grade
 from toolsoak.environments.toolbox import Toolbox
 from toolsoak.gate.nights import watched
 from toolsoak.scenario.catalog import find_builtin
-from toolsoak.scenario.limits import resolve_settings
 from toolsoak.scenario.model import Scenario
 from toolsoak.scenario.values import bind, draw
 from toolsoak.servers.connect import connect
@@ -29,6 +28,7 @@ from toolsoak.store.browse import count_by_outcome
 from toolsoak.store.database import open_database
 from toolsoak.sweep.regrade import regrade
 from toolsoak.transcript import Transcript
+from toolsoak.trial_settings import resolve_settings
 from toolsoak.variants.variant import parse_variant
 from toolsoak_api.app import create_app
 

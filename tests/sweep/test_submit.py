@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from tests.sweeps import finish, rows, sweep_of
-from toolsoak.cli.progress import wait_for_workers
+from toolsoak.cli.follow import wait_for_workers
 from toolsoak.demo.daemon import free_port
 from toolsoak.outcome import Outcome
 from toolsoak.store import tables

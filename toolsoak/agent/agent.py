@@ -11,12 +11,12 @@ from toolsoak.agent.policy import ChatServer, Model, Policy
 from toolsoak.agent.probe import Probe
 from toolsoak.environments.toolbox import Environments, Toolbox
 from toolsoak.errors import describe_bug
-from toolsoak.scenario.limits import resolve_settings
 from toolsoak.scenario.model import Scenario
 from toolsoak.scenario.values import bind, draw
 from toolsoak.servers.protocol import FaultError
 from toolsoak.settings import Overrides
 from toolsoak.transcript import Fault, Transcript, Turn
+from toolsoak.trial_settings import resolve_settings
 from toolsoak.variants.variant import Variant
 from toolsoak.wire.faults import refuses_tools
 

@@ -13,10 +13,10 @@ from toolsoak.matching.matchers import MISSING, example, examples, matches
 from toolsoak.matching.schema import inline_refs, violation
 from toolsoak.outcome import Outcome, Verdict
 from toolsoak.scenario.expect import Run
-from toolsoak.scenario.limits import resolve_settings
 from toolsoak.scenario.model import ANY_TOOL, Expect, ExpectedCall, Scenario, Tool
 from toolsoak.scenario.values import bind, draw
 from toolsoak.transcript import Call, Reply, Transcript
+from toolsoak.trial_settings import resolve_settings
 from toolsoak.variants.variant import BASELINE, parse_variant
 
 UselessModel = Literal["silent", "calls_only"]

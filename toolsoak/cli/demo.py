@@ -12,7 +12,7 @@ from toolsoak.cli.run import run_and_report
 from toolsoak.demo.ollama import PrivateOllama
 from toolsoak.demo.weights import WEIGHTS, Weights
 from toolsoak.errors import ToolsoakError
-from toolsoak.extras import has_extra, install_command
+from toolsoak.installation import has_extra, install_command
 from toolsoak.store.database import open_database
 from toolsoak.sweep.files import load_sweep
 

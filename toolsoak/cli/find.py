@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from toolsoak.cli.progress import conclude, wait_for_workers
+from toolsoak.cli.follow import conclude, wait_for_workers
 from toolsoak.cli.result_options import format_option, rate
 from toolsoak.cli.run import run_and_report
 from toolsoak.cli.sweep_options import (

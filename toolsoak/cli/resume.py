@@ -2,7 +2,7 @@
 
 import click
 
-from toolsoak.cli.progress import conclude, wait_for_workers
+from toolsoak.cli.follow import conclude, wait_for_workers
 from toolsoak.cli.run import resume_and_report
 from toolsoak.cli.sweep_options import budget_option, server_options, warn
 from toolsoak.errors import InputError

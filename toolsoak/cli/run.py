@@ -11,7 +11,7 @@ from typing import Any
 import click
 import sqlalchemy as sa
 
-from toolsoak.cli.progress import ProgressDisplay, conclude, pause_after
+from toolsoak.cli.follow import ProgressDisplay, conclude, pause_after
 from toolsoak.cli.sweep_options import (
     name_option,
     probe_option,

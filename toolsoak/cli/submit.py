@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from toolsoak.cli.progress import conclude, wait_for_workers
+from toolsoak.cli.follow import conclude, wait_for_workers
 from toolsoak.cli.sweep_options import (
     fleet_options,
     name_option,

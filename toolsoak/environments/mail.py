@@ -20,7 +20,7 @@ from toolsoak.environments.mcp.launch import Launch, refusal
 from toolsoak.environments.mcp.server import McpTools
 from toolsoak.environments.protocol import failure
 from toolsoak.environments.workspace import Workspace
-from toolsoak.extras import has_extra, install_command
+from toolsoak.installation import has_extra, install_command
 from toolsoak.scenario.model import McpServer
 from toolsoak.text import excerpt, redact
 from toolsoak.transcript import Mail, ToolResult

@@ -10,7 +10,6 @@ from pydantic import ValidationInfo, field_validator
 
 from toolsoak.matching.scalars import escape_placeholders
 from toolsoak.scenario.expect import Allowed, ExpectedCall, read_tool_names
-from toolsoak.scenario.files import read_tree, validate
 from toolsoak.scenario.generators import Values
 from toolsoak.scenario.log_files import WorldFile
 from toolsoak.scenario.model import McpServer, Tool
@@ -18,6 +17,7 @@ from toolsoak.scenario.part import Part
 from toolsoak.scenario.text_files import read_text_at
 from toolsoak.scenario.tool_sets import add_tools, exported_tools, list_at, with_includes
 from toolsoak.scenario.tree import Items, Mapping, Place
+from toolsoak.scenario.validation import read_tree, validate
 from toolsoak.settings import Overrides
 from toolsoak.text import excerpt
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any, Literal
 
 from toolsoak.errors import InputError
+from toolsoak.installation import SCENARIOS
 from toolsoak.mistake import closest
-from toolsoak.package_data import SCENARIOS
 from toolsoak.progress import tracked
 from toolsoak.scenario.fixtures import fixture_folders
 from toolsoak.scenario.model import Scenario

@@ -10,11 +10,11 @@ from pydantic import Field
 
 from toolsoak.errors import InputError
 from toolsoak.mistake import Mistake
-from toolsoak.scenario.files import validate
 from toolsoak.scenario.history import PastMessage, given_messages
 from toolsoak.scenario.part import Part
 from toolsoak.scenario.text_files import file_under
 from toolsoak.scenario.tree import Mapping, Place, read_text
+from toolsoak.scenario.validation import validate
 from toolsoak.scenario.world import World, WorldCall
 from toolsoak.text import excerpt, plural
 

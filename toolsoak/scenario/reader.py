@@ -9,12 +9,12 @@ from pydantic import ValidationError
 
 from toolsoak.mistake import Where
 from toolsoak.scenario.agent_file import agent_path, agent_tree, with_agent, with_system_text
-from toolsoak.scenario.files import locate, validate
 from toolsoak.scenario.fixtures import with_fixture
 from toolsoak.scenario.log_files import LogFiles
 from toolsoak.scenario.model import Scenario, Tool
 from toolsoak.scenario.tool_sets import add_tools, list_at, with_includes
 from toolsoak.scenario.tree import Items, Mapping, Place, read_trees
+from toolsoak.scenario.validation import locate, validate
 
 MAX_SCENARIOS = 1_000
 

@@ -9,8 +9,8 @@ from pydantic import BaseModel, ConfigDict
 
 from toolsoak.errors import InputError
 from toolsoak.matching.scalars import PLACEHOLDER, as_text
-from toolsoak.scenario.files import validate
 from toolsoak.scenario.tree import Mapping, read_text
+from toolsoak.scenario.validation import validate
 from toolsoak.text import excerpt
 
 _PATH = re.compile(r"[\w~./\\:-]+\.(?:md|markdown|txt|text|prompt|j2|jinja2?)", re.IGNORECASE)

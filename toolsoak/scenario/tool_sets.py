@@ -5,14 +5,14 @@ from typing import Any
 
 from pydantic import Field
 
+from toolsoak.installation import SCENARIOS
 from toolsoak.matching.scalars import plain
 from toolsoak.matching.schema import without_mistakes
 from toolsoak.mistake import suggest
-from toolsoak.package_data import SCENARIOS
-from toolsoak.scenario.files import validate
 from toolsoak.scenario.model import Tool
 from toolsoak.scenario.part import Part
 from toolsoak.scenario.tree import Items, Mapping, Place, read_trees
+from toolsoak.scenario.validation import validate
 
 MAX_INCLUDES = 100
 OPENAPI_KEYS = frozenset({"openapi", "swagger"})

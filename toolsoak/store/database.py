@@ -16,7 +16,7 @@ from sqlalchemy.engine import ExceptionContext
 
 from toolsoak.config import Config
 from toolsoak.errors import InputError, UnavailableError
-from toolsoak.package_data import MIGRATIONS
+from toolsoak.installation import MIGRATIONS
 from toolsoak.text import excerpt, redact
 
 Item = TypeVar("Item")

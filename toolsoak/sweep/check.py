@@ -14,10 +14,10 @@ from toolsoak.lint import agent_warnings, warnings
 from toolsoak.progress import tracked
 from toolsoak.scenario.agent_file import read_agent
 from toolsoak.scenario.catalog import distinct, files_in, kind_of, locate_scenarios
-from toolsoak.scenario.files import locate, place_in
 from toolsoak.scenario.model import Scenario
 from toolsoak.scenario.reader import Located, ScenarioReader
 from toolsoak.scenario.tool_sets import read_tool_set
+from toolsoak.scenario.validation import locate, place_in
 from toolsoak.sweep.files import read_sweep_file, shipped_sweeps
 from toolsoak.sweep.live_check import live_problems
 from toolsoak.variants.files import read_variant_file

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from pydantic import ValidationError
 
 from toolsoak.errors import InputError, ToolsoakError
-from toolsoak.scenario.files import read_tree
+from toolsoak.scenario.validation import read_tree
 from toolsoak.store.database import open_database
 from toolsoak.store.enqueue import save_failed_start
 from toolsoak.store.sweeps import list_sweeps

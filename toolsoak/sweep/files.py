@@ -8,12 +8,12 @@ from typing import Any
 from pydantic import ValidationError
 
 from toolsoak.errors import InputError
+from toolsoak.installation import SCENARIOS
 from toolsoak.mistake import suggest
-from toolsoak.package_data import SCENARIOS
 from toolsoak.scenario import tree as trees
 from toolsoak.scenario.catalog import find_scenarios, kind_of
-from toolsoak.scenario.files import read_tree, validate
 from toolsoak.scenario.model import Scenario
+from toolsoak.scenario.validation import read_tree, validate
 from toolsoak.sweep.spec import SweepSpec
 from toolsoak.text import excerpt
 from toolsoak.variants.files import names_a_file, read_variant, read_variant_file

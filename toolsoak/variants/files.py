@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from toolsoak.errors import InputError
-from toolsoak.scenario.files import read_tree, validate
 from toolsoak.scenario.text_files import TextFile, read_text_at
 from toolsoak.scenario.tree import Mapping, Place
+from toolsoak.scenario.validation import read_tree, validate
 from toolsoak.text import excerpt
 from toolsoak.variants.own import FILE_SUFFIXES, OwnVariant
 from toolsoak.variants.presets import preset_name

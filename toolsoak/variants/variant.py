@@ -7,10 +7,10 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Any, Self
 
-from toolsoak.scenario.limits import resolve_settings
 from toolsoak.scenario.model import Scenario, Tool
 from toolsoak.settings import Overrides, VariantOverrides
 from toolsoak.transcript import Reply, Turn
+from toolsoak.trial_settings import resolve_settings
 from toolsoak.variants.by_route import DirectResult, PhaseTools
 from toolsoak.variants.hints import Hints, hints_of
 from toolsoak.variants.own import OwnVariant

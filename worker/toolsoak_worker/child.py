@@ -10,12 +10,12 @@ from toolsoak.errors import UnavailableError
 from toolsoak.outcome import Outcome
 from toolsoak.runner.job import Attempted
 from toolsoak.runner.runner import Runner
-from toolsoak.scenario.limits import resolve_settings
 from toolsoak.servers.connect import connect
 from toolsoak.servers.http_server import PING_SECONDS
 from toolsoak.servers.protocol import LOAD_SECONDS, FaultError, Server
 from toolsoak.store.queue import Claim, Claimant
 from toolsoak.store.workers import Registration, Worker
+from toolsoak.trial_settings import resolve_settings
 from toolsoak_worker.log import describe, log
 from toolsoak_worker.options import Options
 from toolsoak_worker.server_models import storable

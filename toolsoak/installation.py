@@ -1,9 +1,17 @@
-"""Optional libraries, and how to get them."""
+"""What this installation has: its migrations, its built-in scenarios and its optional libraries."""
 
 import shlex
 import sys
 from importlib.metadata import requires
 from importlib.util import find_spec
+from pathlib import Path
+
+_PACKAGE = Path(__file__).parent
+# A wheel holds them inside the package; a checkout holds them beside it.
+_ROOT = _PACKAGE if (_PACKAGE / "migrations").is_dir() else _PACKAGE.parent
+
+MIGRATIONS = _ROOT / "migrations"
+SCENARIOS = _ROOT / "scenarios"
 
 _MODULES = {
     "email": ("aiosmtpd",),

@@ -16,7 +16,7 @@ from toolsoak.choose.findings import SweepFindings
 from toolsoak.choose.search import search_verdict
 from toolsoak.cli.result_options import as_document
 from toolsoak.cli.sweep_options import warn
-from toolsoak.cli.terminal import console
+from toolsoak.cli.terminal import LOG_SECONDS, console
 from toolsoak.errors import ToolsoakError, UnavailableError
 from toolsoak.nightly.roles import record_roles
 from toolsoak.render.notes import describe_shortfall
@@ -29,8 +29,6 @@ from toolsoak.store.sweeps import Sweep, expire, find_sweep
 from toolsoak.sweep.status import Status, sweep_status, wait_warning
 from toolsoak.text import excerpt
 
-_LOG_SECONDS = 15
-
 
 class ProgressDisplay:
     """A live bar on a terminal. Anywhere else, a plain line now and then."""
@@ -38,7 +36,7 @@ class ProgressDisplay:
     def __init__(self) -> None:
         self._console = console(stderr=True)
         self._live = Live(console=self._console, auto_refresh=False, transient=True, redirect_stdout=False)
-        self._log_at = time.monotonic() + _LOG_SECONDS
+        self._log_at = time.monotonic() + LOG_SECONDS
 
     def __enter__(self) -> Self:
         if self._console.is_interactive:
@@ -63,7 +61,7 @@ class ProgressDisplay:
             self._live.update(Group(row, Text(excerpt(latest, self._console.width), "dim")), refresh=True)
         else:
             self._console.print(Text(text), soft_wrap=True)
-            self._log_at = time.monotonic() + _LOG_SECONDS
+            self._log_at = time.monotonic() + LOG_SECONDS
 
 
 def wait_for_workers(engine: sa.Engine, sweep: Sweep, already_said: Iterable[str] = ()) -> None:
