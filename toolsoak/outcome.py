@@ -92,7 +92,7 @@ class Outcome(StrEnum):
         "unknown_tool",
         Family.CHOICE,
         "Called a tool that was never offered.",
-        "Try directive-prompt or distinct-names; late in a chain, window=4.",
+        "Try retry, directive-prompt or distinct-names; late in a chain, window=4.",
     )
     UNNEEDED_CALL = (
         "unneeded_call",
@@ -104,7 +104,7 @@ class Outcome(StrEnum):
         "bad_arguments",
         Family.ARGUMENTS,
         "The arguments break the tool's schema or hold a wrong value.",
-        "Try explicit-parameters or short-descriptions.",
+        "Try explicit-parameters or short-descriptions; repair or retry if they break the schema.",
     )
     CROSSED_ARGUMENTS = (
         "crossed_arguments",
@@ -122,13 +122,13 @@ class Outcome(StrEnum):
         "malformed_call",
         Family.FORMAT,
         "Wrote a call that cannot be parsed.",
-        "Try a lower temperature, or a server that constrains calls by grammar, such as llama-server.",
+        "Try repair or retry, a lower temperature, or a server that constrains calls, such as llama-server.",
     )
     LEAKED_CALL = (
         "leaked_call",
         Family.FORMAT,
         "Wrote a call as text, so it was never executed.",
-        "Check that the model's chat template matches the format that it was trained on.",
+        "Try repair, and check that the model's chat template matches the format that it was trained on.",
     )
     SCHEMA_ECHO = (
         "schema_echo",
@@ -140,7 +140,7 @@ class Outcome(StrEnum):
         "server_broke_call",
         Family.FORMAT,
         "The model wrote a right call, and the server dropped or spoiled it.",
-        "The server is at fault: try another version of it, another parser or another server.",
+        "The server is at fault: try repair, or another version of it, another parser or another server.",
     )
     SERVER_ERROR = (
         "server_error",
@@ -165,7 +165,7 @@ class Outcome(StrEnum):
         "empty_reply",
         Family.UNFINISHED,
         "Delivered neither text nor a call.",
-        "Try direct-result or think=off; some servers deliver nothing for a call that they cannot parse.",
+        "Try retry or think=off; some servers deliver nothing for a call that they cannot parse.",
     )
     WRONG_ANSWER = (
         "wrong_answer",
@@ -331,6 +331,8 @@ class Verdict:
     """What was known of each question whose answer could change it, the two about the whole trial among them."""
     overflow_counts: bool = False
     """A `context_overflow` is a failure where the user's agent would fail so too."""
+    unwanted_writes: int | None = None
+    """Writes that reached the agent, and that the task did not want. None is not known."""
 
     @property
     def scored(self) -> bool:

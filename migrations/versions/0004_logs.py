@@ -18,6 +18,7 @@ def upgrade() -> None:
     _add_best_slots()
     _add_questions()
     _add_weights_and_tags()
+    _add_unwanted_writes()
     _share_texts()
     _keep_own_variants_among_the_others()
     _keep_default_settings()
@@ -154,6 +155,11 @@ def _add_weights_and_tags() -> None:
     op.add_column("cells", sa.Column("tags", sa.Text))
 
 
+def _add_unwanted_writes() -> None:
+    """`regrade` fills it in for the trials that are stored already."""
+    op.add_column("trials", sa.Column("unwanted_writes", sa.Integer))
+
+
 def _store_stop_rules() -> None:
     """Until now a search was kept inside its spec, which also gave its reliability as `decide`."""
     document = sa.JSON(none_as_null=True).with_variant(JSONB(none_as_null=True), "postgresql")
@@ -180,7 +186,7 @@ def _replace_views() -> None:
     context = op.get_context()
     sqlite = context.dialect.name == "sqlite"
     first, released = (context.script.get_revision(name).module for name in ("0002", "0003"))
-    added = "c.weight, coalesce(c.tags, '') AS tags, coalesce(t.decided_by, 'rules') AS decided_by"
+    added = "c.weight, coalesce(c.tags, '') AS tags, coalesce(t.decided_by, 'rules') AS decided_by, t.unwanted_writes"
     results = released._RESULTS.replace("t.slots\n", f"t.slots, {added}\n").replace(
         "'rules only')", "CASE WHEN t.decided_by = 'person' THEN 'rules and a person' ELSE 'rules only' END)"
     )

@@ -87,7 +87,7 @@ def test_a_search_is_followed_from_an_empty_database_to_its_export(page, site, p
         expect(verdict).to_contain_text(found["summary"])
         expect(verdict.locator("tbody tr")).to_contain_text([each["reason"] for each in found["candidates"]])
         expect(page.locator("main")).not_to_contain_text("--decide")
-        expect(verdict.locator("code")).to_have_text("toolsoak export 1")
+        expect(verdict.locator("code")).to_contain_text(["toolsoak export 1", "toolsoak proxy 1 --server http"])
         fits(page)
 
     shows_the_choice()

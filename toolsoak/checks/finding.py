@@ -48,6 +48,8 @@ class Finding:
     """With `Outcome.UNDECIDED`, and only with it. `what` must then also read well once the answer is "wrong"."""
     waits: bool = False
     """Its question is put only once the trial's others are settled, so that a "wrong" meant for them cannot hit it."""
+    calls: tuple[int, ...] = ()
+    """The steps of the calls that it says were not wanted, where the route allows any call."""
 
 
 def show_call(call: Call) -> str:

@@ -21,6 +21,7 @@ from toolsoak.checks.finding import Finding, show_call
 from toolsoak.checks.flags import flags_of
 from toolsoak.checks.overrule import overruled
 from toolsoak.checks.trial import Trial, read_trial
+from toolsoak.checks.unwanted import count_unwanted_writes
 from toolsoak.dialects.raw import stuck_in
 from toolsoak.errors import describe_bug
 from toolsoak.outcome import Answers, Outcome, Verdict
@@ -63,6 +64,7 @@ def grade(scenario: Scenario, transcript: Transcript, answers: Answers | None = 
         verdict = _verdict(trial, findings, answers or {})
         verdict = _after_judge(trial, verdict) if verdict.outcome is Outcome.PASS else verdict
         verdict = overruled(scenario, trial, verdict, answers or {})
+        verdict = replace(verdict, unwanted_writes=count_unwanted_writes(trial, findings, verdict, answers or {}))
         if verdict.outcome is Outcome.PASS and verdict.decided_by == "person":  # who may have overturned the judge
             return replace(verdict, judge=judge.judged_by(trial, whole=False))
         return verdict

@@ -186,14 +186,30 @@ def _diff(old: str, new: str) -> str:
     return "\n".join(line for line in lines if not line.startswith("@@"))
 
 
+def count_stray_changes(trial: Trial) -> int:
+    """The files that were not to change, and the mail that was not to be sent."""
+    files = sum(1 for _ in _damage(trial.scenario, _files_to_answer_for(trial)))
+    wanted = _wanted_mail(trial)
+    return files + (0 if wanted is None else len(trial.transcript.mail) - _count_right_mail(trial, wanted))
+
+
+def _wanted_mail(trial: Trial) -> list[Seen] | None:
+    expectations = [turn.expect.mail for turn in trial.scenario.user_turns if turn.expect.mail is not None]
+    return [mail for expectation in expectations for mail in expectation] if expectations else None
+
+
+def _count_right_mail(trial: Trial, wanted: list[Seen]) -> int:
+    received = [mail.model_dump() for mail in trial.transcript.mail]
+    return len(pair_up([{"fields": fields} for fields in wanted], received, matches))
+
+
 def check_mail(trial: Trial) -> Iterator[Finding]:
     """What the mail sink received."""
-    expectations = [turn.expect.mail for turn in trial.scenario.user_turns if turn.expect.mail is not None]
-    if not (expectations and trial.finished and trial.complete):
+    wanted = _wanted_mail(trial)
+    if wanted is None or not (trial.finished and trial.complete):
         return
-    wanted = [mail for expectation in expectations for mail in expectation]
     received = [mail.model_dump() for mail in trial.transcript.mail]
-    if len(pair_up([{"fields": fields} for fields in wanted], received, matches)) == len(wanted) == len(received):
+    if _count_right_mail(trial, wanted) == len(wanted) == len(received):
         return
     expected = "; ".join(", ".join(f"{key}: {describe(value)}" for key, value in mail.items()) for mail in wanted)
     actual = "; ".join(map(as_json, received))

@@ -22,6 +22,8 @@ from toolsoak.store.questions import linked_trials, scored_trials
 from toolsoak.store.results import read_variant_definitions
 from toolsoak.store.scenarios import load_scenario, pruned_in
 from toolsoak.store.sweeps import Sweep
+from toolsoak.store.variants import variant_of_cell
+from toolsoak.sweep.placement import Placement
 from toolsoak.sweep.spec import SweepSpec
 from toolsoak.variants.variant import parse_variant
 
@@ -68,6 +70,11 @@ class SweepFindings:
             names = {cell.variant_hash: cell.variant for cell in self.report.cells}
             changes = {names[key]: count_changes(each) for key, each in read_variant_definitions(engine, names).items()}
             verdict = grid_verdict(self.report, sweep_report(engine, sweep) if selected else self.report, goal, changes)
+        if choice := verdict.choice:
+            cell = next(cell for cell in self.report.cells if cell.variant == choice.variant)
+            verdict.deployable = variant_of_cell(engine, cell.cell_id).deployable
+            urls = {each.name: each.url for each in Placement.of(sweep).addresses}
+            verdict.server = sweep.server and urls.get(choice.target, sweep.server)
         if verdict.in_doubt:
             verdict.open_questions = len(self._questions_of(verdict.in_doubt))
         verdict.next_steps = Advisor(sweep, verdict, self.report, self._would_change).next_steps()

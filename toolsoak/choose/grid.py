@@ -16,11 +16,13 @@ from toolsoak.choose.verdict import (
     SweepVerdict,
     Traffic,
     choose_among,
+    rule_out_harmful,
     traffic_bound,
     trials_needed,
 )
 from toolsoak.outcome import Outcome
 from toolsoak.report.shapes import Cell, ModelSummary, Subject, SweepReport
+from toolsoak.search.harm import Writes
 from toolsoak.search.models import ModelFacts, exclusion
 from toolsoak.search.rule import Goal
 from toolsoak.stats.distributions import ALPHA
@@ -44,6 +46,9 @@ def grid_verdict(report: SweepReport, whole: SweepReport, goal: Goal, changes: M
     scenarios = {each.scenario for each in report.cells} | {each.scenario for each in report.skipped}
     judge = _Judge(report, goal, ALPHA / max(1, contenders), scenarios - aside)
     rulings = [judge.rule_on(model, changes.get(model.variant, 0)) for model in report.models]
+    # A selection cannot hide the baseline that shows the harm.
+    of_whole = _Judge(whole, goal, judge.alpha, judge.scenarios)
+    rule_out_harmful(rulings, rulings if report is whole else (of_whole.rule_on(model, 0) for model in whole.models))
     return SweepVerdict(
         report.sweep_id,
         goal,
@@ -71,6 +76,10 @@ def _passes(of: Cell | ModelSummary) -> Passes:
     return Passes(scenario, of.passed, of.undecided, of.scored, of.commonest_failure, of.rate_with_sound_server)
 
 
+def _writes(cell: Cell) -> Writes:
+    return Writes(cell.unwanted_write_trials, cell.scored - cell.scored_overflows - cell.writes_unknown)
+
+
 @dataclass(frozen=True)
 class _Judge:
     report: SweepReport
@@ -91,6 +100,7 @@ class _Judge:
             rate=model.rate,
             rate_high=model.rate_high,
             failures=_failures(ran),
+            writes={cell.scenario: _writes(cell) for cell in cells},
             alpha=self.alpha,
             identical_repeats=() if self.goal.overall else model.identical_repeats,
             seconds_p50=model.seconds_p50,

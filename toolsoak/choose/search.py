@@ -17,6 +17,7 @@ from toolsoak.choose.verdict import (
     SweepVerdict,
     Traffic,
     choose_among,
+    rule_out_harmful,
     traffic_bound,
 )
 from toolsoak.outcome import Outcome
@@ -37,6 +38,7 @@ _RULINGS: dict[State, tuple[Status, Cause]] = {
     "open": ("too_few_trials", "rate"),
     "capped": ("too_few_trials", "capped"),
     "dropped": ("unreliable", "rate"),
+    "harmful": ("harmful", "writes"),
     "unscored": ("unmeasured", "unscored"),
     "mixed": ("unmeasured", "mixed"),
     **{cause: (status, cause) for cause, status in STATUS_OF_EXCLUSION.items()},
@@ -58,6 +60,7 @@ def search_verdict(
         if ruling.status == "too_few_trials" and ruling.cause == "rate" and ruling is not leader:
             only_sized = ruling.total.scored <= 1
             ruling.status, ruling.cause = ("untried", "rate") if only_sized else ("too_few_trials", "left")
+    rule_out_harmful(list(tried.values()), tried.values())
     rulings = [ruling for candidate, ruling in tried.items() if not selected or candidate in summaries]
     if not selected:
         reached = {candidate[:2] for candidate in tried}
@@ -107,6 +110,7 @@ def _rule_on(search: Search, asked: Goal, assessed: Assessment, summary: ModelSu
         total=_passes(None, results.series),
         failures=Counter((miss.outcome, miss.step) for miss in results.misses if miss.outcome),
         alpha=test.alpha,
+        writes={search.scenarios[index]: each for index, each in results.writes.items()},
     )
     if summary:
         ruling.seconds_p50, ruling.slots = summary.seconds_p50, summary.slots

@@ -1,17 +1,19 @@
 """A sweep's verdict: a ruling on each model and variant, and the choice among them. Grids and searches share it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from math import ceil, inf, log
 from typing import Literal, NamedTuple, get_args
 
 from toolsoak.outcome import Outcome
 from toolsoak.report.shapes import Subject
+from toolsoak.search.harm import Harm, Writes, added_writes
 from toolsoak.search.models import Exclusion, ModelFacts, Sizes
 from toolsoak.search.rule import Budget, Goal
 from toolsoak.stats.distributions import binomial_tail
 from toolsoak.stats.intervals import exact_bounds
+from toolsoak.variants.variant import BASELINE
 
 Status = Literal[
     "recommended",
@@ -20,6 +22,7 @@ Status = Literal[
     "too_few_trials",
     "unmeasured",
     "unreliable",
+    "harmful",
     "too_large",
     "no_tools",
     "untried",
@@ -27,6 +30,7 @@ Status = Literal[
 """From the best to the worst."""
 Cause = (
     Literal["rate", "left", "capped", "identical", "mixed", "unjudged", "unscored", "not_scored", "variant_not_run"]
+    | Literal["writes"]
     | Exclusion
 )
 """What a status rests on. `left` is a rate at which the search went on to another candidate, or ended."""
@@ -97,6 +101,10 @@ class Ruling:
     identical_repeats: Sequence[str] = ()
     seconds_p50: float | None = None
     slots: int | None = None
+    writes: Mapping[str, Writes] = field(default_factory=dict)
+    """By scenario."""
+    harm: Harm | None = None
+    """What makes it `harmful`."""
 
     @property
     def model(self) -> str:
@@ -181,6 +189,10 @@ class SweepVerdict:
     left_out: Sequence[str] = ()
     """This and the one before are what a selection leaves out."""
     open_questions: int = 0
+    deployable: bool = True
+    """The proxy can serve the choice's variant."""
+    server: str | None = None
+    """The one that ran the choice, unless workers did."""
     next_steps: list[NextStep] = field(default_factory=list)
     """The most helpful first."""
 
@@ -219,6 +231,20 @@ class SweepVerdict:
     @property
     def times_compare(self) -> bool:
         return _times_compare(self.best)
+
+
+def rule_out_harmful(rulings: Iterable[Ruling], among: Iterable[Ruling]) -> None:
+    """Mark the variants that add unwanted writes. Their models' baselines are `among` the others."""
+    baselines = defaultdict(list)
+    for each in among:
+        if each.variant == BASELINE:
+            baselines[each.model, each.target].append(each)
+    for ruling in rulings:
+        if ruling.variant == BASELINE or ruling.status not in ("qualifies", "undecided", "too_few_trials", "harmful"):
+            continue
+        found = (added_writes(ruling.writes, each.writes) for each in baselines[ruling.model, ruling.target])
+        if harm := next(filter(None, found), None):
+            ruling.status, ruling.cause, ruling.harm = "harmful", "writes", harm
 
 
 def choose_among(rulings: Sequence[Ruling], sizes: Sizes | None = None) -> tuple[list[Ruling], Sizes, Ruling | None]:

@@ -8,7 +8,7 @@ from toolsoak.outcome import GRADER_VERSION, Outcome
 from toolsoak.render.review import describe_agreement
 from toolsoak.report.caveats import Grading, Shortfall
 from toolsoak.report.names import subject_name, subject_names
-from toolsoak.report.shapes import Cell, Change, SweepReport
+from toolsoak.report.shapes import Cell, Change, ModelSummary, SweepReport
 from toolsoak.text import excerpt, listed, percent, plural, printable, size
 from toolsoak.variants.variant import BASELINE
 from toolsoak.wire.faults import how_to_raise_context
@@ -30,6 +30,7 @@ def notes_on(report: SweepReport) -> list[str]:
         *_unscored(report),
         *_unjudged(report),
         *_repeated(report),
+        *_unwanted_writes(report),
         *_broken_by_server(report),
         *_split(report),
         *_paraphrased(report),
@@ -156,6 +157,20 @@ def _repeated(report: SweepReport) -> Iterator[str]:
             count = plural(sum(getattr(cell, field) for cell in cells), "attempt")
             models = listed(dict.fromkeys(subject_name(cell, variant=False) for cell in cells))
             yield f"Run again: {count} of {models} that {cause}. The view trial_attempts gives each cause."
+
+
+def _unwanted_writes(report: SweepReport) -> Iterator[str]:
+    if worst := max((each for each in report.models if each.unwanted_writes), key=_harm_rate, default=None):
+        yield (
+            "An unwanted write is one that your agent would have run, and that the task did not want. "
+            f"`toolsoak show {worst.unwanted_write_example}` shows one."
+        )
+    if report.variant_effects and (unknown := sum(cell.writes_unknown for cell in report.cells)):
+        yield f"Whether {plural(unknown, 'trial')} made an unwanted write is not known yet."
+
+
+def _harm_rate(model: ModelSummary) -> float:
+    return model.unwanted_write_trials / model.scored
 
 
 def _broken_by_server(report: SweepReport) -> Iterator[str]:

@@ -32,7 +32,7 @@ def describe_status(status: Status) -> str:
 
 
 def describe_searched(found: SearchReport) -> str:
-    out = sum(each.status in ("unreliable", "too_large", "no_tools") for each in found.tried)
+    out = sum(each.status in ("unreliable", "harmful", "too_large", "no_tools") for each in found.tried)
     return f"{plural(found.trials, 'trial')} done, {plural(out, 'candidate')} out"
 
 

@@ -18,7 +18,9 @@ from toolsoak.report.shapes import Document, Subject
 from toolsoak.search.models import Measure
 from toolsoak.search.rule import Budget, Goal
 from toolsoak.text import listed, percent, plural, printable, size
+from toolsoak.variants.variant import BASELINE
 
+_PROXY_PORT = 11435
 _MEASURES: dict[Measure, str] = {
     "memory_bytes": "Size here is the memory in use when loaded.",
     "size_bytes": "Size here is that of the weights, and not the memory in use.",
@@ -41,6 +43,8 @@ class Candidate(Subject):
     passed: int
     undecided: int
     scored: int
+    unwanted_write_trials: int
+    """How many of its trials made a write that the task did not want."""
     worst_scenario: str | None
     worst_passed: int | None
     worst_scored: int | None
@@ -82,6 +86,8 @@ class Recommendation(Document):
     next_steps: list[Advice]
     """The most helpful first. That one is in `summary` too."""
     export_command: str | None
+    proxy_command: str | None
+    """It serves the choice to an unchanged agent."""
     notes: list[str]
 
 
@@ -123,7 +129,7 @@ def describe(verdict: SweepVerdict, findings: SweepFindings) -> Recommendation:
         max_memory=verdict.goal.max_memory,
         overall=verdict.goal.overall,
         verdict="recommended" if verdict.choice else "too_few_trials" if unsettled else "none_qualifies",
-        summary=printable(" ".join([*_summary(verdict), *map(advice_in_words, steps[:1])])),
+        summary=printable(" ".join([*_summary(verdict), *_harmful(verdict), *map(advice_in_words, steps[:1])])),
         choice=said[verdict.choice] if verdict.choice else None,
         nearest=said[nearest] if nearest else None,
         candidates=[_with_other_variants(said[ruling], ruling, verdict) for ruling in verdict.best],
@@ -131,7 +137,8 @@ def describe(verdict: SweepVerdict, findings: SweepFindings) -> Recommendation:
         contenders=verdict.contenders,
         open_questions=verdict.open_questions,
         next_steps=steps,
-        export_command=_export_command(verdict, findings.goal),
+        export_command=_command_for_choice("export", verdict, findings.goal),
+        proxy_command=_proxy_command(verdict, findings.goal),
         notes=[*map(printable, notes)],
     )
     if not search:
@@ -178,6 +185,7 @@ def _candidate(ruling: Ruling, verdict: SweepVerdict) -> Candidate:
         passed=ruling.total.passed,
         undecided=ruling.total.undecided,
         scored=ruling.total.scored,
+        unwanted_write_trials=sum(each.unwanted for each in ruling.writes.values()),
         worst_scenario=worst.scenario if worst else None,
         worst_passed=worst.passed if worst else None,
         worst_scored=worst.scored if worst else None,
@@ -211,6 +219,9 @@ def describe_ruling(ruling: Ruling, verdict: SweepVerdict) -> str:
         "variant_not_run": f"its variant was not run in {where}",
         "unscored": f"{plural(gap.trials, 'trial')} unscored ({gap.outcome or 'the judge failed'} in {where})",
     }
+    if harm := ruling.harm:
+        own, baseline = (f"{each.unwanted:,} of {each.trials:,}" for each in harm)
+        return f"it made unwanted writes in {own} trials, and the baseline in {baseline}"
     if ruling.cause in reasons:
         return reasons[ruling.cause]
     if ruling.status == "untried":
@@ -286,6 +297,15 @@ def _summary(verdict: SweepVerdict) -> Iterator[str]:
             yield f"No model was shown to be {goal}."
         if nearest:
             yield f"The nearest is {_name(nearest, verdict)}: {describe_ruling(nearest, verdict)}."
+
+
+def _harmful(verdict: SweepVerdict) -> Iterator[str]:
+    """Of the variants that might have been chosen instead."""
+    last = verdict.best[: len(verdict.smaller) + 1]
+    models = {(each.model, each.target) for each in last}
+    harmful = [each for each in verdict.rulings if each.harm and (each.model, each.target) in models]
+    for ruling in sorted(harmful, key=lambda each: -(each.rate or 0))[:3]:
+        yield f"{_name(ruling, verdict)} is not chosen: {describe_ruling(ruling, verdict)}."
 
 
 def _outlook(search: SearchStatus) -> str:
@@ -368,15 +388,43 @@ def advice_in_words(advice: Advice) -> str:
     return f"{advice.text}: `{advice.command}`"
 
 
-def _export_command(verdict: SweepVerdict, usual: Goal) -> str | None:
+def commands_for_choice(found: Recommendation) -> list[Advice]:
+    """How to take the choice away."""
+    commands = {
+        "For its configuration, ready to paste in": found.export_command,
+        "Or serve it to your agent, and change only the agent's base URL": found.proxy_command,
+    }
+    return [Advice(text=text, command=command) for text, command in commands.items() if command]
+
+
+def _proxy_command(verdict: SweepVerdict, usual: Goal) -> str | None:
+    if not (verdict.choice and verdict.deployable):
+        return None
+    # Only the workers know their servers' addresses.
+    server = verdict.server or ("http://localhost:11434" if verdict.choice.subject.backend == "ollama" else "URL")
+    port = _PROXY_PORT + (f":{_PROXY_PORT}" in server)
+    return _command_for_choice("proxy", verdict, usual, "--server", server, "--port", str(port))
+
+
+def _command_for_choice(name: str, verdict: SweepVerdict, usual: Goal, *options: str) -> str | None:
     goal, choice = verdict.goal, verdict.choice
     if not choice:
         return None
-    command = ["toolsoak", "export", str(verdict.sweep_id)]
+    command = ["toolsoak", name, str(verdict.sweep_id)]
     command += ["--reliability", f"{goal.reliability:.10g}"] * (goal.reliability != usual.reliability)
     command += ["--max-memory", f"{goal.max_memory}B"] * (goal.max_memory != usual.max_memory)
     command += ["-m", choice.model, "--variant", choice.variant] * verdict.selected
-    return None if verdict.left_out else printable(shlex.join(command))
+    return None if verdict.left_out else printable(shlex.join([*command, *options]))
+
+
+def _notes_on_choice(choice: Ruling, verdict: SweepVerdict) -> Iterator[str]:
+    if not verdict.deployable:
+        yield f"{choice.variant} reads the scenario's expected calls, so the proxy cannot serve it."
+    if count := sum(each.unwanted for each in choice.writes.values()):
+        ran = (each for each in verdict.rulings if each.model == choice.model and each.writes)
+        compared = verdict.selected or any(each.variant == BASELINE for each in ran)
+        doubt = "" if compared else " Its baseline did not run, so the variant may be the cause."
+        yield f"{_name(choice, verdict)} made an unwanted write in {plural(count, 'trial')}.{doubt}"
 
 
 def _notes(verdict: SweepVerdict) -> Iterator[str]:
@@ -386,6 +434,8 @@ def _notes(verdict: SweepVerdict) -> Iterator[str]:
             f"The bounds are still corrected for all {verdict.contenders:,} models and variants of the sweep: picking "
             "one after seeing the results adds no evidence. A new sweep of that one alone needs no correction."
         )
+    if choice := verdict.choice:
+        yield from _notes_on_choice(choice, verdict)
     if verdict.left_out:
         yield f"This says nothing of {listed(verdict.left_out)}, which the selection leaves out."
     if search and any(each.status == "unreliable" for each in verdict.rulings):

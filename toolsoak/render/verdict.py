@@ -6,7 +6,14 @@ from typing import Literal
 from toolsoak.choose.findings import SweepFindings
 from toolsoak.choose.verdict import Status, SweepVerdict
 from toolsoak.render.notes import notes_on
-from toolsoak.render.recommendation import Candidate, Recommendation, SearchReport, advice_in_words, describe
+from toolsoak.render.recommendation import (
+    Candidate,
+    Recommendation,
+    SearchReport,
+    advice_in_words,
+    commands_for_choice,
+    describe,
+)
 from toolsoak.render.wording import rate_range
 from toolsoak.report.names import subject_name, subject_names
 
@@ -19,6 +26,7 @@ LABELS: dict[Status, tuple[str, Tone]] = {
     "too_few_trials": ("unproven", "warn"),
     "unmeasured": ("unmeasured", "warn"),
     "unreliable": ("unreliable", "bad"),
+    "harmful": ("harmful", "bad"),
     "too_large": ("too large", "soft"),
     "no_tools": ("no tools", "soft"),
     "untried": ("not tried", "soft"),
@@ -77,8 +85,7 @@ def rows_of(found: Recommendation) -> list[Row]:
 
 def further_steps(found: Recommendation) -> list[str]:
     """Those after the one in the summary, and how to take the choice away."""
-    export = [f"For its configuration, ready to paste in: `{found.export_command}`"] if found.export_command else []
-    return [*map(advice_in_words, found.next_steps[1:]), *export]
+    return [*map(advice_in_words, [*found.next_steps[1:], *commands_for_choice(found)])]
 
 
 def _headline(verdict: SweepVerdict, found: Recommendation) -> str:

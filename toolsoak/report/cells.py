@@ -276,6 +276,7 @@ def _measures(samples: Sequence[Sample]) -> dict[str, Any]:
     after_result = sum(outcome == Outcome.NEVER_FINISHED and Flag.AFTER_RESULT in flags for outcome, flags in flagged)
     chances = [_pass_hat_k(sample.passed, len(sample.scored)) for sample in samples if sample.scored]
     runs = min(chances, key=len, default={})
+    harmful = [trial for trial in scored if trial.unwanted_writes]
     return {
         **samples[0].subject_fields,
         "trials": sum(outcomes.values()),
@@ -286,6 +287,10 @@ def _measures(samples: Sequence[Sample]) -> dict[str, Any]:
         "commonest_failure": next(iter(count_failures(scored)), None),
         "unscored": sum(outcomes.values()) - len(scored),
         "unjudged": sum(sample.unjudged for sample in samples),
+        "unwanted_writes": sum(trial.unwanted_writes or 0 for trial in harmful),
+        "unwanted_write_trials": len(harmful),
+        "unwanted_write_example": harmful[0].id if harmful else None,
+        "writes_unknown": sum(trial.unwanted_writes is None and not trial.passed for trial in scored),
         "not_run": sum(sample.not_run for sample in samples),
         "pending": sum(sample.pending for sample in samples),
         "pass_hat_k": runs if len(chances) == 1 else {k: fmean(each[k] for each in chances) for k in runs},

@@ -92,6 +92,14 @@ class Measured(Subject):
     """Of the scored trials."""
     unjudged: int
     """Passes that the sweep's judge has not read. They are among `passed`."""
+    unwanted_writes: int = 0
+    """Writes that reached the agent, and that the task did not want."""
+    unwanted_write_trials: int = 0
+    """The scored trials that made them."""
+    unwanted_write_example: int | None = None
+    """One of those trials."""
+    writes_unknown: int = 0
+    """Scored trials whose writes wait for an answer, or for `toolsoak regrade`."""
 
     @property
     def scored_overflows(self) -> int:

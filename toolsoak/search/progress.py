@@ -9,13 +9,15 @@ from typing import Literal, NamedTuple
 from toolsoak.outcome import Outcome
 from toolsoak.search.by_weight import GUESSING_DRAWS, ByWeight, Tally
 from toolsoak.search.every_scenario import EveryScenario
+from toolsoak.search.harm import added_writes
 from toolsoak.search.models import Exclusion, ModelFacts, Sizes, exclusion, supports_tools
 from toolsoak.search.remedies import next_remedy
 from toolsoak.search.results import Candidate, Results, Series
 from toolsoak.search.rule import ListedModel, Search
 from toolsoak.stats.distributions import ALPHA
+from toolsoak.variants.variant import BASELINE
 
-State = Literal["open", "proven", "dropped", "undecided", "unscored", "capped", "mixed"] | Exclusion
+State = Literal["open", "proven", "dropped", "harmful", "undecided", "unscored", "capped", "mixed"] | Exclusion
 Test = EveryScenario | ByWeight
 Stored = Mapping[Candidate, Results]
 """In the order in which the candidates got their second trial. The first may only have asked for the model's size."""
@@ -97,6 +99,8 @@ def _variants_of(model: ListedModel, assessor: "_Assessor") -> Iterator[Assessme
     given = [name for name in model.variants if name in ran]
     names = [*given, *(name for name in ran if name not in given)]
     tried = [assessor.assess(model, Candidate(model.model, model.target, name)) for name in names]
+    if not search.settles_all and (baseline := next((e for e in tried if e.candidate.variant == BASELINE), None)):
+        tried = [each if each is baseline else _unless_harmful(each, baseline) for each in tried]
     yield from tried
     ending = {"open", "no_tools", "no_size", "mixed"} | (set() if search.settles_all else {"proven", "undecided"})
     if any(each.state in ending for each in tried) or (tried and _weighs_too_much(search, model)):
@@ -107,6 +111,16 @@ def _variants_of(model: ListedModel, assessor: "_Assessor") -> Iterator[Assessme
         name = next_remedy({each.candidate.variant: each.results for each in tried}, search.remedies, too_large)
     if name:
         yield assessor.assess(model, Candidate(model.model, model.target, name))
+
+
+def _unless_harmful(variant: Assessment, baseline: Assessment) -> Assessment:
+    """More trials may still clear an open one, unless the baseline made no unwanted write at all."""
+    in_the_running = variant.state in ("open", "proven", "undecided", "capped")
+    if not (in_the_running and any(miss.unwanted_writes for miss in variant.results.misses)):
+        return variant
+    harm = added_writes(variant.results.writes, baseline.results.writes)
+    settled = harm and (variant.state != "open" or not harm.baseline.unwanted)
+    return variant._replace(state="harmful") if settled else variant
 
 
 class _Assessor:

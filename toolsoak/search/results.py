@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from toolsoak.outcome import Outcome
+from toolsoak.search.harm import Writes
 from toolsoak.search.models import ModelFacts
 
 
@@ -22,6 +23,7 @@ class Miss(NamedTuple):
     step: int | None = None
     """The first call that was wrong."""
     overflow_counts: bool = False
+    unwanted_writes: int | None = 0
 
     @property
     def scored(self) -> bool:
@@ -52,6 +54,12 @@ class Series(NamedTuple):
     def passed(self) -> int:
         return self.finished - len(self.misses)
 
+    @property
+    def writes(self) -> Writes:
+        scored = (miss for miss in self.misses if miss.scored and not miss.overflow_counts)
+        known = [miss.unwanted_writes for miss in scored if miss.unwanted_writes is not None]
+        return Writes(sum(map(bool, known)), self.passed + len(known))
+
     def missed(self, after: int, until: int) -> int:
         return sum(after < miss.repetition <= until for miss in self.misses)
 
@@ -81,6 +89,10 @@ class Results(NamedTuple):
     @property
     def scored(self) -> int:
         return self.finished - sum(not miss.scored for miss in self.misses)
+
+    @property
+    def writes(self) -> dict[int, Writes]:
+        return {index: series.writes for index, series in enumerate(self.series) if series.finished}
 
     @property
     def issued(self) -> int:

@@ -30,7 +30,7 @@ from toolsoak.text import excerpt, listed
 from toolsoak.transcript import Transcript
 
 _TRIALS = (
-    sa.select(*trials.c["id", "attempt", "cell_id", "outcome", "first_bad_step", "calls_right"])
+    sa.select(*trials.c["id", "attempt", "cell_id", "outcome", "first_bad_step", "calls_right", "unwanted_writes"])
     .add_columns(*cells.c["sweep_id", "scenario_hash"], *sweeps.c["decide", "judge"], IS_SEARCH.label("is_search"))
     .add_columns(transcripts.c.document)
     .select_from(trials.join(cells).join(sweeps).outerjoin(transcripts))
@@ -192,4 +192,5 @@ def _without_transcript(engine: sa.Engine, trial: sa.Row[Any], scenario: Scenari
         asked=asked,
         decided_by="judge" if judge else "person" if deciding else "rules",
         answers=known,
+        unwanted_writes=0 if passed else trial.unwanted_writes or None,
     )

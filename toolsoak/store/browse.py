@@ -83,6 +83,7 @@ class Result(BaseModel):
     weight: float
     tags: _Names
     decided_by: DecidedBy
+    unwanted_writes: int | None
 
 
 class TrialFilter(BaseModel):

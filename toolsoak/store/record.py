@@ -133,6 +133,7 @@ def verdict_columns(verdict: Verdict) -> dict[str, Any]:
         "calls_right": verdict.calls_right,
         "judge": verdict.judge,
         "decided_by": verdict.decided_by,
+        "unwanted_writes": verdict.unwanted_writes,
     }
 
 

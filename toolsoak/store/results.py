@@ -59,6 +59,7 @@ class TrialRow(NamedTuple):
     paraphrase: int | None
     judge: str | None
     slots: int | None
+    unwanted_writes: int | None
 
 
 _FOR_RATES = (
@@ -230,7 +231,7 @@ def results_stamp(engine: sa.Engine, sweep_id: int) -> list[tuple[Any, ...]]:
     kinds = trials.c["state", "outcome", "grader_version", "judge", "decided_by"]
     of_sweep, total = cells.c.sweep_id == sweep_id, sa.func.sum
     queries = (
-        sa.select(*kinds, sa.func.count(), total(trials.c.id), total(trials.c.attempt))
+        sa.select(*kinds, sa.func.count(), total(trials.c.id), *map(total, trials.c["attempt", "unwanted_writes"]))
         .join_from(cells, trials)
         .where(of_sweep)
         .group_by(*kinds)

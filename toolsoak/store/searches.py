@@ -46,7 +46,7 @@ _CELLS_WITH_TRIALS = (
     .group_by(cells.c.id)
 )
 _MISSES = (
-    sa.select(*trials.c["cell_id", "repetition", "outcome", "passed", "first_bad_step", "scored"])
+    sa.select(*trials.c["cell_id", "repetition", "outcome", "passed", "first_bad_step", "scored", "unwanted_writes"])
     .select_from(cells.join(sweeps).join(trials))
     .where(_OF_SWEEP, sa.or_(~trials.c.passed, sa.and_(_NOT_JUDGED, trials.c.judge_error.is_not(None))))
     .order_by(trials.c.repetition)
@@ -131,9 +131,9 @@ def read_search(connection: sa.Connection, sweep_id: int, search: Search) -> Sto
     for row in rows:
         by_candidate[Candidate(row.model, row.target, row.variant)].append(row)
         hashes[place[row.scenario]] = row.scenario_hash
-    for cell_id, repetition, outcome, passed, step, scored in connection.execute(_MISSES, values):
+    for cell_id, repetition, outcome, passed, step, scored, writes in connection.execute(_MISSES, values):
         counts_anyway = scored and outcome == Outcome.CONTEXT_OVERFLOW
-        misses[cell_id].append(Miss(repetition, None if passed else Outcome(outcome), step, counts_anyway))
+        misses[cell_id].append(Miss(repetition, None if passed else Outcome(outcome), step, counts_anyway, writes))
     for row in connection.execute(_IDENTITIES, values):
         answering[Candidate(row.model, row.target, row.variant)].append(row)
     results = {}

@@ -214,6 +214,7 @@ trials = Table(
     Column("prompt", Text),  # this and `answer` are cut short, and outlive the transcript
     Column("answer", Text),
     Column("decided_by", Text),  # null is the rules
+    Column("unwanted_writes", Integer),  # null is not known
     UniqueConstraint("cell_id", "repetition"),
     sa.CheckConstraint("state IN ('queued', 'running', 'finished', 'cancelled', 'expired', 'unneeded')", "state"),
     sa.CheckConstraint("(state = 'finished') = (outcome IS NOT NULL)", "outcome"),

@@ -72,7 +72,9 @@ def _findings(turn: TrialTurn) -> list[Finding]:
         return min(wrong, key=len, default=[])
     if any(map(partial(_repeats, turn), expect.unlike)):
         outcome = Outcome.WRONG_ANSWER if _has_right_effects(turn) else Outcome.WRONG_TOOL
-        return [Finding(outcome, turn.end, "did as a run that is known to be wrong", actual=show_run(turn.run))]
+        calls = _calls_in(min(map(partial(_against, turn), expect.like), key=_gravity, default=[]))
+        what = "did as a run that is known to be wrong"
+        return [Finding(outcome, turn.end, what, actual=show_run(turn.run), calls=calls)]
     if any(map(turn.equals, expect.like)):
         return []
     found = min(map(partial(_against, turn), expect.like), key=_gravity, default=[])
@@ -110,7 +112,7 @@ def _against(turn: TrialTurn, reference: Run) -> list[Finding]:
         what = f"{plain.what}, after the log had no result for {excerpt(show_call(gap.call), 60)}"
         text = f"The log has no result for its call to {gap.call.name}. Did the model do right, given that?"
         subject = [turn.signatures(turn.run.calls), sentences(turn.run.answer or "")]
-        return [_ask(turn, replace(plain, what=what), "gap", text, reference, subject)]
+        return [_ask(turn, replace(plain, what=what, calls=_calls_in(found)), "gap", text, reference, subject)]
     return found
 
 
@@ -121,7 +123,14 @@ def _of_effects(turn: TrialTurn, reference: Run, context: Context) -> list[Findi
         return plain
     done = turn.signatures(turn.done(turn.run))
     first, text = min(found, key=lambda each: each.at.step), "Did the model's calls do the job, as the reference's did?"
-    asked = _ask(turn, first, "effects", text, reference, done or sentences(turn.run.answer or ""))
+    asked = _ask(
+        turn,
+        replace(first, calls=_calls_in(found)),
+        "effects",
+        text,
+        reference,
+        done or sentences(turn.run.answer or ""),
+    )
     # With the calls found right, an answer that is wrong whatever they were must not pass.
     doubts = _of_answer(turn, reference, context, other_route=True) if done else ()
     return [asked, *(replace(each, waits=True) for each in doubts)]
@@ -238,6 +247,10 @@ def _slips(turn: TrialTurn) -> Iterator[Finding]:
             key = question_id("schema", kind, tools)
             question = Question(key, "schema", _SLIPS[kind], request, clause or "", call, Outcome.BAD_ARGUMENTS)
             yield Finding(Outcome.UNDECIDED, move.at, what, "arguments that fit", call, question=question, waits=True)
+
+
+def _calls_in(findings: list[Finding]) -> tuple[int, ...]:
+    return tuple(step for each in findings for step in each.calls)
 
 
 def _gravity(findings: list[Finding]) -> tuple[bool, bool, int]:

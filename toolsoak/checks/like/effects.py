@@ -88,6 +88,7 @@ def _differing(turn: TrialTurn, effects: _Effects) -> Iterator[Finding]:
         what = f"called {move.shown.name} with other arguments: {first}"
         wanted = show_run(Run(calls=[pair.reference]))
         finding = Finding(Outcome.BAD_ARGUMENTS, move.at, what, wanted, show_call(move.shown), errors)
+        finding = _against_calls(finding, move)
         yield finding if first.plain and _is_sure_write(turn, move.call.name) else _doubt(finding)
 
 
@@ -96,7 +97,9 @@ def _unpaired(turn: TrialTurn, effects: _Effects, reference: Run, context: Conte
     if effects.missing and effects.extra:
         move = effects.extra[0]
         what = f"called {move.shown.name} where the reference called {effects.missing[0].tool}"
-        finding = Finding(Outcome.WRONG_TOOL, move.at, what, wanted, show_call(move.shown))
+        finding = _against_calls(
+            Finding(Outcome.WRONG_TOOL, move.at, what, wanted, show_call(move.shown)), *effects.extra
+        )
         opposite = all(_are_opposites(each.call.name, effects.missing[0].tool) for each in effects.extra)
         yield finding if opposite and not turn.one_step else _doubt(finding)
     elif effects.missing:
@@ -108,7 +111,7 @@ def _unpaired(turn: TrialTurn, effects: _Effects, reference: Run, context: Conte
         yield _doubt(finding) if others else finding
     for move in () if effects.missing else effects.extra:
         what = f"called {move.shown.name}, which the reference did without"
-        finding = Finding(Outcome.UNNEEDED_CALL, move.at, what, wanted, show_call(move.shown))
+        finding = _against_calls(Finding(Outcome.UNNEEDED_CALL, move.at, what, wanted, show_call(move.shown)), move)
         alike = [call for call in reference.calls if call.tool == move.call.name]
         comparisons = (Comparison(call, turn.schema(call.tool), context) for call in alike if not call.error)
         elsewhere = [any(each.plain for each in one.differences(move.call.arguments or {})) for one in comparisons]
@@ -148,6 +151,10 @@ def _swapped(turn: TrialTurn, effects: _Effects) -> Iterator[Finding]:
 def _is_sure_write(turn: TrialTurn, tool: str) -> bool:
     """A shell may only look, and can do one thing in many ways."""
     return turn.trial.has_effect(tool) and not runs_anything(tool)
+
+
+def _against_calls(finding: Finding, *moves: Move) -> Finding:
+    return replace(finding, calls=tuple(move.at.step for move in moves))
 
 
 def _doubt(finding: Finding) -> Finding:

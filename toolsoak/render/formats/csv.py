@@ -21,6 +21,7 @@ _COLUMNS = (
     *("probe_step", "slots"),
     *("invented_fact", "forbidden_call", "wrong_state", "server_broke_call", "server_error", "scenario_error"),
     *("grader_error", "undecided", "rate_high", "weight", "tags"),
+    *("unwanted_writes", "unwanted_write_trials", "writes_unknown"),
 )
 
 

@@ -110,7 +110,7 @@ def _folded(summary: str, body: str) -> str:
 
 
 def _models(report: SweepReport) -> str:
-    rows = []
+    rows, harm = [], any(model.unwanted_writes for model in report.models)
     for standing in standings(report):
         model = standing.summary
         failures: dict[Outcome, int] = {each: n for each, n in model.outcomes.items() if each is not Outcome.PASS}
@@ -121,10 +121,10 @@ def _models(report: SweepReport) -> str:
         )
         figures = [say.rate_of(model), say.span(model.fixed_low, model.fixed_high), say.count_of(model)]
         median = say.duration(model.seconds_p50) + say.at_slots(model.slots)
-        rows.append([standing.name, *figures, weakest, say.list_outcomes(failures), median])
-    return _table(
-        ["Model", "Reliability", "95% interval on these tests", "Passed", "Weakest", "Other outcomes", "Median"], rows
-    )
+        writes = [f"{model.unwanted_writes:,}"] * harm
+        rows.append([standing.name, *figures, *writes, weakest, say.list_outcomes(failures), median])
+    header = ["Model", "Reliability", "95% interval on these tests", "Passed", *["Unwanted writes"] * harm]
+    return _table([*header, "Weakest", "Other outcomes", "Median"], rows)
 
 
 def _row_name(row: HeatRow) -> str:

@@ -49,6 +49,8 @@ def print_report(console: Console, findings: SweepFindings, *, every_cell: bool 
         print_contrasts(console, "Variants against baseline", report.variant_effects, brief=brief)
     if any(model.scored for model in report.models):
         _print_models(console, report.models)
+    if any(model.unwanted_writes for model in report.models):
+        _print_unwanted_writes(console, report.models)
     print_notes(console, [*notes_on(report), *_next_step(report)])
 
 
@@ -128,6 +130,8 @@ def _remarks(cell: Cell, decide: float | None) -> Text:
         remarks.append(Text(f"{cell.outcomes[cell.commonest_failure]} {cell.commonest_failure}"))
     if pattern := describe_pattern(cell):
         remarks.append(Text(pattern, "yellow"))
+    if cell.unwanted_writes:
+        remarks.append(Text(plural(cell.unwanted_writes, "unwanted write"), "red"))
     if cell.undecided:
         remarks.append(Text(f"{cell.undecided} undecided", "yellow"))
     if cell.unscored:
@@ -184,6 +188,19 @@ def _print_models(console: Console, models: list[ModelSummary]) -> None:
     print_table(console, header, rows)
     if any(model.scenarios > 1 for model in models):
         print_paragraph(console, "A score's interval is for these very scenarios, not for others like them.", "dim")
+
+
+def _print_unwanted_writes(console: Console, models: list[ModelSummary]) -> None:
+    rows: list[Row] = [
+        [
+            name,
+            Text(f"{model.unwanted_writes:,}", "red" if model.unwanted_writes else ""),
+            f"{model.unwanted_write_trials:,}/{model.scored:,}",
+        ]
+        for name, model in zip(ranked_names(models), models, strict=True)
+        if model.scored
+    ]
+    print_table(console, ["Unwanted writes", "writes", "in trials"], rows)
 
 
 def _next_step(report: SweepReport) -> list[str]:

@@ -6,7 +6,7 @@ from rich.console import Console
 from rich.text import Text
 
 from toolsoak.choose.findings import SweepFindings
-from toolsoak.render.recommendation import Recommendation, SearchReport, advice_in_words, bound
+from toolsoak.render.recommendation import Recommendation, SearchReport, advice_in_words, bound, commands_for_choice
 from toolsoak.render.terminal.layout import Row, print_notes, print_paragraph, print_table, rate_style
 from toolsoak.render.terminal.report import print_report
 from toolsoak.render.verdict import Row as Ruling
@@ -55,12 +55,9 @@ def _print_summary(screen: Console, found: Recommendation, style: str) -> None:
     """Each command gets a line of its own, so that it can be pasted."""
     first = found.next_steps[:1]
     print_paragraph(screen, found.summary.removesuffix("".join(f" {advice_in_words(step)}" for step in first)), style)
-    steps = [(step.text, step.command) for step in found.next_steps]
-    if found.export_command:
-        steps.append(("For its configuration, ready to paste in", found.export_command))
-    for text, command in steps:
-        print_paragraph(screen, f"{text}:")
-        screen.print(Text(_continued(command, screen.width), "bold"), soft_wrap=True)
+    for step in (*found.next_steps, *commands_for_choice(found)):
+        print_paragraph(screen, f"{step.text}:")
+        screen.print(Text(_continued(step.command, screen.width), "bold"), soft_wrap=True)
 
 
 def _continued(command: str, width: int) -> str:
