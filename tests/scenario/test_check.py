@@ -36,7 +36,7 @@ expect:
 def test_the_examples_and_the_manuals_can_be_passed(cli, write):
     assert "3 scenarios can be passed" in cli("check", str(EXAMPLES)).output
     result = cli("check", "--strict", str(write("---\n".join(WHOLE_EXAMPLES))))
-    assert (result.exit_code, result.output) == (0, "2 scenarios can be passed; 0 warnings.\n")
+    assert (result.exit_code, result.output) == (0, "3 scenarios can be passed; 0 warnings.\n")
 
 
 def test_a_scenario_that_no_model_can_pass(cli, write):
