@@ -228,3 +228,19 @@ def test_a_login_returns_to_a_name_with_a_space_and_a_misspelt_parameter_is_name
         page.errors[:] = [error for error in page.errors if "401" not in error]  # the login page's own status
         fits(page)
         page.close()  # or it would go on refreshing while the server stops
+
+
+def test_a_kind_of_task_leads_to_its_failures_on_a_phone(page, site):
+    about = {f"{kind}-{n}": {"tags": [kind]} for kind in ("writes", "asks") for n in range(7)}
+    trials = {name: "x" * 10 if name in ("writes-3", "writes-5", "writes-6") else "." * 10 for name in about}
+    Results(open_database()).add({("m", name): each for name, each in trials.items()}, about=about)
+    page.goto(site)
+    expect(page.locator("#heat-map")).to_be_hidden()
+    fits(page)
+    page.get_by_role("link", name="writes 57%").click()
+    expect(page.locator("#heat-map tbody tr")).to_have_count(7)
+    page.get_by_label("Failures only").check()
+    page.get_by_role("button", name="Show").click()
+    expect(page.locator("#heat-map tbody th")).to_contain_text(["writes-3", "writes-5", "writes-6"])
+    expect(page.locator("#heat-map tbody tr")).to_have_count(3)
+    fits(page)

@@ -10,6 +10,7 @@ import pytest
 from fastapi.testclient import TestClient
 from pytest import approx
 
+from toolsoak.report import cells
 from toolsoak.report.cells import sweep_report
 from toolsoak.report.kinds import rates_by_tag
 from toolsoak.report.scores import Count, Design, score
@@ -62,13 +63,14 @@ def test_tags_reach_the_exports_and_the_list_of_trials(two_models, read, cli):
     ("trials", "options"),
     [
         ("....", {}),
+        ("x", {}),
         ("." * 70 + "?" * 30, {}),
         ("?" * 100, {}),
         ("." * 70 + "o" * 30, {}),
         ("." * 100, {"judge": "judge"}),
         ("." * 100, {"columns": {"settings": {"temperature": 0}}}),
     ],
-    ids=["few", "undecided", "all-undecided", "unscored", "not-judged", "identical"],
+    ids=["few", "one-failure", "undecided", "all-undecided", "unscored", "not-judged", "identical"],
 )
 def test_what_is_not_known_makes_a_kind_neither_safe_nor_unsafe(results, words, trials, options):
     results.add({("m", "a"): trials, ("m", "b"): "x"}, about={"a": {"tags": ["one"]}}, **options)
@@ -132,8 +134,15 @@ def test_a_model_just_under_the_goal_is_rarely_called_safe_for_anything(results)
     results.add(trials_of("m"), about=ABOUT)
     report, rng, wrong = sweep_report(results.engine, find_sweep(results.engine)), random.Random(2), 0
     for _ in range(400):
-        cells = [
+        drawn = [
             cell.model_copy(update={"passed": sum(rng.random() < 0.899 for _ in range(10))}) for cell in report.cells
         ]
-        wrong += any(rate.standing(0.9) == "safe" for rate in rates_by_tag(cells, report.tags, Design()))
+        wrong += any(rate.standing(0.9) == "safe" for rate in rates_by_tag(drawn, report.tags, Design()))
     assert wrong <= 20
+
+
+def test_a_search_ranks_by_rate_however_few_scenarios_it_drew(results, monkeypatch, words):
+    monkeypatch.setattr(cells, "design_of", lambda sweep: Design(0.9, drawn=True))
+    drawn = {("quick", "a"): "....", ("quick", "b"): "----", ("slow", "a"): "...x", ("slow", "b"): "x---"}
+    results.add(drawn, about={"a": {"weight": 4}})
+    assert re.search(r"#1 quick 100% .* #2 slow 60% ", words("report"))

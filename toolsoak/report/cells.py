@@ -88,7 +88,10 @@ def sweep_report(engine: Engine, sweep: Sweep, only: Selection = EVERYTHING) -> 
         decide=sweep.decide,
         cells=cells,
         # A scenario with nothing scored earns no rank, or passing only the easy ones would win.
-        models=sorted(models, key=lambda model: 1 if model.rate is None else -model.rate * model.scenarios),
+        models=sorted(
+            models,
+            key=lambda model: 1 if model.rate is None else -model.rate * model.scenarios / model.scenarios_planned,
+        ),
         tags=tags,
         variant_effects=contrasts(match(baseline, others, lambda sample: (sample.cell.model, sample.cell.target))),
         probes=probes,
@@ -238,7 +241,7 @@ def _summary(
         high=high,
         interval_method=scored[0].interval_method if len(scored) == 1 else "clustered",
         scenarios=len(scored),
-        scenarios_planned=planned,
+        scenarios_planned=sum(bool(sample.trials) for sample in samples) if design.drawn else planned,
         fixed_low=fixed.low if fixed else None,
         fixed_high=fixed.high if fixed else None,
         by_tag=rates_by_tag([cells[index] for index in indexes if not _is_set_aside(cells[index])], tags, design),

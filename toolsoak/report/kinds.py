@@ -63,7 +63,7 @@ def _tag_rate(
     cells, seen = [cell for cell, _, _ in counts], [count for _, count, _ in counts if count.scored]
     rate, rate_high = score(seen, Design(drawn=design.drawn))[:2] if seen else (None, None)
     evidence = [count for cell, _, count in counts if cell.trials]
-    low, high = score(evidence, design, alpha)[2:] if evidence else (0.0, 1.0)
+    low, high = score(evidence, design, alpha, exact=True)[2:] if evidence else (0.0, 1.0)
     if not design.drawn and len(evidence) < planned:  # a scenario with no trial could go either way
         known = sum(count.weight for count in evidence) / (sum(cell.weight for cell in cells) or 1)
         known *= len(cells) / planned

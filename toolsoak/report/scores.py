@@ -39,11 +39,11 @@ class Design(NamedTuple):
         return [count.scored if self.drawn else count.weight for count in counts]
 
 
-def score(counts: Sequence[Count], design: Design, alpha: float = ALPHA) -> Score:
+def score(counts: Sequence[Count], design: Design, alpha: float = ALPHA, *, exact: bool = False) -> Score:
     weights = design.weights(counts)
 
     def at(passes: list[tuple[int, int]]) -> tuple[float, Interval]:
-        rate, interval = fixed_suite_score(passes, weights, alpha)
+        rate, interval = fixed_suite_score(passes, weights, alpha, exact=exact and design.decide is None)
         if design.decide is None:
             return rate, interval
         if design.drawn:

@@ -233,7 +233,7 @@ class ModelSummary(Measured):
     scenarios: int
     """How many had a scored trial."""
     scenarios_planned: int
-    """How many the sweep has. A rate over fewer does not compare with one over all."""
+    """How many the sweep has or, in a search by weight, drew for it. A rate over fewer does not compare."""
     fixed_low: float | None
     """A 95% interval for these very scenarios. `low` and `high` are for other scenarios like them."""
     fixed_high: float | None

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from math import sqrt
+from math import ceil, floor, sqrt
 from statistics import fmean
 from typing import NamedTuple
 
@@ -54,16 +54,25 @@ def suite_score(
 
 
 def fixed_suite_score(
-    counts: Sequence[tuple[int, int]], weights: Sequence[float] | None = None, alpha: float = ALPHA
+    counts: Sequence[tuple[int, int]],
+    weights: Sequence[float] | None = None,
+    alpha: float = ALPHA,
+    *,
+    exact: bool = False,
 ) -> tuple[float, Interval]:
     """The same mean, with an interval for these very scenarios only: the one by which to compare two nights.
 
     Each must have a scored trial. It errs wide, since scenarios that differ in rate vary less than Wilson assumes.
+    A small `alpha` needs `exact` bounds: with few trials, Wilson's miss far more often than that.
     """
     weights = weights or [1] * len(counts)
     rate = fmean([passed / scored for passed, scored in counts], weights)
     effective = sum(weights) ** 2 / sum(w**2 / scored for w, (_, scored) in zip(weights, counts, strict=True))
-    return rate, wilson(rate * effective, effective, alpha)
+    if not exact:
+        return rate, wilson(rate * effective, effective, alpha)
+    trials = floor(round(effective, 6))
+    low, high = (exact_bounds(whole(round(rate * trials, 6)), trials, alpha / 2) for whole in (floor, ceil))
+    return rate, Interval(low.low, high.high)
 
 
 def _lowest_mean(rates: Sequence[float], weights: Sequence[float]) -> float:

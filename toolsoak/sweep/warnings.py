@@ -21,7 +21,7 @@ def name_warnings(name: str | None) -> list[str]:
     if not (name and name.isascii() and name.isdigit() and len(name) <= 18 and int(name)):
         return []
     return [
-        f"The name {name} reads as an id: wherever you give it, sweep {int(name)} is taken instead, once there is one. "
+        f"The name {name} reads as an id: most commands take sweep {int(name)} instead, once there is one. "
         f"Choose a name with a letter, such as run-{name}."
     ]
 

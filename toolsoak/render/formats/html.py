@@ -29,6 +29,7 @@ def sweep_page(
     cells = arrangement.all_cells(report)
     columns, rows = arrangement.heat_columns(report), arrangement.heat_rows(report)
     view = view or GridView()
+    columns.sort(key=lambda model: model != view.model)  # on a phone, only the first are in sight
     listed = view.of(rows)
     per_page = max(1, min(_MOST_ROWS, most_cells // max(1, len(columns))) if most_cells else len(rows))
     pages = max(1, math.ceil(len(listed) / per_page))
