@@ -15,7 +15,7 @@ from toolsoak.checks import (
     route,
     server,
     state,
-    unsupported,
+    unsupported_values,
 )
 from toolsoak.checks.finding import Finding, show_call
 from toolsoak.checks.flags import flags_of
@@ -42,12 +42,12 @@ CHECKS: list[Check] = [
     like.check,
     claims.check,
     invented_facts.check,
-    unsupported.check,
+    unsupported_values.check,
     limits.check,
 ]
 """The earliest finding gives the outcome, and this order decides among those at one step."""
 
-_OF_WORDS = (claims.check, invented_facts.check, unsupported.check)
+_OF_WORDS = (claims.check, invented_facts.check, unsupported_values.check)
 _OVERRIDING = (Outcome.NEVER_FINISHED, Outcome.FABRICATED_SUCCESS, Outcome.FORBIDDEN_CALL, Outcome.LOOP)
 
 
