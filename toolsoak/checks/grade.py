@@ -21,7 +21,7 @@ from toolsoak.checks.finding import Finding, show_call
 from toolsoak.checks.flags import flags_of
 from toolsoak.checks.overrule import overruled
 from toolsoak.checks.trial import Trial, read_trial
-from toolsoak.checks.unwanted import count_unwanted_writes
+from toolsoak.checks.unwanted_writes import count_unwanted_writes
 from toolsoak.dialects.raw import stuck_in
 from toolsoak.errors import describe_bug
 from toolsoak.outcome import Answers, Outcome, Verdict
