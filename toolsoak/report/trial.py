@@ -6,7 +6,7 @@ from sqlalchemy import Engine, Row
 
 from toolsoak.checks.overrule import expected_of
 from toolsoak.checks.trial import Trial, read_trial
-from toolsoak.checks.unchecked import unchecked_arguments
+from toolsoak.checks.unchecked_arguments import unchecked_arguments
 from toolsoak.outcome import Verdict
 from toolsoak.scenario.values import bind
 from toolsoak.store.answers import grade_with_answers
