@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from toolsoak.checks.finding import Finding
-from toolsoak.checks.redone import seconds_of_longer_try
+from toolsoak.checks.second_try import seconds_of_longer_try
 from toolsoak.checks.trial import Trial
 from toolsoak.dialects.raw import stuck_in
 from toolsoak.outcome import CutBy, Outcome

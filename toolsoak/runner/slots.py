@@ -6,7 +6,7 @@ from typing import Literal
 import sqlalchemy as sa
 
 from toolsoak.checks.limits import outside_fault
-from toolsoak.checks.redone import own_seconds
+from toolsoak.checks.second_try import own_seconds
 from toolsoak.errors import InputError
 from toolsoak.outcome import Outcome, Verdict
 from toolsoak.runner.auto_slots import MAX_SLOTS, AutoSlots, Meter

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from toolsoak.agent.agent import Task
 from toolsoak.checks.limits import outside_fault
-from toolsoak.checks.redone import TOKENS_BEFORE, tokens_written
+from toolsoak.checks.second_try import TOKENS_BEFORE, tokens_written
 from toolsoak.environments.toolbox import shares_state
 from toolsoak.errors import describe_bug
 from toolsoak.outcome import Outcome, Verdict
