@@ -7,7 +7,7 @@ from statistics import fmean, median, quantiles
 from typing import Any
 
 from tests.simulated_search import alike, by_chance, search_among, simulate
-from toolsoak.search.progress import likely_trials
+from toolsoak.search.assessment import likely_trials
 from toolsoak.search.rule import Goal
 
 Rates = dict[str, dict[str, list[float]]]

@@ -4,8 +4,8 @@ import random
 from collections import deque
 
 from toolsoak.outcome import Outcome
+from toolsoak.search.assessment import next_trials, progress_of
 from toolsoak.search.models import ModelFacts
-from toolsoak.search.progress import next_trials, progress_of
 from toolsoak.search.results import Miss, Results, Series
 from toolsoak.search.rule import Goal, ListedModel, Search
 

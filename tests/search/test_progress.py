@@ -8,9 +8,9 @@ import pytest
 
 from tests.simulated_search import alike, by_chance, search_among, simulate
 from toolsoak.outcome import Outcome
+from toolsoak.search.assessment import progress_of
 from toolsoak.search.every_scenario import share_of_error
 from toolsoak.search.models import ModelFacts
-from toolsoak.search.progress import progress_of
 from toolsoak.search.remedies import BUILT_IN
 from toolsoak.search.results import Candidate, Miss, Results, Series
 from toolsoak.search.rule import Budget, Goal, ListedModel, Search

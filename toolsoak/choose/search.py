@@ -22,9 +22,9 @@ from toolsoak.choose.verdict import (
 )
 from toolsoak.outcome import Outcome
 from toolsoak.report.shapes import ModelSummary, Subject, SweepReport
+from toolsoak.search.assessment import Assessment, Progress, State, progress_of
 from toolsoak.search.by_weight import ByWeight
 from toolsoak.search.models import ModelFacts, Sizes, exclusion
-from toolsoak.search.progress import Assessment, Progress, State, progress_of
 from toolsoak.search.results import Candidate, Series
 from toolsoak.search.rule import Goal, ListedModel, Search
 from toolsoak.store.searches import StoredSearch, read_search

@@ -8,7 +8,7 @@ from itertools import takewhile
 import sqlalchemy as sa
 
 from toolsoak.outcome import Outcome
-from toolsoak.search.progress import SPARE_TRIALS, next_trials, progress_of
+from toolsoak.search.assessment import SPARE_TRIALS, next_trials, progress_of
 from toolsoak.search.rule import Search
 from toolsoak.stats.sequential import decide
 from toolsoak.store import decisions, searches

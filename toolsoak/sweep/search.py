@@ -12,8 +12,8 @@ import sqlalchemy as sa
 from toolsoak.errors import InputError
 from toolsoak.quantities import parse_duration
 from toolsoak.scenario.model import Scenario
+from toolsoak.search.assessment import fewest_trials
 from toolsoak.search.models import count_changes
-from toolsoak.search.progress import fewest_trials
 from toolsoak.search.remedies import BUILT_IN
 from toolsoak.search.rule import DEFAULT_RELIABILITY, Budget, Goal, ListedModel, Search
 from toolsoak.servers.names import canonical
