@@ -8,7 +8,7 @@ from typing import Any
 
 from tests.simulated_search import alike, by_chance, search_among, simulate
 from toolsoak.search.assessment import likely_trials
-from toolsoak.search.rule import Goal
+from toolsoak.search.spec import Goal
 
 Rates = dict[str, dict[str, list[float]]]
 Row = tuple[str, str, str, str, bool]

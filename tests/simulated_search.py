@@ -7,7 +7,7 @@ from toolsoak.outcome import Outcome
 from toolsoak.search.assessment import next_trials, progress_of
 from toolsoak.search.models import ModelFacts
 from toolsoak.search.results import Miss, Results, Series
-from toolsoak.search.rule import Goal, ListedModel, Search
+from toolsoak.search.spec import Goal, ListedModel, Search
 
 
 def search_among(rates, goal=Goal(0.9), **more):  # noqa: B008

@@ -13,7 +13,7 @@ from toolsoak.search.every_scenario import share_of_error
 from toolsoak.search.models import ModelFacts
 from toolsoak.search.remedies import BUILT_IN
 from toolsoak.search.results import Candidate, Miss, Results, Series
-from toolsoak.search.rule import Budget, Goal, ListedModel, Search
+from toolsoak.search.spec import Budget, Goal, ListedModel, Search
 from toolsoak.stats.betting import (
     Score,
     bet_on_mean,

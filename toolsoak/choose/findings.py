@@ -16,7 +16,7 @@ from toolsoak.report.checked_passes import CheckedPasses, checked_passes
 from toolsoak.report.samples import EVERYTHING, Selection, require_whole_trials
 from toolsoak.report.shapes import SweepReport
 from toolsoak.search.models import count_changes
-from toolsoak.search.rule import Goal
+from toolsoak.search.spec import Goal
 from toolsoak.store.browse import Result, TrialFilter, list_results, results_by_id
 from toolsoak.store.questions import linked_trials, scored_trials
 from toolsoak.store.results import read_variant_definitions

@@ -24,7 +24,7 @@ from toolsoak.outcome import Outcome
 from toolsoak.report.shapes import Cell, ModelSummary, Subject, SweepReport
 from toolsoak.search.harm import Writes
 from toolsoak.search.models import ModelFacts, exclusion
-from toolsoak.search.rule import Goal
+from toolsoak.search.spec import Goal
 from toolsoak.stats.distributions import ALPHA
 from toolsoak.stats.intervals import Interval, exact_bounds
 from toolsoak.stats.sequential import anytime_interval

@@ -26,7 +26,7 @@ from toolsoak.search.assessment import Assessment, Progress, State, progress_of
 from toolsoak.search.by_weight import ByWeight
 from toolsoak.search.models import ModelFacts, Sizes, exclusion
 from toolsoak.search.results import Candidate, Series
-from toolsoak.search.rule import Goal, ListedModel, Search
+from toolsoak.search.spec import Goal, ListedModel, Search
 from toolsoak.store.searches import StoredSearch, read_search
 from toolsoak.store.sweeps import Sweep
 from toolsoak.store.tallies import tallies

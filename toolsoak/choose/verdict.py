@@ -10,7 +10,7 @@ from toolsoak.outcome import Outcome
 from toolsoak.report.shapes import Subject
 from toolsoak.search.harm import Harm, Writes, added_writes
 from toolsoak.search.models import Exclusion, ModelFacts, Sizes
-from toolsoak.search.rule import Budget, Goal
+from toolsoak.search.spec import Budget, Goal
 from toolsoak.stats.distributions import binomial_tail
 from toolsoak.stats.intervals import exact_bounds
 from toolsoak.variants.variant import BASELINE

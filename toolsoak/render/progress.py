@@ -5,7 +5,7 @@ from toolsoak.render.recommendation import SearchReport, describe_goal
 from toolsoak.render.wording import passed_of, roughly
 from toolsoak.report.names import subject_name
 from toolsoak.search.assessment import fewest_trials, likely_trials
-from toolsoak.search.rule import Search
+from toolsoak.search.spec import Search
 from toolsoak.store.sweeps import Progress
 from toolsoak.sweep.status import Status
 from toolsoak.text import plural

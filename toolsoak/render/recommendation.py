@@ -16,7 +16,7 @@ from toolsoak.render.wording import passed_of, roughly
 from toolsoak.report.names import subject_name, subject_names
 from toolsoak.report.shapes import Document, Subject
 from toolsoak.search.models import Measure
-from toolsoak.search.rule import Budget, Goal
+from toolsoak.search.spec import Budget, Goal
 from toolsoak.text import listed, percent, plural, printable, size
 from toolsoak.variants.variant import BASELINE
 

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from toolsoak.outcome import Outcome
 from toolsoak.search.assessment import SPARE_TRIALS, next_trials, progress_of
-from toolsoak.search.rule import Search
+from toolsoak.search.spec import Search
 from toolsoak.stats.sequential import decide
 from toolsoak.store import decisions, searches
 from toolsoak.store.sweeps import QUEUED, read_sweep, withdraw

@@ -13,7 +13,7 @@ from toolsoak.search.harm import added_writes
 from toolsoak.search.models import Exclusion, ModelFacts, Sizes, exclusion, supports_tools
 from toolsoak.search.remedies import next_remedy
 from toolsoak.search.results import Candidate, Results, Series
-from toolsoak.search.rule import ListedModel, Search
+from toolsoak.search.spec import ListedModel, Search
 from toolsoak.stats.distributions import ALPHA
 from toolsoak.variants.variant import BASELINE
 

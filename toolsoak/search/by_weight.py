@@ -14,7 +14,7 @@ from math import ceil, log, log1p
 from typing import NamedTuple
 
 from toolsoak.search.results import Evidence, Series
-from toolsoak.search.rule import Goal
+from toolsoak.search.spec import Goal
 from toolsoak.stats.betting import Score, bet_on_mean, lower_bound_of_mean
 
 GUESSING_DRAWS = 600

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from math import ceil, log
 
 from toolsoak.search.results import Evidence, Results, Series
-from toolsoak.search.rule import Goal
+from toolsoak.search.spec import Goal
 from toolsoak.stats.betting import log_evidence_below, log_sum, lower_bound, passes_needed
 from toolsoak.stats.distributions import ALPHA
 

@@ -12,7 +12,7 @@ from toolsoak.outcome import Outcome
 from toolsoak.scenario.model import Scenario
 from toolsoak.search.models import ModelFacts
 from toolsoak.search.results import Candidate, Miss, Results, Series
-from toolsoak.search.rule import Search
+from toolsoak.search.spec import Search
 from toolsoak.store.clock import now
 from toolsoak.store.enqueue import PlannedLane, Treatment, insert_cells, seed_of
 from toolsoak.store.questions import set_aside

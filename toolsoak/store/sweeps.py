@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from toolsoak.errors import NotFoundError
 from toolsoak.mistake import closest
-from toolsoak.search.rule import DEFAULT_RELIABILITY, Goal, Search
+from toolsoak.search.spec import DEFAULT_RELIABILITY, Goal, Search
 from toolsoak.store.clock import now
 from toolsoak.store.tables import attempts, cells, lanes, schedules, sweeps, trials
 from toolsoak.text import excerpt, printable

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from toolsoak.agent.probe import probe_steps, why_not_probed
 from toolsoak.errors import InputError
 from toolsoak.scenario.model import Scenario
-from toolsoak.search.rule import Search
+from toolsoak.search.spec import Search
 from toolsoak.servers.names import canonical
 from toolsoak.settings import Overrides, missing_on
 from toolsoak.store.enqueue import PlannedLane, Treatment

@@ -15,7 +15,7 @@ from toolsoak.scenario.model import Scenario
 from toolsoak.search.assessment import fewest_trials
 from toolsoak.search.models import count_changes
 from toolsoak.search.remedies import BUILT_IN
-from toolsoak.search.rule import DEFAULT_RELIABILITY, Budget, Goal, ListedModel, Search
+from toolsoak.search.spec import DEFAULT_RELIABILITY, Budget, Goal, ListedModel, Search
 from toolsoak.servers.names import canonical
 from toolsoak.store.enqueue import PlannedLane
 from toolsoak.store.searches import scenarios_of
