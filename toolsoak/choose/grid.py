@@ -44,18 +44,18 @@ def grid_verdict(report: SweepReport, whole: SweepReport, goal: Goal, changes: M
     contenders = _contenders(whole, goal)
     aside = {cell.scenario for cell in whole.cells if Outcome.SET_ASIDE in cell.outcomes}
     scenarios = {each.scenario for each in report.cells} | {each.scenario for each in report.skipped}
-    judge = _Judge(report, goal, ALPHA / max(1, contenders), scenarios - aside)
-    rulings = [judge.rule_on(model, changes.get(model.variant, 0)) for model in report.models]
+    rule = _GridRule(report, goal, ALPHA / max(1, contenders), scenarios - aside)
+    rulings = [rule.ruling_of(model, changes.get(model.variant, 0)) for model in report.models]
     # A selection cannot hide the baseline that shows the harm.
-    of_whole = _Judge(whole, goal, judge.alpha, judge.scenarios)
-    rule_out_harmful(rulings, rulings if report is whole else (of_whole.rule_on(model, 0) for model in whole.models))
+    of_whole = _GridRule(whole, goal, rule.alpha, rule.scenarios)
+    rule_out_harmful(rulings, rulings if report is whole else (of_whole.ruling_of(model, 0) for model in whole.models))
     return SweepVerdict(
         report.sweep_id,
         goal,
         rulings,
         *choose_among(rulings),
         contenders=contenders,
-        scenarios=len(judge.scenarios),
+        scenarios=len(rule.scenarios),
         selected=report is not whole,
         hidden_contenders=contenders - _contenders(report, goal),
         left_out=sorted({cell.scenario for cell in whole.cells} - {cell.scenario for cell in report.cells}),
@@ -81,13 +81,13 @@ def _writes(cell: Cell) -> Writes:
 
 
 @dataclass(frozen=True)
-class _Judge:
+class _GridRule:
     report: SweepReport
     goal: Goal
     alpha: float
     scenarios: set[str]
 
-    def rule_on(self, model: ModelSummary, changes: int) -> Ruling:
+    def ruling_of(self, model: ModelSummary, changes: int) -> Ruling:
         own = (self.report.cells[index] for index in model.cell_indexes)
         ran = [cell for cell in own if cell.scenario in self.scenarios]
         cells = [cell for cell in ran if cell.scored]

@@ -10,7 +10,7 @@ from toolsoak.errors import InputError
 from toolsoak.importers.chats import records
 from toolsoak.importers.chats.conversation import Conversation, read_turns, whole_characters
 from toolsoak.importers.chats.formats.agent_texts import plain_messages
-from toolsoak.importers.chats.formats.logged import Logged
+from toolsoak.importers.chats.formats.logged import LoggedRequest
 from toolsoak.importers.chats.formats.recognize import is_message, read_record
 from toolsoak.importers.chats.request_settings import read_settings
 from toolsoak.text import excerpt
@@ -67,7 +67,7 @@ class Log:
         except RecursionError:
             return ["nested too deeply"]
 
-    def _conversation(self, logged: Logged) -> Conversation:
+    def _conversation(self, logged: LoggedRequest) -> Conversation:
         request, problems = logged.request, logged.problems
         turns = read_turns(plain_messages(self._all_messages(logged), problems), problems)
         tools = whole_characters([*map(_definition, request.tools)]) or self._tools
@@ -84,7 +84,7 @@ class Log:
         system = whole_characters(self._system_of(logged))
         return Conversation(system, tools, whole_characters(settings), left_out, turns, problems, sorted(final))
 
-    def _all_messages(self, logged: Logged) -> list[Message]:
+    def _all_messages(self, logged: LoggedRequest) -> list[Message]:
         """A request to the Responses API may hold only what is new since the response that it names."""
         messages, options = logged.request.messages, logged.request.options
         if earlier := dig(options, str, "previous_response_id"):
@@ -99,7 +99,7 @@ class Log:
                 self._responses.popitem(last=False)
         return messages
 
-    def _system_of(self, logged: Logged) -> str:
+    def _system_of(self, logged: LoggedRequest) -> str:
         own = logged.request.system or ""
         if own and not logged.lacks_start_of_system:
             return own

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from toolsoak.importers.chats.formats.logged import Logged, any_item
+from toolsoak.importers.chats.formats.logged import LoggedRequest, any_item
 from toolsoak.wire.apis import ANTHROPIC, OLLAMA, OPENAI, RESPONSES, Api, api_at
 from toolsoak.wire.model import Request
 from toolsoak.wire.values import count, dig, entries, parsed
@@ -31,11 +31,11 @@ def is_request(record: dict[str, Any]) -> bool:
     return isinstance(body["input"], list | str) and bool({"model", "tools", "instructions"} & body.keys())
 
 
-def read_request(record: dict[str, Any]) -> Logged:
+def read_request(record: dict[str, Any]) -> LoggedRequest:
     body, response = body_of(record), parsed(record.get("response", record))
     api = _api(record, body, response)
     request = api.read_request(body)
-    logged = Logged(request, reply_id=dig(response, str, "id") if api is RESPONSES else None)
+    logged = LoggedRequest(request, reply_id=dig(response, str, "id") if api is RESPONSES else None)
     if api is OPENAI:
         logged.request = _as_the_server_read_it(request, logged.problems, _is_ollamas(record, response))
     if api is OLLAMA:

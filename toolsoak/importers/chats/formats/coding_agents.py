@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from toolsoak.importers.chats.formats.logged import Logged, branch, unknown_part
+from toolsoak.importers.chats.formats.logged import LoggedRequest, branch, unknown_part
 from toolsoak.wire.anthropic import read_blocks
 from toolsoak.wire.content import joined, read_call, read_id, read_message, request_of, unknown
 from toolsoak.wire.model import Message
@@ -23,7 +23,7 @@ def is_claude_code(item: dict[str, Any]) -> bool:
     return "type" in item and bool({"parentUuid", "leafUuid", "sessionId", "snapshot"} & item.keys())
 
 
-def read_claude_code(items: list[Any]) -> Iterator[Logged]:
+def read_claude_code(items: list[Any]) -> Iterator[LoggedRequest]:
     """Each tree of entries is a conversation: the session, a subagent's, or what follows a compaction."""
     by_id = {item["uuid"]: item for item in items if dig(item, str, "uuid")}
     trees: dict[str, list[dict[str, Any]]] = {}
@@ -38,7 +38,7 @@ def read_claude_code(items: list[Any]) -> Iterator[Logged]:
         replies = {dig(entry, str, "message", "id") for entry in tree if entry["uuid"] in shown} - {None}
         blocks = {entry["uuid"] for entry in tree if dig(entry, str, "message", "id") in replies}
         kept = [each for each in tree if each["uuid"] in shown or each["uuid"] in blocks or _answers(each, blocks)]
-        yield Logged(request_of(joined(_from_claude_code(kept))), "Claude Code")
+        yield LoggedRequest(request_of(joined(_from_claude_code(kept))), "Claude Code")
 
 
 def _answers(entry: dict[str, Any], blocks: set[str]) -> bool:
@@ -66,7 +66,7 @@ def is_cline(item: dict[str, Any]) -> bool:
     return item.get("role") == "user" and any(text.startswith("<environment_details>") for text in texts)
 
 
-def read_cline(items: list[Any]) -> Iterator[Logged]:
+def read_cline(items: list[Any]) -> Iterator[LoggedRequest]:
     messages: list[Message] = []
     for message in (message for item in items for message in read_blocks(item)):
         if message.role == "assistant":
@@ -76,7 +76,7 @@ def read_cline(items: list[Any]) -> Iterator[Logged]:
         elif message.role != "user" or message.other_parts:
             messages.append(message)
     problems = ["Cline's <environment_details> are left out of its messages"]
-    yield Logged(request_of(messages), "Cline", problems, {"attempt_completion"})
+    yield LoggedRequest(request_of(messages), "Cline", problems, {"attempt_completion"})
 
 
 def _from_cline(message: Message, before: list[Message]) -> list[Message]:
@@ -95,14 +95,14 @@ def is_pi(item: dict[str, Any]) -> bool:
     return "type" in item and "timestamp" in item and ("parentId" in item or item["type"] == "session")
 
 
-def read_pi(items: list[Any]) -> Iterator[Logged]:
+def read_pi(items: list[Any]) -> Iterator[LoggedRequest]:
     starts = [at for at, item in enumerate(items) if at == 0 or dig(item, str, "type") == "session"]
     for start, end in zip(starts, [*starts[1:], len(items)], strict=True):
         session = [item for item in items[start:end] if isinstance(item, dict)]
         if "parentId" in session[-1]:
             session = branch({entry.get("id"): entry for entry in session}, session[-1].get("id"), "parentId")
         said = (entry for entry in session if entry.get("type") not in _PIS_BOOKKEEPING)
-        yield Logged(request_of(message for entry in said for message in _from_pi(entry)), "pi")
+        yield LoggedRequest(request_of(message for entry in said for message in _from_pi(entry)), "pi")
 
 
 def _from_pi(entry: dict[str, Any]) -> Iterator[Message]:
@@ -125,8 +125,8 @@ def is_opencode(item: dict[str, Any]) -> bool:
     return "info" in item and "parts" in item
 
 
-def read_opencode(items: list[Any]) -> Iterator[Logged]:
-    yield Logged(request_of(message for item in items for message in _from_opencode(item)), "OpenCode")
+def read_opencode(items: list[Any]) -> Iterator[LoggedRequest]:
+    yield LoggedRequest(request_of(message for item in items for message in _from_opencode(item)), "OpenCode")
 
 
 def _from_opencode(item: dict[str, Any]) -> Iterator[Message]:

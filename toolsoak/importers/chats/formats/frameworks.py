@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from toolsoak.importers.chats.formats.logged import Logged, unknown_part
+from toolsoak.importers.chats.formats.logged import LoggedRequest, unknown_part
 from toolsoak.wire import openai
 from toolsoak.wire.content import joined, read_call, read_id, read_message, request_of, unknown
 from toolsoak.wire.model import Message
@@ -28,8 +28,8 @@ def _langchain_fields(item: Any) -> tuple[str, dict[str, Any]]:
     return kind.removesuffix("Chunk").removesuffix("Message").lower(), fields if isinstance(fields, dict) else {}
 
 
-def read_langchain(items: list[Any]) -> Iterator[Logged]:
-    yield Logged(request_of(map(_from_langchain, items)), "LangChain")
+def read_langchain(items: list[Any]) -> Iterator[LoggedRequest]:
+    yield LoggedRequest(request_of(map(_from_langchain, items)), "LangChain")
 
 
 def _from_langchain(item: Any) -> Message:
@@ -51,14 +51,14 @@ def is_pydantic_ai(item: dict[str, Any]) -> bool:
     return item.get("kind") in ("request", "response") and "parts" in item
 
 
-def read_pydantic_ai(items: list[Any]) -> Iterator[Logged]:
+def read_pydantic_ai(items: list[Any]) -> Iterator[LoggedRequest]:
     parts = [part for item in items for part in item["parts"]]
     messages = [*joined(message for part in parts for message in _from_pydantic_ai(part))]
     request = request_of(messages)
     if instructions := next(filter(None, (dig(item, str, "instructions") for item in items)), None):
         request = replace(request, system="\n\n".join(filter(None, (request.system, instructions))))
     final = {part["tool_name"] for part in parts if dig(part, str, "tool_kind") == "output"}
-    yield Logged(request, "pydantic-ai", final_tools=final)
+    yield LoggedRequest(request, "pydantic-ai", final_tools=final)
 
 
 def _from_pydantic_ai(part: dict[str, Any]) -> Iterator[Message]:

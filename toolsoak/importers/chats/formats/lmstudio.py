@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from toolsoak.importers.chats.formats.logged import Logged, unknown_part
+from toolsoak.importers.chats.formats.logged import LoggedRequest, unknown_part
 from toolsoak.wire.content import joined, read_call, read_id, read_message, request_of
 from toolsoak.wire.model import Message
 from toolsoak.wire.values import count, dig, entries, parsed
@@ -24,7 +24,7 @@ def is_chat(record: dict[str, Any]) -> bool:
     return any("versions" in message for message in entries(record, "messages")[:1])
 
 
-def read_chat(record: dict[str, Any]) -> Iterator[Logged]:
+def read_chat(record: dict[str, Any]) -> Iterator[LoggedRequest]:
     options = {}
     for field in entries(record, "perChatPredictionConfig", "fields"):
         value = field.get("value")
@@ -34,7 +34,7 @@ def read_chat(record: dict[str, Any]) -> Iterator[Logged]:
     system = read_message("system", options.pop("system", None) or record.get("systemPrompt"))
     shown = (message["versions"][count(message, "currentlySelected") or 0] for message in record["messages"])
     messages = joined(message for version in shown for message in _messages(version))
-    yield Logged(request_of([system, *messages], None, options), "LM Studio")
+    yield LoggedRequest(request_of([system, *messages], None, options), "LM Studio")
 
 
 def _messages(version: dict[str, Any]) -> Iterator[Message]:

@@ -11,7 +11,7 @@ from toolsoak.wire.values import dig
 
 
 @dataclass
-class Logged:
+class LoggedRequest:
     request: Request
     """With the reply as its last message, where that was logged."""
     written_by: str | None = None

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from toolsoak.importers.chats.formats.logged import Logged, branch, unknown_part
+from toolsoak.importers.chats.formats.logged import LoggedRequest, branch, unknown_part
 from toolsoak.wire import responses
 from toolsoak.wire.content import read_call, read_message, request_of
 from toolsoak.wire.model import Message
@@ -23,13 +23,13 @@ def is_chat(record: dict[str, Any]) -> bool:
     return isinstance(record.get("chat", record.get("history")), dict)
 
 
-def read_chat(record: dict[str, Any]) -> Iterator[Logged]:
+def read_chat(record: dict[str, Any]) -> Iterator[LoggedRequest]:
     chat = record.get("chat", record)
     history, options = chat.get("history") or {}, dict(chat.get("params") or {})
     shown = branch(history.get("messages") or {}, history.get("currentId"), "parentId") or chat.get("messages") or []
     messages = [read_message("system", options.pop("system", None))]
     messages += (message for each in shown for message in _messages(each))
-    yield Logged(request_of(messages, None, options), "Open WebUI", lacks_start_of_system=True)
+    yield LoggedRequest(request_of(messages, None, options), "Open WebUI", lacks_start_of_system=True)
 
 
 def _messages(given: dict[str, Any]) -> Iterator[Message]:

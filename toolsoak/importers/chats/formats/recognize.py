@@ -14,7 +14,7 @@ from toolsoak.importers.chats.formats import (
     traces,
     training_sets,
 )
-from toolsoak.importers.chats.formats.logged import Logged, any_item
+from toolsoak.importers.chats.formats.logged import LoggedRequest, any_item
 from toolsoak.text import excerpt, listed
 from toolsoak.wire import responses
 from toolsoak.wire.content import other_fields, read_message, request_of
@@ -33,12 +33,12 @@ def _is_responses_item(item: dict[str, Any]) -> bool:
     return item.get("type") in ("function_call", "function_call_output", "reasoning") and "role" not in item
 
 
-def _read_responses_items(items: list[Any]) -> Iterator[Logged]:
-    yield Logged(request_of(responses.read_items(items)), "Responses")
+def _read_responses_items(items: list[Any]) -> Iterator[LoggedRequest]:
+    yield LoggedRequest(request_of(responses.read_items(items)), "Responses")
 
 
 # A list of messages is in the first of these formats that one of its items is in.
-_LISTS: list[tuple[Test, Callable[[list[Any]], Iterator[Logged]]]] = [
+_LISTS: list[tuple[Test, Callable[[list[Any]], Iterator[LoggedRequest]]]] = [
     (coding_agents.is_claude_code, coding_agents.read_claude_code),
     (coding_agents.is_pi, coding_agents.read_pi),
     (coding_agents.is_opencode, coding_agents.read_opencode),
@@ -58,7 +58,7 @@ def is_message(record: Any) -> bool:
     return "role" in record or any(test(record) for test, _ in _LISTS)
 
 
-def read_record(record: Any) -> list[Logged]:
+def read_record(record: Any) -> list[LoggedRequest]:
     """The conversations in it. A record in a known format may hold none, as a tool's span does."""
     try:
         return [*_read(record)]
@@ -67,7 +67,7 @@ def read_record(record: Any) -> list[Logged]:
         raise Unreadable(f"a part of it is not as its format has it{missing}") from None
 
 
-def _read(record: Any) -> Iterator[Logged]:
+def _read(record: Any) -> Iterator[LoggedRequest]:
     if isinstance(record, list):
         yield from _read_messages({"messages": record}, "message")
     elif not isinstance(record, dict):
@@ -90,7 +90,7 @@ def _read(record: Any) -> Iterator[Logged]:
         raise Unreadable(f"no conversation in a format that toolsoak reads (its keys: {keys})")
 
 
-def _read_messages(record: dict[str, Any], written_by: str | None) -> Iterator[Logged]:
+def _read_messages(record: dict[str, Any], written_by: str | None) -> Iterator[LoggedRequest]:
     """A record with a list of messages, and perhaps with a system prompt, tools and settings beside it."""
     body = api_requests.body_of(record)
     items = dig(body, list, "messages") or dig(body, list, "conversations") or []

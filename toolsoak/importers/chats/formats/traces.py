@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from toolsoak.importers.chats.formats.logged import Logged, unknown_part
+from toolsoak.importers.chats.formats.logged import LoggedRequest, unknown_part
 from toolsoak.wire.content import joined, read_call, read_id, read_message, request_of
 from toolsoak.wire.model import Message, Unreadable
 from toolsoak.wire.values import dig, entries, parsed
@@ -17,8 +17,8 @@ def is_genai_message(item: dict[str, Any]) -> bool:
     return "role" in item and "parts" in item
 
 
-def read_genai_messages(items: list[Any]) -> Iterator[Logged]:
-    yield Logged(request_of(_messages(items)), "OpenTelemetry")
+def read_genai_messages(items: list[Any]) -> Iterator[LoggedRequest]:
+    yield LoggedRequest(request_of(_messages(items)), "OpenTelemetry")
 
 
 def _messages(items: Any) -> Iterator[Message]:
@@ -42,7 +42,7 @@ def is_span(record: dict[str, Any]) -> bool:
     return "resourceSpans" in record or ("attributes" in record and "name" in record)
 
 
-def read_spans(record: dict[str, Any]) -> Iterator[Logged]:
+def read_spans(record: dict[str, Any]) -> Iterator[LoggedRequest]:
     """One span as an SDK prints it, or a batch in OTLP's JSON. Only the calls to a model are read."""
     scopes = (scope for resource in entries(record, "resourceSpans") for scope in entries(resource, "scopeSpans"))
     spans = [span for scope in scopes for span in entries(scope, "spans")] or [record]
@@ -67,7 +67,7 @@ def _from_otlp(value: dict[str, Any]) -> Any:
     return parsed(inner) if kind == "intValue" else inner
 
 
-def _read_span(told: dict[str, Any]) -> Logged:
+def _read_span(told: dict[str, Any]) -> LoggedRequest:
     asked, answered, system = (
         parsed(told.get(f"gen_ai.{key}")) or [] for key in ("input.messages", "output.messages", "system_instructions")
     )
@@ -83,7 +83,7 @@ def _read_span(told: dict[str, Any]) -> Logged:
     final = {tool["name"] for tool in entries(output, "output_tools")}
     if final and dig(output, bool, "allow_text_output") is False:
         options["tool_choice"] = "required"
-    return Logged(
+    return LoggedRequest(
         request_of(messages, told.get("gen_ai.tool.definitions"), options), "OpenTelemetry", final_tools=final
     )
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from toolsoak.importers.chats.formats.logged import Logged, unknown_part
+from toolsoak.importers.chats.formats.logged import LoggedRequest, unknown_part
 from toolsoak.wire.content import joined, read_call, read_message, request_of, unknown
 from toolsoak.wire.model import Message
 from toolsoak.wire.values import dig, entries, parsed
@@ -22,8 +22,8 @@ def is_message(item: dict[str, Any]) -> bool:
     )
 
 
-def read_messages(items: list[Any]) -> Iterator[Logged]:
-    yield Logged(request_of(joined(message for item in items for message in _messages(item))))
+def read_messages(items: list[Any]) -> Iterator[LoggedRequest]:
+    yield LoggedRequest(request_of(joined(message for item in items for message in _messages(item))))
 
 
 def _messages(item: dict[str, Any]) -> Iterator[Message]:
