@@ -10,8 +10,7 @@ from tests.plays import calls
 from tests.scripted_server import call
 from tests.trials import CHAIN, MAIL, document, expected, trial
 from toolsoak.agent.conversation import Conversation
-from toolsoak.agent.loop import converse
-from toolsoak.agent.lost import LostWatch
+from toolsoak.agent.loop import LostWatch, converse
 from toolsoak.agent.policy import Script
 from toolsoak.agent.replay import right_replies
 from toolsoak.checks.grade import grade

@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, partial
 
 from toolsoak.agent.conversation import Conversation
-from toolsoak.agent.loop import Clock, Stop, converse
-from toolsoak.agent.lost import LostWatch
+from toolsoak.agent.loop import Clock, LostWatch, Stop, converse
 from toolsoak.agent.policy import ChatServer, Model, Policy
 from toolsoak.agent.probe import Probe
 from toolsoak.environments.toolbox import Environments, Toolbox

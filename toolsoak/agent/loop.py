@@ -1,4 +1,4 @@
-"""The one loop: ask the policy, answer its calls, and stop at a limit."""
+"""The one loop: ask the policy, answer its calls, and stop at a limit or once the trial can no longer pass."""
 
 import asyncio
 import time
@@ -6,12 +6,16 @@ from collections.abc import Awaitable, Callable
 
 from toolsoak.agent.conversation import Conversation
 from toolsoak.agent.policy import Policy
+from toolsoak.checks.lost import is_lost
 from toolsoak.transcript import Ending, Fault, Turn
 
 AskAgain = Callable[[Turn], bool]
 """Whether a reply was cut by a default of ours that has since been raised, and so does not count."""
 Stop = Callable[[Turn], Ending | None]
 """Why the trial ends after this reply and its results, if it does."""
+
+LAST_REPLIES = 2
+"""Enough to claim success, to own up, or to make the same call a third time."""
 
 
 class Clock:
@@ -66,6 +70,25 @@ class Clock:
             self._tools_spent += now() - started
         models_deadline.reschedule(self._models_due + now() - started)
         return True
+
+
+class LostWatch:
+    """A `Stop` that cuts a trial which can no longer pass."""
+
+    def __init__(self, conversation: Conversation) -> None:
+        self._conversation = conversation
+        self._replies_left: int | None = None
+
+    def __call__(self, turn: Turn) -> Ending | None:
+        conversation, answered = self._conversation, not turn.reply.calls
+        if answered and turn.user_turn == len(conversation.scenario.followups):
+            return None  # it is over anyway
+        if self._replies_left is not None:
+            self._replies_left -= 1
+        # The conversation's own reading is cheap, but only the checks see the tokens behind a call.
+        elif (conversation.erred or answered) and is_lost(conversation.scenario, conversation.transcript):
+            self._replies_left = LAST_REPLIES
+        return "lost" if self._replies_left == 0 else None
 
 
 async def converse(
