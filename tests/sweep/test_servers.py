@@ -8,7 +8,7 @@ import toolsoak
 from tests.scripted_server import Model, ScriptedServer
 from tests.sweeps import column, passing, rows, scenario, sweep_of
 from toolsoak.store.database import open_database
-from toolsoak.store.enqueue import add_cells, add_repetitions
+from toolsoak.store.enqueue import add_repetitions, insert_cells
 from toolsoak.store.sweeps import find_sweep
 from toolsoak.sweep.plan import plan_sweep
 from toolsoak.sweep.spec import SweepSpec
@@ -114,7 +114,8 @@ def test_a_grown_sweep_equals_one_planned_whole(database_url):
     engine, both = open_database(), ["baseline", "directive-prompt"]
     whole, grown = sweep_of(engine, "a", "b", n=4, seed=1, variants=both), sweep_of(engine, "a", n=2, seed=1)
     plan = plan_sweep(SweepSpec(models=["a", "b"], variants=both, repetitions=2), [scenario()])
-    add_cells(engine, grown.id, plan.lanes, plan.spec.to_stored())
+    with engine.begin() as connection:
+        insert_cells(connection, grown.id, 1, plan.lanes)
     last_cell = column(engine, "SELECT max(id) FROM cells")
     assert (add_repetitions(engine, grown.id, 3, last_cell), add_repetitions(engine, grown.id, 4)) == (3, 11)
     query = "SELECT model, variant, repetition, seed FROM trials JOIN cells ON cells.id = cell_id WHERE sweep_id = "

@@ -55,13 +55,6 @@ def enqueue(engine: sa.Engine, sweep: dict[str, Any], planned: Sequence[PlannedL
     return sweep_id
 
 
-def add_cells(engine: sa.Engine, sweep_id: int, planned: Sequence[PlannedLane], spec: dict[str, Any]) -> None:
-    """Add those that the sweep lacks, with no trials yet. `spec` replaces the stored one."""
-    with engine.begin() as connection:
-        update = sweeps.update().where(sweeps.c.id == sweep_id).values(spec=spec)
-        insert_cells(connection, sweep_id, connection.execute(update.returning(sweeps.c.seed)).scalar_one(), planned)
-
-
 def add_repetitions(engine: sa.Engine, sweep_id: int, total: int, cell_ids: Collection[int] | None = None) -> int:
     """Bring these cells, or all, up to `total` repetitions, and count the new trials. A decided cell stays as it is.
 
