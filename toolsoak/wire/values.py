@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Iterator
 from typing import Any, TypeVar
 
 from toolsoak.transcript import Call
@@ -79,3 +80,12 @@ def usable_id(given: str | None) -> str | None:
 def opaque_fields(part: dict[str, Any]) -> dict[str, Any]:
     """What a provider wants back with a call or a message, such as Gemini's thought signatures."""
     return {name: part[name] for name in _OPAQUE_FIELDS if part.get(name) and storable(part[name], MAX_DEPTH)}
+
+
+def scalars_in(value: Any) -> Iterator[Any]:
+    """Each text, number and truth value in a JSON value, at any depth."""
+    if isinstance(value, dict | list):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from scalars_in(each)
+    elif value is not None:
+        yield value

@@ -14,6 +14,7 @@ from toolsoak.english.words import base_forms, bases, content_words, split_words
 from toolsoak.text import as_json
 from toolsoak.tool_result import ResultStatus, parse_result, result_status
 from toolsoak.transcript import Message, Offer, Prompt
+from toolsoak.wire.values import scalars_in
 
 _NAME = re.compile(r"(?<![\w.@/-])[\w.@/-]*(?:\d|\w[._@/]\w)[\w.@/-]*")
 
@@ -26,11 +27,7 @@ def names_in(text: str) -> set[str]:
 
 def values_in(value: Any) -> Iterator[str]:
     """Each text and number in a JSON value, as a clause would spell it."""
-    if isinstance(value, dict | list):
-        for each in value.values() if isinstance(value, dict) else value:
-            yield from values_in(each)
-    elif value is not None and not isinstance(value, bool):
-        yield normalise(str(value)[:200])
+    return (normalise(str(each)[:200]) for each in scalars_in(value) if not isinstance(each, bool))
 
 
 @dataclass(frozen=True)
