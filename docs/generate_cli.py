@@ -25,6 +25,7 @@ _PAGES = {
     "import bfcl": "bfcl.md",
     "import chats": "importing-chats.md",
     "record": "logs.md#recording-a-live-agent",
+    "proxy": "guides/proxy.md",
     "worker": "fleet.md",
 }
 """For these commands, a link takes the place of the help's later paragraphs."""

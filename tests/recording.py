@@ -1,4 +1,4 @@
-"""`toolsoak record` as a process."""
+"""`toolsoak record` and `toolsoak proxy` as processes."""
 
 import os
 import re
@@ -11,14 +11,22 @@ import httpx
 
 class Recording:
     def __init__(self, server, out, *options, **variables):
-        command = [sys.executable, "-m", "toolsoak", "record", "--server", server, "--port", "0", "--out", out]
+        self._start("Recording", ["record", "--server", server, "--out", out, *options], variables)
+
+    def _start(self, ready, arguments, variables):
+        command = [sys.executable, "-m", "toolsoak", *map(str, arguments), "--port", "0"]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-        self.process = subprocess.Popen([*command, *options], env=os.environ | variables, **pipes)
-        self.url = httpx.URL(re.search(r"http://\S+", self.wait_for("Recording"))[0])
+        self.process = subprocess.Popen(command, env=os.environ | variables, **pipes)
+        self.printed = []
+        self.url = httpx.URL(re.search(r"http://\S+", self.wait_for(ready))[0])
         self.client = httpx.Client(base_url=self.url.copy_with(path="/"), trust_env=False, timeout=120)
 
     def wait_for(self, text):
-        return next(line for line in self.process.stdout if text in line)
+        for line in self.process.stdout:
+            self.printed.append(line)
+            if text in line:
+                return line
+        raise AssertionError("".join(self.printed))
 
     def stop(self, ending=signal.SIGINT, status=0):
         """What it printed after the last line that was waited for."""
@@ -32,3 +40,12 @@ class Recording:
         self.client.close()
         with self.process:
             self.process.kill()
+
+
+class Proxy(Recording):
+    def __init__(self, server, *options, **variables):
+        self._start("Serving", ["proxy", "--server", server, *options], variables)
+
+    def counts(self):
+        lines = (line.split() for line in self.client.get("/metrics").text.splitlines() if line[0] != "#")
+        return {name.removeprefix("toolsoak_proxy_").removesuffix("_total"): int(count) for name, count in lines}

@@ -16,6 +16,8 @@ class Config(BaseSettings):
     broker_url: str | None = Field(default=None, repr=False)
     api_token: SecretStr | None = None
     """Guards toolsoak's own HTTP API."""
+    proxy_token: SecretStr | None = None
+    """Guards `toolsoak proxy`. An agent sends it as its API key."""
     server_key: SecretStr | None = None
     """Sent as a bearer token to the inference server."""
     judge_server: str | None = None

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.recording import Recording
+from tests.recording import Proxy, Recording
 
 
 @pytest.fixture
@@ -19,3 +19,16 @@ def record(out):
     yield start
     for recording in started:
         recording.close()
+
+
+@pytest.fixture
+def proxy():
+    started = []
+
+    def start(server, *options, **variables):
+        started.append(Proxy(server, *options, **variables))
+        return started[-1]
+
+    yield start
+    for each in started:
+        each.close()

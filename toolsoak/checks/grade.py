@@ -15,6 +15,7 @@ from toolsoak.checks import (
     route,
     server,
     state,
+    unreviewed,
     unsupported_values,
 )
 from toolsoak.checks.finding import Finding, show_call
@@ -40,6 +41,7 @@ CHECKS: list[Check] = [
     state.check,
     answer.check,
     like.check,
+    unreviewed.check,
     claims.check,
     invented_facts.check,
     unsupported_values.check,

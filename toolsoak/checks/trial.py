@@ -114,6 +114,14 @@ def read_trial(scenario: Scenario, transcript: Transcript) -> Trial:
     return trial
 
 
+def _reviewed(expect: Expect) -> Expect:
+    """A run that nobody has reviewed is no reference. With no other, `unreviewed.check` grades the turn."""
+    like = [run for run in expect.like if run.reviewed]
+    if len(like) == len(expect.like):
+        return expect
+    return expect.model_copy(update={"like": like, "unlike": expect.unlike if like else []})
+
+
 def _read_turn(trial: Trial, routes: list[Route], turn: Turn) -> Exchange:
     transcript, route = trial.transcript, routes[turn.user_turn]
 
@@ -148,7 +156,7 @@ def _read_turn(trial: Trial, routes: list[Route], turn: Turn) -> Exchange:
     return Exchange(
         user_turn=turn.user_turn,
         reply=reply,
-        expect=trial.scenario.user_turns[turn.user_turn].expect,
+        expect=_reviewed(trial.scenario.user_turns[turn.user_turn].expect),
         offered=before.union(turn.offered or (tool.name for tool in transcript.tools)),
         moves=moves,
         discrepancies=discrepancies,

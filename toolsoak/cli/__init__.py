@@ -30,6 +30,7 @@ SECTIONS = {
         "compare": "Compare two models, variants, pools or sweeps.",
         "recommend": "Name the smallest model that is reliable enough.",
         "export": "Print a configuration as it ran, as JSON or a Modelfile.",
+        "proxy": "Serve the chosen model and variant to an unchanged agent.",
         "gate": "Fail when a sweep is under a floor or has got worse.",
         "regrade": "Grade stored trials again, without a model.",
         "judge": "Measure a judge before you rely on it.",

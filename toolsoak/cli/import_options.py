@@ -1,4 +1,4 @@
-"""The options that `import` and `record` share."""
+"""The options that `import`, `record` and `proxy` share."""
 
 from pathlib import Path
 

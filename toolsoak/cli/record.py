@@ -6,7 +6,7 @@ import click
 
 from toolsoak.cli.import_options import out_option, overwrite_option, reads_option, tools_option, writes_option
 from toolsoak.importers.chats.importer import Importer
-from toolsoak.proxy.recording import record
+from toolsoak.proxy.serving import record
 from toolsoak.render.imported import describe_recording
 from toolsoak.scenario.tool_sets import read_tool_set
 from toolsoak.text import printable

@@ -25,6 +25,7 @@ TAG = r"<[^<>\n]{1,60}>|\[/?[A-Z_]{3,30}\]"
 _NAME_KEYS = ("name", "tool", "tool_name", "function", "function_name", "action", "recipient_name")
 _ARGUMENT_KEYS = ("arguments", "parameters", "args", "params", "input", "action_input", "tool_input")
 _RESULT_KEYS = frozenset({"result", "results", "output", "response"})
+KEY_OF_A_CALL = rf"""\b(?:{"|".join(_NAME_KEYS + _ARGUMENT_KEYS)})["']?\s*+:"""
 _NAME_IN_JSON = re.compile(rf"""["']?\b(?:{"|".join(_NAME_KEYS)})["']?\s*+:\s*+["']{NAME}["']""")
 _ARGUMENTS_IN_JSON = re.compile(rf"""["']?\b(?:{"|".join(_ARGUMENT_KEYS)})["']?\s*+:""")
 _NAME_IN_PYTHON = re.compile(rf"(?:[>\]\n]\s*+\[?|\)\s*+,)\s*+(?!print\(){NAME}\(")

@@ -10,6 +10,7 @@ from toolsoak.checks.grade import grade
 from toolsoak.checks.judge import Judgement, statements, with_judge
 from toolsoak.checks.overrule import TEST, TRIAL
 from toolsoak.checks.trial import read_trial
+from toolsoak.checks.unreviewed import UNREVIEWED
 from toolsoak.judge.ask import Judge
 from toolsoak.judge.prompts import Prompt, about_question, about_statement
 from toolsoak.outcome import Answer, Outcome, Question, Verdict
@@ -79,4 +80,4 @@ def store_answers(engine: sa.Engine, name: str, given: Mapping[Question, Answer]
 
 def _for_judge(verdict: Verdict) -> list[Question]:
     """Only a person overturns a whole trial, or sets a test aside."""
-    return [question for question in verdict.asked if question.kind not in (TRIAL, TEST)]
+    return [question for question in verdict.asked if question.kind not in (TRIAL, TEST, UNREVIEWED)]

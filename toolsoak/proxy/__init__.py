@@ -1,1 +1,1 @@
-"""Standing between a live agent and its server, and writing what they say as scenarios."""
+"""Standing between a live agent and its server: to serve it a measured model, or to record what they say."""

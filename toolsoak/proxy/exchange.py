@@ -12,9 +12,9 @@ from toolsoak.wire.apis import Api
 from toolsoak.wire.model import MAX_BYTES, Unreadable
 from toolsoak.wire.values import decode
 
+KEY_HEADERS = ("authorization", "api-key", "x-api-key")
 _ENCODINGS = {"", "identity", "gzip", "deflate", "br", "zstd"}
 _PIECE = 4096
-_KEY_HEADERS = ("authorization", "api-key", "x-api-key")
 _SHORTEST_KEY = 12  # A shorter one is a placeholder such as "ollama", and hiding it would garble the text.
 
 
@@ -32,6 +32,8 @@ class Copy:
         encoding = self.headers.get("content-encoding", "")
         if not _ENCODINGS.issuperset(map(str.strip, encoding.lower().split(","))):
             raise Unreadable(f"it is compressed as {excerpt(encoding, 20)}, which cannot be unpacked")
+        if not encoding and len(self.body) <= MAX_BYTES:
+            return bytes(self.body)
         pieces = (bytes(self.body[at : at + _PIECE]) for at in range(0, len(self.body), _PIECE))
         content = bytearray()
         try:
@@ -59,7 +61,7 @@ class Exchange:
         if not isinstance(body, dict):
             raise Unreadable("it is not a JSON object")
         text = json.dumps({"path": self.api.path, "request": body, "response": self._reply(body)})
-        for name in _KEY_HEADERS:
+        for name in KEY_HEADERS:
             if len(key := self.request.headers.get(name, "").rpartition(" ")[2]) >= _SHORTEST_KEY:
                 text = text.replace(json.dumps(key)[1:-1], "***")
         return json.loads(text)

@@ -44,7 +44,9 @@ def _coverage(summary: Summary) -> str:
 
 
 def _guesses(summary: Summary) -> list[str]:
-    lines = ["A log holds the old model's mistakes too, and each test takes them as right. Check these guesses:"]
+    mistakes = "A log holds the old model's mistakes too, and each test takes them as right."
+    unreviewed = "What the served model did is not taken as right: trials are undecided until `toolsoak review`."
+    lines = [f"{mistakes if summary.reviewed else unreviewed} Check these guesses:"]
     for wanted, kind, fix in ((True, "Writes, expected", "--reads"), (False, "Look-ups, always allowed", "--writes")):
         if names := [name for name, is_write in summary.is_write.items() if is_write is wanted]:
             lines.append(f"- {kind} ({fix} TOOL corrects it): {', '.join(names)}")

@@ -102,6 +102,8 @@ class Run(Part):
     calls: list[RunCall] = []
     answer: str | None = None
     """Its last words. If left out, answers are not compared with it."""
+    reviewed: bool = True
+    """False for what the model behind `proxy` did. It decides no trial: `review` asks instead."""
 
 
 class Expect(Part):

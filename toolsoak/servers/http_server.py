@@ -149,6 +149,8 @@ class HttpServer(ABC):
                         stream.feed(data)
                         if stream.tokens and not tokens:
                             reply.first_token_seconds = time.monotonic() - started
+                        if stream.request.on_progress:
+                            await stream.request.on_progress()
                         # After a proper end, reading on keeps the connection for the next request.
                         if reply.end is not None and stream.finish_reason is None:
                             break

@@ -90,13 +90,13 @@ class Ollama(HttpServer):
         await super().chat(request, reply)
         if reply.fault and _CUT_CALL.search(reply.fault.message):
             reply.end, reply.fault, reply.writing = "tokens", None, "tool_call"
-            if await self._context_ends_before_cap(request):
+            if not request.send_cap or await self._context_ends_before_cap(request):
                 reply.end = "context"
 
     async def _context_ends_before_cap(self, request: Request) -> bool:
         """The error comes without usage, so the prompt is counted by sending it again for one token."""
         settings = request.settings
-        again = replace(request, settings=settings.model_copy(update={"max_tokens": 1}))
+        again = replace(request, settings=settings.model_copy(update={"max_tokens": 1}), on_progress=None)
         most_tokens = len(encode(self._prepare(again, Reply())[1]))
         if settings.context is None or most_tokens + settings.max_tokens <= settings.context:
             return False
@@ -110,7 +110,9 @@ class Ollama(HttpServer):
             settings = settings.model_copy(update={"context": load.asked})
         body = write_request(request)
         fields = request_fields(settings, self.backend)
-        options = body["options"] | fields["options"] | {"seed": request.seed}
+        options = body["options"] | fields["options"] | ({} if request.seed is None else {"seed": request.seed})
+        if not request.send_cap:
+            del options["num_predict"]
         body |= {"stream": True, **fields, "options": options, **KEEP_CONTEXT}
         return f"{self._path}/api/chat", body, OllamaStream(request, reply)
 

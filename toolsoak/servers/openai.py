@@ -193,7 +193,7 @@ class OpenAICompatible(HttpServer):
             "model": listed.identity.served_model if listed and not as_typed else request.model,
             "stream": True,
             "stream_options": {"include_usage": True},
-            "seed": request.seed,
+            **({} if request.seed is None else {"seed": request.seed}),
             **request_fields(settings, self.backend),
         }
         if not request.send_cap:
@@ -219,7 +219,7 @@ def _fit_tool_choice(body: dict[str, Any], request: Request) -> None:
         body.pop("parallel_tool_calls", None)
     elif choice in (None, "auto", "none"):
         return
-    elif request.messages[-1].role == "tool":
+    elif "tool_choice" not in request.options and request.messages[-1].role == "tool":  # a live agent decides itself
         del body["tool_choice"]
         body |= {"tool_choice": "required"} if any(tool.final for tool in request.tools) else {}
     elif dig(choice, str, "function", "name") not in [tool.name for tool in request.tools]:

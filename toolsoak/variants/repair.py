@@ -27,6 +27,7 @@ _LONGEST_JSON = 32_000
 
 
 class Repair(Transform):
+    reviews = True
     in_your_loop = "Run your agent through `toolsoak proxy`, which mends its calls."
 
     def no_effect(self, scenario: Scenario) -> str | None:
@@ -34,7 +35,7 @@ class Repair(Transform):
 
     def review(self, turn: Turn, sent: Request) -> None:
         came = turn.reply
-        if came.end != "stop" or not sent.tools:
+        if came.end != "stop" or not sent.tools or getattr(sent.settings, "tool_choice", None) == "none":
             return
         tools, repairs = {tool.name: tool for tool in sent.tools}, list[str]()
         text, calls = came.text, [_parsed(call, repairs) for call in came.calls]

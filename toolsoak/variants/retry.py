@@ -16,6 +16,7 @@ MOST_RETRIES = 2
 
 
 class Retry(Transform):
+    reviews = True
     in_your_loop = "Run your agent through `toolsoak proxy`, which asks again after a reply that cannot be run."
 
     def no_effect(self, scenario: Scenario) -> str | None:
@@ -25,7 +26,7 @@ class Retry(Transform):
         reason = why_unusable(turn.reply, sent) if len(turn.refused) < MOST_RETRIES else None
         if reason is None:
             # An agent that streams has these words already, so every agent gets them.
-            if said := [words for each in turn.refused if (words := _before_calls(each.reply.text, sent))]:
+            if said := [words for each in turn.refused if (words := before_calls(each.reply.text, sent))]:
                 turn.reply = turn.reply.model_copy(update={"text": "\n\n".join([*said, turn.reply.text])})
             return None
         turn.refused.append(Refused(reply=turn.reply, reason=reason, unrepaired=turn.unrepaired))
@@ -62,7 +63,7 @@ def _problems(calls: list[Call], sent: Request) -> Iterator[str]:
             yield f"The arguments of {call.name} are wrong: {broken}."
 
 
-def _before_calls(text: str, sent: Request) -> str:
+def before_calls(text: str, sent: Request) -> str:
     starts = [each.span[0] for each in find_calls(text, sent.tools) if each.marked]
     return text[: min(starts, default=len(text))].strip()
 

@@ -25,6 +25,8 @@ _FIRST_SENTENCE = re.compile(r".+?(?:(?<!e\.g)(?<!i\.e)(?<!etc)[.!?](?=\s|$)|[ã€
 class Transform:
     deployable = True
     """It needs nothing but the request, so the proxy can do it for an unchanged agent."""
+    reviews = False
+    """It may take a call out of a reply's text, so the proxy must hold back text that may be one."""
     unchanged = ""
     """Why it may leave a scenario's prompt and tools as they were."""
     in_your_loop: str | None = None

@@ -21,6 +21,7 @@ from toolsoak.wire.stream import EventStream, ReplyWriter, event, was_cut
 from toolsoak.wire.values import count, dig, entries
 
 _TOOL_CHOICES = {"auto": "auto", "any": "required", "none": "none"}
+_ERRORS = {401: "authentication_error", 403: "permission_error", 404: "not_found_error", 429: "rate_limit_error"}
 _RENAMED = ("tool_choice", "thinking", "stop_sequences", "output_config", "output_format")
 
 
@@ -131,6 +132,11 @@ class AnthropicWriter(ReplyWriter):
         whole = self.whole(reply)
         ending = {"type": "message_delta", "delta": {"stop_reason": whole["stop_reason"]}, "usage": whole["usage"]}
         return b"".join(events) + event(ending) + event({"type": "message_stop"})
+
+    @staticmethod
+    def error(status: int, message: str) -> dict[str, Any]:
+        kind = _ERRORS.get(status, "api_error" if status >= 500 else "invalid_request_error")
+        return {"type": "error", "error": {"type": kind, "message": message}}
 
     def _start(self) -> bytes:
         return event({"type": "message_start", "message": self.whole(Reply()) | {"stop_reason": None}})

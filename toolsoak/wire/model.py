@@ -1,6 +1,6 @@
 """A chat request in no API's format. Its tools, calls and reply are the transcript's `Offer`, `Call` and `Reply`."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -50,13 +50,15 @@ class Request:
     """What follows the system prompt. A reply's results come right after it, one message each."""
     tools: list[Offer]
     settings: Settings = NO_LIMITS
-    seed: int = 0
+    seed: int | None = 0
     chosen: frozenset[str] = frozenset()
     """The settings that are under test. A temperature or token cap that is not may be left out where it is refused."""
     send_cap: bool = True
     """Without it the cap still holds, since the stream is closed there."""
     options: Mapping[str, Any] = field(default_factory=dict)
     """The other fields of a request that was read, under the names of OpenAI's chat API where it has one."""
+    on_progress: Callable[[], Awaitable[None]] | None = None
+    """Awaited whenever more of the reply has come."""
 
 
 def assistant_message(reply: Reply, calls: Iterable[Call] | None = None) -> Message:

@@ -30,6 +30,7 @@ def read_request(body: dict[str, Any]) -> Request:
     options["reasoning_effort" if isinstance(body.get("think"), str) else "think"] = body.get("think")
     if shape := body.get("format"):
         options["response_format"] = {"type": "json_object"} if shape == "json" else json_schema_format(shape)
+    options["keep_alive"] = body.get("keep_alive")
     options["stream"] = body.get("stream") is not False
     return request_of(openai.read_messages(body.get("messages")), body.get("tools"), options, body.get("model"))
 
@@ -46,7 +47,7 @@ def write_request(request: Request) -> dict[str, Any]:
     body = {"model": request.model, "messages": openai.write_messages(request, _write_call, _write_message)}
     body |= ollama_think(given["reasoning_effort"]) if "reasoning_effort" in given else {}
     body |= ollama_format(given["response_format"]) if "response_format" in given else {}
-    body |= {name: given[name] for name in ("think", "stream") if name in given}
+    body |= {name: given[name] for name in ("think", "stream", "keep_alive") if name in given}
     return body | {"options": options} | ({"tools": [*map(write_tool, request.tools)]} if request.tools else {})
 
 
@@ -85,18 +86,31 @@ def _without_booleans(schema: Any) -> Any:
 
 
 class OllamaWriter(ReplyWriter):
+    stream_type = "application/x-ndjson"
+
     def whole(self, reply: Reply) -> dict[str, Any]:
         ids = call_ids(reply.calls, self.id)
         calls = [{"id": id_} | _write_call(call) for id_, call in zip(ids, reply.calls, strict=True)]
         counts = {"prompt_eval_count": reply.prompt_tokens or 0, "eval_count": reply.output_tokens or 0}
         ending = {"done": True, "done_reason": "length" if was_cut(reply) else "stop"}
-        return self._chunk({"content": reply.text} | ({"tool_calls": calls} if calls else {})) | ending | counts
+        more = {name: part for name, part in (("thinking", reply.thinking), ("tool_calls", calls)) if part}
+        return self._chunk({"content": reply.text} | more) | ending | counts
 
     def write(self, text: str) -> bytes:
         return encode(self._chunk({"content": text})) + b"\n"
 
+    def think(self, text: str) -> bytes:
+        return encode(self._chunk({"content": "", "thinking": text})) + b"\n"
+
     def end(self, reply: Reply) -> bytes:
-        return encode(self.whole(reply.model_copy(update={"text": ""}))) + b"\n"
+        return encode(self.whole(reply.model_copy(update={"text": "", "thinking": ""}))) + b"\n"
+
+    @staticmethod
+    def error(status: int, message: str) -> dict[str, Any]:
+        return {"error": message}
+
+    def fail(self, status: int, message: str) -> bytes:
+        return encode(self.error(status, message)) + b"\n"
 
     def _chunk(self, message: dict[str, Any]) -> dict[str, Any]:
         created = datetime.fromtimestamp(self.created, UTC).isoformat()

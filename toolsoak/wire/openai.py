@@ -124,10 +124,14 @@ class OpenAIWriter(ReplyWriter):
 
     def whole(self, reply: Reply) -> dict[str, Any]:
         message = {"role": "assistant", "content": reply.text or (None if reply.calls else "")} | self._calls(reply)
+        message |= {"reasoning_content": reply.thinking} if reply.thinking else {}
         return self._document("chat.completion", {"message": message}, reply)
 
     def write(self, text: str) -> bytes:
         return self._chunk({"content": text})
+
+    def think(self, text: str) -> bytes:
+        return self._chunk({"reasoning_content": text})
 
     def end(self, reply: Reply) -> bytes:
         calls = self._chunk(self._calls(reply)) if reply.calls else b""

@@ -145,6 +145,11 @@ class ResponsesWriter(ReplyWriter):
         whole = self.whole(reply)
         return b"".join(events) + self._event(whole["status"], response=whole)
 
+    def fail(self, status: int, message: str) -> bytes:
+        failed = {"status": "failed", "error": {"code": "server_error", "message": message}}
+        # OpenAI's client raises only for an event that has `error` at its top.
+        return self._event("failed", response=self.whole(Reply()) | failed, **self.error(status, message))
+
     def _start(self) -> bytes:
         return self._event("created", response=self.whole(Reply()) | {"status": "in_progress", "usage": None})
 

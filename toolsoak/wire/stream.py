@@ -184,6 +184,8 @@ class EventStream(Stream):
 class ReplyWriter(ABC):
     """Writes one reply: with `whole`, or as a stream, with `write` for each piece of its text and then `end`."""
 
+    stream_type = "text/event-stream"
+
     def __init__(self, model: str, created: int = 0, reply_id: str | None = None) -> None:
         self.model, self.created, self.id = model, created, reply_id or secrets.token_hex(12)
 
@@ -196,6 +198,20 @@ class ReplyWriter(ABC):
     @abstractmethod
     def end(self, reply: Reply) -> bytes:
         """Its calls, why it ended, and its counts of tokens."""
+
+    def think(self, text: str) -> bytes:
+        """Nothing, in a format whose thinking must bear its provider's signature."""
+        return b""
+
+    @staticmethod
+    def error(status: int, message: str) -> dict[str, Any]:
+        """The body of an answer with that status."""
+        kind = "server_error" if status >= 500 else "invalid_request_error"
+        return {"error": {"message": message, "type": kind, "param": None, "code": None}}
+
+    def fail(self, status: int, message: str) -> bytes:
+        """Ends a stream that has begun."""
+        return event(self.error(status, message))
 
 
 def was_cut(reply: Reply) -> bool:

@@ -18,6 +18,7 @@ from toolsoak.wire.model import Unreadable
 
 _LONGEST_NAME = 48
 _MOST_TOOL_TAGS = 6
+_NOT_REVIEWED = "If what the served model did was right, delete `reviewed: false`, or say so in `toolsoak review`."
 _COURTESY = re.compile(r"^(?:(?:hi|hello|hey|there|please|can you|could you|would you)\b\W*)+")
 
 
@@ -67,7 +68,9 @@ def _slug(text: str) -> str:
     )
 
 
-def scenario_text(name: str, source: str, runs: Sequence[LoggedRun], weight: int, given: dict[str, Any]) -> bytes:
+def scenario_text(
+    name: str, source: str, runs: Sequence[LoggedRun], weight: int, given: dict[str, Any], reviewed: bool = True
+) -> bytes:
     """`given` holds the keys that say where it begins: its agent, system prompt, history and the like."""
     first = runs[0]
     tools = list(dict.fromkeys(call.tool for call in (*first.writes, *first.calls)))[:_MOST_TOOL_TAGS]
@@ -80,8 +83,9 @@ def scenario_text(name: str, source: str, runs: Sequence[LoggedRun], weight: int
     so_far = {"so_far": document.pop("so_far")} if "so_far" in document else {}
     document |= {"prompt": _escaped(first.turn.prompt), **so_far}
     document |= {"first_reply_only": True} if first.one_reply else {}
-    document["expect"] = {"like": [run.as_reference() for run in runs]}
-    return _text([f"From {source}. It takes what the logged model did as right: check that it was."], document)
+    document["expect"] = {"like": [run.as_reference() | ({} if reviewed else {"reviewed": False}) for run in runs]}
+    advice = "It takes what the logged model did as right: check that it was." if reviewed else _NOT_REVIEWED
+    return _text([f"From {source}. {advice}"], document)
 
 
 def messages_of(turns: Sequence[LoggedTurn]) -> tuple[list[dict[str, Any]], list[list[int]]]:

@@ -60,10 +60,14 @@ class Summary:
     is_write: dict[str, bool] = field(default_factory=dict)
     final_tools: set[str] = field(default_factory=set)
     guessed_schemas: bool = False
+    reviewed: bool = True
 
 
 class Importer:
-    """`writes` and `reads` name tools whose kind is not to be guessed. `tools` and `system` are for `Log`."""
+    """`writes` and `reads` name tools whose kind is not to be guessed. `tools` and `system` are for `Log`.
+
+    Without `reviewed`, the logged model is itself under test, so what it did is marked as not known to be right.
+    """
 
     def __init__(
         self,
@@ -73,8 +77,9 @@ class Importer:
         reads: Collection[str] = (),
         tools: Sequence[Tool] = (),
         system: str = "",
+        reviewed: bool = True,
     ) -> None:
-        self._folder, self._backlog, self._summary = Folder(out, overwrite), Backlog(), Summary()
+        self._folder, self._backlog, self._summary = Folder(out, overwrite), Backlog(), Summary(reviewed=reviewed)
         self._kinds, self._guessed = ToolKinds(writes, reads, tools), GuessedTools()
         self._log = Log([tool.model_dump(include={"name", "description", "parameters"}) for tool in tools], system)
         self._offered: dict[str, list[dict[str, Any]]] = {}
@@ -245,7 +250,8 @@ class Importer:
         entry, runs = self._load(number), list(map(self._run, test.places))
         file = test.file or self._folder.file_for(test.request, test.behaviour, name_of(runs[0], follows=position > 0))
         source = f"{entry.starts[position].source}, turn {position + 1}"
-        text = scenario_text(Path(file).stem, source, runs, len(test.turns), self._beginning(entry, position, runs[0]))
+        given = self._beginning(entry, position, runs[0])
+        text = scenario_text(Path(file).stem, source, runs, len(test.turns), given, self._summary.reviewed)
         self._folder.write_scenario(file, test.request, test.behaviour, text)
         if test.file:
             return []
