@@ -1,6 +1,6 @@
 """One trial as a story, for `show` and the dashboard."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from toolsoak.checks.finding import show_call
@@ -9,11 +9,24 @@ from toolsoak.dialects.raw import calls_of
 from toolsoak.outcome import Outcome, Verdict
 from toolsoak.render.observations import describe_observation
 from toolsoak.scenario.model import Scenario
-from toolsoak.text import plural
-from toolsoak.transcript import Prompt, Transcript, Turn
+from toolsoak.text import listed, plural
+from toolsoak.transcript import Prompt, Reply, Transcript, Turn
 
 Kind = Literal[
-    "system", "user", "thinking", "text", "call", "dropped_call", "result", "error", "observed", "judge", "note"
+    "system",
+    "user",
+    "thinking",
+    "text",
+    "call",
+    "dropped_call",
+    "result",
+    "error",
+    "observed",
+    "judge",
+    "note",
+    "refused",
+    "asked_again",
+    "unrepaired",
 ]
 
 _CUTS = {
@@ -92,6 +105,7 @@ def narrate(scenario: Scenario, transcript: Transcript, verdict: Verdict) -> lis
                 entries.append(Entry("note", _out_of_view(entries, hidden := message.out_of_view)))
             told, reply = _tell(message, transcript, steps), message.reply
             told[0].context_tokens, told[0].seconds, told[0].raw = reply.prompt_tokens, reply.seconds, reply.raw
+            told = [*_remedied(message), *told]
             for entry in told:
                 entry.turn, entry.given = index, index < transcript.given_turns
             index, steps = index + 1, steps + len(reply.calls)
@@ -163,6 +177,24 @@ def _tell(turn: Turn, transcript: Transcript, steps_before: int) -> list[Entry]:
     elif reply.end in _CUTS:
         entries.append(Entry("note", _CUTS[reply.end]))
     return entries or [Entry("note", "The reply was empty.")]
+
+
+def _remedied(turn: Turn) -> list[Entry]:
+    """What `retry` and `repair` kept from the agent, before the reply that it got."""
+    entries = []
+    for refused in turn.refused:
+        came = refused.unrepaired or refused.reply
+        entries.append(replace(_as_it_came("refused", came), context_tokens=came.prompt_tokens, seconds=came.seconds))
+        entries.append(Entry("asked_again", refused.reason))
+    if turn.unrepaired:
+        entries += [_as_it_came("unrepaired", turn.unrepaired), Entry("note", f"repair {listed(turn.repairs, 9)}.")]
+    return entries
+
+
+def _as_it_came(kind: Kind, reply: Reply) -> Entry:
+    parts = [reply.text.strip(), *map(show_call, reply.calls), reply.fault.message if reply.fault else ""]
+    # Only the raw tokens show a call that the server dropped.
+    return Entry(kind, "\n".join(filter(None, parts)) or reply.raw or "(nothing)", raw=reply.raw)
 
 
 def _mark(entries: list[Entry], verdict: Verdict) -> None:

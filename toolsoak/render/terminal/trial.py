@@ -11,10 +11,20 @@ from toolsoak.report.trial import not_checked, what_was_expected
 from toolsoak.store.transcripts import StoredTrial
 from toolsoak.text import plural, printable, shortened
 
-_LABELS = {"text": "model", "dropped_call": "dropped", "note": ""}
+_LABELS = {"text": "model", "dropped_call": "dropped", "asked_again": "told", "unrepaired": "as it came", "note": ""}
 
 
-_STYLES = {"system": "dim", "thinking": "dim italic", "call": "cyan", "result": "dim", "error": "yellow", "note": "dim"}
+_STYLES = {
+    "system": "dim",
+    "thinking": "dim italic",
+    "call": "cyan",
+    "result": "dim",
+    "error": "yellow",
+    "note": "dim",
+    "refused": "yellow",
+    "asked_again": "dim",
+    "unrepaired": "yellow",
+}
 
 
 _LONGEST = 600
@@ -58,6 +68,8 @@ def _print_heading(out: Console, stored: StoredTrial) -> None:
         colour = "green" if row.passed else "red" if row.scored else "yellow"
         flags = f" ({row.flags.replace(',', ', ')})" if row.flags else ""
         out.print(Text.assemble((row.outcome, f"bold {colour}"), f"{flags}: {printable(row.reason)}"))
+    if row.unwanted_writes:
+        out.print(f"It made {plural(row.unwanted_writes, 'unwanted write')}.", style="red")
 
 
 def _story(entries: list[Entry], raw: bool) -> Table:
