@@ -8,7 +8,16 @@ from statistics import median_high
 
 from sqlalchemy import Engine
 
-from toolsoak.gate.result import Blocked, FailedStart, FollowsExpired, MissedRuns, OutOfTime, Problem, TooOld, TooSmall
+from toolsoak.gate.result import (
+    Blocked,
+    FailedStart,
+    FollowsExpired,
+    MissedRuns,
+    OutOfTime,
+    SweepProblem,
+    TooOld,
+    TooSmall,
+)
 from toolsoak.servers.names import canonical
 from toolsoak.store.clock import current_time
 from toolsoak.store.nights import last_accepted, last_seen_cells
@@ -44,7 +53,7 @@ def came_too_late(sweep: Sweep) -> bool:
     return bool(sweep.due_at and sweep.expires_at and sweep.expires_at <= sweep.created_at)
 
 
-def problems_of(engine: Engine, sweep: Sweep, max_age: timedelta | None) -> Iterator[Problem]:
+def problems_of(engine: Engine, sweep: Sweep, max_age: timedelta | None) -> Iterator[SweepProblem]:
     """Only the latest sweep of a name answers for the runs that did not follow it."""
     if sweep.name and [each.id for each in list_sweeps(engine, limit=1, name=sweep.name)] == [sweep.id]:
         yield from missed_runs(engine, sweep.name)
@@ -65,7 +74,7 @@ def problems_of(engine: Engine, sweep: Sweep, max_age: timedelta | None) -> Iter
         yield OutOfTime(sweep.obstacle, late_by)
 
 
-def stalls(engine: Engine, sweep: Sweep) -> Iterator[Problem]:
+def stalls(engine: Engine, sweep: Sweep) -> Iterator[SweepProblem]:
     """Why an open sweep is not simply under way."""
     for reason in dict.fromkeys(wait.reason for wait in sweep_status(engine, sweep).waits if wait.blocked):
         yield Blocked(reason)
@@ -75,7 +84,7 @@ def stalls(engine: Engine, sweep: Sweep) -> Iterator[Problem]:
             yield FollowsExpired(before.id, expired)
 
 
-def shrinkage(engine: Engine, sweep: Sweep, earlier: list[Sweep]) -> Iterator[Problem]:
+def shrinkage(engine: Engine, sweep: Sweep, earlier: list[Sweep]) -> Iterator[SweepProblem]:
     """A rerun with a few trials could show no drop, and would turn a red night green.
 
     A night that has all that its schedule asks is whole, however far earlier ones were extended.

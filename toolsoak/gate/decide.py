@@ -8,7 +8,7 @@ from toolsoak.errors import InputError
 from toolsoak.gate.absences import came_too_late, missing_cells, problems_of, shrinkage, stalls
 from toolsoak.gate.checks import floor_checks, missing_checks, never_passing, regressions, scored_checks
 from toolsoak.gate.references import DEFAULT_HISTORY, Past, References, cell_key
-from toolsoak.gate.result import Check, GateResult, Limits, Problem, Reference, State
+from toolsoak.gate.result import Check, GateResult, Limits, Reference, State, SweepProblem
 from toolsoak.outcome import ERRORS
 from toolsoak.report.caveats import Grading, calls_only_scenarios
 from toolsoak.report.changes import judge_changes, read_conditions
@@ -97,7 +97,7 @@ def _add_example_reasons(engine: Engine, checks: list[Check]) -> None:
         check.example_reason = reasons.get(check.example_trial or 0)
 
 
-def _states(checks: list[Check], problems: list[Problem]) -> list[State]:
+def _states(checks: list[Check], problems: list[SweepProblem]) -> list[State]:
     kinds = {each.kind for each in problems} | {each.kind for each in checks if each.failed and not each.may_yet_pass}
     applies: dict[State, object] = {
         "missed": kinds & {"missed_runs", "too_old"},

@@ -71,7 +71,7 @@ class OutOfTime:
     late_by: timedelta | None
 
 
-Problem = MissedRuns | TooOld | FailedStart | Blocked | FollowsExpired | TooSmall | OutOfTime
+SweepProblem = MissedRuns | TooOld | FailedStart | Blocked | FollowsExpired | TooSmall | OutOfTime
 """What is wrong with a sweep as a whole."""
 
 
@@ -136,7 +136,7 @@ class GateResult:
     baseline_sweep_id: int | None
     history_sweep_ids: list[int]
     accepted_sweep_ids: list[int]
-    problems: list[Problem]
+    problems: list[SweepProblem]
     checks: list[Check]
     limits: Limits
     has_errors: bool

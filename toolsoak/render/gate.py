@@ -40,7 +40,7 @@ _HEADLINES: dict[State, str] = {
 }
 
 
-class Problem(Document):
+class DescribedProblem(Document):
     """What is wrong with a sweep as a whole."""
 
     kind: ProblemKind
@@ -67,7 +67,7 @@ class GateDocument(Document):
     history_sweep_ids: list[int]
     accepted_sweep_ids: list[int]
     """The nights that give the accepted level. Empty while those are the history."""
-    problems: list[Problem]
+    problems: list[DescribedProblem]
     checks: list[GateCheck]
     next_steps: list[str]
     notes: list[str]
@@ -101,7 +101,7 @@ def describe_gate(result: GateResult) -> GateDocument:
         baseline_sweep_id=result.baseline_sweep_id,
         history_sweep_ids=result.history_sweep_ids,
         accepted_sweep_ids=result.accepted_sweep_ids,
-        problems=[Problem(kind=each.kind, message=_describe_problem(each, sweep)) for each in result.problems],
+        problems=[DescribedProblem(kind=each.kind, message=_describe_problem(each, sweep)) for each in result.problems],
         checks=[GateCheck(**dict(check), message=_describe_check(check, result.floor)) for check in result.checks],
         next_steps=list(_next_steps(result)),
         notes=list(_notes(result)),
@@ -160,7 +160,7 @@ def describe_missed_runs(missed: MissedRuns) -> str:
     )
 
 
-def _describe_problem(problem: found.Problem, sweep: Sweep) -> str:
+def _describe_problem(problem: found.SweepProblem, sweep: Sweep) -> str:
     match problem:
         case MissedRuns():
             return describe_missed_runs(problem)
