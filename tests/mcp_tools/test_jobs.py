@@ -151,7 +151,8 @@ def test_right_routes_pass_and_wrong_ones_do_not(reuse, plays, tmp_path, monkeyp
 
 def test_every_job_is_passed_by_its_solution_and_not_by_doing_nothing(cli, tmp_path, monkeypatch):
     monkeypatch.setenv("TOOLSOAK_MCP_CONFIG", str(real_servers(tmp_path)))
-    *warnings, summary = cli("check", "--live", "jobs").output.splitlines()
+    note, *warnings, summary = cli("check", "--live", "jobs").output.splitlines()
+    assert note.startswith("note: A model that makes the calls and says nothing")  # a job goes by its end state
     assert summary.startswith(f"{len(JOBS)} scenarios can be passed")
     assert all("share the root" in warning for warning in warnings)  # the real tools' names do
     assert all({bool(why) for job, _, why in FILES + GIT + MORE if job == name} == {True, False} for name in JOBS)
