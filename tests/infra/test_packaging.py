@@ -3,9 +3,10 @@ import os
 import shutil
 import subprocess
 import sys
-import sysconfig
 import venv
 from pathlib import Path
+
+import click
 
 ROOT = Path(__file__).parents[2]
 
@@ -32,7 +33,7 @@ def test_the_wheel_works_outside_the_checkout(tmp_path, server, postgres_url):
     run(sys.executable, "-m", "pip", "--python", python, "install", "--no-index", "--no-deps", *tmp_path.glob("*.whl"))
     # It borrows this environment's dependencies. Their .pth files, which lead to the checkout, are not read.
     (packages,) = tmp_path.glob("env/lib/*/site-packages")
-    (packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
+    (packages / "dependencies.pth").write_text(str(Path(click.__file__).parents[1]))
     where = "import toolsoak as a, toolsoak_api as b, toolsoak_worker as c; print(a.__file__, b.__file__, c.__file__)"
     assert run(python, "-c", where).count(str(packages)) == 3
 

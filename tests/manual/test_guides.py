@@ -108,11 +108,13 @@ def test_the_tutorial(reader):
 
 
 @pytest.mark.slow
-def test_finding_the_smallest_model(reader):
-    found, exported, resumed = reader.follow("guides/find.md")
-    assert "Use qwen3:4b: the smallest that proved at least 90% reliable across the scenarios" in found
+def test_finding_the_smallest_model(reader, server):
+    server.pullable["qwen3:14b"] = Model("qwen3:14b", size=9 * 10**9)
+    found, exported, _, _, larger, resumed = reader.follow("guides/find.md")
+    assert "Use qwen3:4b: the smallest that proved at least 90% reliable in every scenario" in found
     assert '"model": "qwen3:4b"' in exported
-    assert "Use qwen3:4b" in resumed
+    assert "Use qwen3:14b" in larger
+    assert "Use qwen3:14b" in resumed
 
 
 @pytest.mark.slow
