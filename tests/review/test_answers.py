@@ -14,6 +14,7 @@ import pytest
 from tests.review.shop import HOSTILE
 from tests.review.shop import shop as script
 from tests.scripted_server import Model, ScriptedServer
+from tests.sweeps import sweep_of
 from toolsoak.outcome import Answer
 from toolsoak.render.review import mark_difference
 from toolsoak.review.answering import overturn
@@ -21,6 +22,8 @@ from toolsoak.runner import trial as attempts
 from toolsoak.runner.steering import steer
 from toolsoak.store.answers import answer, take_back
 from toolsoak.store.database import open_database
+from toolsoak.store.searches import scenarios_of
+from toolsoak.store.sweeps import find_sweep
 
 OPEN, RIGHT = ("undecided", "rules"), ("pass", "person")
 
@@ -83,6 +86,35 @@ def test_a_wrong_test_is_set_aside_in_later_sweeps_too(shop_on_both):
     assert {*shop.outcomes("hours").values(), *shop.outcomes("hours", 2).values()} == {("set_aside", "person")}
     assert shop.sql("SELECT sum(scored) FROM reliability WHERE scenario = 'hours'") in ([(0,)], [("0",)])
     assert "test" not in [each["kind"] for each in shop.questions()]
+
+
+def test_a_test_that_is_set_aside_is_not_run_until_that_is_undone(shop):
+    given = overturn(open_database(), shop.trial_of("idle", "hours"), right=False, of_test=True)
+    shop.run()
+    tries = "SELECT scenario, max(attempts) FROM results WHERE sweep_id = 2 AND scenario IN ('cancel', 'hours')"
+    assert shop.sql(f"{tries} GROUP BY scenario ORDER BY scenario") == [("cancel", 1), ("hours", 0)]
+    assert "Set aside as wrong tests, and in no rate: hours." in " ".join(shop.cli("report").stdout.split())
+    assert len(json.loads(shop.cli("report", "--format", "json").stdout)["models"]) == len(shop.outcomes())
+    assert (
+        "It was not run"
+        in shop.cli("show", shop.sql("SELECT max(trial_id) FROM results WHERE attempts = 0")[0][0]).stdout
+    )
+    take_back(open_database(), given.ids, steer)
+    assert set(shop.outcomes("hours", 2).values()) == {("scenario_error", "rules")}
+
+
+def test_a_later_search_says_that_it_leaves_it_out(shop):
+    overturn(open_database(), shop.trial_of("idle", "hours"), right=False, of_test=True)
+    with ScriptedServer("No.", [Model("idle")]) as server:
+        found = json.loads(shop.cli("find", "--server", server.url, "-s", shop.folder, "--format", "json").stdout)
+    assert "Set aside as wrong tests, and in no rate: hours." in found["notes"]
+    assert shop.outcomes("hours", 2) == {}
+
+
+def test_a_sweep_of_nothing_else_ends_at_once(shop):
+    overturn(open_database(), shop.trial_of("idle", "hours"), right=False, of_test=True)
+    hours = [each for each in scenarios_of(open_database(), find_sweep(open_database(), 1)) if each.name == "hours"]
+    assert sweep_of(open_database(), "idle", scenarios=hours).finished_at
 
 
 def test_a_right_test_is_not_asked_about_again(shop):

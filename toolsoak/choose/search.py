@@ -76,6 +76,7 @@ def search_verdict(
         contenders=sum(bool(each.total.scored) for each in tried.values()),
         scenarios=len(search.scenarios) - len(stored.set_aside),
         selected=selected,
+        set_aside=[search.scenarios[index] for index in sorted(stored.set_aside)],
         search=SearchStatus(
             state=_state(engine, sweep, stored, progress, running_here=report is None),
             goal=search.goal,

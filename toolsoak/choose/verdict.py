@@ -188,6 +188,8 @@ class SweepVerdict:
     hidden_contenders: int = 0
     left_out: Sequence[str] = ()
     """This and the one before are what a selection leaves out."""
+    set_aside: Sequence[str] = ()
+    """The tests that a search leaves out as wrong."""
     open_questions: int = 0
     deployable: bool = True
     """The proxy can serve the choice's variant."""

@@ -104,7 +104,7 @@ def _undecided(report: SweepReport) -> Iterator[str]:
 def _unscored(report: SweepReport) -> Iterator[str]:
     unscored = [cell for cell in report.cells if cell.unscored]
     if aside := dict.fromkeys(cell.scenario for cell in unscored if Outcome.SET_ASIDE in cell.outcomes):
-        yield printable(f"Set aside as wrong tests, and in no rate: {listed(aside)}.")
+        yield describe_set_aside(aside)
     for outcome in (each for each in Outcome if not each.scored and each is not Outcome.SET_ASIDE):
         cells = [cell for cell in unscored if _count_unscored(cell, outcome)]
         if not cells:
@@ -113,6 +113,10 @@ def _unscored(report: SweepReport) -> Iterator[str]:
         models = listed(dict.fromkeys(subject_name(cell, variant=False) for cell in cells))
         reason = report.caveats.unscored_reasons.get(outcome, "")
         yield f"{count} of {models} not scored ({outcome}). {excerpt(reason, 240) or outcome.meaning} {outcome.remedy}"
+
+
+def describe_set_aside(scenarios: Iterable[str]) -> str:
+    return printable(f"Set aside as wrong tests, and in no rate: {listed(sorted(scenarios))}.")
 
 
 def _count_unscored(cell: Cell, outcome: Outcome) -> int:

@@ -10,7 +10,7 @@ from pydantic import Field
 from toolsoak.choose.findings import SweepFindings
 from toolsoak.choose.verdict import PROVEN, UNSETTLED, NextStep, Passes, Ruling, SearchStatus, Status, SweepVerdict
 from toolsoak.outcome import Outcome
-from toolsoak.render.notes import describe_repeats, how_checked
+from toolsoak.render.notes import describe_repeats, describe_set_aside, how_checked
 from toolsoak.render.review import describe_checked
 from toolsoak.render.wording import passed_of, roughly
 from toolsoak.report.names import subject_name, subject_names
@@ -436,6 +436,8 @@ def _notes(verdict: SweepVerdict) -> Iterator[str]:
         )
     if choice := verdict.choice:
         yield from _notes_on_choice(choice, verdict)
+    if verdict.set_aside:
+        yield describe_set_aside(verdict.set_aside)
     if verdict.left_out:
         yield f"This says nothing of {listed(verdict.left_out)}, which the selection leaves out."
     if search and any(each.status == "unreliable" for each in verdict.rulings):

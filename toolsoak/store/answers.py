@@ -19,7 +19,7 @@ from toolsoak.outcome import Answer, Answers, Outcome, Verdict
 from toolsoak.scenario.model import Scenario
 from toolsoak.store.clock import now
 from toolsoak.store.database import in_batches
-from toolsoak.store.questions import answers_to, load_questions
+from toolsoak.store.questions import answers_to, load_questions, set_aside
 from toolsoak.store.record import Steer, verdict_columns
 from toolsoak.store.scenarios import load_scenario
 from toolsoak.store.sweeps import IS_SEARCH, close_finished, lock_sweep
@@ -171,6 +171,9 @@ def _new_result(engine: sa.Engine, trial: sa.Row[Any], scenario: Scenario) -> Ne
 def _without_transcript(engine: sa.Engine, trial: sa.Row[Any], scenario: Scenario) -> Verdict | None:
     """A pruned trial has questions only if the rules found no plain fault, so their answers alone settle it."""
     with engine.connect() as connection:
+        if trial.outcome == Outcome.SET_ASIDE and not set_aside(connection, [trial.scenario_hash]):
+            reason = "It has no result, since its test had been set aside. `resume --retry-errors` runs it."
+            return Verdict(Outcome.SCENARIO_ERROR, reason)
         linked = sa.select(trial_questions.c.question_id).where(trial_questions.c.trial_id == trial.id)
         asked = tuple(load_questions(connection, connection.scalars(linked).all()).values())
         stored = answers_to(connection, [question.id for question in asked], trial.judge)

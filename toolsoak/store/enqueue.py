@@ -9,11 +9,14 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from toolsoak.outcome import Outcome, Verdict
 from toolsoak.scenario.model import Scenario
 from toolsoak.servers.names import canonical
 from toolsoak.store.clock import now
+from toolsoak.store.questions import set_aside
+from toolsoak.store.record import verdict_columns
 from toolsoak.store.scenarios import save_scenarios
-from toolsoak.store.sweeps import lock_sweep
+from toolsoak.store.sweeps import QUEUED, close_finished, lock_sweep
 from toolsoak.store.tables import cells, lanes, sweeps, trials
 from toolsoak.store.variants import save_variants
 from toolsoak.text import excerpt, printable, redact
@@ -52,6 +55,9 @@ def enqueue(engine: sa.Engine, sweep: dict[str, Any], planned: Sequence[PlannedL
         sweep_id: int = connection.execute(insert).scalar_one()
         insert_cells(connection, sweep_id, sweep["seed"], planned)
         _extend(connection, cells.c.sweep_id == sweep_id, repetitions)
+        any_set_aside = _finish_set_aside(connection, sweep_id)
+    if any_set_aside:  # they may be all that it has
+        close_finished(engine)
     return sweep_id
 
 
@@ -71,6 +77,9 @@ def add_repetitions(engine: sa.Engine, sweep_id: int, total: int, cell_ids: Coll
         if added:
             changes |= {"finished_at": None, "cancelled_at": None, "served_at": now()}
         connection.execute(sweeps.update().where(this_sweep).values(changes))
+        any_set_aside = _finish_set_aside(connection, sweep_id)
+    if any_set_aside:
+        close_finished(engine)
     return added
 
 
@@ -150,6 +159,20 @@ def _extend(connection: sa.Connection, which: sa.ColumnElement[bool], total: int
     )
     connection.execute(cells.update().where(short).values(repetitions=total))
     return int(added or 0)
+
+
+def _finish_set_aside(connection: sa.Connection, sweep_id: int) -> bool:
+    """A test that a person has called wrong gets its outcome without being run. Returns whether there is one."""
+    of_sweep = cells.c.sweep_id == sweep_id
+    aside = set_aside(connection, connection.scalars(sa.select(cells.c.scenario_hash).where(of_sweep).distinct()).all())
+    if aside:
+        verdict = Verdict(
+            Outcome.SET_ASIDE, "It was not run: a person said that this test is wrong.", decided_by="person"
+        )
+        own = trials.c.cell_id.in_(sa.select(cells.c.id).where(of_sweep, cells.c.scenario_hash.in_(aside)))
+        ended = verdict_columns(verdict) | {"state": "finished", "finished_at": now()}
+        connection.execute(trials.update().where(own, QUEUED).values(ended))
+    return bool(aside)
 
 
 def _hash31(value: object) -> int:
