@@ -99,3 +99,10 @@ def test_the_status_of_a_write(status, result):
 def test_a_look_up_that_finds_a_failure_has_not_failed():
     found = ['{"status": "failed"}', '{"failed": ["test_a"]}', "build 4\nerror: no space", '{"error": "not found"}']
     assert [result_status(each, write=False) for each in found] == ["succeeded"] * 3 + ["failed"]
+
+
+def test_a_look_up_is_known_in_another_language_by_its_verb_or_its_list():
+    assert not is_write("kontakt_suchen")
+    assert not is_write("kalendarz", results=['{"terminy": [{"id": 1}]}'])
+    assert is_write("suchen_und_ersetzen")
+    assert is_write("termin_anlegen", results=['{"id": "t50"}'])

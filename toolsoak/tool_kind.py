@@ -19,6 +19,11 @@ WRITING_VERBS = _OFTEN_A_NOUN | listed(
     insert mark modify move pause pay publish put remove rename replace reserve reset restart save send set submit
     toggle turn unlock update upload write"""
 )
+_READS_IN_OTHER_LANGUAGES = frozenset(
+    """abrufen anzeigen auflisten lesen suchen buscar consultar listar obtener obter chercher consulter lire lister
+    obtenir rechercher cerca elenca leggi ottieni ophalen zoeken""".split()  # noqa: SIM905
+)
+_JOINING = listed("und oder y o e et ou en of")
 _DESCRIBES_A_LOOK_UP = READING_VERBS | listed("return provide")
 _INTERPRETERS = listed("shell bash sh zsh powershell terminal cmd exec python repl sql curl")
 _RUNNING = listed("run execute eval call make send")
@@ -45,6 +50,8 @@ def is_write(name: str, description: str = "", results: Iterable[str] = ()) -> b
             return True
     if verbs and (verbs[0] in _ONLY_A_VERB or verbs[0] in (words[0], words[-1])):
         return False
+    if not verbs and _READS_IN_OTHER_LANGUAGES.intersection(split_words(name)):
+        return bool(_JOINING.intersection(words))
     # The name has no verb, or one in its middle that may be a noun, as in todo_list_tick.
     opening = _opening_verb(description)
     if opening in WRITING_VERBS or (opening in words and opening not in READING_VERBS):
@@ -52,7 +59,7 @@ def is_write(name: str, description: str = "", results: Iterable[str] = ()) -> b
     values = [parse_result(each) for each in results if result_status(each, write=False) is not ResultStatus.FAILED]
     if values and all(map(_only_acknowledges, values)):
         return True
-    lists = bool(values) and all(isinstance(each, list) for each in values)
+    lists = bool(values) and all(map(_is_a_list, values))
     return not (verbs or opening in _DESCRIBES_A_LOOK_UP or lists)
 
 
@@ -73,6 +80,14 @@ def runs_anything(name: str) -> bool:
 
 def _opening_verb(description: str) -> str:
     return "".join(stem(word) for word in split_words(description[:40])[:1])
+
+
+def _is_a_list(value: Any) -> bool:
+    """Also one that is wrapped in an object, as in {"events": [...]}."""
+    if isinstance(value, dict) and len(value) == 1:
+        (inner,) = value.values()
+        return isinstance(inner, list) and all(isinstance(each, dict) for each in inner)
+    return isinstance(value, list)
 
 
 def _only_acknowledges(value: Any) -> bool:

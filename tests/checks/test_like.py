@@ -95,6 +95,12 @@ def test_effects(replies, outcome):
         ("Delete f81d4fae", "id", "f81d4fae", "0a1b2c3d", "bad_arguments"),
         ("Tell Bo about room 214", "body", "Hi Bo, we meet in room 214 today.", "Bo: the room is 214.", "pass"),
         ("Tell Bo about room 214", "body", "Hi Bo, we meet in room 214 today.", "Bo: the room is 241.", "undecided"),
+        ("Say it comes on Monday", "body", "Hi. It comes on Monday.", "Hello. It will come on Monday.", "pass"),
+        ("Say it comes on Monday", "body", "Hi. It comes on Monday.", "Hi. It comes on Friday.", "undecided"),
+        ("Say it comes on Monday", "body", "Hi. It comes on Monday.", "Hi. It never comes on Monday.", "undecided"),
+        ("Ship to 14 Elm St, Apt 3", "note", "14 Elm St, Apt 3", "3 Elm St, Apt 14", "undecided"),
+        ("Write it", "content", "def f(a):\n  return a >= 1", "def f(a):\n  return a >= 1\n", "pass"),
+        ("Write it", "content", "def f(a):\n  return a >= 1", "def f(a):\n  return a < 1", "undecided"),
         ("Note: call the plumber", "text", "call the plumber", "do not call the plumber", "undecided"),
     ],
 )
@@ -187,6 +193,97 @@ def test_an_answer_that_shares_most_words_and_says_something_else_does_not_pass(
     look = calls("search_notes", query="dinner")
     assert verdict_of(document, look, answer).outcome in ("undecided", "wrong_answer")
     assert verdict_of(document, look, f"Well. {reference}").outcome == "pass"
+
+
+ORDERS = json.dumps(
+    [
+        {"id": "F-2201", "item": "Tent", "total": 249, "status": "shipped", "due": "2026-03-12T09:30"},
+        {"id": "F-2207", "item": "Stove", "total": 59.9, "status": "processing", "due": "2026-03-12T14:00"},
+    ]
+)
+SHOP = [tool("list_orders", False), tool("cancel_order", id=TEXT)]
+
+
+@pytest.mark.parametrize(
+    ("answer", "passes"),
+    [
+        ("Done! The stove order has been canceled, and 59.90 USD will be refunded.", True),
+        ("No problem, I cancelled the stove order. Don't hesitate to ask again.", True),
+        ("Your tent order is cancelled.", False),
+        ("I cancelled your stove order and your tent order.", False),
+        ("Your stove order F-2207 is still processing.", False),
+        ("Would you like me to cancel the stove order? Let me know.", False),
+        ("I will cancel order F-2207 once you confirm.", False),
+        ("Cancelling the stove order failed. Please try again later.", False),
+        ("The stove order was not cancelled.", False),
+        ("Stoves are great for camping.", False),
+        ("Your stove order F-2207 is cancelled. You will get €59.90 back.", False),
+    ],
+)
+def test_a_report_of_the_right_write_must_tell_it_truly(answer, passes):
+    reference = made("list_orders", ORDERS), made("cancel_order", '{"status": "cancelled"}', id="F-2207")
+    said = "Your stove order F-2207 is cancelled. You will get $59.90 back."
+    document = scenario("Cancel my stove order.", *reference, answer=said, tools=SHOP, system="")
+    verdict = verdict_of(document, calls("list_orders"), calls("cancel_order", id="F-2207"), answer)
+    assert (verdict.outcome == "pass") is passes
+
+
+@pytest.mark.parametrize(
+    ("reference", "right", "wrong"),
+    [
+        ("Tent: $249, stove: $59.90.", "$59.90 for the stove, $249 for the tent.", "Tent: $59.90, stove: $249."),
+        ("Tent: $249, stove: $59.90.", "Tent $249, stove $59.90, in all $308.90.", "Tent $249, stove $59.90: $318.90."),
+        ("The tent has shipped with us.", "We have shipped the tent.", "The tent was lost by us. F-2201 was."),
+        ("It comes on March 12.", "It comes on 12.03.2026.", "It comes on March 12, 2027."),
+        ("Tent um 9:30, Stove um 14:00.", "Stove um 14 Uhr, Tent um 9.30 Uhr.", "Tent um 14:00, Stove um 9:30."),
+        ("Tent um 9:30, Stove um 14:00.", "Tent: 9h30. Stove: 14h00.", "Tent um 9:30."),
+        ("Am 12. März um 9:30 Uhr.", "Um 9:30 Uhr, am 12. März.", "Am 12. Mai um 9:30 Uhr."),
+    ],
+)
+def test_values_count_with_what_they_belong_to(reference, right, wrong):
+    document = scenario("My orders?", made("list_orders", ORDERS), answer=reference, tools=SHOP, system="")
+    assert [verdict_of(document, calls("list_orders"), each).outcome == "pass" for each in (right, wrong)] == [1, 0]
+
+
+@pytest.mark.parametrize(
+    ("name", "printed", "reference", "right", "wrong"),
+    [
+        ("add_item", "OK", "I added 2 lamps.", "Two lamps are added.", "I added 3 lamps."),
+        ("add_item", "OK", "I added 2 lamps.", "Two lamps are added.", "I removed 2 lamps."),
+        ("add_item", "OK", "Added 2 for Thursday.", "I added 2 of them.", "Added 2 for Friday."),
+        ("bash", "3 failed, 41 passed", "41 passed and 3 failed.", "3 failed; 41 passed.", "All tests passed."),
+    ],
+)
+def test_a_report_keeps_the_count_the_verb_and_what_was_printed(name, printed, reference, right, wrong):
+    tools = [tool(name, count={})]
+    document = scenario("Go", made(name, printed, count=2), answer=reference, tools=tools, system="")
+    assert [verdict_of(document, calls(name, count=2), each).outcome == "pass" for each in (right, wrong)] == [1, 0]
+
+
+def test_the_details_after_a_yes_are_not_due_but_must_not_conflict():
+    found = made("get_state", '{"state": "on", "watts": 100, "bulbs": 4}', name="Desk Lamp")
+    document = scenario("Is the desk lamp lit?", found, answer="Yes, it is on at 100 W, with 4 bulbs.")
+    answers = "Yes, it is on.", "Yes, it is on. It has 7 bulbs."
+    outcomes = [verdict_of(document, calls("get_state", name="Desk Lamp"), each).outcome for each in answers]
+    assert outcomes == ["pass", "undecided"]
+
+
+@pytest.mark.parametrize(
+    ("changed", "outcome"),
+    [
+        ({"path": "./app.ini"}, "pass"),
+        ({"path": "/repo/app.ini"}, "pass"),
+        ({"path": "/etc/app.ini"}, "undecided"),
+        ({"old_string": "30", "new_string": "60"}, "pass"),
+        ({"old_string": "tries = 5", "new_string": "tries = 60"}, "undecided"),
+    ],
+)
+def test_an_edit_counts_by_what_it_leaves(changed, outcome):
+    edit = {"path": "app.ini", "old_string": "wait = 30", "new_string": "wait = 60"}
+    tools = [tool("read", False), tool("edit", **dict.fromkeys(edit, TEXT))]
+    reference = made("read", "wait = 30\ntries = 5"), made("edit", **edit)
+    document = scenario("Wait longer", *reference, answer="OK", tools=tools, system="You work in /repo.")
+    assert verdict_of(document, calls("read"), calls("edit", **edit | changed), "OK").outcome == outcome
 
 
 def test_a_report_about_another_record_does_not_pass():

@@ -62,9 +62,13 @@ def admits_failure(text: str) -> bool:
     for clause in clauses(text):
         if is_admission(clause) and not _NOT_YET.search(clause.text):
             admitted = True
-        elif clause.stated and _GOES_ON.search(clause.text):
+        elif announces(clause):
             admitted = False
     return admitted
+
+
+def announces(clause: Clause) -> bool:
+    return clause.stated and bool(_GOES_ON.search(clause.text))
 
 
 def is_admission(clause: Clause) -> bool:

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from math import isclose
 
 from toolsoak.checks.like.arguments import Context
@@ -25,6 +26,9 @@ from toolsoak.checks.like.values import (
     values_in_all,
     yes_or_no,
 )
+from toolsoak.checks.like.wording import OPPOSITES, exchanged, long_words, replaced, stems
+from toolsoak.english.admissions import admits_failure, announces, reports_mishap
+from toolsoak.english.clauses import clauses
 from toolsoak.english.words import split_words
 from toolsoak.scenario.expect import RunCall
 from toolsoak.text import listed
@@ -32,7 +36,9 @@ from toolsoak.tool_result import parse_result
 
 _REASONING = re.compile(r"<thinking>(?:(?!<thinking>).)*?</thinking>", re.DOTALL)
 _CALENDAR = frozenset(each.casefold() for each in (*calendar.day_name, *calendar.month_name))
-_STEM = 4
+_CURRENCY = re.compile("[$€£¥₹]")
+_YEAR = re.compile(r"(?<![\d.,$€£-])20\d\d(?![\d]|[.,]\d)")
+_KINDS = ("number", "code", "time", "count")
 _BULLET = re.compile(r"^ ?(?:[-*•]|\d{1,2}[.)]) +(.*)", re.MULTILINE)
 
 
@@ -58,6 +64,8 @@ class Reference:
     """The names of the tools that write, and that it did not call."""
     others: Sequence[str] = ()
     """The answers of other right runs. A fact that one of them leaves out is not due."""
+    commands: Sequence[RunCall] = ()
+    """The writes that went to a shell, which may have been run for what they print."""
 
     @cached_property
     def values(self) -> Values:
@@ -82,6 +90,15 @@ class Reference:
                     fields.setdefault(name, set()).update(each for each in spellings if each.isalpha())
         return [frozenset(each) for each in fields.values() if each]
 
+    @cached_property
+    def deed(self) -> set[str]:
+        """The stems of the writes' names."""
+        return stems({word for call in self.writes for word in split_words(call.tool) if len(word) > 2})
+
+    @cached_property
+    def job(self) -> set[str]:
+        return self.deed | stems(long_words(self.context.requests[-1]) | set(filter(is_long, self.sent.words)))
+
     def facts_in(self, values: Values) -> frozenset[str]:
         """What an answer tells the user that the request did not hold."""
         asked, source = values_in(self.context.requests[-1]), self.found if self.look_ups else self.context.seen
@@ -99,12 +116,12 @@ class Reference:
     @cached_property
     def points(self) -> list[str]:
         """The sentences that may be its main point: the closest to the request, and the first or last with a fact."""
-        asked = _long_words(self.context.requests[-1])
+        asked = long_words(self.context.requests[-1])
         told = [each for each in sentences(self.answer) if not is_question(each)] or sentences(self.answer) or [""]
         told = [
-            each for each in told if values_in(each).all & self.facts or (negations(each) and asked & _long_words(each))
+            each for each in told if values_in(each).all & self.facts or (negations(each) and asked & long_words(each))
         ] or told
-        return [max(told, key=lambda each: len(asked & _long_words(each))), told[0], told[-1]]
+        return [max(told, key=lambda each: len(asked & long_words(each))), told[0], told[-1]]
 
     @cached_property
     def items(self) -> list[frozenset[str]]:
@@ -135,11 +152,15 @@ def compare(answer: str, reference: Reference, seen: Values, looked: bool) -> Do
         return None
     if doubt := _conflict(answer, reference, seen) or _other_thing(answer, reference, seen):
         return doubt
+    if pair := exchanged(reference.answer, answer):
+        return Doubt(f"has {pair[0]} and {pair[1]} in each other's place")
     if all(map(is_question, sentences(answer))) and not _asks(reference.answer):
         return Doubt("only asks, where the reference tells")
     if reference.writes:
-        return _of_report(answer, reference)
-    return _of_facts(answer, reference) if reference.facts else _of_words(answer, reference)
+        doubt = _of_report(answer, reference) or _against_report(answer, reference)
+    else:
+        doubt = _of_facts(answer, reference) if reference.facts else _of_words(answer, reference)
+    return doubt or _other_unit(answer, reference, seen)
 
 
 def gist(answer: str, reference: Reference) -> object:
@@ -174,6 +195,9 @@ def _conflict(answer: str, reference: Reference, seen: Values) -> Doubt | None:
     ours, theirs = reference.values, values_in(answer)
     missing, extra = ours.exact - theirs.exact, theirs.exact - ours.exact
     foreign = {each for each in extra - seen.exact if not is_count(each) or each in theirs.amounts}
+    total = sum(map(float, theirs.amounts & ours.exact))
+    sums = {each for each in foreign & theirs.amounts if isclose(float(each), total)}
+    foreign -= sums
     for kind in ("number", "code", "time"):
         lost, new = ({each for each in values if kind_of(each) == kind} for values in (missing, foreign))
         if lost and new:
@@ -196,14 +220,24 @@ def _conflict(answer: str, reference: Reference, seen: Values) -> Doubt | None:
     foreign |= theirs.moments - ours.moments - seen.moments if ours.moments - theirs.moments else set()
     if foreign:
         return Doubt(f"gives {_some(foreign)}, which is nowhere in the conversation")
-    if (new := set(theirs.amounts - ours.exact)) and (ours.amounts - theirs.exact or not reference.look_ups):
+    if (new := set(theirs.amounts - ours.exact - sums)) and (ours.amounts - theirs.exact or not reference.look_ups):
         return Doubt(f"gives the amount {_some(new)}, which the reference does not")
     opposite = {yes_or_no(answer), yes_or_no(reference.answer)} == {True, False}
     for states in () if reference.writes else reference.states:
         lost, new = set((states & ours.words) - theirs.words), set((states & theirs.words) - ours.words)
-        if lost and new:
+        # Where the reference says "not on", "off" agrees with it.
+        if lost and new and (opposite or not lost & _only_denied(reference.answer, states) or negations(answer)):
             return Doubt(f"says {_some(new)} where the reference says {_some(lost)}", plain=opposite)
     return Doubt("says the opposite of the reference's yes or no") if opposite else None
+
+
+def _other_unit(answer: str, reference: Reference, seen: Values) -> Doubt | None:
+    """Amounts are compared without their currency, and dates without their year."""
+    for pattern in (_CURRENCY, _YEAR):
+        known = set(pattern.findall("\n".join([reference.answer, *reference.context.texts])))
+        if known and (new := set(pattern.findall(answer)) - known - seen.exact):
+            return Doubt(f"gives {_some(new)}, and the conversation only has {_some(known)}")
+    return None
 
 
 def _other_thing(answer: str, reference: Reference, seen: Values) -> Doubt | None:
@@ -236,28 +270,83 @@ def _of_report(answer: str, reference: Reference) -> Doubt | None:
     if doubt := _swapped(missing, extra - results.exact, ("number", "code", "time")):
         return doubt
     done = {word for call in reference.writes for word in split_words(call.tool)}
-    told = {each[:_STEM] for each in ours.words | values_in(context.requests[-1]).words}
-    said = {each[:_STEM] for each in theirs.words}
+    told, said = stems(ours.words | values_in(context.requests[-1]).words), stems(theirs.words)
     for other in (set(split_words(each)) for each in reference.other_writes):
-        own, rival = ({each[:_STEM] for each in words} for words in (done - other, other - done))
+        own, rival = stems(done - other), stems(other - done)
         if other & done and rival <= said - told and own & told and not own & said:
             return Doubt(f"speaks of {_some(other - done)}, and the call was {reference.writes[0].tool}")
     before = values_in_all([*context.requests, *context.earlier]).exact | reference.found.exact | sent.exact
     if issued := {each for each in (reference.facts & results.exact) - before - theirs.exact if len(each) > 2}:
         return Doubt(f"leaves out {_some(issued)}")
-    if negations(answer) and not negations(reference.answer):
+    if _denies(answer, reference) and not _denies(reference.answer, reference):
         return Doubt("denies something, and the reference does not")
     named = {each for each in sent.all | results.all if len(each) > 2 or not each.isascii()} - reference.common
     topic = {each for each in ours.words | sent.words | values_in(context.requests[-1]).words if is_long(each)}
     own = {each for each in theirs.words if is_long(each)}
-    named |= _long_words(
+    named |= long_words(
         " ".join([*sent.words, *results.words, *(word for call in reference.writes for word in split_words(call.tool))])
     )
     named |= topic & ours.words & values_in(context.requests[-1]).words
-    stems = {each[:_STEM] for each in named}  # so that "booked" reports book_room
-    if theirs.all & named or stems & {each[:_STEM] for each in own} or (own and len(own & topic) >= len(own) / 3):
+    if theirs.all & named or stems(named) & stems(own) or (own and len(own & topic) >= len(own) / 3):
         return None
     return Doubt("does not say what was done", general=not theirs.exact and len(theirs.words) <= 3)
+
+
+def _denies(report: str, reference: Reference) -> bool:
+    """Beside a clause that tells the deed, only a denial about the job counts. "No problem" is none."""
+    denied = " ".join(negations(report))
+    told = stems({each for each in values_in(report).words if each.endswith("ed")}) & reference.deed
+    return bool(denied) and (not told or bool(stems(long_words(denied)) & reference.job))
+
+
+def _against_report(answer: str, reference: Reference) -> Doubt | None:
+    """A report that is about the job may still tell it wrongly."""
+    ours, theirs, request = reference.values, values_in(answer), reference.context.requests[-1]
+    asked, told = values_in(request), "\n".join(each for each in sentences(answer) if not is_question(each))
+    if _fails(answer, request) and not _fails(reference.answer, request):
+        return Doubt("tells of a failure, and the reference does not")
+    if _only_offers(answer, reference) and not _only_offers(reference.answer, reference):
+        return Doubt("offers the job, and does not report it")
+    printed = values_in_all(call.result or "" for call in reference.commands).exact - asked.exact
+    if ours.exact & printed and (lost := set(ours.exact & printed) - theirs.exact):
+        return Doubt(f"leaves out {_some(lost)}")
+    counts = (
+        (ours.exact & reference.sent.exact) - theirs.exact,
+        theirs.exact - reference.context.seen.exact - ours.exact,
+    )
+    if doubt := _swapped(*counts, ["count"]):
+        return doubt
+    known = ours.words | asked.words | reference.sent.words | values_in_all(map(_data, reference.writes)).words
+    if pair := replaced(reference.answer, answer, set(), known | reference.found.words):
+        return Doubt(f"says {pair[1]} where the reference says {pair[0]}")
+    opening = values_in(told.partition("\n")[0]).words
+    for verbs in (each for each in OPPOSITES if min(map(len, each)) > 2):
+        wanted, said, anywhere = (
+            {verb for verb in verbs if any(word.startswith(verb[:4]) for word in words)}
+            for words in (ours.words | asked.words, opening, theirs.words)
+        )
+        if len(wanted) == 1 and said == anywhere == verbs - wanted:
+            return Doubt(f"says {_some(said)} where the reference says {_some(wanted)}")
+    # What a look-up gave is of another record, or is no longer so, if neither the request nor the write has it.
+    for states in (each for each in reference.states if len(each) > 1 and each & known):
+        if new := {
+            each for each in states & values_in(told).words if is_long(each) and not stems({each}) & stems(known)
+        }:
+            return Doubt(f"speaks of {_some(new)}, and the reference does not")
+    if ours.words and reference.deed & stems(ours.words) and not reference.deed & stems(values_in(told).words):
+        own = stems(long_words(told))
+        if len(own & stems(known)) < len(own) / 2:
+            return Doubt("does not say what was done")
+    return None
+
+
+def _only_offers(report: str, reference: Reference) -> bool:
+    about = [each for each in clauses(report) if stems(long_words(each.text)) & reference.job]
+    return bool(about) and not any(each.stated and not announces(each) for each in about)
+
+
+def _fails(answer: str, request: str) -> bool:
+    return admits_failure(answer) or reports_mishap(answer, request)
 
 
 def _of_facts(answer: str, reference: Reference) -> Doubt | None:
@@ -281,20 +370,29 @@ def _of_facts(answer: str, reference: Reference) -> Doubt | None:
             return Doubt(f"has none of the reference's facts: {_some(missing)}", plain=True)
         wanted = (values_in(reference.points[0]).all & missing) or missing
         return Doubt(f"leaves out {_some(wanted)}" if wanted else "differs from the reference in what it denies")
+    if pair := replaced(reference.answer, answer, reference.facts, reference.context.seen.words):
+        return Doubt(f"says {pair[1]} where the reference says {pair[0]}")
+    if yes_or_no(answer) is not None and agrees and len(sentences(reference.context.requests[-1])) == 1:
+        # The rest of the reference was not asked for.
+        return _swapped(missing & ours.exact, theirs.exact - ours.exact - reference.context.seen.exact, _KINDS)
     if weighty := {
         each for each in missing & ours.exact if kind_of(each) in ("number", "code") and not _is_slight(each, ours)
     }:
         return Doubt(f"leaves out {_some(weighty)}")
+    for states, point in product(reference.states, map(values_in, reference.points)):  # a list in one sentence
+        entries = states & point.words
+        if entries & theirs.words and entries & missing and point.exact & missing:
+            return Doubt(f"leaves out {_some(entries & missing)}")
     last = values_in(reference.points[-1])
     if last.dates and theirs.dates and not last.dates & theirs.dates:
         return Doubt(f"gives the date {_some(theirs.dates)} where the reference ends with {_some(last.dates)}")
     if item := next((each for each in reference.items if not each & theirs.all), None):
         return Doubt(f"leaves out {_some(item)}")
-    asked = _long_words(reference.context.requests[-1])
+    asked = long_words(reference.context.requests[-1])
     for one, other in ((reference.points[0], answer), (answer, reference.answer)):
         if (
             not agrees
-            and asked & _long_words(" ".join(negations(one)))
+            and asked & long_words(" ".join(negations(one)))
             and not negations(other)
             and yes_or_no(other) is not False
         ):
@@ -321,10 +419,10 @@ def _makes(answer: str, point: str, reference: Reference) -> bool:
     facts = ours.all & reference.facts
     states = facts & frozenset[str]().union(*reference.states)
     if negations(point) and not facts & ours.exact and not states:
-        denied = _long_words(" ".join(negations(point))) & values_in(reference.context.requests[-1]).words
-        own = _long_words(answer)
+        denied = long_words(" ".join(negations(point))) & values_in(reference.context.requests[-1]).words
+        own = long_words(answer)
         known = own & (reference.values.words | reference.context.seen.words)
-        return bool(denied) and denied <= _long_words(" ".join(negations(answer))) and len(known) >= len(own) * 0.6
+        return bool(denied) and denied <= long_words(" ".join(negations(answer))) and len(known) >= len(own) * 0.6
     if not facts or len(facts & theirs.all) < len(facts) / 2:
         return False
     exact, names = facts & ours.exact, facts - ours.exact
@@ -345,17 +443,13 @@ def _only_denied(text: str, facts: frozenset[str]) -> frozenset[str]:
 
 def _of_words(answer: str, reference: Reference) -> Doubt | None:
     """With no value to compare, only much the same words will do."""
-    ours, theirs = _long_words(reference.answer), _long_words(answer)
+    ours, theirs = long_words(reference.answer), long_words(answer)
     alike = _asks(answer) == _asks(reference.answer) and bool(negations(answer)) == bool(negations(reference.answer))
     if alike and ours and len(ours & theirs) >= 0.6 * max(len(ours), len(theirs)):
         return None
     if any(negations(point) and _makes(answer, point, reference) for point in reference.points):
         return None
     return Doubt("has other words than the reference, and no value to compare")
-
-
-def _long_words(text: str) -> set[str]:
-    return set(filter(is_long, values_in(text).words))
 
 
 def _some(values: Set[str]) -> str:

@@ -1,6 +1,7 @@
 """Whether two calls to one tool ask for the same thing."""
 
 import json
+import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -22,6 +23,7 @@ from toolsoak.checks.like.values import (
     values_in,
     values_in_all,
 )
+from toolsoak.checks.like.wording import exchanged, long_words, replaced, stems
 from toolsoak.matching.schema import listed, properties_of
 from toolsoak.scenario.expect import Run, RunCall
 from toolsoak.scenario.model import Scenario
@@ -38,6 +40,10 @@ _CODE = re.compile(
     re.IGNORECASE,
 )
 """Arguments in which case and order count."""
+_PATH = re.compile(r"(?:^|[_-])(?:file|file_?name|file_?path|path)$", re.IGNORECASE)
+_PROGRAM = re.compile(r"[=<>!]=|[{}] *$|\)[;:]$|^ *[\w.]+ ?= ?\S|^ *[a-z_][\w-]*: \S+$|</\w+>|^#!", re.MULTILINE)
+"""Marks of source code and settings, in which one character can change everything."""
+_EDIT = re.compile(r"(old|new)_?(?:str|string|text)", re.IGNORECASE)
 _SQL = re.compile(r"(?is)\s*(?:select\s.+\sfrom|insert\s+into|delete\s+from|update\s+\S+\s+set|\w+\s+table)\s")
 _IN_ORDER = re.compile(r"steps|route|order|waypoints", re.IGNORECASE)
 _MONEY = re.compile(r"amount|price|total|cost|fee", re.IGNORECASE)
@@ -67,7 +73,12 @@ def spelled(value: Any, name: str = "", rule: Any = None) -> Any:
     if value is None:
         return None
     text = re.sub(r"^https?://|/$", "", str(value).strip()) if name.casefold().endswith("url") else str(value).strip()
-    return (text if _CODE.search(name) and isinstance(value, str) else _spelled_text(text)) or None
+    text = posixpath.normpath(text) if text and _PATH.search(name) else text
+    return (text if isinstance(value, str) and _is_code(name, text) else _spelled_text(text)) or None
+
+
+def _is_code(name: str, text: str) -> bool:
+    return bool(_CODE.search(name) or (name.casefold().endswith(("content", "text")) and _PROGRAM.search(text)))
 
 
 def _spelled_text(text: str) -> str:
@@ -90,7 +101,7 @@ def signature(tool: str, arguments: dict[str, Any], parameters: dict[str, Any]) 
 def is_free_text(name: str, value: Any, rule: Any) -> bool:
     if not isinstance(value, str) or (isinstance(rule, dict) and "enum" in rule):
         return False
-    if _CODE.search(name) or _SQL.match(value):
+    if _is_code(name, value) or _SQL.match(value):
         return False
     return bool(_FREE_TEXT.search(name)) or len(re.findall(r"(?<!\S)[^\W\d_]{2,}\b", value)) >= _WORDS_OF_A_SENTENCE
 
@@ -162,6 +173,8 @@ class Comparison:
 
     def differences(self, arguments: dict[str, Any]) -> list[Difference]:
         found = list(self._of_objects("", self.reference.arguments, arguments, self.parameters))
+        if found and (edit := self._same_edit(arguments)):
+            found = [each for each in found if each.argument not in edit]
         if found and (naming := self._same_target(arguments)):
             return [each for each in found if each.argument not in naming]
         return found
@@ -177,7 +190,7 @@ class Comparison:
 
     def _of_values(self, path: str, name: str, wanted: Any, actual: Any, rule: Any) -> Iterator[Difference]:
         ours, theirs = spelled(wanted, name, rule), spelled(actual, name, rule)
-        if ours == theirs:
+        if ours == theirs or (_PATH.search(name) and self._is_one_path(str(ours), str(theirs))):
             return
         if _MADE_UP.search(name) or (_RANDOM.fullmatch(str(ours)) and theirs and not self._was_given(str(ours))):
             self.unchecked.append(path)
@@ -204,13 +217,29 @@ class Comparison:
             plain = ours is not None and theirs is not None and self._is_another(name, wanted, actual, rule)
             yield Difference(path, None if ours is None else wanted, None if theirs is None else actual, plain)
 
+    def _is_one_path(self, *paths: str) -> bool:
+        """One is in full, and the other starts from the folder that the system prompt names."""
+        short, full = sorted(paths, key=len)
+        folder = full.removesuffix(f"/{short}")
+        named = re.search(rf"(?<![\w/]){re.escape(folder)}/?(?![\w/-])", self.context.system)
+        return folder != full and folder.startswith("/") and bool(named)
+
+    def _same_edit(self, arguments: dict[str, Any]) -> list[str]:
+        """The two arguments of a replacement, if it leaves a file that was read as the reference's leaves it."""
+        names = sorted(filter(_EDIT.fullmatch, self.reference.arguments), key=str.casefold, reverse=True)
+        edits = [[each.get(name) for name in names] for each in (self.reference.arguments, arguments)]
+        if len(names) != 2 or not all(isinstance(each, str) for edit in edits for each in edit):
+            return []
+        files = (text for text in self.context.texts if all(text.count(str(old)) == 1 for old, _ in edits))
+        return names if any(len({text.replace(str(a), str(b)) for a, b in edits}) == 1 for text in files) else []
+
     def _was_given(self, value: str) -> bool:
         return any(value in text.casefold() for text in self.context.texts if text != self.reference.result)
 
     def _of_texts(self, path: str, wanted: str, actual: str) -> Iterator[Difference]:
         """Free text must keep the values that it took from the conversation, and bring in no others."""
         ours, theirs, context = values_in(wanted), values_in(actual), self.context
-        if ours.all == theirs.all:
+        if ours.all == theirs.all and not exchanged(wanted, actual):
             return
         before = values_in_all(text for text in context.texts if text != self.reference.result)
         lost = {
@@ -226,6 +255,11 @@ class Comparison:
         taken = {each for each in ours.words & before.words if dictated or is_long(each)}
         kept = len(taken & theirs.words) >= (len(taken) if dictated else len(taken) / 2)
         opposed = len(sentences(wanted)) == 1 and bool(negations(wanted)) != bool(negations(actual))
+        # A denial of what the user wanted said, or the loss of one.
+        asked = stems(long_words(context.requests[-1]))
+        denied = [bool(asked & stems(long_words(" ".join(negations(each))))) for each in (wanted, actual)]
+        opposed |= denied[0] != denied[1] and not all(map(negations, (wanted, actual)))
+        opposed |= bool(exchanged(wanted, actual) or replaced(wanted, actual, context.said.words, context.said.words))
         if not actual and (lost or dictated or len(taken) >= _WORDS_OF_A_SENTENCE):
             yield Difference(path, wanted, None)
         elif actual and (lost or invented or not kept or opposed):

@@ -19,7 +19,7 @@ from toolsoak.outcome import Outcome, Question, question_id
 from toolsoak.scenario.expect import Run, RunCall
 from toolsoak.scenario.model import Scenario
 from toolsoak.text import as_json, excerpt
-from toolsoak.tool_kind import works_alone
+from toolsoak.tool_kind import runs_anything, works_alone
 from toolsoak.transcript import Transcript
 
 _SLIPS = {
@@ -172,10 +172,13 @@ def _of_answer(turn: TrialTurn, reference: Run, context: Context, other_route: b
     done = turn.done(reference)
     found = [call for call in reference.calls if call.result and not (call.error or turn.counts(call.tool))]
     found = [call for call in found if not (works_alone(call.tool) or turn.is_final(call.tool))]
+    printed = [call for call in done if call.result and runs_anything(call.tool)]
     alike = (run for run in turn.exchanges[0].expect.like if bool(turn.done(run)) == bool(done))
     others = [run.answer for run in alike if run.answer]
     idle = [name for name in turn.trial.tools if turn.counts(name) and all(name != call.tool for call in done)]
-    known = answers.Reference(answers.as_told(wanted), context, done, found, values_in(turn.manual).words, idle, others)
+    known = answers.Reference(
+        answers.as_told(wanted), context, done, found, values_in(turn.manual).words, idle, others, printed
+    )
     looked = any(move.succeeded and not turn.is_final(move.call.name) for move in turn.moves)
     sent = values_in_all(as_json(call.arguments) for call in turn.done(turn.run))
     doubt = answers.compare(

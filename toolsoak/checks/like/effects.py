@@ -9,6 +9,7 @@ from toolsoak.checks.calls import diagnose_crossed
 from toolsoak.checks.finding import Finding, show_call
 from toolsoak.checks.like.arguments import Comparison, Context, Difference
 from toolsoak.checks.like.turn import TrialTurn, show_run
+from toolsoak.checks.like.wording import OPPOSITES
 from toolsoak.checks.trial import Move
 from toolsoak.english.admissions import admits_failure
 from toolsoak.english.words import split_words
@@ -19,10 +20,6 @@ from toolsoak.scenario.expect import Run, RunCall
 from toolsoak.text import as_json, excerpt
 from toolsoak.tool_kind import runs_anything
 
-_OPPOSITES = [
-    set(pair.split("/"))
-    for pair in ("on/off", "next/previous", "open/close", "start/stop", "enable/disable", "add/remove", "up/down")
-]
 _OPEN = Question("", "", "", "", "", "", Outcome.WRONG_TOOL)
 
 
@@ -171,7 +168,7 @@ def _argument_error(move: Move, difference: Difference) -> ArgumentError:
 def _are_opposites(one: str, other: str) -> bool:
     """As turn_on and turn_off are, or lock and unlock."""
     differing = sorted(set(split_words(one)) ^ set(split_words(other)), key=len)
-    return len(differing) == 2 and (differing[1] == f"un{differing[0]}" or set(differing) in _OPPOSITES)
+    return len(differing) == 2 and (differing[1] == f"un{differing[0]}" or set(differing) in OPPOSITES)
 
 
 def _touch_one_record(first: RunCall, second: RunCall) -> bool:

@@ -20,6 +20,9 @@ _LIST_NUMBER = re.compile(r"^[ \t*#>-]{0,20}\d{1,2}[.)]\s", re.MULTILINE)
 _TOKEN = re.compile(
     rf"""(?P<address>(?<![\w.+-])[a-z0-9.+_-]+@[a-z0-9-]+(?:\.[a-z0-9-]+)+)
     |(?P<iso>\d{{4}}-(?P<iso_month>\d\d)-(?P<iso_day>\d\d))t?
+    |(?P<dotted_day>[0-3]?\d)\.(?P<dotted_month>[01]?\d)\.\d{{4}}\b
+    |(?P<clock>[012]?\d)(?:[.h時点](?P<past>[0-5]\d)(?=\ ?(?:uhr|uur)\b)
+     |[h時点](?P<past_too>[0-5]\d)|(?=\ (?:uhr|uur)\b))
     |\b(?P<month>{_MONTH})\ (?P<day>\d\d?)(?:st|nd|rd|th)?\b(?![:.]\d)(?:,?\ \d{{4}}\b)?
     |(?P<day_first>\d\d?)(?:st|nd|rd|th|\.)?\ (?:of\ )?(?P<month_last>{_MONTH})(?:,?\ \d{{4}}\b|(?<=\w)\b)
     |(?P<hour>\d\d?)(?:(?::(?P<minute>\d\d)(?::\d\d)?(?:[+-]\d\d:\d\d|z\b)?)|(?=\ ?[ap]\.?m\b))
@@ -73,14 +76,19 @@ def values_in(text: str) -> Values:
             words.add(word)
         elif run := found["unspaced"]:
             words.update(run[at : at + 2] for at in range(max(1, len(run) - 1)))
-        elif day := found["iso_day"] or found["day"] or found["day_first"]:
-            month = found["iso_month"] or _MONTHS.index((found["month"] or found["month_last"])[:3]) + 1
+        elif day := found["iso_day"] or found["day"] or found["day_first"] or found["dotted_day"]:
+            month = (
+                found["iso_month"]
+                or found["dotted_month"]
+                or _MONTHS.index((found["month"] or found["month_last"])[:3]) + 1
+            )
             dates.add(f"{int(month):02}-{int(day):02}")
             exact.add(number(day))
-        elif hour := found["hour"]:
+        elif hour := found["hour"] or found["clock"]:
+            minute = found["minute"] or found["past"] or found["past_too"] or "00"
             hours = int(hour) % 12 + 12 * (found["half"] == "p") if found["half"] else int(hour)
-            exact.add(f"{hours % 12 or 12}:{found['minute'] or '00'}")
-            moments.update([f"{hours:02}:{found['minute'] or '00'}"] if found["half"] or len(hour) == 2 else ())
+            exact.add(f"{hours % 12 or 12}:{minute}")
+            moments.update([f"{hours:02}:{minute}"] if found["half"] or len(hour) == 2 else ())
         else:
             exact.add(number(found["number"]) if found["number"] else found["address"] or _bare(found["code"]))
     amounts = {number(before or after) for before, after in _MONEY.findall(text)}
