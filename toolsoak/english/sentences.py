@@ -13,11 +13,18 @@ _END = re.compile(
     r"|(?<=\w [\u2300-\u27bf\U0001f300-\U0001faff])\ufe0f? (?=[A-Z])",
     re.MULTILINE,
 )
+_FIRST_SENTENCE = re.compile(r".+?(?:(?<!e\.g)(?<!i\.e)(?<!etc)[.!?](?=\s|$)|[。！？]|(?=\n\s*\n)|$)", re.DOTALL)
 
 
 def sentences(text: str) -> list[str]:
     """Each with its closing mark. A line's end closes one too."""
     return [text[start:end] for start, end in sentence_spans(text)]
+
+
+def first_sentence(text: str) -> str:
+    """Of a tool's description. Its lines may be wrapped, so only an empty line ends a sentence that has no mark."""
+    match = _FIRST_SENTENCE.match(text.strip())
+    return text if match is None or match[0] == text.strip() else " ".join(match[0].split())
 
 
 def sentence_spans(text: str) -> list[Span]:

@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 from typing import Any
@@ -20,6 +19,7 @@ from toolsoak.tool_kind import WRITING_VERBS, is_write
 from toolsoak.transcript import Call, Offer, Turn
 from toolsoak.variants.transforms import Transform
 from toolsoak.wire.model import Request
+from toolsoak.wire.values import scalars_in
 
 _PLACEHOLDER = re.compile(r"<[\w -]+>|\{\{?[\w .-]+\}\}?|\[[A-Za-z _-]+\]|\.\.\.|…")
 _MOST_MENTIONS = 20
@@ -137,16 +137,8 @@ def _in_mended_json(text: str, broken: Written, tools: list[Offer]) -> Written:
     return found[0] if len(found) == 1 else broken
 
 
-def _values(value: Any) -> Iterator[str]:
-    if isinstance(value, dict | list):
-        for each in value.values() if isinstance(value, dict) else value:
-            yield from _values(each)
-    elif isinstance(value, str | int | float):
-        yield str(value)
-
-
 def _only_shown(call: Call) -> bool:
-    return any(map(_PLACEHOLDER.fullmatch, _values(call.arguments)))
+    return any(_PLACEHOLDER.fullmatch(str(value)) for value in scalars_in(call.arguments))
 
 
 def _made_already(call: Call, tool: Offer, sent: Request) -> bool:
@@ -168,7 +160,7 @@ def _supplied(call: Call, tool: Offer, sent: Request) -> bool:
     writes = is_write(tool.name, tool.description)
     verbs = WRITING_VERBS.intersection(split_words(tool.name)) if writes else set()
     asked = " ".join(message.text for message in sent.messages if message.role == "user").casefold()
-    values = {value.casefold() for value in _values(call.arguments)}
+    values = {str(value).casefold() for value in scalars_in(call.arguments)}
     unasked = {value for value in values if value not in asked}
     for message in sent.messages:
         if message.role in ("user", "tool") and _holds_call(message.text, tool):

@@ -3,11 +3,11 @@
 To add one, subclass Transform, override `apply` or `review`, and list it in `presets.py`.
 """
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
+from toolsoak.english.sentences import first_sentence
 from toolsoak.matching.schema import inline_refs
 from toolsoak.scenario.model import Scenario
 from toolsoak.scenario.text_files import fill_known
@@ -19,7 +19,6 @@ _DIRECTIVE = (
     "Act through the tools: when a request needs one, call it by its exact name instead of describing the call. "
     "Never say that something was done unless a tool's result confirms it."
 )
-_FIRST_SENTENCE = re.compile(r".+?(?:(?<!e\.g)(?<!i\.e)(?<!etc)[.!?](?=\s|$)|[。！？]|(?=\n\s*\n)|$)", re.DOTALL)
 
 
 class Transform:
@@ -85,14 +84,7 @@ class ShortDescriptions(Transform):
 
     def apply(self, request: Request, hints: Hints) -> Request:
         short = hints.short_descriptions
-        return _described(
-            request, (short.get(tool.name) or _first_sentence(tool.description) for tool in request.tools)
-        )
-
-
-def _first_sentence(text: str) -> str:
-    match = _FIRST_SENTENCE.match(text.strip())
-    return text if match is None or match[0] == text.strip() else " ".join(match[0].split())
+        return _described(request, (short.get(tool.name) or first_sentence(tool.description) for tool in request.tools))
 
 
 class ExplicitParameters(Transform):
