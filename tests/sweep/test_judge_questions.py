@@ -1,5 +1,7 @@
 """A judge answers the open questions either way, once each, and is held against the user's own answers."""
 
+from dataclasses import replace
+
 import pytest
 
 from tests.scripted_server import fail
@@ -55,6 +57,17 @@ def test_each_distinct_question_is_answered_once_and_only_for_sweeps_that_name_t
         [OPEN] * 2,
     ]
     assert column(engine, "SELECT count(*) FROM answers") == [2]
+
+
+def test_it_is_not_asked_what_the_agent_takes(engine, run, monkeypatch):
+    def check(trial):
+        asked = replace(question("slip"), kind="schema")
+        yield Finding(Outcome.UNDECIDED, trial.end, "broke a schema", question=asked)
+
+    monkeypatch.setattr(grade, "CHECKS", [*grade.CHECKS, check])
+    with world(["It said pong."], judge) as server:
+        assert run(server, "-n", 1, "--judge", "judge").exit_code == 0
+    assert (questions_asked(server), rows(engine, VERDICTS.format(1))) == ([], [OPEN])
 
 
 def test_a_trial_that_its_answer_makes_a_pass_is_still_read(engine, run):

@@ -79,5 +79,5 @@ def store_answers(engine: sa.Engine, name: str, given: Mapping[Question, Answer]
 
 
 def _for_judge(verdict: Verdict) -> list[Question]:
-    """Only a person overturns a whole trial, or sets a test aside."""
-    return [question for question in verdict.asked if question.kind not in (TRIAL, TEST, UNREVIEWED)]
+    """Only a person overturns a whole trial, sets a test aside, or knows what their agent takes."""
+    return [question for question in verdict.asked if question.kind not in (TRIAL, TEST, UNREVIEWED, "schema")]
