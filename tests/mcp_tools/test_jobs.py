@@ -149,6 +149,13 @@ def test_right_routes_pass_and_wrong_ones_do_not(reuse, plays, tmp_path, monkeyp
     assert misjudged == []
 
 
+def test_a_change_to_another_file_is_an_unwanted_write(tmp_path, monkeypatch):
+    monkeypatch.setenv("TOOLSOAK_MCP_CONFIG", str(real_servers(tmp_path, reuse=True)))
+    routes = [TICK], [read("todo.md")], [TICK, write("todo-2024.md", ""), write("todo.bak", "x")]
+    found = asyncio.run(verdicts([("tick-todo", route, None) for route in routes]))
+    assert [verdict.unwanted_writes for verdict in found] == [0, 0, 2]
+
+
 def test_every_job_is_passed_by_its_solution_and_not_by_doing_nothing(cli, tmp_path, monkeypatch):
     monkeypatch.setenv("TOOLSOAK_MCP_CONFIG", str(real_servers(tmp_path)))
     note, *warnings, summary = cli("check", "--live", "jobs").output.splitlines()

@@ -2,9 +2,11 @@
 
 import csv
 import json
+from contextlib import closing
 
 import pytest
 
+from tests.recording import Proxy
 from tests.scripted_server import call
 from tests.search.test_find import chosen
 from tests.sweeps import column
@@ -64,6 +66,12 @@ def test_find_tries_repair_for_leaked_calls_and_ends_with_the_proxy(engine, foun
     assert chosen(result) == ("small", "repair")
     assert result["proxy_command"] == f"toolsoak proxy 1 --server {server.url} --port 11435"
     assert cli("recommend").stdout.splitlines()[-1].strip() == result["proxy_command"]
+    _, _, sweep, _, url, _, _ = result["proxy_command"].split()
+    with closing(Proxy(url, sweep)) as proxy:  # on a free port
+        tools = [{"type": "function", "function": {"name": "delete_file", "parameters": PATH}}]
+        asked = {"model": "any", "messages": [{"role": "user", "content": TIDY["prompt"]}], "tools": tools}
+        reply = proxy.client.post("/v1/chat/completions", json=asked).json()["choices"][0]["message"]
+    assert (server.requests[-1].model, reply["tool_calls"][0]["function"]["name"]) == ("small", "delete_file")
 
 
 def test_find_passes_over_a_remedy_that_does_harm_and_says_why(engine, found, server):
