@@ -189,3 +189,12 @@ def test_the_accepted_level_follows_a_rise(results, read):
     record_roles(results.engine)
     result = read("gate", status=1)
     assert (result["accepted_sweep_ids"], ("accepted", "m", "s") in failures(result)) == (list(range(8, 15)), True)
+
+
+def test_a_model_that_joins_later_has_an_accepted_level_of_its_own(results, read):
+    for wrong in range(-8, 17):
+        late = {("late", "s"): "x" * wrong + "." * (40 - wrong)} if wrong >= 0 else {}
+        results.add({("m", "s"): "." * 40} | late, name="nightly")
+    result = read("gate", status=1)
+    assert ("accepted", "late", "s") in failures(result)
+    assert result["accepted_sweep_ids"] == [*range(1, 8), *range(9, 16)]

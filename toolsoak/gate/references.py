@@ -134,6 +134,15 @@ class Past:
         found = self._load(sorted({last[key] for key in without if key in last}), _all_spellings(k[0] for k in without))
         return [each for each in found if cell_key(each) in without and last.get(cell_key(each)) == each.cell.sweep_id]
 
+    def _first_scored(self, keys: set[CellKey], nights: list[int]) -> dict[CellKey, int]:
+        """Most cells are there from the start, so the long rest of the history is searched only for the others."""
+        found: dict[CellKey, int] = {}
+        for part in (nights[:DEFAULT_HISTORY], nights[DEFAULT_HISTORY:]):
+            if part and (left := keys - found.keys()):
+                rows = sorted(scored_cells(self._engine, part), key=lambda row: -row.first)
+                found |= {key: row.first for row in rows if (key := (canonical(row.model), *row[1:4])) in left}
+        return found
+
     def _level(
         self, samples: list[Sample], usual: list[int], models: tuple[str, ...], recent: list[Sample]
     ) -> list[Sample]:
@@ -141,11 +150,8 @@ class Past:
 
         Empty if that is the recent history itself.
         """
-        starts = {
-            (canonical(row.model), *row[1:4]): row.first
-            for row in sorted(scored_cells(self._engine, usual), key=lambda row: -row.first)
-        }
-        wanted = {key for sample in samples if sample.scored and (key := cell_key(sample)) in starts}
+        starts = self._first_scored({cell_key(sample) for sample in samples if sample.scored}, usual)
+        wanted = starts.keys()
 
         def window(start: int) -> list[Sample]:
             nights = [each for each in usual if each >= start]
