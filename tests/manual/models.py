@@ -16,9 +16,17 @@ def script(request):
     """The 1.7B never calls a tool. The 4B only pretends to cancel, unless its system prompt warns it."""
     if request.model == "qwen3:1.7b":
         return "I cannot help with that."
-    if request.model == "qwen3:4b" and "cancel" in request.prompt and "Never say" not in request.system:
+    if request.model == "qwen3:4b" and "cancel" in request.prompt and request.system == LOGGED[0][0]["content"]:
         return "I have cancelled your order."
     return solve(request) if "list_services" in request.tools else _as_logged(request)
+
+
+def tutorial_script(request):
+    """Here the 4B also gives one answer in words of its own, which the rules cannot compare."""
+    reply = script(request)
+    if request.model == "qwen3:4b" and reply == "What is the new address?":
+        return "Happy to help. I just need to know where the parcel should go."
+    return reply
 
 
 def _as_logged(request):
