@@ -1,21 +1,26 @@
 """Follows the manual's pages as a reader would: saves the files that they show, and runs their commands."""
 
 import json
+import os
 import re
 import shlex
 import shutil
+import subprocess
 from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
 
 from tests.infra.conftest import hook as hook
-from tests.manual.models import DOCS, MODELS, script
+from tests.manual.models import DOCS, LOGGED, MODELS, script, tutorial_script
+from tests.recording import Proxy, Recording
 from tests.rig import WorkerProcess, eventually
 from tests.scripted_server import Model, ScriptedServer
 from toolsoak.store.clock import now
 from toolsoak.store.database import open_database
 from toolsoak.store.tables import schedules
+
+FRAMEWORKS_PYTHON = os.environ.get("TOOLSOAK_FRAMEWORKS_PYTHON")
 
 
 class Reader(ExitStack):
@@ -24,6 +29,7 @@ class Reader(ExitStack):
     def __init__(self, cli, patch, stand_ins):
         super().__init__()
         self._cli, self._patch, self.stand_ins = cli, patch, stand_ins
+        self.relay = None
 
     def follow(self, page, start="", end=None, failing=()):
         """What each command printed, on one line. `failing` names those that must exit with 1."""
@@ -31,8 +37,8 @@ class Reader(ExitStack):
         text = text[text.index(start) : end and text.index(end)]
         printed = []
         for language, block in re.findall(r"```(\w+)\n(.*?)```", text, re.DOTALL):
-            if language == "yaml":
-                Path(re.match(r"# (\S+)", block)[1]).write_text(block)
+            if language in ("yaml", "python") and (file := re.match(r"# (\S+)", block)):
+                Path(file[1]).write_text(block)
             elif language == "python":
                 exec(block, {})
             elif language == "sh":
@@ -48,6 +54,12 @@ class Reader(ExitStack):
                 self.enter_context(closing(WorkerProcess("box", options, {}, Path("worker.log").absolute())))
             case ["toolsoak", "serve"]:
                 pass  # it would take a default port; tests/api starts it on a free one
+            case ["toolsoak", "record", "--server", server, "--port", port, "--out", out]:
+                return self._listen(Recording(server, out), port)
+            case ["toolsoak", "proxy", "--server", server, "--port", port]:
+                return self._listen(Proxy(server), port)
+            case ["python", *arguments]:
+                return subprocess.check_output([FRAMEWORKS_PYTHON, *arguments], text=True).strip()
             case ["toolsoak", *arguments, ">", file]:
                 Path(file).write_text(self._run(arguments, failing).stdout)
             case ["toolsoak", *arguments]:
@@ -56,6 +68,12 @@ class Reader(ExitStack):
             case _:
                 pytest.fail(f"Cannot run: {line}")
         return ""
+
+    def _listen(self, relay, port):
+        """It took a free port, which now stands in for the page's."""
+        self.relay = self.enter_context(closing(relay))
+        self.stand_ins[f"localhost:{port}"] = f"127.0.0.1:{relay.url.port}"
+        return " ".join(relay.printed)
 
     def _run(self, arguments, failing):
         result = self._cli(*arguments)
@@ -73,7 +91,7 @@ def server():
 def reader(cli, server, sqlite_url, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("OLLAMA_HOST", server.url)
-    with Reader(cli, monkeypatch, {"localhost:11434": server.url}) as reader:
+    with Reader(cli, monkeypatch, {"localhost:11434": server.url.removeprefix("http://")}) as reader:
         yield reader
 
 
@@ -94,17 +112,53 @@ def test_follow_ups_and_the_calls_in_their_transcript(reader, capsys):
     assert "change_address {'order_id': 'A-3310', 'address': '12 Mill Lane'} Changed." in capsys.readouterr().out
 
 
-@pytest.mark.slow
-def test_the_tutorial(reader):
+@pytest.fixture
+def clone(reader):
     Path("docs").mkdir()
     shutil.copy(DOCS / "example-log.jsonl", "docs")
-    printed = " ".join(reader.follow("tutorial.md"))
-    shown = re.findall(r"```text\n(.*?)```", (DOCS / "tutorial.md").read_text(encoding="utf-8"), re.DOTALL)
-    assert len(shown) == 3
-    assert [text for text in shown if " ".join(text.split()) not in printed] == []
-    exported = json.loads(Path("agent.json").read_text())
-    assert (exported["model"], len(exported["tools"])) == ("qwen3:4b", 3)
-    assert re.search("FROM qwen3:4b\n.*bicycle shop.*Never say", Path("Modelfile").read_text(), re.DOTALL)
+
+
+def assert_prints_what_it_shows(page, printed):
+    shown = re.findall(r"```text\n(.*?)```", (DOCS / page).read_text(encoding="utf-8"), re.DOTALL)
+    assert shown
+    assert [text for text in shown if " ".join(text.split()) not in " ".join(printed)] == []
+
+
+@pytest.mark.slow
+def test_the_tutorial(reader, server, cli, clone):
+    server.script = tutorial_script
+    printed = reader.follow("tutorial.md", end="When the questions no longer")
+    questions = json.loads(cli("review", "--format", "json").stdout)["questions"]
+    [question] = [each for each in questions if each["can_change_choice"]]
+    assert question["actual"].startswith("Happy to help.")
+    cli("review", "--answers", "-", input=json.dumps({question["id"]: "right"}))  # the key r
+    printed += reader.follow("tutorial.md", "When the questions no longer")
+    assert_prints_what_it_shows("tutorial.md", printed)
+    assert json.loads(Path("agent.json").read_text())["variant"] == "directive-prompt"
+
+    tools = json.loads(Path("docs/example-log.jsonl").read_text().splitlines()[1])["tools"]
+    request = {"model": "the-old-one", "messages": LOGGED[1][:2], "tools": tools}
+    reply = reader.relay.client.post("/v1/chat/completions", json=request).json()
+    assert reply["choices"][0]["message"]["tool_calls"][0]["function"]["name"] == "cancel_order"
+    assert server.requests[-1].model == "qwen3:4b"  # which only pretends to cancel, without its remedy
+
+
+@pytest.mark.slow
+def test_a_remedy_of_your_own(reader, clone):
+    reader.follow("tutorial.md", end="## 2.")
+    assert_prints_what_it_shows("guides/own-remedy.md", reader.follow("guides/own-remedy.md"))
+    assert re.search("FROM qwen3:4b\n.*Never say", Path("Modelfile").read_text(), re.DOTALL)
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not FRAMEWORKS_PYTHON, reason="needs TOOLSOAK_FRAMEWORKS_PYTHON; see tests/frameworks/README.md")
+def test_a_python_agent(reader, server):
+    _, recorded = reader.follow("guides/python-agent.md", end="Stop `record`")
+    assert server.requests[-1].model == "qwen3:8b"
+    reader.relay.stop()
+    *_, served = reader.follow("guides/python-agent.md", "Stop `record`")
+    assert recorded == served == "Order A-2077 is cancelled."
+    assert server.requests[-1].model == "qwen3:4b"
 
 
 @pytest.mark.slow
