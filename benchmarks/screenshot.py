@@ -2,6 +2,8 @@
 
 python -m benchmarks.screenshot                 # docs/dashboard.png
 python -m benchmarks.screenshot --all FOLDER    # every page: light, dark and on a phone
+
+The README shows the database that `python -m benchmarks.find_replayed --log gemma4-26b-a4b --keep FOLDER` leaves.
 """
 
 import argparse
@@ -18,11 +20,11 @@ LOOKS = {
 
 
 def take_readme_picture(browser, sweep_url, path):
-    """From the top of the page to the end of the heat map."""
+    """From the top of the page to the end of the verdict."""
     page = browser.new_page(**LOOKS["light"], device_scale_factor=1.5)
     page.goto(sweep_url)
-    heat_map = page.get_by_role("region", name="Every cell").bounding_box()
-    clip = {"x": 0, "y": 0, "width": 1280, "height": heat_map["y"] + heat_map["height"] + 15}
+    verdict = page.get_by_role("region", name="Verdict").bounding_box()
+    clip = {"x": 0, "y": 0, "width": 1280, "height": verdict["y"] + verdict["height"] + 15}
     page.screenshot(path=path, clip=clip, full_page=True)
 
 

@@ -147,7 +147,7 @@ def test_the_tutorial(reader, server, cli, clone):
 def test_a_remedy_of_your_own(reader, clone):
     reader.follow("tutorial.md", end="## 2.")
     assert_prints_what_it_shows("guides/own-remedy.md", reader.follow("guides/own-remedy.md"))
-    assert re.search("FROM qwen3:4b\n.*Never say", Path("Modelfile").read_text(), re.DOTALL)
+    assert re.search("# Add this to the end .*Never say.*\nFROM qwen3:4b\n", Path("Modelfile").read_text(), re.DOTALL)
 
 
 @pytest.mark.slow
