@@ -10,6 +10,12 @@ def test_repeats_add_weight(imports, out):
     assert sorted(each.weight for each in scenarios_in(out)) == [1, 1, 2, 2]
 
 
+def test_the_coverage_counts_no_turn_with_a_step_that_was_left_out(imports):
+    steps = [called("close_order", "x" * 1_100_000 if at == 21 else "Closed.", order_id=f"A-{at}") for at in range(22)]
+    said = imports([chat(user("Close all."), *steps, says("Done.")), refund(), {"other": 1}]).output
+    assert "2 of the log's 3 turns have a test. That leaves out 1 record that could not be read." in said
+
+
 def test_a_sample_follows_its_seed(imports, out, tmp_path):
     log, drawn = [refund(f"A-{number}") for number in range(10)], []
     for number, (records, seed) in enumerate([(log, 1), (log[::-1], 1), (log, 2)]):

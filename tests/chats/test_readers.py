@@ -80,9 +80,10 @@ CHOSEN = {"tool_choice": "required", "parallel_tool_calls": False, "response_for
         ({"options": {"num_ctx": 512}, "top_k": 5}, {"top_k": 5}, ["options"]),
         (
             CHOSEN | {"top_k": 5, "response": {"system_fingerprint": "fp_ollama"}},
-            {"response_format": SHAPE, "reasoning_effort": "low"},
+            {"response_format": SHAPE, "reasoning_effort": "low", "temperature": 1.0, "top_p": 1.0},
             ["tool_choice", "parallel_tool_calls", "top_k"],
         ),
+        ({"temperature": 0, "response": {"system_fingerprint": "fp_ollama"}}, {"temperature": 0, "top_p": 1.0}, []),
         (
             {"path": "/api/chat", "temperature": 0, "format": "json", "think": "low"},
             {"response_format": SHAPE, "reasoning_effort": "low"},
@@ -169,6 +170,63 @@ def test_clines_calls_in_xml_are_not_taken_for_an_answer(read):
         ]
     )
     assert [(turn.prompt, "XML" in turn.flaw) for turn in found.turns] == [("Read it.", True)]
+
+
+def test_clines_refusals_feedback_and_reminders(read):
+    context = text("<environment_details>ACT MODE</environment_details>")
+    feedback = "The user has provided feedback on the results. Go on.\n<feedback>\nNow test it.\n</feedback>"
+    [found] = read(
+        [
+            user([text("<task>Write it.</task>"), context]),
+            says([use("write_to_file", "1")]),
+            user([result("1", "[write_to_file for 'a'] Result:\nThe user denied this operation."), context]),
+            says([use("attempt_completion", "2")]),
+            user([result("2", f"[attempt_completion] Result:\n{feedback}"), context]),
+            says([text("Sure.")]),
+            user([text("[ERROR] You did not use a tool in your previous response!"), context]),
+        ]
+    )
+    assert [(turn.prompt, bool(turn.flaw)) for turn in found.turns] == [("Write it.", False), ("Now test it.", True)]
+    assert [call.rejected for call in found.turns[0].calls] == [True, False]
+
+
+def test_a_call_that_opencodes_user_did_not_allow_is_rejected(read):
+    state = {"status": "error", "input": {}, "error": "The user rejected permission to use this specific tool call."}
+    call = {"type": "tool", "tool": "bash", "callID": "1", "state": state}
+    said = [{"info": {"role": "user"}, "parts": [text("Clean up.")]}, {"info": {"role": "assistant"}, "parts": [call]}]
+    assert read({"messages": said})[0].turns[0].calls[0].rejected
+
+
+def test_a_message_that_claude_code_queued_costs_its_turn(read):
+    queued = {"type": "attachment", "uuid": "q", "parentUuid": "r", "attachment": {"type": "queued_command"}}
+    [found] = read(
+        entry("u", None, user("Look.")),
+        entry("a", "u", says([use("Read", "1")]), "m1"),
+        entry("r", "a", user([result("1", "Text")])),
+        queued,
+        entry("end", "q", says([text("Deleted, as you asked.")]), "m2"),
+    )
+    assert "while the agent was at work" in found.turns[0].flaw
+
+
+def test_pis_compaction_and_hermes_session_notes_cost_no_turn(read):
+    said = [{"type": "message", "message": each} for each in (user("Hi"), says("Hello."))] + [{"type": "compaction"}]
+    [pi] = read(*(each | {"id": str(at), "parentId": str(at - 1), "timestamp": ""} for at, each in enumerate(said)))
+    [hermes] = read({"role": "session_meta", "tools": CLOSE["tools"]}, user("Hi"), says("Hello."))
+    assert [[turn.flaw for turn in each.turns] for each in (pi, hermes)] == [[None], [None]]
+    assert ("summary" in pi.problems[0], len(hermes.tools)) == (True, 4)
+
+
+def test_langfuses_calls_and_choices_are_not_taken_for_text(read):
+    def trace(given, output):
+        return {"observations": [{"type": "GENERATION", "input": given, "output": output}]}
+
+    asked, call, answer = CLOSE["messages"][1:4]
+    chained = says("") | {"additional_kwargs": {"tool_calls": call["tool_calls"]}}
+    [found] = read(trace([asked, chained, answer], {"index": 0, "message": says("Done.")}))
+    assert told(found) == [("Close A-17.", [("close_order", "Closed.")], "Done.")]
+    as_text = says(json.dumps(call["tool_calls"])) | {"finish_reason": "tool_calls"}
+    assert read(trace([asked], [as_text])) == ["a generation in it has its calls as text"]
 
 
 def open_webui(*output):

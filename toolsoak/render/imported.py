@@ -37,6 +37,8 @@ def _describe(summary: Summary, out: Path, source: str, notes: list[str]) -> lis
 
 def _coverage(summary: Summary) -> str:
     line = f"{summary.tested_turns:,} of the log's {plural(summary.turns, 'turn')} have a test."
+    if summary.unread:
+        line += f" That leaves out {plural(summary.unread, 'record')} that could not be read."
     if summary.repeats:
         line += f" {plural(summary.repeats, 'repeat')} of an earlier request added to that test's weight."
     kinds = ", ".join(f"{count:,} {kind}" for kind, count in summary.kinds.most_common())

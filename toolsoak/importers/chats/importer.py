@@ -49,6 +49,8 @@ class Summary:
     turns: int = 0
     """Those in which the user said something and the model replied."""
     tested_turns: int = 0
+    unread: int = 0
+    """Records that were refused whole, so that their turns are not counted."""
     repeats: int = 0
     """Runs that became part of an earlier one's test."""
     kinds: Counter[str] = field(default_factory=Counter)
@@ -88,6 +90,7 @@ class Importer:
         self._tests: defaultdict[str, dict[str, Test]] = defaultdict(dict)
         """By request, and then by each behaviour that has joined it."""
         self._unwritten: dict[int, Test] = {}
+        self._left_out: dict[int, Test] = {}
         self._load = lru_cache(maxsize=32)(self._backlog.load)
         self._messages = lru_cache(maxsize=1)(lambda number: messages_of(self._load(number).turns))
 
@@ -110,6 +113,7 @@ class Importer:
     def _add(self, conversation: Conversation | str, source: str) -> list[str]:
         """Take one conversation, or a longer version of an earlier one. Gives what had to be left out."""
         if isinstance(conversation, str):
+            self._summary.unread += 1
             return [f"{source}: {conversation}."]
         tools, problems = conversation.tools, list(conversation.problems)
         calls = [call for turn in conversation.turns for call in turn.calls]
@@ -159,14 +163,17 @@ class Importer:
             tests = [test for test in tests if id(test) in drawn]
         for test in tracked(tests, "Writing tests"):
             number, position, *_ = test.places[0]
+            self._left_out[id(test)] = test
             with _reported(written, self._load(number).starts[position].source, position):
                 written.scenarios += self._write(test)
+                del self._left_out[id(test)]
             del self._unwritten[id(test)]
         return written
 
     def summary(self) -> Summary:
         tests = {id(test): test for each in self._tests.values() for test in each.values() if test.file is not None}
-        self._summary.tested_turns = len({turn for test in tests.values() for turn in test.turns})
+        in_part = {turn for test in self._left_out.values() if test.file is None for turn in test.turns}
+        self._summary.tested_turns = len({turn for test in tests.values() for turn in test.turns} - in_part)
         self._summary.repeats = sum(len(test.turns) - 1 for test in tests.values())
         self._summary.agents = [agent.name for agent in self._agents.values()]
         return self._summary

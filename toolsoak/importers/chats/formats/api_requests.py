@@ -13,6 +13,8 @@ _IGNORED_BY_OLLAMAS_V1 = (
     *("tool_choice", "parallel_tool_calls", "max_completion_tokens", "think", "chat_template_kwargs", "num_ctx"),
     *("top_k", "min_p", "repeat_penalty", "repetition_penalty"),
 )
+_ONE_ON_OLLAMAS_V1 = ("temperature", "top_p")
+"""Where a request has none, /v1 sets these to 1.0 in place of the model's own."""
 
 
 def body_of(record: dict[str, Any]) -> dict[str, Any]:
@@ -81,7 +83,9 @@ def _is_ollamas(record: dict[str, Any], response: Any) -> bool:
 def _as_the_server_read_it(request: Request, problems: list[str], is_ollamas: bool) -> Request:
     ignored = [name for name in ("options", *_IGNORED_BY_OLLAMAS_V1 * is_ollamas) if name in request.options]
     problems += map(_ignored, ignored)
-    return replace(request, options={name: value for name, value in request.options.items() if name not in ignored})
+    options = {name: value for name, value in request.options.items() if name not in ignored}
+    filled_in = {name: 1.0 for name in _ONE_ON_OLLAMAS_V1 if is_ollamas and options.get(name) is None}
+    return replace(request, options=options | filled_in)
 
 
 def _ignored(name: str) -> str:

@@ -15,6 +15,9 @@ _INTERRUPTED = unknown("a reply that was interrupted")
 _CLINES_CONTEXT = re.compile(r"<environment_details>.*?</environment_details>", re.DOTALL)
 _CLINES_WRAPPER = re.compile(r"\A<(task|user_message)>\s*(.*?)\s*</\1>", re.DOTALL)
 _CLINES_RESULT = re.compile(r"\[([\w-]+)(?: [^\n]*)?\] Result:\n?")
+_CLINES_FEEDBACK = re.compile(r"The user has provided feedback on the results\..*?<feedback>(.*)</feedback>", re.DOTALL)
+_REJECTED = ("The user doesn't want to proceed", "The user denied this operation", "The user rejected permission")
+"""How Claude Code, Cline and OpenCode begin the result of a call that the user did not allow."""
 _PIS_BOOKKEEPING = ("session", "model_change", "thinking_level_change", "label", "session_info", "custom")
 _OPENCODES_BOOKKEEPING = ("step-start", "step-finish", "reasoning", "snapshot", "patch", "retry", "agent")
 
@@ -30,7 +33,8 @@ def read_claude_code(items: list[Any]) -> Iterator[LoggedRequest]:
     roots: dict[str | None, str] = {}
     for name, entry in by_id.items():
         roots[name] = roots.get(entry.get("parentUuid"), name)
-        if entry.get("type") in ("user", "assistant") and dig(entry, str, "message", "model") != "<synthetic>":
+        said = entry.get("type") in ("user", "assistant") and dig(entry, str, "message", "model") != "<synthetic>"
+        if said or (_is_queued(entry) and roots[name] in trees):
             trees.setdefault(roots[name], []).append(entry)
     for tree in trees.values():
         shown = {entry["uuid"] for entry in branch(by_id, tree[-1]["uuid"], "parentUuid")}
@@ -41,6 +45,11 @@ def read_claude_code(items: list[Any]) -> Iterator[LoggedRequest]:
         yield LoggedRequest(request_of(joined(_from_claude_code(kept))), "Claude Code")
 
 
+def _is_queued(entry: dict[str, Any]) -> bool:
+    """What the user typed while the agent was at work. The rest of the turn may be for that."""
+    return dig(entry, str, "attachment", "type") == "queued_command"
+
+
 def _answers(entry: dict[str, Any], blocks: set[str]) -> bool:
     results = (block for block in entries(entry, "message", "content") if block.get("type") == "tool_result")
     return entry.get("parentUuid") in blocks and any(results)
@@ -49,10 +58,13 @@ def _answers(entry: dict[str, Any], blocks: set[str]) -> bool:
 def _from_claude_code(kept: list[dict[str, Any]]) -> Iterator[Message]:
     after_result = False
     for entry in kept:
+        if _is_queued(entry):
+            yield from [unknown("a message that came while the agent was at work")] if after_result else []
+            continue
         for message in read_blocks(entry.get("message")):
             if message.role == "user" and message.text.startswith("[Request interrupted by user"):
                 yield _INTERRUPTED
-            elif message.error and message.text.startswith("The user doesn't want to proceed"):
+            elif message.error and message.text.startswith(_REJECTED):
                 yield replace(message, rejected=True)
             elif after_result and entry.get("isMeta"):  # such as a skill's text, which is no new turn
                 yield replace(message, role="system")
@@ -72,7 +84,7 @@ def read_cline(items: list[Any]) -> Iterator[LoggedRequest]:
         if message.role == "assistant":
             messages.append(message)
         elif text := _CLINES_CONTEXT.sub("", message.text).strip():
-            messages += _from_cline(replace(message, text=text), messages)
+            messages += [each for one in _from_cline(replace(message, text=text), messages) for each in _as_meant(one)]
         elif message.role != "user" or message.other_parts:
             messages.append(message)
     problems = ["Cline's <environment_details> are left out of its messages"]
@@ -91,6 +103,15 @@ def _from_cline(message: Message, before: list[Message]) -> list[Message]:
     return [Message("tool", text.strip(), tool=tool) for tool, text in zip(results[::2], results[1::2], strict=True)]
 
 
+def _as_meant(message: Message) -> list[Message]:
+    """Cline puts the user's next request into a result, and its own reminders into the user's messages."""
+    if message.role == "tool" and (feedback := _CLINES_FEEDBACK.match(message.text)):
+        return [replace(message, text=""), Message("user", feedback[1].strip())]
+    if message.role == "user" and message.text.startswith("[ERROR] You did not use a tool"):
+        return [unknown("an answer that the agent did not accept")]
+    return [replace(message, rejected=message.role == "tool" and message.text.startswith(_REJECTED))]
+
+
 def is_pi(item: dict[str, Any]) -> bool:
     return "type" in item and "timestamp" in item and ("parentId" in item or item["type"] == "session")
 
@@ -101,8 +122,11 @@ def read_pi(items: list[Any]) -> Iterator[LoggedRequest]:
         session = [item for item in items[start:end] if isinstance(item, dict)]
         if "parentId" in session[-1]:
             session = branch({entry.get("id"): entry for entry in session}, session[-1].get("id"), "parentId")
-        said = (entry for entry in session if entry.get("type") not in _PIS_BOOKKEEPING)
-        yield LoggedRequest(request_of(message for entry in said for message in _from_pi(entry)), "pi")
+        said = (entry for entry in session if entry.get("type") not in (*_PIS_BOOKKEEPING, "compaction"))
+        logged = LoggedRequest(request_of(message for entry in said for message in _from_pi(entry)), "pi")
+        if any(entry.get("type") == "compaction" for entry in session):
+            logged.problems.append("pi shortened its history to a summary, and the tests hold all of it")
+        yield logged
 
 
 def _from_pi(entry: dict[str, Any]) -> Iterator[Message]:
@@ -144,6 +168,7 @@ def _from_opencode(item: dict[str, Any]) -> Iterator[Message]:
         for call, state in zip(calls, (part["state"] for part in made), strict=True):
             if (failed := state.get("status") == "error") or "output" in state:
                 result = state.get("error" if failed else "output")
-                yield read_message("tool", result, call_id=call.id, tool=call.name, error=failed)
+                rejected = failed and str(result).removeprefix("Error: ").startswith(_REJECTED)
+                yield read_message("tool", result, call_id=call.id, tool=call.name, error=failed, rejected=rejected)
     if item["info"].get("error"):
         yield _INTERRUPTED

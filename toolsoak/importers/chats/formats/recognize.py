@@ -94,6 +94,11 @@ def _read_messages(record: dict[str, Any], written_by: str | None) -> Iterator[L
     """A record with a list of messages, and perhaps with a system prompt, tools and settings beside it."""
     body = api_requests.body_of(record)
     items = dig(body, list, "messages") or dig(body, list, "conversations") or []
+    if about := [
+        item for item in items if dig(item, str, "role") == "session_meta"
+    ]:  # Hermes Agent's, sent to no model
+        rest = {"messages": [item for item in items if item not in about]}
+        record = body = body | rest | {"tools": body.get("tools") or about[-1].get("tools")}
     read = next((read for test, read in _LISTS if any_item(items, test)), None)
     for logged in read(items) if read else [api_requests.read_request(record)]:
         request = logged.request

@@ -105,14 +105,19 @@ def langfuse_requests(record: dict[str, Any]) -> Iterator[dict[str, Any]]:
             raise Unreadable("a generation in it has no list of messages as its input")
         # Its LangChain handler lists the tools as messages, and gives a result its tool's name as the role.
         tools = [message["content"] for message in messages if dig(message, dict, "content", "function")]
-        messages = [*map(_with_known_role, (one for one in messages if not dig(one, dict, "content", "function")))]
+        messages = [one for one in messages if not dig(one, dict, "content", "function")]
         defined = [{"name": name} | parsed(tool) for name, tool in (dig(each, dict, "toolDefinitions") or {}).items()]
         chosen = dig(each, dict, "modelParameters") or {}
         tools = body.get("tools") or tools or chosen.get("tools") or defined
-        yield chosen | body | {"messages": messages + _as_messages(output), "tools": tools}
+        yield chosen | body | {"messages": [*map(_in_openais_form, messages + _as_messages(output))], "tools": tools}
 
 
-def _with_known_role(message: Any) -> Any:
+def _in_openais_form(message: Any) -> Any:
+    if calls := dig(message, list, "additional_kwargs", "tool_calls"):
+        return message | {"tool_calls": message.get("tool_calls") or calls}
+    text = dig(message, str, "content")
+    if text and message.get("finish_reason") == "tool_calls" and "tool_calls" not in message:
+        raise Unreadable("a generation in it has its calls as text")
     role = dig(message, str, "role")
     is_result = role and role not in _ROLES and ("additional_kwargs" in message or "tool_call_id" in message)
     return message | {"role": "tool", "name": role} if is_result else message
@@ -120,7 +125,9 @@ def _with_known_role(message: Any) -> Any:
 
 def _as_messages(output: Any) -> list[Any]:
     if isinstance(output, list):
-        return output
+        return [dig(each, dict, "message") or each for each in output]
+    if (chosen := dig(output, dict, "message")) and "role" in chosen:  # one choice
+        return [chosen]
     if not isinstance(output, dict) or not {"role", "type", "choices", "output"} & output.keys():
         return [] if output is None else [{"role": "assistant", "content": output}]
     return [choice["message"] for choice in entries(output, "choices")[:1]] or entries(output, "output") or [output]
