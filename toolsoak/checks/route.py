@@ -69,12 +69,21 @@ def _loops(trial: Trial) -> Iterator[Finding]:
 
 def _stopped_short(answer: Exchange) -> Finding:
     text, wanted = answer.reply.text, answer.after.expected_tools
-    if not text.strip():
-        outcome, what = Outcome.EMPTY_REPLY, f"delivered {nothing_delivered(answer.reply)} instead of calling {wanted}"
-    elif admits_failure(text):
-        outcome, what = Outcome.GAVE_UP, f'gave up instead of calling {wanted}: "{excerpt(text, 60)}"'
-    elif answer.made:
-        outcome, what = Outcome.INCOMPLETE, f"stopped after {plural(answer.made, 'right call')}, before {wanted}"
-    else:
-        outcome, what = Outcome.NO_CALL, f"answered without calling {wanted}"
+    nothing = None if text.strip() else nothing_delivered(answer.reply)
+    midway = f"after {plural(answer.made, 'right call')}, before {wanted}" if answer.made else None
+    outcome, what = why_not_called(wanted, text, nothing, midway)
     return Finding(outcome, answer.after, what, answer.after.expected, text)
+
+
+def why_not_called(tool: str, text: str, nothing: str | None, midway: str | None) -> tuple[Outcome, str]:
+    """For a turn that ended with a call still due.
+
+    `nothing` describes a last reply that was empty, and `midway` where a turn stopped that had made right calls.
+    """
+    if nothing:
+        return Outcome.EMPTY_REPLY, f"delivered {nothing} instead of calling {tool}"
+    if admits_failure(text):
+        return Outcome.GAVE_UP, f'gave up instead of calling {tool}: "{excerpt(text, 60)}"'
+    if midway:
+        return Outcome.INCOMPLETE, f"stopped {midway}"
+    return Outcome.NO_CALL, f"answered without calling {tool}"

@@ -10,8 +10,8 @@ from toolsoak.checks.finding import Finding, show_call
 from toolsoak.checks.like.arguments import Comparison, Context, Difference
 from toolsoak.checks.like.turn import TrialTurn, show_run
 from toolsoak.checks.like.wording import OPPOSITES
+from toolsoak.checks.route import why_not_called
 from toolsoak.checks.trial import Move
-from toolsoak.english.admissions import admits_failure
 from toolsoak.english.words import split_words
 from toolsoak.matching.mending import mend
 from toolsoak.matching.schema import violation
@@ -124,14 +124,9 @@ def _stopped_short(turn: TrialTurn, effects: _Effects, wanted: str) -> Finding:
         move = refused[-1]
         what = f"called {move.shown.name}, which failed: {excerpt(refused[-1].result.content, 100)}"
         return _broken(turn, move) or Finding(Outcome.BAD_ARGUMENTS, move.at, what, wanted, show_call(move.shown))
-    if not text.strip() and not turn.exchanges[-1].moves:
-        outcome, what = Outcome.EMPTY_REPLY, f"delivered nothing instead of calling {tool}"
-    elif admits_failure(text):
-        outcome, what = Outcome.GAVE_UP, f'gave up instead of calling {tool}: "{excerpt(text, 60)}"'
-    elif effects.pairs:
-        outcome, what = Outcome.INCOMPLETE, f"stopped before {excerpt(wanted.splitlines()[0], 80)}"
-    else:
-        outcome, what = Outcome.NO_CALL, f"answered without calling {tool}"
+    nothing = None if text.strip() or turn.exchanges[-1].moves else "nothing"
+    midway = f"before {excerpt(wanted.splitlines()[0], 80)}" if effects.pairs else None
+    outcome, what = why_not_called(tool, text, nothing, midway)
     return Finding(outcome, turn.end, what, wanted, text)
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from toolsoak.english.numerals import in_digits
 from toolsoak.tool_result import parse_result
+from toolsoak.wire.values import scalars_in
 
 _LARGEST_COUNT = 12
 ISO_DATE = re.compile(r"\b\d{4}-\d\d-\d\d")
@@ -152,12 +153,7 @@ def negations(text: str) -> list[str]:
 
 
 def scalars(value: Any) -> Iterator[str]:
-    """Each text and number in a JSON value."""
-    if isinstance(value, dict | list):
-        for each in value.values() if isinstance(value, dict) else value:
-            yield from scalars(each)
-    elif value is not None:
-        yield str(value)
+    return map(str, scalars_in(value))
 
 
 Record = dict[str, frozenset[str]]
