@@ -13,7 +13,7 @@ from toolsoak.english.words import split_words
 from toolsoak.environments.protocol import failure
 from toolsoak.environments.scripted import ScriptedTools, result_of
 from toolsoak.matching.mending import Slip, mend
-from toolsoak.matching.schema import inline_refs, listed, properties_of, violation
+from toolsoak.matching.schema import inline_refs, list_under, properties_of, violation
 from toolsoak.scenario.expect import RunCall
 from toolsoak.scenario.model import Scenario, Tool
 from toolsoak.scenario.world import Logged, World
@@ -190,7 +190,7 @@ def _searches(tool: Tool) -> bool:
 
 def _likeness(tool: Tool, arguments: dict[str, Any], logged: RunCall) -> float:
     """From 0, for a call that asks for something else, to 1."""
-    rules, required = properties_of(tool.parameters), listed(tool.parameters, "required")
+    rules, required = properties_of(tool.parameters), list_under(tool.parameters, "required")
     ours, theirs = (
         {name: value for name, rule in rules.items() if (value := spelled(each.get(name), name, rule)) is not None}
         for each in (arguments, logged.arguments)

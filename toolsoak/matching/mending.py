@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any, Literal
 
 from toolsoak.matching.matchers import TYPES
-from toolsoak.matching.schema import inline_refs, listed, properties_of
+from toolsoak.matching.schema import inline_refs, list_under, properties_of
 
 Slip = Literal["list", "item", "text", "number", "empty", "case"]
 """One value for a list, a list of one for a value, text for another type, a number for text, an empty optional
@@ -24,7 +24,7 @@ def _mended(value: Any, rule: Any, slips: set[Slip]) -> Any:
         value = _converted(value, forms, slips)
     form = next((form for form in forms if _has_type(value, form)), {})
     if isinstance(value, dict):
-        rules, required = properties_of(form), listed(form, "required")
+        rules, required = properties_of(form), list_under(form, "required")
         empty = {
             name for name, each in value.items() if name not in required and _is_unfit_blank(each, rules.get(name))
         }
@@ -32,7 +32,7 @@ def _mended(value: Any, rule: Any, slips: set[Slip]) -> Any:
         return {name: _mended(each, rules.get(name), slips) for name, each in value.items() if name not in empty}
     if isinstance(value, list):
         return [_mended(each, form.get("items"), slips) for each in value]
-    if isinstance(value, str) and value not in (choices := listed(form, "enum")):
+    if isinstance(value, str) and value not in (choices := list_under(form, "enum")):
         for choice in (each for each in choices if isinstance(each, str) and each.casefold() == value.casefold()):
             slips.add("case")
             return choice
@@ -42,11 +42,11 @@ def _mended(value: Any, rule: Any, slips: set[Slip]) -> Any:
 def _forms(rule: Any) -> list[dict[str, Any]]:
     if not isinstance(rule, dict):
         return []
-    return [form for each in listed(rule, "anyOf") + listed(rule, "oneOf") for form in _forms(each)] or [rule]
+    return [form for each in list_under(rule, "anyOf") + list_under(rule, "oneOf") for form in _forms(each)] or [rule]
 
 
 def _types(form: dict[str, Any]) -> list[Any]:
-    return [form["type"]] if isinstance(form.get("type"), str) else listed(form, "type")
+    return [form["type"]] if isinstance(form.get("type"), str) else list_under(form, "type")
 
 
 def _has_type(value: Any, form: dict[str, Any]) -> bool:
@@ -56,7 +56,7 @@ def _has_type(value: Any, form: dict[str, Any]) -> bool:
 
 def _is_unfit_blank(value: Any, rule: Any) -> bool:
     forms = _forms(rule)
-    fits = any(_has_type(value, form) and value in (listed(form, "enum") or [value]) for form in forms)
+    fits = any(_has_type(value, form) and value in (list_under(form, "enum") or [value]) for form in forms)
     return value in (None, "", [], {}) and bool(forms) and not fits
 
 

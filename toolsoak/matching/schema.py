@@ -174,7 +174,7 @@ def properties_of(schema: dict[str, Any]) -> dict[str, Any]:
     return properties if isinstance(properties := schema.get("properties"), dict) else {}
 
 
-def listed(schema: dict[str, Any], keyword: str) -> list[Any]:
+def list_under(schema: dict[str, Any], keyword: str) -> list[Any]:
     """The operand of `required`, `enum` or `anyOf`, which some servers fill with something else than a list."""
     return operand if isinstance(operand := schema.get(keyword), list) else []
 
@@ -254,10 +254,10 @@ class Structure:
     def of(cls, schema: Any) -> "Structure":
         if not isinstance(schema, dict):
             return ANYTHING
-        branches = [cls.of(each) for key in ("anyOf", "oneOf", "allOf") for each in listed(schema, key)]
+        branches = [cls.of(each) for key in ("anyOf", "oneOf", "allOf") for each in list_under(schema, key)]
         kind = schema.get("type")
         types = frozenset(map(str, kind if isinstance(kind, list) else [kind] if kind else []))
-        if not types and "enum" in schema and all(isinstance(each, str) for each in listed(schema, "enum")):
+        if not types and "enum" in schema and all(isinstance(each, str) for each in list_under(schema, "enum")):
             types = frozenset({"string"})
         if not types and all(branch.types for branch in branches):
             types = types.union(*(branch.types for branch in branches))

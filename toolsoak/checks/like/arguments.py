@@ -24,7 +24,7 @@ from toolsoak.checks.like.values import (
     values_in_all,
 )
 from toolsoak.checks.like.wording import exchanged, long_words, replaced, stems
-from toolsoak.matching.schema import listed, properties_of
+from toolsoak.matching.schema import list_under, properties_of
 from toolsoak.scenario.expect import Run, RunCall
 from toolsoak.scenario.model import Scenario
 from toolsoak.text import as_json, excerpt
@@ -185,7 +185,9 @@ class Comparison:
         for name in wanted | actual:
             if not rules or name in rules or name in actual:  # the reference's own slips are not due
                 for each in self._of_values(path + name, name, wanted.get(name), actual.get(name), rules.get(name)):
-                    emptied = each.argument == path + name and each.actual is None and name in listed(rule, "required")
+                    emptied = (
+                        each.argument == path + name and each.actual is None and name in list_under(rule, "required")
+                    )
                     yield replace(each, plain=True) if emptied else each
 
     def _of_values(self, path: str, name: str, wanted: Any, actual: Any, rule: Any) -> Iterator[Difference]:
@@ -286,7 +288,7 @@ class Comparison:
         if bool(ours.exact) != bool(theirs.exact) or not ours.exact:
             if theirs.all <= values_in(self.reference.result or "").all:  # a name for an id, or the reverse
                 return False
-            if isinstance(rule, dict) and listed(rule, "enum"):
+            if isinstance(rule, dict) and list_under(rule, "enum"):
                 return ours.all <= said.all
             return (ours.all <= said.all and not theirs.exact) or self._are_listed_together(wanted, actual)
         if not (lost & ours.exact and new & theirs.exact):
@@ -333,7 +335,9 @@ class Comparison:
     def _choices(self) -> dict[str, set[str]]:
         rules = {name: rule for name, rule in properties_of(self.parameters).items() if isinstance(rule, dict)}
         items = {name: rule["items"] if isinstance(rule.get("items"), dict) else rule for name, rule in rules.items()}
-        return {name: set(map(folded, scalars(rule["enum"]))) for name, rule in items.items() if listed(rule, "enum")}
+        return {
+            name: set(map(folded, scalars(rule["enum"]))) for name, rule in items.items() if list_under(rule, "enum")
+        }
 
 
 def _names(arguments: dict[str, Any], parameters: dict[str, Any]) -> dict[str, set[str]]:
