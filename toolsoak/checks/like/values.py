@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 from toolsoak.english.numerals import in_digits
+from toolsoak.english.sentences import sentences as split_sentences
 from toolsoak.tool_result import parse_result
 from toolsoak.wire.values import scalars_in
 
@@ -138,7 +139,7 @@ def yes_or_no(text: str) -> bool | None:
 
 
 def sentences(text: str) -> list[str]:
-    return [each for each in re.split(r"(?<=[.!?]) +|(?<=。)|\n", folded(text)) if re.search(r"\w", each)]
+    return [each for each in split_sentences(folded(text)) if re.search(r"\w", each)]
 
 
 def is_question(sentence: str) -> bool:
