@@ -18,7 +18,7 @@ class Recording:
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
         self.process = subprocess.Popen(command, env=os.environ | variables, **pipes)
         self.printed = []
-        self.url = httpx.URL(re.search(r"http://\S+", self.wait_for(ready))[0])
+        self.url = httpx.URL(re.search(r"http://[^\s,]+", self.wait_for(ready))[0])
         self.client = httpx.Client(base_url=self.url.copy_with(path="/"), trust_env=False, timeout=120)
 
     def wait_for(self, text):

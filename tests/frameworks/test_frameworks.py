@@ -1,16 +1,17 @@
-"""Agents in real frameworks work through `record`, and their own logs import to the same test."""
+"""Agents in real frameworks work through `record` and `proxy`, and their own logs import to the same test."""
 
 import json
 import os
 import subprocess
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from tests.chats.logs import scenarios_in
 from tests.frameworks.shop import ANSWER, FINAL, shop_server
-from tests.recording import Recording
-from tests.scripted_server import ScriptedServer, call
+from tests.recording import Proxy, Recording
+from tests.scripted_server import ScriptedServer, call, think
 
 PYTHON = os.environ.get("TOOLSOAK_FRAMEWORKS_PYTHON")
 pytestmark = pytest.mark.skipif(not PYTHON, reason="needs TOOLSOAK_FRAMEWORKS_PYTHON; see tests/frameworks/README.md")
@@ -33,7 +34,7 @@ def the_test_in(folder):
     return scenario.system, scenario.prompt, scenario.weight, calls, run.answer, final
 
 
-@pytest.mark.parametrize(
+each_agent = pytest.mark.parametrize(
     "agent",
     [
         "pydantic_ai",
@@ -46,6 +47,9 @@ def the_test_in(folder):
         "smolagents",
     ],
 )
+
+
+@each_agent
 def test_an_agent_is_recorded_and_its_test_tells_right_from_wrong(agent, cli, tmp_path):
     (name, *stream), recorded, logs = agent.split(), tmp_path / "recorded", tmp_path / "logs"
     logs.mkdir()
@@ -71,3 +75,24 @@ def test_an_agent_is_recorded_and_its_test_tells_right_from_wrong(agent, cli, tm
             report = json.loads(cli("report", "--format", "json").stdout)
             cells = {cell["model"]: (cell["passed"], cell["undecided"]) for cell in report["cells"]}
             assert cells == {"right": (1, 0), "wrong": (0, 0), "idle": (0, 0)}
+
+
+@each_agent
+def test_an_agent_gets_its_job_done_behind_the_proxy_by_a_model_that_writes_its_calls_as_text(agent, tmp_path):
+    def script(request):
+        results = " ".join(request.prompts + request.results)
+        name, arguments = "cancel_order" if "pending" in results else "get_order", {"order_id": "A-1042"}
+        if '"cancelled"}' in results:
+            name, arguments = next(((name, FINAL[name]) for name in request.tools if name in FINAL), (None, None))
+        written = json.dumps({"name": name, "arguments": arguments})
+        return [think("Hm."), f"One moment. <tool_call>{written}</tool_call>" if name else ANSWER]
+
+    name, *stream = agent.split()
+    with (
+        ScriptedServer(script, ["small"]) as server,
+        closing(Proxy(server.url, "-m", "small", "--variant", "repair")) as proxy,
+    ):
+        url = str(proxy.url).removesuffix("/v1")
+        subprocess.run([PYTHON, "-P", Path(__file__).with_name("agents.py"), name, url, tmp_path, *stream], check=True)
+        counts = proxy.counts()
+    assert (counts["requests"], counts["repairs"] >= 2, counts["unusable_replies"]) == (3, True, 0)

@@ -138,6 +138,8 @@ def test_it_refuses_what_it_could_not_serve_as_measured(sqlite_url, server, cli,
     assert "Put it in TOOLSOAK_SERVER_KEY" in refusal("-m", "small", url=f"{server.url}?key=0123456789abc")
     measure(server, "", tmp_path)
     assert "have no model 'large'" in refusal("1", "-m", "large")
+    (tmp_path / "ours.json").write_text(json.dumps(VARIANT | {"system_suffix": "Be kind."}))
+    assert "has changed since it was measured" in refusal("--variant", tmp_path / "ours.json")
     with ScriptedServer(models=["small"], ollama=False) as other:
         assert "measured on Ollama" in refusal(url=other.url)
     config, exported = tmp_path / "config.json", json.loads(cli("export").stdout)

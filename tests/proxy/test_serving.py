@@ -158,6 +158,20 @@ def test_a_bad_request_is_told_its_cause(pair, path, body, cause):
     assert (response.status_code, cause in response.json()["error"]["message"], server.served) == (400, True, served)
 
 
+def test_a_response_can_be_continued_by_its_id(pair):
+    server, running = pair
+    server.script = LEAKED + LEAKED.replace('"a"', '"b"')
+    agent = Agent(running.client, APIS["responses"])
+    calls, server.script = agent.ask("Are a and b up?").calls, "Only b."
+    results = [{"type": "function_call_output", "call_id": c.id, "output": c.arguments["host"]} for c in calls[::-1]]
+    agent.messages, agent.fields["previous_response_id"] = results, agent.response.json()["id"]
+    assert agent.ask().text == "Only b."
+    asked, made, *answered = server.requests[-1].history
+    hosts = {each["id"]: each["function"]["arguments"]["host"] for each in made["tool_calls"]}
+    assert asked["content"] == "Are a and b up?"
+    assert {each["tool_call_id"]: each["content"] for each in answered} == hosts and len(hosts) == 2
+
+
 def test_ollamas_request_to_load_runs_no_other_model(pair):
     server, running = pair
     loads = len(server.loads)

@@ -58,6 +58,8 @@ def command(
     of_a_sweep = reference or scenarios or reliability is not None or max_memory or target
     if config and (of_a_sweep or model or variant):
         raise InputError("--config says what to serve, so leave out SWEEP and the options that choose.", "config")
+    if (writes or reads) and not out:
+        raise InputError("--writes and --reads are for the scenarios of --out.", "out")
     if config:
         deployment = read_deployment(config)
     else:
@@ -70,6 +72,8 @@ def command(
             if of_a_sweep or not model or error.field not in ("sweep", "model", "variant"):
                 raise
             deployment = _unmeasured(model, variant or BASELINE)
+        if variant and names_a_file(variant):
+            _check_unedited(variant, deployment)
     _say(deployment.evidence)
     with Importer(out, writes=writes, reads=reads, reviewed=False) if out else nullcontext() as importer:
         done = serve(deployment, server, host, port, importer, _say)
@@ -79,12 +83,25 @@ def command(
         )
         if importer and out:
             click.echo("\n".join(describe_recording(importer.summary(), out)))
+            if importer.summary().scenarios:
+                importer.check_tool_names()
 
 
 def _unmeasured(model: str, variant: str) -> Deployment:
     found = parse_variant(read_variant_file(variant, Path()) if names_a_file(variant) else variant)
     evidence = f"Warning: the latest sweep did not measure {model} with {found.name}. The agent's own settings apply."
     return Deployment(model=model, backend=None, definition=found.definition, evidence=evidence)
+
+
+def _check_unedited(file: str, deployment: Deployment) -> None:
+    given = read_variant_file(file, Path()).definition()
+    without_effect = {"with": [part for part in given["with"] if part != "think=off"]}  # as `export` leaves it out
+    if deployment.definition not in (given, given | without_effect):
+        raise InputError(
+            f"{file} has changed since it was measured. Run it again, or give its name, {given['name']}, "
+            "to serve what was measured.",
+            "variants",
+        )
 
 
 def _say(line: str) -> None:

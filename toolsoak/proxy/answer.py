@@ -20,6 +20,7 @@ class Answer:
 
     def __init__(self, api: Api, model: str, send: Send) -> None:
         self._writer, self._send = api.writer(model, int(time.time())), send
+        self.id = self._writer.id
         self.streams = self._begun = False
         self.copy = Copy(httpx.Headers())
         self._holdback = Holdback(())

@@ -10,15 +10,16 @@ from starlette.types import Send
 from toolsoak.dialects.written import find_calls
 from toolsoak.errors import describe_bug
 from toolsoak.proxy.answer import Answer
+from toolsoak.proxy.earlier import Responses, Thinking
 from toolsoak.proxy.exchange import Copy
 from toolsoak.proxy.metrics import Metrics
-from toolsoak.proxy.requests import Thinking, as_measured
+from toolsoak.proxy.requests import as_measured
 from toolsoak.servers.protocol import FaultError, Server
 from toolsoak.text import excerpt, listed
 from toolsoak.transcript import Fault, Reply, Turn
 from toolsoak.variants.deployment import Deployment
 from toolsoak.variants.retry import why_unusable
-from toolsoak.wire.apis import OLLAMA, Api
+from toolsoak.wire.apis import OLLAMA, RESPONSES, Api
 from toolsoak.wire.faults import MODEL_FAULTS
 from toolsoak.wire.model import Request, Unreadable
 from toolsoak.wire.tool_names import stand_ins
@@ -33,7 +34,7 @@ class Chat:
         self._deployment, self._server, self._say = deployment, server, say
         self._variant = deployment.variant_to_serve()
         self._reviews = any(transform.reviews for transform in self._variant.transforms)
-        self._thinking = Thinking()
+        self._thinking, self._responses = Thinking(), Responses()
         self._warned: set[str] = set()
         self._loaded = False
 
@@ -56,6 +57,8 @@ class Chat:
             if api is OLLAMA and any(call.arguments is None for call in reply.calls):  # its format cannot hold them
                 reply.fault = Fault(kind="malformed_call", message="error parsing tool call: its JSON is broken")
             if reply.fault is None:
+                if api is RESPONSES:
+                    self._responses.keep(asked, reply, answer.id)
                 await answer.end(reply)
                 return answer.copy
             await answer.fail(_status_of(reply.fault), reply.fault.message, reply.fault.retry_after)
@@ -70,7 +73,7 @@ class Chat:
             raise Unreadable("it is not a JSON object")
         if api is OLLAMA and document.get("messages") is None:
             document["messages"] = []
-        given = api.read_request(document)
+        given = self._responses.put_back(api.read_request(document))
         if not (given.messages or given.system or api is OLLAMA):
             raise Unreadable("it holds no message")
         answer.streams = given.options.get("stream") is True

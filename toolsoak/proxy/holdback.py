@@ -16,7 +16,6 @@ _CALLS = any_of(
 )
 _MAY_OPEN_THINKING = re.compile(r"[<◁]|\[(?=[A-Z/]|\Z)")
 _PLAINLY_TEXT = re.compile(r"[<\[] ?\d|<[=-]|< [\w(]{2}|\[[ x]?\]|\[[\w ]+\]\(|`(?!`)[^\n`]*` ?\w")
-_MAY_END_THINKING = re.compile(r"[>\]▷]")
 _BEFORE_A_NAME = ("Action:", "functools", "functions.", "call:", ">>>", "assistantcommentary", "to=functions.", "]<]")
 _WORD_START = re.compile(r"(?<!\w)\S")
 _ARGUMENTS_FOLLOW = re.compile(r"\s*+[({\[<>]")
@@ -33,7 +32,7 @@ class Holdback:
     def release(self, text: str) -> str:
         """`text` is all that has come. Gives what is newly safe to show."""
         seen, self._seen = self._seen, len(text)
-        if self._held and not self._begun and _MAY_END_THINKING.search(text, seen):
+        if self._held and not self._begun and _THINKS.search(text[max(seen - _LOOKAHEAD, 0) :]):
             self._skip_thinking(text)
         if not self._held:
             self._check(text)
