@@ -370,6 +370,13 @@ def test_a_saved_run_settles_its_question(key, outcome):
     assert verdict_of(LAMP | {"expect": expect}, TURN_ON, "The lamp is on.").outcome == "pass"
 
 
+def test_a_saved_failure_keeps_its_name():
+    replies = [calls("turn_on", name="Hall Lamp"), "The lamp is on."]
+    played = Scenario.model_validate(LAMP)
+    saved = {"unlike": [run_of(played, transcript_of(played, *replies)).model_dump()]}
+    assert verdict_of(LAMP | {"expect": LAMP["expect"] | saved}, *replies).outcome == "bad_arguments"
+
+
 def test_answer_and_never_hold_beside_references():
     strict = LAMP | {"expect": LAMP["expect"] | {"answer": {"contains": "desk"}, "never": ["get_state"]}}
     assert verdict_of(strict, TURN_ON, "The desk lamp is on.").outcome == "pass"

@@ -204,7 +204,7 @@ def test_random_passes_are_drawn_once_and_bound_the_graders_misses(shop_on_both)
     shop.run("-n", 30, models=["logged"])
     (question,) = shop.questions("--passes", 20)
     assert (len(question["trial_ids"]), shop.questions("--passes", 5)) == (20, [question])
-    assert "confirmed 0 of 20" in shop.cli("review").output
+    assert "Nobody has checked the 20 random passes" in " ".join(shop.cli("review").output.split())
     shop.answer({question["id"]: "right"})
     (checked,) = json.loads(shop.cli("review", "--format", "json").stdout)["checked_passes"]
     assert (checked["confirmed"], checked["low"]) == (20, pytest.approx(0.05 ** (1 / 20)))

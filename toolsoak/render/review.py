@@ -69,6 +69,8 @@ def describe_checked(checked: CheckedPasses) -> str:
     name = checked.model if checked.variant == "baseline" else f"{checked.model} with {checked.variant}"
     passes = "1 random pass" if checked.drawn == 1 else f"{checked.drawn:,} random passes"
     unchecked = checked.drawn - checked.confirmed - checked.wrong
+    if unchecked == checked.drawn:
+        return f"Nobody has checked the {passes} of {name} yet."
     rest = [f"{count:,} {what}" for count, what in ((checked.wrong, "wrong"), (unchecked, "not checked yet")) if count]
     return (
         f"A person confirmed {checked.confirmed:,} of {passes} of {name}{f' ({listed(rest)})' if rest else ''}, "

@@ -72,7 +72,10 @@ def _findings(turn: TrialTurn) -> list[Finding]:
         return min(wrong, key=len, default=[])
     if any(map(partial(_repeats, turn), expect.unlike)):
         outcome = Outcome.WRONG_ANSWER if _has_right_effects(turn) else Outcome.WRONG_TOOL
-        calls = _calls_in(min(map(partial(_against, turn), expect.like), key=_gravity, default=[]))
+        found = min(map(partial(_against, turn), expect.like), key=_gravity, default=[])
+        if found:  # the failure that it had before it was saved
+            outcome = found[0].question.if_wrong if found[0].question else found[0].outcome
+        calls = _calls_in(found)
         what = "did as a run that is known to be wrong"
         return [Finding(outcome, turn.end, what, actual=show_run(turn.run), calls=calls)]
     if any(map(turn.equals, expect.like)):
