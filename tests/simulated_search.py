@@ -60,4 +60,5 @@ def simulate(search, play, at_once=1, stored=None, set_aside=frozenset()):
                 )
             series[scenario] = Series(issued, finished + 1, finished + 1, misses)
             trials += 1
-        stored[who] = Results(tuple(series), ModelFacts(), queued=len(queue), running=at_once - 1 if queue else 0)
+        running = at_once - 1 if queue or search.goal.overall else 0
+        stored[who] = Results(tuple(series), ModelFacts(), queued=len(queue), running=running)

@@ -208,3 +208,10 @@ def test_open_questions_cost_no_more_than_a_proof_and_their_answers_settle_it(go
 
     stored = {who: results._replace(series=tuple(map(answered, results.series))) for who, results in stored.items()}
     assert progress_of(search, stored).tried[0].state == state
+
+
+def test_a_candidate_near_the_goal_waits_for_answers_instead_of_running_on():
+    """It is at 70% or at 92%, as the answers go."""
+    outcomes = [Outcome.PASS] * 35 + [Outcome.UNDECIDED] * 11 + [Outcome.NO_CALL] * 4
+    progress, trials = simulate(search_among(alike(1, [1] * 50), OVERALL), lambda who, test: outcomes[test])
+    assert (progress.tried[0].state, trials < 230) == ("undecided", True)

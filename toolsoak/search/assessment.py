@@ -13,7 +13,7 @@ from toolsoak.search.harm import added_writes
 from toolsoak.search.models import Exclusion, ModelFacts, Sizes, exclusion, supports_tools
 from toolsoak.search.remedies import next_remedy
 from toolsoak.search.results import Candidate, Results, Series
-from toolsoak.search.spec import ListedModel, Search
+from toolsoak.search.spec import Goal, ListedModel, Search
 from toolsoak.stats.distributions import ALPHA
 from toolsoak.variants.variant import BASELINE
 
@@ -24,8 +24,8 @@ Stored = Mapping[Candidate, Results]
 
 SPARE_TRIALS = 4
 """Queued beyond one for each running trial, so that no slot waits and more slots can start."""
-_HOPE = 200
-"""The trials after which a candidate that needs many right answers waits for them, if its proof is still far off."""
+_TRIALS_BEFORE_ASKING = 200
+"""After that many, a candidate with open questions waits for the answers, which may rule it out or prove it."""
 
 
 class Assessment(NamedTuple):
@@ -150,8 +150,7 @@ class _Assessor:
         search = self.search
         if not search.goal.overall:
             kept = tuple(index for index in range(len(search.scenarios)) if index not in self._set_aside)
-            test = EveryScenario(search.goal, kept, len(self._started), self._promising)
-            test = replace(test, promising=test.starts_well(results.series))
+            test = _every_scenario(search.goal, kept, len(self._started), self._promising, results.series)
             return test, test
         seed = ascii((search.seed, *candidate))
         variants = sum(each[:2] == candidate[:2] for each in self._started)
@@ -184,6 +183,14 @@ def _high_end(series: Sequence[Series]) -> tuple[Series, ...]:
     return tuple(each.counting(lambda miss: not miss.undecided) for each in series)
 
 
+@lru_cache(maxsize=256)
+def _every_scenario(
+    goal: Goal, kept: tuple[int, ...], earlier: int, earlier_promising: int, series: tuple[Series, ...]
+) -> EveryScenario:
+    test = EveryScenario(goal, kept, earlier, earlier_promising)
+    return replace(test, promising=test.starts_well(series))
+
+
 _halved = lru_cache(maxsize=64)(Tally.halved)
 
 
@@ -212,7 +219,9 @@ def _assess(candidate: Candidate, results: Results, test: Test, high_test: Test,
     high = high_test.weigh(_high_end(series)) if has_questions else low
     best = high_test.weigh([each.counting(lambda miss: miss.failed) for each in series]) if unscored else high
     costly = results.finished >= patience and low.slow
-    needs_answers = has_questions and (low.dropped or costly)
+    tried_enough = results.finished >= min(patience, _TRIALS_BEFORE_ASKING)
+    nearly_proven = low.needed <= results.finished / 10
+    needs_answers = has_questions and (low.dropped or (tried_enough and not nearly_proven))
     aim, aimed_at = (high, _high_end(series)) if needs_answers and (low.dropped or high.proven) else (low, series)
     state: State = "open"
     if low.proven:
@@ -221,7 +230,7 @@ def _assess(candidate: Candidate, results: Results, test: Test, high_test: Test,
         state = "dropped"
     elif high.dropped and (best.proven or unscored > (1 - goal.halfway) * results.finished):
         state = "unscored"
-    elif needs_answers and (high.proven or (low.dropped and high.slow and results.finished >= min(patience, _HOPE))):
+    elif needs_answers and (high.proven or (low.dropped and tried_enough and (high.slow or goal.overall))):
         state = "open" if results.unread else "undecided"  # the judge may have the answers
     elif goal.most_repetitions and test.exceeds(aimed_at, goal.most_repetitions) and not results.unread:
         state = "capped"

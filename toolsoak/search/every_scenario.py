@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from math import ceil, log
 
 from toolsoak.search.results import Evidence, Results, Series
@@ -39,7 +40,7 @@ class EveryScenario:
     def alpha(self) -> float:
         return share_of_error(self.earlier, self.earlier_promising, promising=self.promising)
 
-    @property
+    @cached_property
     def warm_up(self) -> int:
         """In all, enough repetitions for two failures at the goal."""
         return max(1, ceil(round(2 / (1 - self.goal.reliability) / len(self.scenarios), 6)))
