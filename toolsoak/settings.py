@@ -13,6 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field
 SAMPLERS = ("temperature", "top_p", "top_k", "min_p", "repeat_penalty", "presence_penalty")
 """Ollama and llama-server tell their own values of these, under the same names."""
 _OPENAI_COMPATIBLE = ("llama.cpp", "vllm", "sglang", "lmstudio", "mlx", "openai")
+BACKENDS = ("ollama", *_OPENAI_COMPATIBLE)
 
 MOST_TOKENS = 10_000_000
 Tokens = Annotated[int, Field(ge=1, le=MOST_TOKENS)]

@@ -150,6 +150,7 @@ def test_it_refuses_what_it_could_not_serve_as_measured(sqlite_url, server, cli,
         ({"definition": {"name": "a", "options": {"model": "large"}}}, "may not set 'model'"),
         ({"settings": {"temperature": "hot"}}, "temperature"),
         ({"hints": {"values": {"day": None}}}, "need a value for day"),
+        ({"backend": "Ollama"}, "none of ollama"),
         ({"model": None}, "model: Input should be"),
     ):
         config.write_text(json.dumps(exported | change))

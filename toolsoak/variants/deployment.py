@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
 
 from toolsoak.errors import InputError
-from toolsoak.settings import SAMPLERS, Overrides
+from toolsoak.settings import BACKENDS, SAMPLERS, Overrides
 from toolsoak.text import decode, excerpt, listed
 from toolsoak.transcript import Offer
 from toolsoak.variants.hints import Hints
@@ -36,6 +36,13 @@ class Deployment(BaseModel):
     tested_tools: dict[str, list[str]] = {}
     """By name, a fingerprint of each version of a tool that the model was shown."""
     evidence: str = ""
+
+    @field_validator("backend")
+    @classmethod
+    def _check_backend(cls, backend: str | None) -> str | None:
+        if backend not in (None, *BACKENDS):
+            raise ValueError(f"it is none of {', '.join(BACKENDS)}")
+        return backend
 
     @field_validator("definition")
     @classmethod
