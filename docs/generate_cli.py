@@ -37,16 +37,18 @@ not repeated. SWEEP_FILE is a [sweep file](sweeps.md#sweep-files).
 | Exit status | Meaning |
 |---|---|
 | 0 | The command did its job, however badly the models did |
-| 1 | It could not or was stopped, a gate or check failed, or infrastructure errors left a cell unscored |
+| 1 | It failed or was stopped. Or a gate or check failed, or errors left a cell unscored or unjudged |
 | 2 | Bad usage or a bad file |
 
 | Variable | Meaning |
 |---|---|
 | `TOOLSOAK_DATABASE_URL` | `postgresql://USER:PASSWORD@HOST/NAME` or `sqlite:///PATH`. Default: a local SQLite file |
 | `TOOLSOAK_BROKER_URL` | `redis://:PASSWORD@HOST:6379/0`, for a fleet of several boxes |
-| `TOOLSOAK_API_TOKEN` | Guards `serve` |
+| `TOOLSOAK_API_TOKEN` | The token that `serve` asks for |
+| `TOOLSOAK_PROXY_TOKEN` | The token that [`proxy`](guides/proxy.md#other-machines-and-keys) asks for |
 | `TOOLSOAK_SERVER_KEY` | The key of the inference server that `--server` names |
 | `TOOLSOAK_JUDGE_SERVER` | The one [judge's server](judge.md) that a worker or the API may use |
+| `TOOLSOAK_JUDGE_KEY` | The key of the judge's server |
 | `TOOLSOAK_MCP_CONFIG` | The file that defines [MCP servers](mcp.md) |
 | `TOOLSOAK_WEBHOOK_URL` | Where a worker posts [nightly summaries](guides/nightly.md#the-webhook) |
 """
