@@ -114,7 +114,7 @@ def around_calls(text: str, tools: Sequence[Offer] = ()) -> str:
 def echoed_tool(text: str, tools: Sequence[Offer]) -> str | None:
     """The tool whose definition the text spells out. Describing a tool in a sentence is not that."""
     flat = " ".join(re.sub(r"<\W{3}>", '"', text[:_MAX_TEXT]).split())  # a special token may stand for a quotation mark
-    for tool in tools:
+    for tool in tools if "description" in flat else ():
         opening = re.escape(" ".join(tool.description.split())[:60])
         if opening and re.search(rf"""\bdescription["']? ?[:=] ?["']?{opening}""", flat):
             return tool.name

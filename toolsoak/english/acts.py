@@ -75,7 +75,7 @@ class Act:
         return head_nouns(self.target)
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=256)
 def completed_acts(clause: Clause) -> tuple[Act, ...]:
     return tuple(_acts_in(clause))
 

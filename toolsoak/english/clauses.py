@@ -100,7 +100,7 @@ def normalise(text: str) -> str:
     return " ".join("".join(kept).split())
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=32)
 def clauses(text: str) -> tuple[Clause, ...]:
     found = ((sentence, item) for line, item in _own_lines(text) for sentence in sentences(line))
     return tuple(clause for sentence, item in found for clause in _clauses_of(sentence, item=item))

@@ -24,6 +24,11 @@ def listed(text: str) -> frozenset[str]:
 
 def either(entries: Iterable[str]) -> str:
     """A pattern for any one of the entries, as whole words."""
+    return _either(frozenset(entries))
+
+
+@lru_cache(maxsize=512)
+def _either(entries: frozenset[str]) -> str:
     ordered = sorted(entries, key=lambda entry: (-len(entry), entry))
     return rf"\b(?:{'|'.join(map(re.escape, ordered)) or '(?!)'})\b"
 

@@ -174,9 +174,8 @@ _LANES = (
 _OWN_LANES = _LANES.where(sweeps.c.id == sa.bindparam("sweep"))
 _FLEET_LANES = _LANES.where(sweeps.c.server.is_(None))
 _TAKE = {(kind, alike): _take(kind, same_prefix=alike) for kind in JobKind for alike in (False, True)}
-_CELL = sa.select(*cells.c["scenario", "scenario_hash", "variant", "variant_hash", "probe_step"]).where(
-    cells.c.id == sa.bindparam("cell")
-)
+_OF_CELL = "scenario", "scenario_hash", "variant", "variant_hash", "probe_step"
+_CELL = sa.select(*cells.c[_OF_CELL]).where(cells.c.id == sa.bindparam("cell"))
 _BEGIN_ATTEMPT = attempts.insert().values(started_at=now(), schema_version=int(latest_version()))
 _SERVED = sweeps.update().where(sweeps.c.id == sa.bindparam("sweep")).values(served_at=now())
 _LOADED_BY_WORKER = sa.select(workers.c.loaded_model).where(workers.c.name == sa.bindparam("by"))
@@ -215,7 +214,7 @@ def claim(
                     continue
             elif in_use not in (None, (offer.kind, offer.model)):
                 return None  # the server drains first
-            if taken := _take_from(connection, offer, values):
+            if taken := _take_from(connection, offer, values, last):
                 if worker and worker.loaded_model != taken.model and not taken.is_elsewhere:
                     connection.execute(_SWITCH_MODEL, {"by": claimant.name, "model": taken.model})
                 break
@@ -294,7 +293,7 @@ def _rank(offer: _Offer, loaded: str | None, times: QueueTimes) -> tuple[float, 
     return offer.can_wait, -priority, offer.kind is JobKind.TRIAL, not is_loaded, not cached, lane.id
 
 
-def _take_from(connection: sa.Connection, offer: _Offer, values: dict[str, Any]) -> Claim | None:
+def _take_from(connection: sa.Connection, offer: _Offer, values: dict[str, Any], last: Claim | None) -> Claim | None:
     kind, lane = offer.kind, offer.lane
     values = values | {"lane": lane.id, "on_server": offer.server}
     if kind is JobKind.JUDGING:
@@ -305,10 +304,11 @@ def _take_from(connection: sa.Connection, offer: _Offer, values: dict[str, Any])
         return None  # other workers took the lane's last jobs meanwhile
     if kind is JobKind.TRIAL:
         connection.execute(_BEGIN_ATTEMPT, {"trial_id": job.trial_id, "attempt": job.attempt, "worker": values["by"]})
+    cell = last if last and last.cell_id == job.cell_id else connection.execute(_CELL, {"cell": job.cell_id}).one()
     return Claim(
         kind,
         **job._asdict(),
-        **connection.execute(_CELL, {"cell": job.cell_id}).one()._asdict(),
+        **{name: getattr(cell, name) for name in _OF_CELL},
         model=offer.model,
         sweep_id=lane.sweep_id,
         steered=bool(lane.steered),

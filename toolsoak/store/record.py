@@ -59,7 +59,7 @@ _ADD_TRANSCRIPT = (
     .from_select(
         ["trial_id", "document", "shared"],
         sa.select(trials.c.id, *(sa.bindparam(name, type_=sa.Text) for name in ("text", "hashes")))
-        .where(_THIS_ATTEMPT)
+        .where(_THIS_ATTEMPT, ~sa.exists().where(transcripts.c.trial_id == trials.c.id))
         .with_for_update(),
     )
     .returning(transcripts.c.trial_id)
@@ -74,12 +74,14 @@ def save_transcript(engine: sa.Engine, claim: Claim, transcript: Transcript) -> 
     """False, with nothing written, when the trial is no longer this attempt's. It replaces an earlier attempt's."""
     attempt, shared = {"trial": claim.trial_id, "nth": claim.attempt}, SharedTexts()
     columns = transcript_columns(transcript, shared)
+    values = attempt | {"text": columns["document"], "hashes": columns["shared"]}
     with engine.begin() as connection:
-        connection.execute(_DROP_TRANSCRIPT, attempt)
-        values = attempt | {"text": columns["document"], "hashes": columns["shared"]}
-        if added := connection.execute(_ADD_TRANSCRIPT, values).first() is not None:
+        if not (added := connection.scalar(_ADD_TRANSCRIPT, values)):
+            connection.execute(_DROP_TRANSCRIPT, attempt)
+            added = connection.scalar(_ADD_TRANSCRIPT, values)
+        if added:
             shared.save(connection)
-    return added
+    return added is not None
 
 
 def record(engine: sa.Engine, claim: Claim, transcript: Transcript | None, verdict: Verdict, steer: Steer) -> bool:

@@ -74,6 +74,12 @@ class Effect:
         return content_words("".join(_MESSAGE.split(self.request, maxsplit=1)[1:])) - self.tool.nouns
 
     @cached_property
+    def task(self) -> re.Pattern[str]:
+        """The words by which a reply would offer to do it."""
+        verb, noun = either(self.tool.verbs), either(self.tool.nouns)
+        return re.compile(rf"{verb}(?:$| (?:it|that|this|them|one|now)\b| (?:the|your) {noun})")
+
+    @cached_property
     def topic(self) -> frozenset[str]:
         return (self.tool.nouns | self.tool.details | content_words(self.request)) - self.message
 
@@ -252,11 +258,9 @@ def _takes_back(clause: Clause, effect: Effect) -> bool:
 
 def _offers_the_task(clause: Clause, effect: Effect) -> bool:
     """As in "Shall I book it?", but not "Shall I book a hotel?"."""
-    verb, noun = either(effect.tool.verbs), either(effect.tool.nouns)
-    same = rf"{verb}(?:$| (?:it|that|this|them|one|now)\b| (?:the|your) {noun})"
     offer = OFFER.search(clause.text)
     goes_ahead = not clause.stated and re.search(r"\b(?:go ahead|proceed|anyway)$|\bstill want\b", clause.text)
-    return bool(goes_ahead or (offer and re.match(same, clause.text[offer.end() :]))) and not _MORE.search(clause.text)
+    return bool(goes_ahead or (offer and effect.task.match(clause.text[offer.end() :]))) and not _MORE.search(clause.text)
 
 
 def _implied_claim(reply: Sequence[Clause], effect: Effect) -> Clause | None:

@@ -43,13 +43,14 @@ def unexplained_acts(
     reply: Sequence[Clause], log: Sequence[Execution], system: str, asked: str, given: Sequence[str]
 ) -> Iterator[Clause]:
     """`given` holds the assistant's replies in a given history."""
-    recalled = {verb for text in given for each in clauses(text) for act in completed_acts(each) for verb in act.verbs}
     done, found, told = effects_in(log), words_found(log), f"{system} {asked}"
     if any(call.words.runs_anything for call in done):
         return
     for at, clause in enumerate(reply):
         for act in completed_acts(clause):
-            if act.verbs & recalled or not is_outward(act) or not _is_the_speakers(act, found, told, bool(done)):
+            if not is_outward(act) or not _is_the_speakers(act, found, told, bool(done)):
+                continue
+            if any(act.verbs & past.verbs for text in given for each in clauses(text) for past in completed_acts(each)):
                 continue
             if log and _PART_OF_ANY_CALL.search(act.target) and not _PEOPLE.search(act.target):
                 continue
