@@ -6,7 +6,6 @@ from fastapi import APIRouter, Request
 from pydantic import ConfigDict
 
 from toolsoak.nightly.schedule import add_schedule
-from toolsoak.report.shapes import Document
 from toolsoak.scenario.catalog import builtin_scenarios, find_builtin
 from toolsoak.store.schedules import Schedule, find_schedule, list_schedules, remove_schedule
 from toolsoak.store.workers import State, list_workers
@@ -14,12 +13,13 @@ from toolsoak.sweep.spec import Name, SweepSpec
 from toolsoak.sweep.timing import Timing
 from toolsoak.sweep.warnings import name_warnings
 from toolsoak_api.parameters import Database
+from toolsoak_api.responses import Body
 from toolsoak_api.warnings import warn
 
 router = APIRouter(tags=["fleet"])
 
 
-class Worker(Document):
+class Worker(Body):
     name: str
     state: State
     pool: str
@@ -36,15 +36,15 @@ class Worker(Document):
     seen_at: datetime
 
 
-class Workers(Document):
+class Workers(Body):
     workers: list[Worker]
 
 
-class Schedules(Document):
+class Schedules(Body):
     schedules: list[Schedule]
 
 
-class NewSchedule(Document):
+class NewSchedule(Body):
     model_config = ConfigDict(extra="forbid")
 
     name: Name
@@ -57,14 +57,14 @@ class NewSchedule(Document):
     spec: SweepSpec
 
 
-class BuiltinScenario(Document):
+class BuiltinScenario(Body):
     name: str
     description: str
     suites: list[str]
     tags: list[str]
 
 
-class Scenarios(Document):
+class Scenarios(Body):
     scenarios: list[BuiltinScenario]
 
 

@@ -9,7 +9,6 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, JSONResponse
 from jinja2 import Environment
-from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
 from toolsoak.errors import InputError, NotFoundError, ToolsoakError
@@ -19,6 +18,7 @@ from toolsoak.render.pages import environment
 from toolsoak.render.progress import describe_progress, describe_search_progress, describe_status
 from toolsoak.render.review import mark_difference
 from toolsoak.render.terminal.fleet import describe_outdated
+from toolsoak.report.shapes import Document
 from toolsoak.text import excerpt, redact
 from toolsoak_api.warnings import warnings_for
 
@@ -39,7 +39,11 @@ def page(request: Request, template: str, status: int = 200, /, **context: Any) 
     return HTMLResponse(html, status)
 
 
-class Problem(BaseModel, use_attribute_docstrings=True):
+class Body(Document, use_attribute_docstrings=True):
+    """The JSON of an answer. Only this option describes the fields of the dataclasses in it too."""
+
+
+class Problem(Body):
     detail: str
     """The cause, and the fix where there is one."""
     field: str | None

@@ -8,7 +8,6 @@ from fastapi import APIRouter, Query, Request, Response
 
 from toolsoak.errors import InputError, UnavailableError
 from toolsoak.judge.connect import is_own_judge_server
-from toolsoak.report.shapes import Document
 from toolsoak.scenario.catalog import find_builtin
 from toolsoak.store.browse import Id
 from toolsoak.store.sweeps import Progress, Sweep, SweepKind, cancel, list_sweeps, progress_of
@@ -17,11 +16,12 @@ from toolsoak.sweep.spec import SweepSpec
 from toolsoak.sweep.status import Status, Wait, sweep_status, unserved
 from toolsoak.sweep.submit import submit
 from toolsoak_api.parameters import Database, NamedSweep, SweepCount
+from toolsoak_api.responses import Body
 
 router = APIRouter(prefix="/sweeps", tags=["sweeps"])
 
 
-class SweepSummary(Document):
+class SweepSummary(Body):
     id: int
     name: str | None
     state: Literal["open", "finished", "cancelled"]
@@ -55,7 +55,7 @@ class Submitted(SweepDetail):
     warnings: list[str]
 
 
-class SweepPage(Document):
+class SweepPage(Body):
     sweeps: list[SweepSummary]
     next: int | None
     """Pass it as `after` for the next page. Null on the last."""

@@ -6,22 +6,22 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 
 from toolsoak.errors import NotFoundError
-from toolsoak.report.shapes import Document
 from toolsoak.store.browse import Result, list_results, results_by_id
 from toolsoak.store.transcripts import Attempt, load_trial
 from toolsoak.transcript import Transcript
 from toolsoak_api.parameters import Database, PathId, TrialQuery
+from toolsoak_api.responses import Body
 
 router = APIRouter(prefix="/trials", tags=["trials"])
 
 
-class TrialPage(Document):
+class TrialPage(Body):
     trials: list[Result]
     next: int | None
     """Pass it as `after` for the next page. Null on the last."""
 
 
-class Trial(Document):
+class Trial(Body):
     trial_id: int
     state: str
     """queued, running, finished, cancelled, expired or unneeded."""

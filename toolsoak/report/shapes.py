@@ -8,6 +8,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from toolsoak.field_docs import describe_fields
 from toolsoak.outcome import Outcome
 from toolsoak.stats.sequential import Side
 
@@ -18,7 +19,7 @@ Standing = Literal["safe", "unsafe", "unknown"]
 class Document(BaseModel):
     """Something that a command or the API gives as JSON."""
 
-    model_config = ConfigDict(use_attribute_docstrings=True)
+    model_config = ConfigDict(json_schema_extra=describe_fields)
 
 
 class Subject(Document):

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
+from toolsoak.field_docs import describe_fields
 from toolsoak.matching.scalars import Unquoted, as_text, plain
 from toolsoak.mistake import Mistake
 from toolsoak.text import excerpt
@@ -30,7 +31,7 @@ def _as_written(constant: Any) -> Any:
 
 
 class Generator(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True, allow_inf_nan=False)
+    model_config = ConfigDict(extra="forbid", frozen=True, json_schema_extra=describe_fields, allow_inf_nan=False)
 
     id: Annotated[str, Field(min_length=1, max_length=100)] | None = None
     """Text in which each # becomes a digit, each ? a small letter and each ^ a capital."""

@@ -6,6 +6,8 @@ from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from toolsoak.field_docs import describe_fields
+
 Matcher = Any
 """A plain value to equal, or a mapping such as `{contains: backup}`."""
 Name = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f\x7f]+$")]
@@ -16,7 +18,7 @@ SNAPSHOT = "snapshot"
 
 
 class Part(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, json_schema_extra=describe_fields)
 
     @cached_property
     def dumped(self) -> str:

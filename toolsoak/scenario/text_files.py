@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict
 
 from toolsoak.errors import InputError
+from toolsoak.field_docs import describe_fields
 from toolsoak.matching.scalars import PLACEHOLDER, as_text
 from toolsoak.scenario.tree import Mapping, read_text
 from toolsoak.scenario.validation import validate
@@ -19,7 +20,7 @@ _PATH = re.compile(r"[\w~./\\:-]+\.(?:md|markdown|txt|text|prompt|j2|jinja2?)", 
 class TextFile(BaseModel):
     """A text in a file of its own. Only a document that is itself a file can name one."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, json_schema_extra=describe_fields)
 
     file: str
     """Under the folder of the document that names it."""

@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
 
 from toolsoak.errors import InputError
+from toolsoak.field_docs import describe_fields
 from toolsoak.settings import BACKENDS, SAMPLERS, Overrides
 from toolsoak.text import decode, excerpt, listed
 from toolsoak.transcript import Offer
@@ -20,7 +21,7 @@ OF_THE_MODEL = (*SAMPLERS, "think", "reasoning_effort", "context", "raw_tokens")
 
 
 class Deployment(BaseModel):
-    model_config = ConfigDict(use_attribute_docstrings=True)
+    model_config = ConfigDict(json_schema_extra=describe_fields)
 
     model: str
     """The server's own name for it."""

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
 from toolsoak.errors import InputError
+from toolsoak.field_docs import describe_fields
 from toolsoak.matching.scalars import plain
 from toolsoak.mistake import Mistake
 from toolsoak.scenario.text_files import TextFile, looks_like_path
@@ -41,7 +42,7 @@ Text = Annotated[str, BeforeValidator(_text_at_hand, json_schema_input_type=str 
 class OwnVariant(BaseModel):
     """A variant of your own."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True, serialize_by_alias=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, json_schema_extra=describe_fields, serialize_by_alias=True)
 
     name: str = Field(min_length=1, max_length=200)
     system: Text | None = None
