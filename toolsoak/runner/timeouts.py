@@ -184,12 +184,13 @@ class FreezeWatch:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._closed = threading.Event()
-        self._last = _idle_clock()
+        self._ticked_at, self._last = time.time(), _idle_clock()
         self._standstills: list[float] = []
         threading.Thread(target=self._watch, name="freeze-watch", daemon=True).start()
 
     def mark(self) -> int:
-        self._tick()  # after a thaw, the caller may get here before the thread does
+        if time.time() - self._ticked_at > _TICK_SECONDS:  # after a thaw, the caller may get here before the thread
+            self._tick()
         return len(self._standstills)
 
     def longest_since(self, mark: int) -> float:
@@ -205,10 +206,10 @@ class FreezeWatch:
 
     def _tick(self) -> None:
         with self._lock:
-            present = _idle_clock()
+            ticked_at, present = time.time(), _idle_clock()
             if (gap := present - self._last) > _TICK_SECONDS + _JITTER_SECONDS:
                 self._standstills.append(gap)
-            self._last = present
+            self._last, self._ticked_at = present, ticked_at
 
 
 def _idle_clock() -> float:
