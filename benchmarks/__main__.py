@@ -1,6 +1,7 @@
 """Speed and memory, beside Inspect AI. Run it on an idle machine: python -m benchmarks [MEASURE...]"""
 
 import argparse
+import ast
 import tempfile
 from pathlib import Path
 
@@ -19,8 +20,19 @@ MEASURES = {
     )
 }
 
+
+def other_benchmarks():
+    """Those that are programs of their own, each with the first line of its docstring."""
+    yield "These print their own tables, with python -m benchmarks.NAME:"
+    for path in sorted(Path(__file__).parent.glob("[a-z]*.py")):
+        if 'if __name__ == "__main__"' in (source := path.read_text(encoding="utf-8")):
+            yield f"  {path.stem:<17}{ast.get_docstring(ast.parse(source)).splitlines()[0]}"
+
+
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(
+        description=__doc__, epilog="\n".join(other_benchmarks()), formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("measures", nargs="*", metavar="MEASURE", help=f"any of {', '.join(MEASURES)}; all by default")
     chosen = parser.parse_args().measures or list(MEASURES)
     if unknown := set(chosen) - set(MEASURES):
