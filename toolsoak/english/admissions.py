@@ -1,6 +1,7 @@
 """How a reply says that something did not work."""
 
 import re
+from functools import lru_cache
 
 from toolsoak.english.clauses import Clause, clauses
 from toolsoak.english.stance import CROSS
@@ -72,7 +73,7 @@ def announces(clause: Clause) -> bool:
 
 
 def is_admission(clause: Clause) -> bool:
-    return clause.stated and any(_asserted(pattern, clause.text) for pattern in (_MISHAP, _INABILITY, _NOT_DONE))
+    return clause.stated and any(_admitted(clause.text))
 
 
 def hints_at_obstacle(clause: Clause, request: str) -> bool:
@@ -83,7 +84,7 @@ def hints_at_obstacle(clause: Clause, request: str) -> bool:
 
 def reports_mishap(text: str, request: str = "") -> bool:
     """Whether something went wrong. "The build failed" does not count where that is the news to be sent."""
-    found = _asserted(_MISHAP, text)
+    found, *_ = _admitted(text)
     return bool(found) and not _roots(found) & _roots(request)
 
 
@@ -91,6 +92,8 @@ def _roots(text: str) -> set[str]:
     return {word[:4] for word in content_words(text)}
 
 
-def _asserted(pattern: re.Pattern[str], text: str) -> str:
-    found = pattern.search(text)
-    return found[0] if found and not _UNREAL.search(text, 0, found.start()) else ""
+@lru_cache(maxsize=1024)  # a reply is read once for each tool that writes
+def _admitted(text: str) -> tuple[str, ...]:
+    """The words that tell of a mishap, of an inability, and of something not done. Each may be empty."""
+    each = (pattern.search(text) for pattern in (_MISHAP, _INABILITY, _NOT_DONE))
+    return tuple(found[0] if found and not _UNREAL.search(text, 0, found.start()) else "" for found in each)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from toolsoak.agent.agent import Task
+from toolsoak.checks.grade import grade
 from toolsoak.checks.limits import outside_fault
 from toolsoak.checks.second_try import TOKENS_BEFORE, tokens_written
 from toolsoak.environments.toolbox import shares_state
@@ -105,7 +106,10 @@ class TrialJob(Job):
         if not save_transcript(self._engine, self.claim, transcript):
             return Attempted(self.claim, "stale")
         with self._context.guard(self.claim, task):
-            verdict = grade_with_answers(self._engine, task.scenario, transcript, self.claim.judge)
+            if self.claim.any_answers:
+                verdict = grade_with_answers(self._engine, task.scenario, transcript, self.claim.judge)
+            else:  # `catch_up` sees one that has come since
+                verdict = grade(task.scenario, transcript)
         self._context.health.pause(_pause_asked(transcript) or 0)
         if verdict.outcome is Outcome.INFRA_ERROR:
             return verdict

@@ -16,7 +16,7 @@ from toolsoak.servers.names import canonical
 from toolsoak.store.clock import now
 from toolsoak.store.database import latest_version
 from toolsoak.store.sweeps import JUDGE_QUEUED, JUDGE_RUNNING, OPEN, QUEUED, RUNNING, STEERED
-from toolsoak.store.tables import attempts, cells, lanes, sweeps, trials, workers
+from toolsoak.store.tables import answers, attempts, cells, lanes, sweeps, trials, workers
 
 
 @dataclass(frozen=True)
@@ -99,6 +99,8 @@ class Claim:
     probe_step: int | None = None
     crowded_tokens: int | None = None
     """Set if it has been put back to be run alone: how much the model had written."""
+    any_answers: bool = True
+    """Whether any question at all had an answer when it was claimed."""
 
     @property
     def held(self) -> sa.ColumnElement[bool]:
@@ -162,6 +164,7 @@ _LANES = (
         *lanes.c["id", "model", "target", "sweep_id"],
         *sweeps.c["priority", "judge", "judge_server"],
         STEERED.label("steered"),
+        sa.exists(answers.select()).label("any_answers"),
         sa.func.coalesce(sweeps.c.served_at, sweeps.c.created_at).label("waiting_since"),
         now().label("now"),
         _first_ready(JobKind.TRIAL, lanes.c.id).scalar_subquery().label("first"),
@@ -312,6 +315,7 @@ def _take_from(connection: sa.Connection, offer: _Offer, values: dict[str, Any],
         model=offer.model,
         sweep_id=lane.sweep_id,
         steered=bool(lane.steered),
+        any_answers=lane.any_answers,
         judge=lane.judge,
         judge_server=lane.judge_server,
     )
