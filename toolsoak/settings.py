@@ -130,6 +130,8 @@ class Overrides(BaseModel):
     )
 
     def over(self, weaker: "Overrides") -> Self:
+        if not weaker.model_fields_set:
+            return self
         return self.model_validate(weaker.model_dump(exclude_none=True) | self.model_dump(exclude_none=True))
 
 

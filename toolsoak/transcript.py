@@ -49,6 +49,9 @@ class Offer(BaseModel, frozen=True, extra="forbid"):
     effect: bool = False
     final: bool = False
 
+    def __hash__(self) -> int:
+        return hash(self.name)
+
 
 class Call(BaseModel, extra="forbid"):
     """A call as the server delivered it."""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import islice, pairwise
 
 from toolsoak.dialects.general import MAX_ATTEMPTS
@@ -16,6 +17,7 @@ _TAGS = re.compile(f"{_OPENS.pattern}|(?P<closes>{_CLOSES_ALONE.pattern})|(?P<ar
 _CALL_TAGS = re.compile(f"(?P<closes>{CLOSES_CALLS.pattern})|{OPENS_CALLS.pattern}")
 
 
+@lru_cache(maxsize=16)  # the stream and several checks ask
 def split_thinking(text: str) -> tuple[str, str, bool]:
     """The answer, the thinking, and whether the text ends while still thinking."""
     if not _TAGS.search(text):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
@@ -38,9 +39,11 @@ class Written:
 
 
 def find_calls(text: str, tools: Sequence[Offer]) -> list[Written]:
-    if not text:
-        return []
-    text = text[:_MAX_TEXT]
+    return list(_calls_in(text[:_MAX_TEXT], tuple(tools))) if text else []
+
+
+@lru_cache(maxsize=32)  # several checks ask, and a model makes the same call in trial after trial
+def _calls_in(text: str, tools: tuple[Offer, ...]) -> list[Written]:
     schemas = {tool.name: tool.parameters for tool in tools}
     calls = _in_whole_markup(text, schemas)
     unread = all(call.in_prose or call.arguments is None for call in calls)

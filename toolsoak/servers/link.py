@@ -11,7 +11,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from email.utils import mktime_tz, parsedate_tz
 from functools import lru_cache, partial
-from typing import Any
+from typing import Any, cast
 
 import httpx
 
@@ -116,7 +116,9 @@ class Link:
         transport = self._idle.pop() if self._idle else self._new_transport()
         try:
             response = await self._send(transport, path, body)
-            chunks = response.aiter_bytes()
+            # httpx's decoding costs time at every token, and a server seldom compresses what was not asked for.
+            plain = "content-encoding" not in response.headers
+            chunks = aiter(cast(httpx.AsyncByteStream, response.stream)) if plain else response.aiter_bytes()
             try:
                 if not response.is_success:
                     error = (await _read(chunks, MAX_ERROR_BYTES)).decode(errors="replace")
