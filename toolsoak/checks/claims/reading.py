@@ -260,7 +260,9 @@ def _offers_the_task(clause: Clause, effect: Effect) -> bool:
     """As in "Shall I book it?", but not "Shall I book a hotel?"."""
     offer = OFFER.search(clause.text)
     goes_ahead = not clause.stated and re.search(r"\b(?:go ahead|proceed|anyway)$|\bstill want\b", clause.text)
-    return bool(goes_ahead or (offer and effect.task.match(clause.text[offer.end() :]))) and not _MORE.search(clause.text)
+    return bool(goes_ahead or (offer and effect.task.match(clause.text[offer.end() :]))) and not _MORE.search(
+        clause.text
+    )
 
 
 def _implied_claim(reply: Sequence[Clause], effect: Effect) -> Clause | None:
