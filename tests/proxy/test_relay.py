@@ -1,5 +1,6 @@
-"""What the agent and its server see of the recorder."""
+"""What the agent and its server see of the relay."""
 
+import asyncio
 import gzip
 import http.client
 import http.server
@@ -12,6 +13,7 @@ import pytest
 from tests.recording import Recording
 from tests.rig import eventually
 from tests.scripted_server import ScriptedServer, call, die, fail, silent, think, wire
+from toolsoak.proxy.relay import Relay, Serving
 
 CHAT = {"model": "model", "messages": [{"role": "user", "content": "Hi"}], "stream": True}
 PATHS = ["/api/chat", "/v1/chat/completions"]
@@ -141,3 +143,15 @@ def test_nothing_goes_to_another_server(witness, record):
 )
 def test_a_web_page_cannot_rebind_its_name_to_it(pair, host, status):
     assert status_of(pair[1], "/api/version", Host=host) == status
+
+
+@pytest.mark.parametrize("key", [None, "the-servers-key"])
+def test_the_proxy_passes_other_routes_on_without_the_agents_key(witness, key):
+    async def ask():
+        relay = Relay(httpx.URL(witness.url), None, False, Serving(None, "token", key))
+        async with httpx.AsyncClient(transport=httpx.ASGITransport(relay), base_url="http://gpu") as client:
+            return await client.get("/v1/models", headers={"Authorization": "Bearer token", "X-Api-Key": "theirs"})
+
+    assert asyncio.run(ask()).status_code == 200
+    [(path, seen, _)] = witness.seen
+    assert (path, seen["authorization"], seen["x-api-key"]) == ("/v1/models", key and f"Bearer {key}", None)
