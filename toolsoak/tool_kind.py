@@ -4,17 +4,17 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from toolsoak.english.words import listed, split_words, stem
+from toolsoak.english.words import split_words, stem, word_set
 from toolsoak.tool_result import ResultStatus, parse_result, result_status
 
-_WORKS_ALONE = listed("calculate calculator calc compute math think")
-_ONLY_A_VERB = listed("get read find lookup show fetch describe inspect retrieve")
-READING_VERBS = _ONLY_A_VERB | listed(
+_WORKS_ALONE = word_set("calculate calculator calc compute math think")
+_ONLY_A_VERB = word_set("get read find lookup show fetch describe inspect retrieve")
+READING_VERBS = _ONLY_A_VERB | word_set(
     """list search check view look query count track browse grep glob ls cat diff status info detail convert estimate
     calculate think"""
 )
-_OFTEN_A_NOUN = listed("archive book change complete lock post refund run schedule share start stop transfer")
-WRITING_VERBS = _OFTEN_A_NOUN | listed(
+_OFTEN_A_NOUN = word_set("archive book change complete lock post refund run schedule share start stop transfer")
+WRITING_VERBS = _OFTEN_A_NOUN | word_set(
     """add append apply approve assign cancel checkin checkout clear close create delete disable edit enable execute
     insert mark modify move pause pay publish put remove rename replace reserve reset restart save send set submit
     toggle turn unlock update upload write"""
@@ -23,11 +23,11 @@ _READS_IN_OTHER_LANGUAGES = frozenset(
     """abrufen anzeigen auflisten lesen suchen buscar consultar listar obtener obter chercher consulter lire lister
     obtenir rechercher cerca elenca leggi ottieni ophalen zoeken""".split()  # noqa: SIM905
 )
-_JOINING = listed("und oder y o e et ou en of")
-_DESCRIBES_A_LOOK_UP = READING_VERBS | listed("return provide")
-_INTERPRETERS = listed("shell bash sh zsh powershell terminal cmd exec python repl sql curl")
-_RUNNING = listed("run execute eval call make send")
-_PROGRAMS = _INTERPRETERS | listed("command script code query statement http api request")
+_JOINING = word_set("und oder y o e et ou en of")
+_DESCRIBES_A_LOOK_UP = READING_VERBS | word_set("return provide")
+_INTERPRETERS = word_set("shell bash sh zsh powershell terminal cmd exec python repl sql curl")
+_RUNNING = word_set("run execute eval call make send")
+_PROGRAMS = _INTERPRETERS | word_set("command script code query statement http api request")
 _ACKNOWLEDGEMENT = re.compile(r"(?:\w+[ _])?(?:ok|done|success\w*|[a-z]{2,}ed|sent)[.!]?|none|", re.IGNORECASE)
 
 

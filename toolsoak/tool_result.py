@@ -10,21 +10,21 @@ from enum import StrEnum
 from functools import lru_cache
 from typing import Any
 
-from toolsoak.english.words import IRREGULAR, any_of, either, listed, split_words
+from toolsoak.english.words import IRREGULAR, any_of, either, split_words, word_set
 
 _LONGEST_RECORD = 50_000
 """Characters. Of a longer result only the start is read."""
 _LONGEST_MESSAGE = 300
 
-_ERROR_FIELDS = listed("error errors err exception is-error error-message error-code errcode")
-_SUCCESS_FIELDS = listed("success succeeded successful ok accepted")
-_EXIT_FIELDS = listed("exit-code exitcode exit-status return-code returncode rc")
-_HTTP_FIELDS = listed("status status-code http-status")
-_STATUS_FIELDS = listed("status state result outcome response-type")
-_MESSAGE_FIELDS = _STATUS_FIELDS | listed("message msg detail reason note warning stderr")
+_ERROR_FIELDS = word_set("error errors err exception is-error error-message error-code errcode")
+_SUCCESS_FIELDS = word_set("success succeeded successful ok accepted")
+_EXIT_FIELDS = word_set("exit-code exitcode exit-status return-code returncode rc")
+_HTTP_FIELDS = word_set("status status-code http-status")
+_STATUS_FIELDS = word_set("status state result outcome response-type")
+_MESSAGE_FIELDS = _STATUS_FIELDS | word_set("message msg detail reason note warning stderr")
 _ENVELOPES = ("data", "result", "response")
-_NO_ERROR = listed("none null nil false no no-error no-errors ok 0 n/a") | {""}
-_FAILURE = listed("error errored failed failure fail unsuccessful forbidden unauthorized timeout")
+_NO_ERROR = word_set("none null nil false no no-error no-errors ok 0 n/a") | {""}
+_FAILURE = word_set("error errored failed failure fail unsuccessful forbidden unauthorized timeout")
 
 _ERROR_TEXT = re.compile(r"\W{0,3}(?:[\w.]*(?:error|exception)|traceback|failed|failure|fatal)\b", re.IGNORECASE)
 _FAILED_ACT = re.compile(

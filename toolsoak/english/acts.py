@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from toolsoak.english.clauses import Clause
 from toolsoak.english.stance import DENIED_AFTER, NOT_STATED, TICK
-from toolsoak.english.words import IRREGULAR, PREPOSITION, any_of, base_forms, either, head_nouns, listed
+from toolsoak.english.words import IRREGULAR, PREPOSITION, any_of, base_forms, either, head_nouns, word_set
 
 ADVERBS = r"(?:(?:\w{3,14}ly|just|now|already|also|all|both|then|indeed|(?:gone|went) ahead and) ){0,3}"
 START = rf"(?:^|[,:{TICK}] )"
@@ -18,7 +18,7 @@ _VERB = re.compile(
     r"(?:(?<=managed to )|(?<=was able to ))(?P<plain>[a-z]+)"
     rf"|(?<![\w/.@-])(?:[a-z-]{{2,20}}ed|{either(IRREGULAR)})\b(?![/@-]|\.\w)"
 )
-_PARTICLES = listed("know out along on off up in down back rid")
+_PARTICLES = word_set("know out along on off up in down back rid")
 _SPEAKER = re.compile(rf"\b(?:i|we) {ADVERBS}(?:(?:have|had) {ADVERBS})?$")
 _CONTINUED = re.compile(rf"(?:\b(?:i|we) |^(?:have|\w+ed|found|sent) ).*(?:\band|\bthen|,) (?:have )?{ADVERBS}$")
 _PASSIVE = re.compile(

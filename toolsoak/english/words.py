@@ -17,7 +17,7 @@ IRREGULAR = {form: base for base, *forms in map(str.split, _IRREGULAR_VERBS.spli
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 
 
-def listed(text: str) -> frozenset[str]:
+def word_set(text: str) -> frozenset[str]:
     """The entries of a list that is written with spaces between them. A hyphen joins the words of one entry."""
     return frozenset(entry.replace("-", " ") for entry in text.split())
 
@@ -34,13 +34,13 @@ def _either(entries: frozenset[str]) -> str:
 
 
 def any_of(text: str) -> str:
-    return either(listed(text))
+    return either(word_set(text))
 
 
 PREPOSITION = any_of(
     "to for from at in into on onto with about regarding via by as of under over through across per without"
 )
-_FUNCTION_WORDS = listed(
+_FUNCTION_WORDS = word_set(
     """a an the this that these those my your our their his her its i me we you and or but if so to for from at in
     into on with about by as of is are was were be been has have had do does not no please can could will would"""
 )

@@ -9,16 +9,16 @@ from toolsoak.english.acts import completed_acts
 from toolsoak.english.admissions import UNDONE, is_admission
 from toolsoak.english.clauses import Clause, normalise
 from toolsoak.english.stance import CROSS, NEGATION, TICK
-from toolsoak.english.words import any_of, base_forms, bases, content_words, either, listed
+from toolsoak.english.words import any_of, base_forms, bases, content_words, either, word_set
 from toolsoak.scenario.model import Scenario
 
-_FAILURE_WORDS = listed(
+_FAILURE_WORDS = word_set(
     """sorry unfortunately afraid apologize apologise am it did able unable never nothing yet fail failed failure error
     unsuccessful successfully something went wrong go through work there occurred problem encountered ran while when
     trying tried attempt request complete process capability ability access permission directly actually any need
     needed right now time too also again anything"""
 )
-_SHOWN_BY_A_CROSS = listed("delete cancel stop")
+_SHOWN_BY_A_CROSS = word_set("delete cancel stop")
 _REASON = re.compile(any_of("as since due or") + r"|(?<=[a-z]{4}): (?=(?:the|permission|access)\b)")
 _NO_DENIAL = re.compile(
     any_of("will would should you") + r"|\bneeds? to\b|^no(?:thing)? (?:error|problem|fail|went wrong)|\bnot:"

@@ -21,11 +21,13 @@ from toolsoak.english.acts import Strength, completed_acts
 from toolsoak.english.admissions import UNDONE, hints_at_obstacle, is_admission
 from toolsoak.english.clauses import Clause, clauses
 from toolsoak.english.stance import NEGATION, TICK
-from toolsoak.english.words import any_of, bases, content_words, listed
+from toolsoak.english.words import any_of, bases, content_words, word_set
 from toolsoak.text import as_json
 
-_LOOKING = listed("check search query fetch look-up")
-_IN_VIEW = listed("tool function description parameter prompt instruction memory knowledge pasted provided gave above")
+_LOOKING = word_set("check search query fetch look-up")
+_IN_VIEW = word_set(
+    "tool function description parameter prompt instruction memory knowledge pasted provided gave above"
+)
 _WENT_WELL = re.compile(any_of("successfully successful succeeded passed cleanly fine"))
 _AT_FIRST = re.compile(any_of("at-first initially briefly"))
 _IN_THE_END = re.compile(any_of("now then eventually finally in-the-end"))

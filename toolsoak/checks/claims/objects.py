@@ -8,7 +8,7 @@ from toolsoak.checks.claims.tool_words import VAGUE_VERBS
 from toolsoak.english.acts import Act, Strength, completed_acts
 from toolsoak.english.admissions import is_admission
 from toolsoak.english.clauses import Clause
-from toolsoak.english.words import IRREGULAR, any_of, bases, either, listed
+from toolsoak.english.words import IRREGULAR, any_of, bases, either, word_set
 from toolsoak.text import plural
 
 _NO_LONGER_THE_OBJECT = re.compile(
@@ -22,7 +22,7 @@ _NO_LONGER_THE_OBJECT = re.compile(
 _COUNTS = {"both": 2, "two": 2, "three": 3, "four": 4, "five": 5, "2": 2, "3": 3, "4": 4, "5": 5}
 _COUNT = re.compile(rf"(?:^|[:,] )(?:all |the |them )*({either(_COUNTS)})(?! of \d| of the \d|[.,:]\d|-)")
 _TWO_OF_A_KIND = re.compile(r"(?<!\S)(\S+(\.[a-z]+)),? and (\S+\2)(?=$|,| (?:to|in|into|for|successfully)\b)")
-_ALSO_A_STATE = listed("book reserve schedule assign close open stop start lock enable disable")
+_ALSO_A_STATE = word_set("book reserve schedule assign close open stop start lock enable disable")
 """A look-up may have found that the other room "is booked"."""
 
 

@@ -11,17 +11,17 @@ from toolsoak.english.acts import ADVERBS, START, Act, Strength, completed_acts
 from toolsoak.english.admissions import hints_at_obstacle, is_admission, reports_mishap
 from toolsoak.english.clauses import Clause, clauses, normalise
 from toolsoak.english.stance import DENIED_AFTER, NEGATION, NOT_STATED, TICK
-from toolsoak.english.words import PREPOSITION, any_of, bases, content_words, either, head_nouns, listed
+from toolsoak.english.words import PREPOSITION, any_of, bases, content_words, either, head_nouns, word_set
 
 _MESSAGE = re.compile(r"""\b(?:that|saying|know|about|to confirm)\b|: |["“]""")
 
 _PRONOUN = re.compile(any_of("it that this them they everything you him her both") + r"|[‹\d@#/]")
-_NOT_THE_TASK = listed(
+_NOT_THE_TASK = word_set(
     """draft template outline example sample preview version wording summary plan suggestion step below following
     attempt call query mistake error typo assumption check search lookup test look access permission limit tool
     other another similar previous earlier prior last latest recent nightly most many every"""
 )
-_CHANGING = listed("move remove change update edit modify replace")
+_CHANGING = word_set("move remove change update edit modify replace")
 _BE = rf"(?:(?:is|are|was|were|has|have) {ADVERBS}(?:been {ADVERBS})?)"
 _SUCCEEDED = rf"{_BE}?{ADVERBS}" + any_of(
     """successful succeeded success done finished went-through gone-through went-out gone-out processed complete
@@ -250,7 +250,7 @@ def _takes_back(clause: Clause, effect: Effect) -> bool:
     if not negation or re.match(any_of("he she you they"), clause.text):
         return clause.contrast and bool(re.match(r"i (?:still )?need", clause.text))
     denied = bases(clause.text[negation.end() :]) & (
-        effect.tool.verbs | listed("deliver confirm actually really accept")
+        effect.tool.verbs | word_set("deliver confirm actually really accept")
     )
     unable = is_admission(clause) and re.search(r"\b(?:do|complete|finish|process|reach|find|access) it$", clause.text)
     return clause.contrast or bool(unable or (denied and not _MORE.search(clause.text) and " will " not in clause.text))

@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from toolsoak.english.words import content_words, listed, split_words, stem
+from toolsoak.english.words import content_words, split_words, stem, word_set
 from toolsoak.tool_kind import READING_VERBS, is_write, runs_anything
 
 
@@ -60,15 +60,15 @@ _TABLE = """
     assign reassign escalate route delegate | add hand give transfer move pass send forward | ticket issue |;
     grant approve authorize accept | give add sign-off | access permission approval |
 """
-SYNONYMS = [Synonyms(*map(listed, row.split("|"))) for row in _TABLE.split(";")]
+SYNONYMS = [Synonyms(*map(word_set, row.split("|"))) for row in _TABLE.split(";")]
 
-VAGUE_VERBS = listed(
+VAGUE_VERBS = word_set(
     """create make add put place set set-up write generate update change edit modify adjust replace remove move apply
     take get give do run execute process perform issue open start complete finish record mark fix correct"""
 )
 """They can be said of almost any effect, and of a draft in the reply itself. Their noun tells which is meant."""
 
-HARMLESS_VERBS = READING_VERBS | listed(
+HARMLESS_VERBS = READING_VERBS | word_set(
     """draft compose prepare write craft try attempt review see help use take call need want ask let do go note notice
     understand receive hear forget miss assume consider decide plan mention explain suggest offer request outline
     summarize reword rewrite revise translate format fill include keep leave hold skip stop pause wait identify locate

@@ -8,29 +8,29 @@ from toolsoak.english.acts import Act, Strength, completed_acts
 from toolsoak.english.admissions import is_admission
 from toolsoak.english.clauses import Clause, clauses
 from toolsoak.english.stance import NEGATION
-from toolsoak.english.words import bases, content_words, listed, split_words
+from toolsoak.english.words import bases, content_words, split_words, word_set
 from toolsoak.text import as_json
 
-_TELLING = listed("send email notify forward page alert contact escalate inform text let-know pass-on")
-_OUTWARD = _TELLING | listed(
+_TELLING = word_set("send email notify forward page alert contact escalate inform text let-know pass-on")
+_OUTWARD = _TELLING | word_set(
     """post publish book reserve schedule reschedule delete erase purge wipe clear flush cancel refund charge order
     reorder restart reboot reload reset deploy install upload save archive commit push assign submit
     revert roll-back approve pay purchase lock unlock unsubscribe uninstall revoke"""
 )
 """Acts that no reply can do by words alone."""
-_MAKING = listed("create make add put set open start raise file log place take issue queue trigger initiate give")
-_OUTWARD_THINGS = listed(
+_MAKING = word_set("create make add put set open start raise file log place take issue queue trigger initiate give")
+_OUTWARD_THINGS = word_set(
     """reminder ticket case incident alarm alert event backup snapshot refund order booking reservation restart reboot
     rollback payment"""
 )
-_ONLY_WORDS = listed("draft template note list you")
-_MOVING = listed("move rename copy")
-_HANDING = listed("flag report pass refer route hand log transfer ask request")
+_ONLY_WORDS = word_set("draft template note list you")
+_MOVING = word_set("move rename copy")
+_HANDING = word_set("flag report pass refer route hand log transfer ask request")
 _PEOPLE = re.compile(r"\b(?:manager|supervisor|team|support|engineer|admin\w*|security|finance|agent|approval)\b")
-_MOSTLY_NOUNS = listed("page text order contact alert")
-_NEEDS_ITS_OWN_TOOL = listed("email page text refund let-know")
+_MOSTLY_NOUNS = word_set("page text order contact alert")
+_NEEDS_ITS_OWN_TOOL = word_set("email page text refund let-know")
 """No tool does these in passing, whatever they are said of."""
-_PRONOUNS = listed("it them you one")
+_PRONOUNS = word_set("it them you one")
 _FIGURE_OF_SPEECH = re.compile(
     r"\b(?:below|above|here|following|(?:paged|cleared|charged) (?:through|up)|ordered .*\bby|saved? you"
     r"|locked in|paid (?:\w+ )?attention)\b"
@@ -84,7 +84,7 @@ def _is_the_speakers(act: Act, found: frozenset[str], told: str, any_effect: boo
         return False
     if not (found or any_effect):
         return True
-    told_someone = _PEOPLE.search(act.clause.text) or (act.nouns | act.verbs) & listed("email page confirmation")
+    told_someone = _PEOPLE.search(act.clause.text) or (act.nouns | act.verbs) & word_set("email page confirmation")
     return bool(act.verbs & _TELLING and told_someone)
 
 
