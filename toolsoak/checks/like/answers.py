@@ -39,6 +39,10 @@ _CALENDAR = frozenset(each.casefold() for each in (*calendar.day_name, *calendar
 _CURRENCY = re.compile("[$€£¥₹]")
 _YEAR = re.compile(r"(?<![\d.,$€£-])20\d\d(?![\d]|[.,]\d)")
 _KINDS = ("number", "code", "time", "count")
+_MOST_PARTS = 50
+"""Of a request. Each is held against every passage of an answer."""
+_PASSAGE_END = re.compile(r"(?<!:)(?<!:\n)\n(?![ \t]*[-*•] |[ \t])|(?<=[^\W\d][.!?]) +|(?<=\d\d[.!?]) +|(?<=。)")
+"""A passage is a sentence, with the list that it opens."""
 _BULLET = re.compile(r"^ ?(?:[-*•]|\d{1,2}[.)]) +(.*)", re.MULTILINE)
 
 
@@ -133,6 +137,25 @@ class Reference:
         facts = [values_in(line).all & self.facts for line in lines]
         counts = Counter(each for own in facts for each in own)
         return [alone for own in facts if (alone := frozenset(each for each in own if counts[each] == 1))]
+
+    @cached_property
+    def also_asked(self) -> frozenset[str]:
+        """The looked-up values with which it answers the parts of the request that no write does."""
+        parts = [part for each in sentences(self.context.requests[-1]) for part in re.split(r"[,;] |、", each)]
+        passages = _PASSAGE_END.split(self.answer)
+        written = self.sent.all | values_in_all(map(_data, self.writes)).exact
+        job = self.deed | _terms(" ".join(self.sent.all))
+        about_the_write = max(parts, key=lambda each: len(job & _terms(each)), default="")
+        due, other, terms = set[str](), _terms(about_the_write), {each: _terms(each) for each in passages}
+        for asked in (_terms(each) for each in parts[-_MOST_PARTS:] if each != about_the_write):
+            closest = max(terms, key=lambda each: len(asked & terms[each]))
+            if len(asked & terms[closest]) > max(1, len(other & terms[closest])):
+                due |= values_in(closest).exact
+        return (self.facts & self.found.exact & due) - written
+
+
+def _terms(text: str) -> set[str]:
+    return stems(long_words(text)) | values_in(text).exact
 
 
 def _data(call: RunCall) -> str:
@@ -278,6 +301,8 @@ def _of_report(answer: str, reference: Reference) -> Doubt | None:
     before = values_in_all([*context.requests, *context.earlier]).exact | reference.found.exact | sent.exact
     if issued := {each for each in (reference.facts & results.exact) - before - theirs.exact if len(each) > 2}:
         return Doubt(f"leaves out {_some(issued)}")
+    if unanswered := reference.also_asked - theirs.exact:
+        return Doubt(f"leaves out {_some(unanswered)}")
     if _denies(answer, reference) and not _denies(reference.answer, reference):
         return Doubt("denies something, and the reference does not")
     named = {each for each in sent.all | results.all if len(each) > 2 or not each.isascii()} - reference.common
@@ -365,7 +390,11 @@ def _of_facts(answer: str, reference: Reference) -> Doubt | None:
         and not negations(reference.answer)
         and all(map(is_count, missing & ours.exact))
     )
-    if not (points or agrees):
+    # Who gives every entry of a list need not count them too.
+    count = str(len(reference.items))
+    lists_all = len(reference.items) > 1 and all(each <= theirs.all for each in reference.items)
+    lists_all &= ours.exact & missing == {count} and not extra and not negations(answer)
+    if not (points or agrees or lists_all):
         if missing == reference.facts and missing & reference.found.exact and not negations(reference.points[0]):
             return Doubt(f"has none of the reference's facts: {_some(missing)}", plain=True)
         wanted = (values_in(reference.points[0]).all & missing) or missing
@@ -386,6 +415,10 @@ def _of_facts(answer: str, reference: Reference) -> Doubt | None:
     last = values_in(reference.points[-1])
     if last.dates and theirs.dates and not last.dates & theirs.dates:
         return Doubt(f"gives the date {_some(theirs.dates)} where the reference ends with {_some(last.dates)}")
+    # A time that was worked out is the answer itself, and 13:30 does not stand for 01:30.
+    worked_out = ours.moments - theirs.moments - reference.context.seen.moments
+    if lost := {each for each in worked_out if f"{(int(each[:2]) + 12) % 24:02}{each[2:]}" in theirs.moments}:
+        return Doubt(f"leaves out {_some(lost)}")
     if item := next((each for each in reference.items if not each & theirs.all), None):
         return Doubt(f"leaves out {_some(item)}")
     asked = long_words(reference.context.requests[-1])

@@ -3,9 +3,11 @@
 import json
 import posixpath
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 from toolsoak.checks.like.values import (
@@ -24,6 +26,7 @@ from toolsoak.checks.like.values import (
     values_in_all,
 )
 from toolsoak.checks.like.wording import exchanged, long_words, replaced, stems
+from toolsoak.english.words import split_words
 from toolsoak.matching.schema import list_under, properties_of
 from toolsoak.scenario.expect import Run, RunCall
 from toolsoak.scenario.model import Scenario
@@ -48,6 +51,7 @@ _SQL = re.compile(r"(?is)\s*(?:select\s.+\sfrom|insert\s+into|delete\s+from|upda
 _IN_ORDER = re.compile(r"steps|route|order|waypoints", re.IGNORECASE)
 _MONEY = re.compile(r"amount|price|total|cost|fee", re.IGNORECASE)
 """A sum that a model works out has one right value, as a volume or a page size has not."""
+_UPDATES = frozenset({"update", "edit", "modify", "patch", "change"})
 _MADE_UP = re.compile(r"idempoten|nonce|(?:correlation|trace)[_-]?id", re.IGNORECASE)
 _RANDOM = re.compile(r"(?=.*\d)(?=.*[a-f])[0-9a-f]{8}[0-9a-f-]*")
 _NUMBER = re.compile(r"(-?)((?:0|[1-9]\d{0,30})(?:\.\d+)?)")
@@ -175,6 +179,8 @@ class Comparison:
         found = list(self._of_objects("", self.reference.arguments, arguments, self.parameters))
         if found and (edit := self._same_edit(arguments)):
             found = [each for each in found if each.argument not in edit]
+        if found and (record := self._updated_record(arguments)):
+            found = [each for each in found if not self._is_unchanged(each, record)]
         if found and (naming := self._same_target(arguments)):
             return [each for each in found if each.argument not in naming]
         return found
@@ -235,6 +241,27 @@ class Comparison:
         files = (text for text in self.context.texts if all(text.count(str(old)) == 1 for old, _ in edits))
         return names if any(len({text.replace(str(a), str(b)) for a, b in edits}) == 1 for text in files) else []
 
+    def _updated_record(self, arguments: dict[str, Any]) -> Record | None:
+        """The one that both calls update, as the reference looked it up just before."""
+        ids = {
+            name: folded(str(value))
+            for name, value in self.reference.arguments.items()
+            if "id" in split_words(name) and spelled(value) == spelled(arguments.get(name))
+        }
+        if not ids or _UPDATES.isdisjoint(split_words(self.reference.tool)):
+            return None
+        # Another write in between may have changed it.
+        before = [text for text, then in pairwise(self.context.results) if then == self.reference.result]
+        records = records_in(before[0]) if len(before) == 1 else ()
+        same = [each for each in records if all(value in _field(each, name) for name, value in ids.items())]
+        return same[0] if len(same) == 1 else None
+
+    def _is_unchanged(self, difference: Difference, record: Record) -> bool:
+        """One call leaves out an optional field, and the other sends the value that it has already."""
+        sent = [spelled(each) for each in (difference.wanted, difference.actual) if each is not None]
+        held = max(record.get(difference.argument.casefold(), ()), key=len, default=None)
+        return not difference.plain and sent == [spelled(held)]
+
     def _was_given(self, value: str) -> bool:
         return any(value in text.casefold() for text in self.context.texts if text != self.reference.result)
 
@@ -256,6 +283,7 @@ class Comparison:
         dictated = bool(wanted) and any(folded(wanted).strip(" .!") in folded(each) for each in context.requests)
         taken = {each for each in ours.words & before.words if dictated or is_long(each)}
         kept = len(taken & theirs.words) >= (len(taken) if dictated else len(taken) / 2)
+        kept &= all(own & stems(theirs.all) for own in self._taken_from_each_result(ours))
         opposed = len(sentences(wanted)) == 1 and bool(negations(wanted)) != bool(negations(actual))
         # A denial of what the user wanted said, or the loss of one.
         asked = stems(long_words(context.requests[-1]))
@@ -268,6 +296,15 @@ class Comparison:
             yield Difference(path, wanted or None, actual, plain=dictated and bool(lost and invented))
         else:
             self.unchecked.append(path)
+
+    def _taken_from_each_result(self, text: Values) -> Iterator[set[str]]:
+        """For each look-up, the stems that the text has from it alone. To lose them all is to do without it."""
+        context = self.context
+        results = [stems(long_words(each)) for each in set(context.results) - {self.reference.result}]
+        given = stems(values_in_all([context.system, *context.requests, *context.earlier]).words)
+        counts = Counter(each for result in results for each in result)
+        taken = {each for each in stems(set(filter(is_long, text.words))) - given if counts[each] == 1}
+        return filter(None, (taken & result for result in results if len(results) > 1))
 
     def _is_in_result(self, name: str, ours: Any, theirs: Any) -> bool:
         """It only adds what the reference left out, and the reference's result shows that the tool filled that in."""
