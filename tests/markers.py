@@ -6,7 +6,7 @@ _REAL_MODEL = {"ollama_url", "llama_url", "real_ollama", "real_llama_server"}
 _SERVICE = {*_REAL_MODEL, "Postgres", "Redis", "chromium", "open_mcp", "real_servers", "postgres"}
 _PROCESS = {"subprocess", "serving"}
 _SLOW_PATHS = (  # most of their tests run several sweeps, or a whole program
-    *("api/", "mcp_tools/", "proxy/", "release/", "worker/", "chats/test_airline", "infra/test_nights"),
+    *("api/", "mcp_tools/", "proxy/", "release/", "review/", "worker/", "chats/test_airline", "infra/test_nights"),
     *("sweep/test_default_slots", "sweep/test_judge_faults", "sweep/test_judge_questions"),
     *("search/test_find", "sweep/test_judge", "sweep/test_slots", "sweep/test_run", "sweep/test_servers"),
 )
