@@ -10,6 +10,7 @@ import pytest
 from tests.scripted_server import Model, ScriptedServer, delay, fail
 from tests.search.conftest import ladder, paste
 from tests.sweeps import column, passing, rows
+from toolsoak.search.models import parameters_in_name
 from toolsoak.store.database import open_database
 
 
@@ -210,6 +211,24 @@ def test_a_choice_is_not_called_smaller_than_a_model_of_unknown_size(engine, cli
         assert result["summary"].startswith("Use large on a: the smallest of known size")
         assert "No size is known for medium.gguf on b, which may be smaller." in result["summary"]
         assert "its size is unknown" in result["candidates"][-1]["reason"]
+
+
+def test_where_no_server_tells_a_size_the_names_do(engine, cli, scenarios):
+    with ScriptedServer(passing, ["org/m-14B", "org/m-1.5B", "org/m-4B"], ollama=False) as server:
+        options = "--server", server.url, "-s", scenarios, "--variant", "baseline"
+        cli("run", *options, "-n", 20)
+        for command in (("recommend",), ("find", *options)):
+            summary = json.loads(cli(*command, "--reliability", 0.7, "--format", "json").stdout)["summary"]
+            assert summary.startswith("Use org/m-1.5B: the smallest that")
+            assert "read from the models' names" in summary
+
+
+def test_a_name_gives_the_whole_count_of_parameters_or_none():
+    millions = {"qwen3:1.7b": 1700, "SmolLM2-360M": 360, "Qwen3-30B-A3B": 30_000, "Mixtral-8x7B-v0.1": 56_000}
+    millions |= {"Qwen2.5-7B-Instruct-1M-4bit": 7000, "qwen3_4b": 4000, "llama3.1:8b-q4_K_M": 8000}
+    assert {name: parameters_in_name(name) / 1e6 for name in millions} == millions
+    for name in ("phi-4-mini-8bit", "stablelm-2-1_6b", "gemma-3n-E4B", "glm-4-chat-1m", "model-bf16"):
+        assert parameters_in_name(name) is None
 
 
 def test_each_verdict_names_its_measure_of_size(engine, found, cli, server, scenarios):

@@ -25,6 +25,7 @@ _MEASURES: dict[Measure, str] = {
     "memory_bytes": "Size here is the memory in use when loaded.",
     "size_bytes": "Size here is that of the weights, and not the memory in use.",
     "parameters": "Size here is the number of parameters.",
+    "name": "The server tells no sizes, so they were read from the models' names.",
 }
 
 
@@ -354,16 +355,17 @@ def describe_bounds(ruling: Ruling, verdict: SweepVerdict) -> Iterator[str]:
     yield f"On traffic like them, at least {bound(traffic.low)}, going by {plural(traffic.turns, 'logged turn')}."
     if traffic.turns_needed:
         goal = _exactly(verdict.goal.reliability)
-        yield f"To show {goal} there too would take a trial each of about {traffic.turns_needed:,} logged turns."
+        yield f"To show {goal} there too, you need a log of about {traffic.turns_needed:,} turns, and a trial of each."
 
 
 def _advice(step: NextStep, verdict: SweepVerdict) -> Advice:
     who = _name(step.ruling, verdict) if step.ruling else ""
     about, count = listed(step.names), int(step.figure)
     models = len({each.model for each in verdict.rulings if each.total.scored})
+    others = " and others" * (len(verdict.in_doubt) > 1)
     texts = {
-        "answer": f"Answer {f'these {count:,} questions' if count > 1 else 'this question'}, which may settle {who} "
-        "with no more trials",
+        "answer": f"Answer {f'these {count:,} questions' if count > 1 else 'this question'}, which may settle {who}"
+        f"{others} with no more trials",
         "resume": f"Go on with {who}",
         "budget": f"Raise the budget, to go on with {who}",
         "repetitions": f"Add the trials that {who} lacks",
@@ -442,11 +444,11 @@ def _notes(verdict: SweepVerdict) -> Iterator[str]:
         yield f"This says nothing of {listed(verdict.left_out)}, which the selection leaves out."
     if search and any(each.status == "unreliable" for each in verdict.rulings):
         yield (
-            f"A candidate is dropped as unreliable once it is unlikely to reach {_exactly(search.goal.halfway)}, and "
-            "looks no better than the goal. So near the goal, a proof would take thousands of trials."
+            "A rate just above the goal takes thousands of trials to prove. So the search drops a candidate that "
+            f"looks no better than the goal and is unlikely to reach {_exactly(search.goal.halfway)}."
         )
     unsized = dict.fromkeys(each.model for each in verdict.best if not sizes.size(each) and each.status != "no_tools")
     if search and unsized and len(verdict.best) > 1 and not search.sizing:
-        yield f"No size is known for {listed(unsized)}. Such models are tried last, in the order given."
+        yield f"No size is known for {listed(unsized)}. Such models go last, in the order that -m gives."
     if borrowed := [f"{each.model} on {each.target}" for each in verdict.best if sizes.is_borrowed(each)]:
         yield f"Ranked by the size that another server gives for the same model: {listed(borrowed)}."

@@ -3,15 +3,20 @@
 Searches and the verdict on a grid both decide these here.
 """
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from math import inf
-from typing import Any, Literal, NamedTuple, Protocol, TypeVar, get_args
+from typing import Any, Literal, NamedTuple, Protocol, TypeVar
 
 from toolsoak.variants.variant import BASELINE
 
-Measure = Literal["memory_bytes", "size_bytes", "parameters"]
+Measure = Literal["memory_bytes", "size_bytes", "parameters", "name"]
 Exclusion = Literal["no_tools", "too_large", "no_size"]
+
+_TOLD: tuple[Measure, ...] = ("memory_bytes", "size_bytes", "parameters")
+# Not the active part of 30B-A3B, nor the 8 of 3_8b, which may be 3.8.
+_COUNT_IN_NAME = re.compile(r"(?<![a-z\d.])(?<![^a-z]\d_)(?:(\d\d?)x)?(\d{1,4}(?:\.\d+)?b|\d{2,3}m)(?![a-z\d])")
 
 
 class ModelFacts(NamedTuple):
@@ -54,6 +59,15 @@ def count_changes(definition: Mapping[str, Any]) -> int:
     return len(definition["with"]) + bool(definition.keys() - {"name", "with"})
 
 
+def parameters_in_name(model: str) -> int | None:
+    """As in qwen3:1.7b, SmolLM2-360M or Mixtral-8x7B."""
+    counts = (
+        round(int(experts or 1) * float(count[:-1]) * (1e9 if count[-1] == "b" else 1e6))
+        for experts, count in _COUNT_IN_NAME.findall(model.lower())
+    )
+    return max(counts, default=None)
+
+
 class Served(Protocol):
     @property
     def model(self) -> str: ...
@@ -73,18 +87,22 @@ class Sizes:
 
     @classmethod
     def of(cls, models: Sequence[Served], ran: Sequence[Served] = ()) -> "Sizes":
-        """In the best measure that is known for most of those that ran, or of all. A listing tells no memory."""
+        """In the best measure that is known for most of those that ran, or of all. A listing tells no memory.
+
+        The names count only where no server tells any size.
+        """
 
         def in_measure(measure: Measure) -> Sizes:
-            told = {(each.model, each.target): size for each in models if (size := getattr(each, measure, None))}
-            return cls(measure, told)
+            sizes = (parameters_in_name(e.model) if measure == "name" else getattr(e, measure, None) for e in models)
+            return cls(measure, {(e.model, e.target): size for e, size in zip(models, sizes, strict=True) if size})
 
         def known(sizes: Sizes) -> tuple[int, int]:
             judged = ran or models
             own = sum((each.model, each.target) in sizes.told for each in judged)
             return sum(bool(sizes.size(each)) for each in judged), own
 
-        return max(map(in_measure, get_args(Measure)), key=known)
+        told = [sizes for sizes in map(in_measure, _TOLD) if sizes.told]
+        return max(told, key=known) if told else in_measure("name")
 
     def size(self, one: Served) -> int | None:
         """What its server tells, or else the most that another tells of the same model."""
