@@ -16,6 +16,12 @@ def test_the_coverage_counts_no_turn_with_a_step_that_was_left_out(imports):
     assert "2 of the log's 3 turns have a test. That leaves out 1 record that could not be read." in said
 
 
+def test_the_coverage_names_the_records_without_tools(imports):
+    said = imports([chat(user("Hi"), says("Hello"), tools=[]), chat(user("Hi"), says("Hello"))]).output
+    assert "1 of the log's 1 turn has a test. That leaves out 1 record with no tools and no calls." in said
+    assert "then toolsoak find -s" in said
+
+
 def test_a_sample_follows_its_seed(imports, out, tmp_path):
     log, drawn = [refund(f"A-{number}") for number in range(10)], []
     for number, (records, seed) in enumerate([(log, 1), (log[::-1], 1), (log, 2)]):

@@ -31,14 +31,18 @@ def _describe(summary: Summary, out: Path, source: str, notes: list[str]) -> lis
         lines += ["", *_guesses(summary), ""]
         lines.append("Warning: these files hold the log's personal data and any secrets in it. Read before you share.")
         folder = quote(str(out) if out.is_absolute() else f"./{out}")
-        lines.append(f"Next: toolsoak check {folder}, then toolsoak run -s {folder}")
+        lines.append(
+            f"Next: toolsoak check {folder}, then toolsoak {'find' if summary.reviewed else 'run'} -s {folder}"
+        )
     return list(map(printable, lines))
 
 
 def _coverage(summary: Summary) -> str:
-    line = f"{summary.tested_turns:,} of the log's {plural(summary.turns, 'turn')} have a test."
-    if summary.unread:
-        line += f" That leaves out {plural(summary.unread, 'record')} that could not be read."
+    has = "has" if summary.tested_turns == 1 else "have"
+    line = f"{summary.tested_turns:,} of the log's {plural(summary.turns, 'turn')} {has} a test."
+    uncounted = {"that could not be read": summary.unread, "with no tools and no calls": summary.without_tools}
+    if left_out := [f"{plural(count, 'record')} {why}" for why, count in uncounted.items() if count]:
+        line += f" That leaves out {', and '.join(left_out)}."
     if summary.repeats:
         line += f" {plural(summary.repeats, 'repeat')} of an earlier request added to that test's weight."
     kinds = ", ".join(f"{count:,} {kind}" for kind, count in summary.kinds.most_common())
@@ -59,6 +63,9 @@ def _guesses(summary: Summary) -> list[str]:
         lines.append(f"- Settings left out, which only a variant's `options` may hold: {left_out}")
     if summary.guessed_schemas:
         lines.append("- The log offers no tools, so their parameters come from its calls. --tools gives the real ones.")
+        if summary.without_tools:
+            lines.append("  With it, conversations in which the model rightly made no call get tests too.")
+        lines.append("  If you have no file of the tools, `toolsoak record` takes them from the running agent.")
     if summary.failed_writes:
         count = plural(summary.failed_writes, "scenario")
         lines.append(f"- A write failed in {count}, tagged failed-write. Read those first.")

@@ -51,6 +51,8 @@ class Summary:
     tested_turns: int = 0
     unread: int = 0
     """Records that were refused whole, so that their turns are not counted."""
+    without_tools: int = 0
+    """Records with no tools and no calls. Their turns are not counted either."""
     repeats: int = 0
     """Runs that became part of an earlier one's test."""
     kinds: Counter[str] = field(default_factory=Counter)
@@ -126,6 +128,7 @@ class Importer:
             self._backlog.add(conversation, agent, source)
         elif not any(turn.flaw for turn in conversation.turns):
             problems.append(f"it has no {'user' if tools else 'tools and no calls'}, so there is nothing to test")
+            self._summary.without_tools += not tools
         self._summary.requests += 1
         self._summary.conversations = self._backlog.count
         self._summary.settings_left_out.update(conversation.settings_left_out)
