@@ -36,12 +36,15 @@ def test_trials_that_did_the_same_share_a_question_and_one_answer_settles_them(s
     rates = "SELECT passed, undecided, high, weight, tags FROM reliability WHERE model LIKE 'twin%' AND weight > 1"
     assert shop.sql(rates) == [(0, 2, 1, 9, "writes")]
 
+    assert "checked by rules only" in shop.cli("report").stdout
     assert "4 trials are now pass" in shop.answer({shared["id"]: "right", odd["id"]: "wrong"}).output
     outcomes = shop.outcomes()
     assert (outcomes["other"], outcomes["twin"], outcomes["odd"]) == (RIGHT, RIGHT, (odd["if_wrong"], "person"))
     assert outcomes["logged"] == ("pass", "rules")
     assert shop.sql(rates) == [(2, 0, 1, 9, "writes")]
     assert shop.questions() == [test]
+    for command in (["report"], ["report", "--history", 2], ["recommend"]):
+        assert "checked by rules and a person" in shop.cli(*command).stdout
 
     shop.cli("regrade")
     assert shop.outcomes() == outcomes

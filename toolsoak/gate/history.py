@@ -141,6 +141,7 @@ def rates_over_time(engine: Engine, name: str | None, only: Selection, limit: in
     graded = {(cells[count.cell_id].sweep_id, count.grader_version) for count in pass_counts}
     unjudged = sum(c.passed for c in pass_counts if sweeps[cells[c.cell_id].sweep_id].judge and not c.judge)
     judges = (night.judge for nights in found.values() for night in nights.values())
+    reviewed = any(count.decided_by == "person" for count in pass_counts)
     undecided: Counter[int] = Counter()
     for count in pass_counts:
         undecided[cells[count.cell_id].sweep_id] += count.undecided
@@ -149,7 +150,7 @@ def rates_over_time(engine: Engine, name: str | None, only: Selection, limit: in
             Series(model=model, variant=variant, target=target, points=_points(nights, conditions))
             for (model, variant, target), nights in found.items()
         ],
-        grading=Grading(graded, checked_by(judges), unjudged, +undecided),
+        grading=Grading(graded, checked_by(judges, reviewed=reviewed), unjudged, +undecided),
     )
 
 

@@ -38,16 +38,19 @@ class Grading:
                 undecided[sample.cell.sweep_id] = undecided.get(sample.cell.sweep_id, 0) + sample.undecided
         return cls(
             {(sample.cell.sweep_id, version) for sample in every for version in sample.grader_versions},
-            checked_by(sample.judge for sample in samples),
+            checked_by((sample.judge for sample in samples), reviewed=any(sample.reviewed for sample in samples)),
             sum(sample.unjudged for sample in samples),
             undecided,
         )
 
 
-def checked_by(judges: Iterable[JudgeUsed]) -> str:
+def checked_by(judges: Iterable[JudgeUsed], *, reviewed: bool) -> str:
     """A judge that has read nothing has checked nothing."""
     ways = (f"rules and the judge {judge}" if judge.identities else "rules only" for judge in judges)
-    return printable(", or by ".join(dict.fromkeys(ways))) or "rules only"
+    way = printable(", or by ".join(dict.fromkeys(ways))) or "rules only"
+    if not reviewed:
+        return way
+    return "rules and a person" if way == "rules only" else f"{way}, and by a person"
 
 
 def caveats_of(engine: Engine, sweep: Sweep, cells: Sequence[Cell]) -> Caveats:

@@ -70,6 +70,7 @@ def sweep_report(engine: Engine, sweep: Sweep, only: Selection = EVERYTHING) -> 
         cell.identical = cell.cell_id in identical
     caveats = caveats_of(engine, sweep, cells)
     judges, probes = [sample.judge for sample in samples], []
+    reviewed = any(sample.reviewed for sample in samples)
     if sweep.probes:
         probes, samples, cells = probe_curves(samples, cells), [], []
     set_aside = {cell.scenario for cell in cells if _is_set_aside(cell)}
@@ -96,7 +97,7 @@ def sweep_report(engine: Engine, sweep: Sweep, only: Selection = EVERYTHING) -> 
         variant_effects=contrasts(match(baseline, others, lambda sample: (sample.cell.model, sample.cell.target))),
         probes=probes,
         skipped=skipped,
-        checked_by=checked_by(judges),
+        checked_by=checked_by(judges, reviewed=reviewed),
         judges=sorted({identity for judge in judges for identity in judge.identities}),
         caveats=caveats,
     )

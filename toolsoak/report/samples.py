@@ -90,6 +90,11 @@ class Sample:
         return sum(trial.passed and not trial.judge for trial in self.scored) if self.judge.name else 0
 
     @property
+    def reviewed(self) -> bool:
+        """A person's answer decided some of its trials."""
+        return any(trial.decided_by == "person" for trial in self.scored)
+
+    @property
     def model(self) -> str:
         """The same for `NAME` and `NAME:latest`."""
         return canonical(self.cell.model)

@@ -358,7 +358,7 @@ class SweepReport(Document):
     """A sweep of --probe has these, and no `cells` or `models`."""
     skipped: list[Skipped]
     checked_by: str
-    """What checked the answers: `rules only`, or the rules and a judge."""
+    """What checked the answers: `rules only`, or the rules and a judge or a person."""
     judges: list[str]
     """The identity of each judge that has read a pass."""
     caveats: Caveats = Field(default_factory=Caveats, exclude=True, repr=False)

@@ -60,11 +60,12 @@ class TrialRow(NamedTuple):
     judge: str | None
     slots: int | None
     unwanted_writes: int | None
+    decided_by: str | None
 
 
 _FOR_RATES = (
     *("id", "cell_id", "repetition", "seed", "state", "identity_hash"),
-    *("outcome", "scored", "passed", "grader_version", "judge"),
+    *("outcome", "scored", "passed", "grader_version", "judge", "decided_by"),
 )
 _TEXTS = {name for name in TrialRow._fields if isinstance(trials.c[name].type, sa.Text)}
 
@@ -74,6 +75,7 @@ class PassCount(NamedTuple):
     identity_hash: str | None
     grader_version: int
     judge: str | None
+    decided_by: str | None
     scored: int
     passed: int
     undecided: int
@@ -115,7 +117,7 @@ def read_trials(engine: sa.Engine, cell_ids: Collection[int], *, measures: bool 
 
 def read_pass_counts(engine: sa.Engine, cell_ids: Collection[int]) -> list[PassCount]:
     """The scored trials that count in each cell, added up by the database."""
-    keys, count = trials.c["cell_id", "identity_hash", "grader_version", "judge"], sa.func.count
+    keys, count = trials.c["cell_id", "identity_hash", "grader_version", "judge", "decided_by"], sa.func.count
     query = (
         sa.select(
             *keys, count(), count().filter(trials.c.passed), count().filter(trials.c.outcome == Outcome.UNDECIDED.value)
