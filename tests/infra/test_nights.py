@@ -408,6 +408,14 @@ def test_a_stored_floor_holds_everywhere(nightly, cli, where):
 
 
 @only_sqlite
+def test_a_night_run_by_hand_ends_with_the_gate_and_chooses_no_model(nightly, cli):
+    said = nightly.run().stdout
+    assert "State: good." in said
+    assert "No model is proven" not in said
+    assert "No model is proven" in cli("run", nightly.file, "--server", nightly.server.url, "--name", "other").stdout
+
+
+@only_sqlite
 def test_a_slow_slide_is_red_everywhere(nightly):
     results = Results(nightly.engine)
     nightly.change("sweeps", name=None, schedule=None)

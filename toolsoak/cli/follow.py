@@ -18,13 +18,18 @@ from toolsoak.cli.result_options import as_document
 from toolsoak.cli.sweep_options import warn
 from toolsoak.cli.terminal import LOG_SECONDS, console
 from toolsoak.errors import ToolsoakError, UnavailableError
+from toolsoak.gate.nights import night_of_sweep
 from toolsoak.nightly.roles import record_roles
+from toolsoak.render.gate import describe_gate
 from toolsoak.render.notes import describe_shortfall
 from toolsoak.render.progress import describe_search, describe_status
 from toolsoak.render.recommendation import recommendation
+from toolsoak.render.terminal.nights import print_gate
+from toolsoak.render.terminal.report import print_report
 from toolsoak.render.terminal.verdict import print_findings, print_recommendation
 from toolsoak.report.caveats import shortfall_of
 from toolsoak.report.names import subject_name
+from toolsoak.store.schedules import list_schedules
 from toolsoak.store.sweeps import Sweep, expire, find_sweep
 from toolsoak.sweep.status import Status, sweep_status, wait_warning
 from toolsoak.text import excerpt
@@ -93,6 +98,11 @@ def pause_after(started: float) -> float:
     return min(10, max(0.4, 100 * (time.monotonic() - started)))
 
 
+def _is_a_night(engine: sa.Engine, sweep: Sweep) -> bool:
+    """Its user asks whether it passed the gate, and not which model to choose."""
+    return sweep.spec.get("floor") is not None or any(each.name == sweep.name for each in list_schedules(engine))
+
+
 def conclude(engine: sa.Engine, sweep: Sweep, *, stderr: bool = False, form: str = "table") -> None:
     """Print the report, or what a search found, and raise if the sweep did not do its job."""
     sweep = find_sweep(engine, sweep.id)
@@ -106,6 +116,11 @@ def conclude(engine: sa.Engine, sweep: Sweep, *, stderr: bool = False, form: str
             print_recommendation(console(stderr=stderr), found)
         if found.choice:
             return
+    elif _is_a_night(engine, sweep) and (night := night_of_sweep(engine, sweep)):
+        screen = console(stderr=stderr)
+        print_report(screen, findings)
+        screen.print()
+        print_gate(screen, describe_gate(night))
     else:
         print_findings(console(stderr=stderr), findings)
     if shortfall := shortfall_of(engine, sweep):
