@@ -10,7 +10,8 @@ import pytest
 from tests.scripted_server import Model, ScriptedServer, delay, fail
 from tests.search.conftest import ladder, paste
 from tests.sweeps import column, passing, rows
-from toolsoak.search.models import parameters_in_name
+from toolsoak.search.models import Sizes, parameters_in_name
+from toolsoak.search.spec import ListedModel
 from toolsoak.store.database import open_database
 
 
@@ -221,6 +222,11 @@ def test_where_no_server_tells_a_size_the_names_do(engine, cli, scenarios):
             summary = json.loads(cli(*command, "--reliability", 0.7, "--format", "json").stdout)["summary"]
             assert summary.startswith("Use org/m-1.5B: the smallest that")
             assert "read from the models' names" in summary
+
+
+def test_a_model_whose_name_tells_no_size_keeps_its_place():
+    models = [ListedModel(model=name, target=None, variants=()) for name in ("m-8b", "mini", "m-1b")]
+    assert [each.model for each in Sizes.of(models).smallest_first(models)] == ["m-1b", "mini", "m-8b"]
 
 
 def test_a_name_gives_the_whole_count_of_parameters_or_none():

@@ -449,6 +449,7 @@ def _notes(verdict: SweepVerdict) -> Iterator[str]:
         )
     unsized = dict.fromkeys(each.model for each in verdict.best if not sizes.size(each) and each.status != "no_tools")
     if search and unsized and len(verdict.best) > 1 and not search.sizing:
-        yield f"No size is known for {listed(unsized)}. Such models go last, in the order that -m gives."
+        place = "keep their place" if sizes.measure == "name" else "go last,"
+        yield f"No size is known for {listed(unsized)}. Such models {place} in the order that -m gives."
     if borrowed := [f"{each.model} on {each.target}" for each in verdict.best if sizes.is_borrowed(each)]:
         yield f"Ranked by the size that another server gives for the same model: {listed(borrowed)}."

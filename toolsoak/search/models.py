@@ -113,10 +113,17 @@ class Sizes:
         return bool(self.size(one)) and (one.model, one.target) not in self.told
 
     def smallest_first(self, models: Iterable[S], then: Callable[[S], float] = lambda one: 0) -> list[S]:
-        """Those of unknown size come last. One that was never loaded goes by its weights."""
+        """Those of unknown size come last. One that was never loaded goes by its weights.
+
+        Where only names tell, one whose name does not keeps its place, which the user may have chosen.
+        """
 
         def rank(one: S) -> tuple[float, float]:
             weights = getattr(one, "size_bytes", None) if self.measure == "memory_bytes" else None
             return self.size(one) or weights or inf, then(one)
 
-        return sorted(models, key=rank)
+        if self.measure != "name":
+            return sorted(models, key=rank)
+        given = sorted(models, key=then)
+        by_size = iter(sorted(filter(self.size, given), key=rank))
+        return [next(by_size) if self.size(one) else one for one in given]
