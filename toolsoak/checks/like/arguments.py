@@ -28,6 +28,7 @@ from toolsoak.checks.like.values import (
 from toolsoak.checks.like.wording import exchanged, long_words, replaced, stems
 from toolsoak.english.words import split_words
 from toolsoak.matching.schema import list_under, properties_of
+from toolsoak.quantities import parse_duration
 from toolsoak.scenario.expect import Run, RunCall
 from toolsoak.scenario.model import Scenario
 from toolsoak.text import as_json, excerpt
@@ -56,8 +57,7 @@ _MADE_UP = re.compile(r"idempoten|nonce|(?:correlation|trace)[_-]?id", re.IGNORE
 _RANDOM = re.compile(r"(?=.*\d)(?=.*[a-f])[0-9a-f]{8}[0-9a-f-]*")
 _NUMBER = re.compile(r"(-?)((?:0|[1-9]\d{0,30})(?:\.\d+)?)")
 _MOMENT = re.compile(r"(?:(\d{4}-\d\d-\d\d)[t ])?(\d\d?):(\d\d)(?::00(?:\.0+)?)?(z|[+-]\d\d:?\d\d)?")
-_DURATION = re.compile(r"(\d{1,9}(?:\.\d{1,9})?) ?(?:(s)(?:ec\w*)?|(m)(?:in\w*)?|(h)(?:ours?|rs?)?|(d)(?:ays?)?) ?")
-_SECONDS = {"s": 1, "m": 60, "h": 3_600, "d": 86_400}
+_LONGEST_DURATION = 40
 _WORDS_OF_A_SENTENCE = 5
 
 
@@ -92,8 +92,8 @@ def _spelled_text(text: str) -> str:
     if found := _MOMENT.fullmatch(text):
         day, hour, minute, zone = found.groups("")
         return f"{day} {int(hour):02}:{minute}{'z' if zone in ('+00:00', '+0000') else zone}".strip()
-    if text[:1].isdigit() and not _DURATION.sub("", text):
-        return f"{sum(float(count) * _SECONDS[''.join(unit)] for count, *unit in _DURATION.findall(text)):.12g}s"
+    if text[:1].isdigit() and len(text) <= _LONGEST_DURATION and (duration := parse_duration(text)):
+        return f"{duration.total_seconds():.12g}s"
     return text
 
 
