@@ -109,7 +109,7 @@ def test_a_config_needs_no_database_and_other_tools_are_served(sqlite_url, serve
     sent = server.requests[-1].body["options"]
     assert sent == {"temperature": 0.2, "min_p": 0.1, "num_ctx": 8192, "num_predict": 5000, "seed": 7, "stop": ["END"]}
     assert running.counts()["untested_requests"] == 1
-    assert "new or changed since the sweep: net.trace" in running.stop()
+    assert "lacked, or had in another form: net.trace" in running.stop()
     assert not nowhere.exists()
 
 

@@ -88,7 +88,10 @@ class Chat:
         if untested := [tool.name for tool in sent.tools if not self._deployment.was_tested(tool)]:
             self.metrics.untested_requests += 1
             if self._deployment.tested_tools:
-                self._warn(f"The agent offers tools that are new or changed since the sweep: {listed(untested)}.")
+                self._warn(
+                    f"The agent offers tools that the tests lacked, or had in another form: {listed(untested)}. "
+                    "The measured rate may not hold. `toolsoak record` makes tests with the agent's own tools."
+                )
         reply = await self._reviewed(sent, answer)
         self._count(reply, sent)
         reply = self._variant.restore(reply, asked, sent)
