@@ -132,6 +132,8 @@ def test_the_tutorial(reader, server, cli, clone):
     [question] = [each for each in questions if each["can_change_choice"]]
     assert question["actual"].startswith("Happy to help.")
     cli("review", "--answers", "-", input=json.dumps({question["id"]: "right"}))  # the key r
+    if json.loads(cli("recommend", "--format", "json").stdout)["state"] == "stopped":
+        cli("resume")  # as the page says to, where the seed leaves the proof a few trials short
     printed += reader.follow("tutorial.md", "When the questions no longer")
     assert_prints_what_it_shows("tutorial.md", printed)
     assert json.loads(Path("agent.json").read_text())["variant"] == "directive-prompt"
