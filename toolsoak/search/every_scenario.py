@@ -72,7 +72,7 @@ class EveryScenario:
         return Evidence(
             proven=all(series[index].final >= count for index, count in wanted.items()),
             dropped=failed > 0 and self._is_hopeless(counts),
-            slow=any(bad > 1 and good < halfway * (good + bad) for good, bad in (*counts, (passed, failed))),
+            slow=any(bad > 3 and good < halfway * (good + bad) for good, bad in (*counts, (passed, failed))),
             needed=sum(max(0, count - series[index].finished) for index, count in wanted.items()),
         )
 
