@@ -114,7 +114,9 @@ def test_a_typed_reliability_survives_a_refresh_and_reaches_the_export(page, sit
     page.get_by_text("Why each model is in or out").click()
     fits(page)
     page.goto(download(page, "HTML").as_uri())
-    expect(page.get_by_role("region", name="Verdict")).to_contain_text("the smallest that proved at least 62.5% reliable")
+    expect(page.get_by_role("region", name="Verdict")).to_contain_text(
+        "the smallest that proved at least 62.5% reliable"
+    )
 
 
 def test_an_end_state_is_shown_as_a_difference(page, site, tmp_path, monkeypatch):

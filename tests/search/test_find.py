@@ -317,3 +317,13 @@ def test_other_commands_speak_of_a_search_as_one(engine, found, cli):
     assert "-n adds no repetitions to a search" in cli("resume", "-n", 60).stderr
     notes = " ".join(json.loads(cli("compare", "small", "large", "--format", "json").stdout)["notes"])
     assert ("`find` stopped these cells" in notes, "--decide" in notes) == (True, False)
+
+
+@pytest.mark.parametrize("rule", ["--overall", "--every-scenario"])
+def test_a_model_that_only_told_its_size_does_not_outrank_the_choice(engine, cli, scenarios, rule):
+    with ScriptedServer(passing, ["first", "second"], ollama=False) as server:
+        server.script = lambda request: "No." if len(server.requests) in (7, 8) else passing(request)
+        options = "-s", scenarios / "ping.json", "--reliability", 0.5, "--variant", "baseline", rule
+        assert "Use first" in cli("find", "--server", server.url, *options).stdout
+    first, second = json.loads(cli("report", "--format", "json").stdout)["models"]
+    assert (first["model"], first["rate"] < second["rate"]) == ("first", True)

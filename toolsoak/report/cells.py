@@ -88,11 +88,7 @@ def sweep_report(engine: Engine, sweep: Sweep, only: Selection = EVERYTHING) -> 
         finished_at=sweep.finished_at,
         decide=sweep.decide,
         cells=cells,
-        # A scenario with nothing scored earns no rank, or passing only the easy ones would win.
-        models=sorted(
-            models,
-            key=lambda model: 1 if model.rate is None else -model.rate * model.scenarios / model.scenarios_planned,
-        ),
+        models=sorted(models, key=partial(_rank, searched=sweep.kind == "search", drawn=design_of(sweep).drawn)),
         tags=tags,
         variant_effects=contrasts(match(baseline, others, lambda sample: (sample.cell.model, sample.cell.target))),
         probes=probes,
@@ -101,6 +97,13 @@ def sweep_report(engine: Engine, sweep: Sweep, only: Selection = EVERYTHING) -> 
         judges=sorted({identity for judge in judges for identity in judge.identities}),
         caveats=caveats,
     )
+
+
+def _rank(model: ModelSummary, *, searched: bool, drawn: bool) -> float:
+    """A search gives some models only a trial or two, so there the lower bound ranks, and not the rate."""
+    rate = model.fixed_low if searched else model.rate
+    # A scenario with nothing scored earns no rank, or passing only the easy ones would win. Draws pick none.
+    return 1 if rate is None else -rate * (1 if drawn else model.scenarios / model.scenarios_planned)
 
 
 def _cell(
