@@ -20,6 +20,14 @@ from toolsoak.search.spec import Budget, Goal
 from toolsoak.text import listed, percent, plural, printable, size
 from toolsoak.variants.variant import BASELINE
 
+_USUAL_SERVERS = {
+    "ollama": "http://localhost:11434",
+    "llama.cpp": "http://localhost:8080/v1",
+    "mlx": "http://localhost:8080/v1",
+    "vllm": "http://localhost:8000/v1",
+    "lmstudio": "http://localhost:1234/v1",
+    "sglang": "http://localhost:30000/v1",
+}
 _PROXY_PORT = 11435
 _MEASURES: dict[Measure, str] = {
     "memory_bytes": "Size here is the memory in use when loaded.",
@@ -403,7 +411,7 @@ def _proxy_command(verdict: SweepVerdict, usual: Goal) -> str | None:
     if not (verdict.choice and verdict.deployable):
         return None
     # Only the workers know their servers' addresses.
-    server = verdict.server or ("http://localhost:11434" if verdict.choice.subject.backend == "ollama" else "URL")
+    server = verdict.server or _USUAL_SERVERS.get(verdict.choice.subject.backend or "", "URL")
     port = _PROXY_PORT + (f":{_PROXY_PORT}" in server)
     return _command_for_choice("proxy", verdict, usual, "--server", server, "--port", str(port))
 
