@@ -6,9 +6,11 @@ from toolsoak.tool_kind import is_write, runs_anything
 from toolsoak.tool_result import result_status
 
 LOOK_UPS = """get_order searchDocs weather_lookup list_sent_emails calculator retrieve_page browse_site get_booking
-    get_update_status list_archive search_book calendar_get_events book_details service_status list_shared_files"""
+    get_update_status list_archive search_book calendar_get_events book_details service_status list_shared_files
+    search_and_read get_terms_and_conditions"""
 WRITES = """send_email get_or_create_user check_in_guest run_sql execute_query frobnicate mark_as_read update_status
-    search_replace HassListAddItem HassListCompleteItem shopping_list_remove status_update book_flight post_status"""
+    search_replace HassListAddItem HassListCompleteItem shopping_list_remove status_update book_flight post_status
+    media_search_and_play find_and_dial"""
 REACHED = {"data": {"success": [{"name": "Lamp"}], "failed": []}}
 
 

@@ -48,6 +48,8 @@ def is_write(name: str, description: str = "", results: Iterable[str] = ()) -> b
         later = set(verbs[1:]) - (set() if {"and", "or"} & {*words} else _OFTEN_A_NOUN - {"complete"})
         if later & WRITING_VERBS:  # search_replace, get_or_create_user, shopping_list_remove
             return True
+    if verbs and "and" in words[:-1] and words[words.index("and") - 1] in verbs:  # search_and_play
+        return words[words.index("and") + 1] not in READING_VERBS
     if verbs and (verbs[0] in _ONLY_A_VERB or verbs[0] in (words[0], words[-1])):
         return False
     if not verbs and _READS_IN_OTHER_LANGUAGES.intersection(split_words(name)):

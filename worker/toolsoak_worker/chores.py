@@ -72,13 +72,14 @@ class Chores:
                 self._displaced()
 
     def _send_tickets(self, tickets: Tickets) -> None:
+        problem = None
         with self._broker.watch():
             try:
                 tickets.top_up(self._options.name)
             except UnavailableError as error:
-                self._report_broker(storable(f"{_NO_TICKETS} {error}"))
+                problem = storable(f"{_NO_TICKETS} {error}")
                 raise
-        self._report_broker(None)
+        self._report_broker(problem)  # outside the watch, where a database that is away too would pass for the broker
 
     def _report_broker(self, problem: str | None) -> None:
         """A worker that is busy goes on without tickets. An idle one would look ready for work that it never starts."""
