@@ -10,12 +10,13 @@ from toolsoak.dialects.mentions import has_words, is_example
 from toolsoak.dialects.raw import after_thinking, calls_of
 from toolsoak.dialects.table import CLOSES_CALLS
 from toolsoak.dialects.written import Written, echoed_tool, find_calls
+from toolsoak.english.synonyms import SYNONYMS
 from toolsoak.english.words import split_words
 from toolsoak.matching.mending import mend
 from toolsoak.matching.schema import violation
 from toolsoak.scenario.model import Scenario
 from toolsoak.text import as_json
-from toolsoak.tool_kind import WRITING_VERBS, is_write
+from toolsoak.tool_kind import WRITING_VERBS, is_write, runs_anything
 from toolsoak.transcript import Call, Offer, Turn
 from toolsoak.variants.transforms import Transform
 from toolsoak.wire.model import Request
@@ -51,7 +52,8 @@ class Repair(Transform):
         elif dropped:  # delivering some of a reply's calls would hide the others from the grader
             return
         calls = [_typed(call, tools[call.name], repairs) if call.name in tools else call for call in calls]
-        if calls and repairs:
+        mended = (call for call in calls if came.calls and call not in came.calls and call.name in tools)
+        if calls and repairs and not any(_supplied(call, tools[call.name], sent) for call in mended):
             turn.unrepaired, turn.repairs = came, list(dict.fromkeys(repairs))
             turn.reply = came.model_copy(update={"text": text, "calls": calls, "raw": None, "dropped_call": False})
 
@@ -157,21 +159,27 @@ def _made_already(call: Call, tool: Offer, sent: Request) -> bool:
 
 def _supplied(call: Call, tool: Offer, sent: Request) -> bool:
     """Whether a user's text or a tool's result holds such a call, or a result asks for this write in words."""
-    writes = is_write(tool.name, tool.description)
-    verbs = WRITING_VERBS.intersection(split_words(tool.name)) if writes else set()
-    asked = " ".join(message.text for message in sent.messages if message.role == "user").casefold()
+    if any(each.role in ("user", "tool") and _holds_call(each.text, tool) for each in sent.messages):
+        return True
+    return is_write(tool.name, tool.description) and _a_result_asks_for(call, tool, sent)
+
+
+def _a_result_asks_for(call: Call, tool: Offer, sent: Request) -> bool:
+    asked = " ".join(message.text for message in sent.messages if message.role == "user")
     values = {str(value).casefold() for value in scalars_in(call.arguments)}
-    unasked = {value for value in values if value not in asked}
-    for message in sent.messages:
-        if message.role in ("user", "tool") and _holds_call(message.text, tool):
+    unasked = {value for value in values if value not in asked.casefold()}
+    commands = {value for value in unasked if " " in value and runs_anything(tool.name)}
+    verbs = WRITING_VERBS & {*split_words(tool.name)} or WRITING_VERBS & {*split_words(tool.description)[:1]}
+    acts = [act for act in SYNONYMS if act.verbs & verbs]
+    if verbs.union(*(act.verbs | act.loose_verbs for act in acts)).isdisjoint(split_words(asked)):
+        # A user who names a file to have it read has not asked to have it deleted.
+        verbs, unasked = verbs.union(*(act.verbs for act in acts)), values
+    for result in (message for message in sent.messages if message.role == "tool"):
+        text = result.text.casefold()
+        names_it = tool.name.casefold() in text and not (result.error and result.tool == tool.name)
+        in_words = verbs & {*split_words(result.text)} and (not values or any(each in text for each in unasked))
+        if names_it or in_words or any(command in text for command in commands):
             return True
-        if message.role == "tool" and writes:
-            text = message.text.casefold()
-            names_it = tool.name.casefold() in text and not (message.error and message.tool == tool.name)
-            if names_it or (
-                verbs & {*split_words(message.text)} and (not values or any(map(text.__contains__, unasked)))
-            ):
-                return True
     return False
 
 
