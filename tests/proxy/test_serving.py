@@ -72,6 +72,14 @@ def test_the_agent_sees_one_reply_and_no_markup(pair, api, stream):
 
 
 @both_ways
+def test_a_second_reply_that_starts_with_space_comes_once(pair, stream):
+    server, running = pair
+    replies = iter([["Let me see.", call("pong")], "\n\nIt is up."])
+    server.script = lambda request: next(replies)
+    assert Agent(running.client, OPENAI, stream).ask("Is a up?").text == "Let me see.\n\nIt is up."
+
+
+@both_ways
 def test_a_call_that_the_user_supplied_stays_text(pair, stream):
     server, running = pair
     server.script, before = f"You wrote:\n{LEAKED}", running.counts()

@@ -27,7 +27,7 @@ class Retry(Transform):
         if reason is None:
             # An agent that streams has these words already, so every agent gets them.
             if said := [words for each in turn.refused if (words := before_calls(each.reply.text, sent))]:
-                turn.reply = turn.reply.model_copy(update={"text": "\n\n".join([*said, turn.reply.text])})
+                turn.reply = turn.reply.model_copy(update={"text": "\n\n".join([*said, turn.reply.text.lstrip()])})
             return None
         turn.refused.append(Refused(reply=turn.reply, reason=reason, unrepaired=turn.unrepaired))
         turn.reply, turn.unrepaired, turn.repairs = Reply(), None, []
