@@ -124,6 +124,16 @@ def test_a_logged_system_prompt_is_not_frozen_and_its_change_is_exported(sweep, 
     assert "Keep sending your agent's own" in text and '"Be brief."' in text
 
 
+@pytest.mark.parametrize("description", ["", "Ping a host."])
+def test_tools_that_were_guessed_from_a_log_are_not_exported(sweep, cli, description):
+    logged = {"expect": Expect.model_validate({"like": [{"calls": [{"tool": "ping", "result": "up"}]}]})}
+    tools = [scenario().tools[0].model_copy(update={"description": description})]
+    sweep(scenario().model_copy(update=logged | {"tools": tools}), models=["large"])
+    result = cli("export")
+    assert len(json.loads(result.stdout)["tools"]) == bool(description)
+    assert ("does not describe its tools" in result.stderr) == (not description)
+
+
 def test_a_name_that_the_protocol_refuses_is_exported_as_it_was_sent(sweep, server, cli):
     sweep(scenario(tool="wx.get_weather"), path="/v1", models=["large"])
     exported = json.loads(cli("export").stdout)

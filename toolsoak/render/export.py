@@ -12,6 +12,7 @@ from toolsoak.errors import InputError
 from toolsoak.render.notes import describe_repeats
 from toolsoak.render.recommendation import describe_bounds, describe_goal, describe_ruling
 from toolsoak.report.shapes import Document
+from toolsoak.scenario.model import Scenario
 from toolsoak.text import as_json, excerpt, listed, printable
 from toolsoak.variants.by_route import DirectResult
 from toolsoak.variants.deployment import Deployment
@@ -41,7 +42,7 @@ class Configuration(Deployment):
     system_change: SystemChange | None = None
     """What the variant does to the agent's system prompt."""
     tools: list[dict[str, Any]]
-    """In OpenAI's form, as the model saw them."""
+    """In OpenAI's form, as the model saw them. Empty where a log did not describe them: the agent sends its own."""
     options: dict[str, Any]
     """Under the server's own names. Ollama takes them under `options`, and other servers at a request's top level."""
     request: dict[str, Any]
@@ -66,6 +67,12 @@ def configuration_of(ran: WhatRan, chosen: Ruling, verdict: SweepVerdict) -> Con
     real_names = {sent.name: real for sent, real in zip(tools, transcript.offers(), strict=True) if sent.name != real}
     change, v1_request = _system_change(ran.variant), _v1_request(ran) if on_ollama else {}
     notes = [*_notes(ran, real_names), *_on_system(ran, change), *_on_v1(v1_request, ran.options)]
+    if any(map(_has_guessed_tools, ran.scenarios)):
+        tools = []
+        notes.append(
+            "The log does not describe its tools, so they are left out. Keep sending your agent's own. "
+            "The rate may differ with them: import the log with --tools to measure that."
+        )
     return Configuration(
         **ran.deployment.model_dump(exclude={"evidence"}),
         system=transcript.system if ran.system_is_fixed else None,
@@ -82,6 +89,11 @@ def configuration_of(ran: WhatRan, chosen: Ruling, verdict: SweepVerdict) -> Con
         evidence=printable(" ".join(_evidence(chosen, verdict))),
         notes=[*map(printable, notes)],
     )
+
+
+def _has_guessed_tools(scenario: Scenario) -> bool:
+    """The importer makes them from the logged calls, and so without descriptions."""
+    return bool(scenario.expect.like and scenario.tools) and not any(tool.description for tool in scenario.tools)
 
 
 def _system_change(variant: Variant) -> SystemChange | None:

@@ -401,7 +401,7 @@ def advice_in_words(advice: Advice) -> str:
 def commands_for_choice(found: Recommendation) -> list[Advice]:
     """How to take the choice away."""
     commands = {
-        "For its configuration, ready to paste in": found.export_command,
+        "For its configuration": found.export_command,
         "Or serve it to your agent, and change only the agent's base URL": found.proxy_command,
     }
     return [Advice(text=text, command=command) for text, command in commands.items() if command]
