@@ -307,6 +307,15 @@ def test_a_night_that_ran_all_that_its_schedule_asks_is_whole(nightly, cli):
 
 
 @only_sqlite
+def test_a_night_from_cron_is_whole_however_far_the_one_before_was_extended(nightly, cli):
+    assert cli("schedule", "remove", "nightly").exit_code == 0
+    for total in (5, 6):
+        assert cli("resume", 1, "-n", total).exit_code == 0
+    nightly.run("--name", "nightly")
+    assert cli("gate", "nightly").exit_code == 0 and find_sweep(nightly.engine, "nightly").id == 2
+
+
+@only_sqlite
 def test_a_search_or_a_probe_from_the_nightly_file_is_no_night(nightly, cli):
     nightly.run("-n", 5)
     right, nightly.server.script = nightly.server.script, "No idea."
@@ -410,7 +419,7 @@ def test_a_stored_floor_holds_everywhere(nightly, cli, where):
 @only_sqlite
 def test_a_night_run_by_hand_ends_with_the_gate_and_chooses_no_model(nightly, cli):
     said = nightly.run().stdout
-    assert "State: good." in said
+    assert "State: good." in said and said.count("Answers were checked by") == 1
     assert "No model is proven" not in said
     assert "No model is proven" in cli("run", nightly.file, "--server", nightly.server.url, "--name", "other").stdout
 

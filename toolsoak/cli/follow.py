@@ -21,7 +21,7 @@ from toolsoak.errors import ToolsoakError, UnavailableError
 from toolsoak.gate.nights import night_of_sweep
 from toolsoak.nightly.roles import record_roles
 from toolsoak.render.gate import describe_gate
-from toolsoak.render.notes import describe_shortfall
+from toolsoak.render.notes import describe_shortfall, notes_on
 from toolsoak.render.progress import describe_search, describe_status
 from toolsoak.render.recommendation import recommendation
 from toolsoak.render.terminal.nights import print_gate
@@ -120,7 +120,8 @@ def conclude(engine: sa.Engine, sweep: Sweep, *, stderr: bool = False, form: str
         screen = console(stderr=stderr)
         print_report(screen, findings)
         screen.print()
-        print_gate(screen, describe_gate(night))
+        gated, said = describe_gate(night), set(notes_on(findings.report))
+        print_gate(screen, gated.model_copy(update={"notes": [note for note in gated.notes if note not in said]}))
     else:
         print_findings(console(stderr=stderr), findings)
     if shortfall := shortfall_of(engine, sweep):

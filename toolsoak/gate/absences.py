@@ -87,14 +87,15 @@ def stalls(engine: Engine, sweep: Sweep) -> Iterator[SweepProblem]:
 def shrinkage(engine: Engine, sweep: Sweep, earlier: list[Sweep]) -> Iterator[SweepProblem]:
     """A rerun with a few trials could show no drop, and would turn a red night green.
 
-    A night that has all that its schedule asks is whole, however far earlier ones were extended.
+    A night that has all that its schedule asks, or that earlier ones began with, is whole however they were extended.
     """
     if not sweep.name or sweep.start_error or sweep.schedule:
         return
     accepted, has = last_accepted(engine, sweep, "removal"), sweep.spec["repetitions"]
     if any(each.name == sweep.name and has >= each.spec["repetitions"] for each in list_schedules(engine)):
         return
-    sizes = [each.spec["repetitions"] for each in earlier if each.id >= accepted and each.decide is None]
+    specs = (each.spec for each in earlier if each.id >= accepted and each.decide is None)
+    sizes = [spec.get("first_repetitions", spec["repetitions"]) for spec in specs]
     if sizes and 2 * has < (usual := median_high(sizes)):
         yield TooSmall(has, usual)
 

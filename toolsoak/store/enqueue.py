@@ -73,7 +73,9 @@ def add_repetitions(engine: sa.Engine, sweep_id: int, total: int, cell_ids: Coll
         added = _extend(connection, which, total)
         spec = connection.execute(sa.select(sweeps.c.spec).where(this_sweep)).scalar_one()
         in_every_cell = max(total, spec["repetitions"]) if cell_ids is None else spec["repetitions"]
-        changes: dict[str, Any] = {"spec": spec | {"repetitions": in_every_cell}}
+        # The gate expects of later nights what this one was started with.
+        at_first = {"first_repetitions": spec["repetitions"]}
+        changes: dict[str, Any] = {"spec": at_first | spec | {"repetitions": in_every_cell}}
         if added:
             changes |= {"finished_at": None, "cancelled_at": None, "served_at": now()}
         connection.execute(sweeps.update().where(this_sweep).values(changes))

@@ -17,7 +17,7 @@ GivenVariant = Annotated[
     Annotated[Name, Tag("built-in")] | Annotated[OwnVariant, Tag("own")],
     Discriminator(lambda given: "own" if isinstance(given, dict | OwnVariant) else "built-in"),
 ]
-_STORED_BESIDE = ("servers", "model_map", "slots", "defaults")
+_STORED_BESIDE = ("servers", "model_map", "slots", "defaults", "first_repetitions")
 
 
 def checked_judge_server(url: str, judge: str | None) -> str:
