@@ -16,7 +16,7 @@ _WITHIN_A_REMEDY = 0.15
 """A model that is further than this from the goal more likely needs a larger one than a remedy."""
 _FEWEST_FAILURES = 3
 """Before a test that nothing has passed is suspected."""
-_LARGER_MODELS = {"qwen3:4b": (4.0, 2.6), "qwen3:8b": (8.2, 5.2), "qwen3:14b": (14.8, 9.3), "qwen3:32b": (32.8, 20)}
+_LARGER_MODELS = {"qwen3:4b": (4.0, 2.5), "qwen3:8b": (8.2, 5.2), "qwen3:14b": (14.8, 9.3), "qwen3:32b": (32.8, 20)}
 """In Ollama's library, with their parameters and bytes in thousands of millions. All support tools."""
 _LARGER_BY = 1.3
 
