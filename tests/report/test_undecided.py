@@ -87,8 +87,28 @@ def test_a_verdict_holds_whatever_the_answers(results, read, seed, before, after
     assert (found["low"] <= 0 <= found["high"]) == (verdict == "not_enough_trials")
     assert "undecided" not in found["added"] | found["removed"]
     assert ("hangs on undecided trials" in comparison["summary"]) == (verdict == "not_enough_trials")
-    gate = read("gate", "--baseline", 1, status=int(verdict == "worse"))
+    gate = read("gate", "--baseline", 1, status=int("." in before and "." not in after))
+    assert [check["failed"] for check in gate["checks"] if check["kind"] == "baseline"] == [verdict == "worse"]
     assert "toolsoak review" in gate["notes"][0]
+
+
+def test_nights_whose_passes_have_become_questions_are_red(results, read):
+    for trials in ["." * 10, *["..." + "?" * 7] * 3]:
+        sweep = results.add({("m", scenario): trials for scenario in "stu"}, name="nightly")
+        close_finished(results.engine)
+    gate = read("gate", "nightly", status=1)
+    assert (gate["states"], gate["history_sweep_ids"]) == (["worse"], [1])
+    assert {check["kind"] for check in gate["checks"] if check["failed"]} == {"undecided"}
+    assert "toolsoak review 4" in gate["next_steps"][0]
+    assert "may have got worse" in summary(results.engine, sweep)["content"]
+
+
+def test_a_steady_night_is_not_red_because_only_earlier_ones_are_answered(results, read):
+    answered = [*"." * 10, *[(".", {"decided_by": "person"})] * 30]
+    for trials in (answered, "." * 10 + "?" * 30):
+        results.add({("m", "s"): trials}, name="nightly")
+        close_finished(results.engine)
+    assert read("gate", "nightly")["passed"]
 
 
 def test_a_chain_does_not_break_at_a_question(results, read, words):

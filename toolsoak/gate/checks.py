@@ -15,6 +15,8 @@ from toolsoak.store.results import CellRow
 # The same few counts come up in cell after cell.
 _p_worse = lru_cache(maxsize=4096)(p_worse)
 _smallest_drop = lru_cache(maxsize=4096)(smallest_drop)
+_UNDECIDED_ALPHA = 0.005
+"""Small, since its false alarms come on top of those of the tests for a drop."""
 
 
 def missing_checks(cells: list[CellRow], samples: list[Sample]) -> Iterator[Check]:
@@ -94,6 +96,27 @@ def never_passing(samples: list[Sample], accepted: list[Sample]) -> Iterator[Che
     return (
         _rate_check(own, "never_passes", None, failed=True) for key, own in failing(samples).items() if key not in known
     )
+
+
+def undecided_drops(references: dict[Reference, list[list[Pair]]]) -> Iterator[Check]:
+    """Where passes have given way to undecided trials. That proves no drop, but it cannot be called as good as before.
+
+    Another version of the grader may ask about what used to pass, so only the same one is compared.
+    """
+    groups = [
+        [pair for pair in group if pair.a[-1].grader_versions == pair.b.grader_versions]
+        for own in references.values()
+        for group in own
+    ]
+    across = [group for group in groups if len(group) > 1 and all(pair.counts.centre is None for pair in group)]
+    found: dict[tuple[object, ...], Check] = {}
+    for family in (across, [[pair] for group in groups for pair in group]):
+        for pairs in (each for each in family if any(pair.b.undecided for pair in each)):
+            if _p_worse(tuple(pair.unaided for pair in pairs)) * len(family) <= _UNDECIDED_ALPHA / 2:
+                samples = [pair.b for pair in pairs]
+                scenario = None if samples[1:] else samples[0].cell.scenario
+                found[samples[0].subject_key, scenario] = _rate_check(samples, "undecided", scenario, failed=True)
+    return iter(found.values())
 
 
 def _rate_check(samples: list[Sample], kind: Kind, scenario: str | None, *, failed: bool) -> Check:

@@ -6,7 +6,14 @@ from sqlalchemy import Engine
 
 from toolsoak.errors import InputError
 from toolsoak.gate.absences import came_too_late, missing_cells, problems_of, shrinkage, stalls
-from toolsoak.gate.checks import floor_checks, missing_checks, never_passing, regressions, scored_checks
+from toolsoak.gate.checks import (
+    floor_checks,
+    missing_checks,
+    never_passing,
+    regressions,
+    scored_checks,
+    undecided_drops,
+)
 from toolsoak.gate.references import DEFAULT_HISTORY, Past, References, cell_key
 from toolsoak.gate.result import Check, GateResult, Limits, Reference, State, SweepProblem
 from toolsoak.outcome import ERRORS
@@ -61,6 +68,7 @@ def gate(
             [] if sweep.state == "open" and any(s.pending for s in samples) else steady, references.accepted
         ),
         *drops,
+        *(each for each in undecided_drops(references.pairs) if (each.model, each.variant, each.target) not in dropped),
     ]
     problems = [*problems_of(engine, sweep, max_age), *shrinkage(engine, sweep, references.recent)]
     if came_too_late(sweep):  # it is the record of a missed night, and was never to be run
@@ -102,7 +110,7 @@ def _states(checks: list[Check], problems: list[SweepProblem]) -> list[State]:
     applies: dict[State, object] = {
         "missed": kinds & {"missed_runs", "too_old"},
         "broken": kinds & {"failed_start", "stalled", "too_small", "scored", "missing"} or not checks,
-        "worse": kinds & {"floor", "never_passes", "baseline", "history", "accepted"},
+        "worse": kinds & {"floor", "never_passes", "undecided", "baseline", "history", "accepted"},
         "running": "stalled" not in kinds and any(check.may_yet_pass for check in checks),
     }
     return [state for state, holds in applies.items() if holds] or ["good"]

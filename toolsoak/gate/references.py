@@ -9,7 +9,7 @@ from statistics import fmean
 from sqlalchemy import Engine
 
 from toolsoak.errors import InputError
-from toolsoak.gate.checks import drop_tests
+from toolsoak.gate.checks import drop_tests, undecided_drops
 from toolsoak.gate.result import Reference
 from toolsoak.report.contrasts import Pair
 from toolsoak.report.samples import Origin, Sample, load_samples, spellings
@@ -78,7 +78,8 @@ class Past:
 
     def _role_of(self, night: Sweep) -> HistoryRole:
         references = self.of_night(night, _read_samples(self._engine, night.id, ()))
-        if any(test.verdict == "worse" for _, test, _ in drop_tests(references.pairs)):
+        dropped = any(test.verdict == "worse" for _, test, _ in drop_tests(references.pairs))
+        if dropped or any(undecided_drops(references.pairs)):
             return "worse"
         groups = references.pairs.get("accepted") or references.pairs["history"]
         fixed = ([pair.at_worst.swapped() for pair in group if pair.counts.centre is None] for group in groups)

@@ -14,7 +14,7 @@ from toolsoak.store.sweeps import Sweep
 
 Reference = Literal["baseline", "history", "accepted"]
 """What a sweep can be held to: a named sweep, the latest nights, or the accepted level."""
-Kind = Literal["scored", "missing", "floor", "never_passes", Reference]
+Kind = Literal["scored", "missing", "floor", "never_passes", "undecided", Reference]
 State = Literal["missed", "broken", "worse", "running", "good"]
 ProblemKind = Literal["missed_runs", "too_old", "failed_start", "stalled", "too_small", "obstacle"]
 

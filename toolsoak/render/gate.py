@@ -197,6 +197,9 @@ def _describe_check(check: Check, floor: float | None) -> str:
         return _describe_scored(counts)
     if check.kind == "never_passes":
         return f"none of {plural(counts.scored, 'trial')} passed: {list_outcomes(counts.outcomes)}"
+    if check.kind == "undecided":
+        passed = f"{counts.passed:,} of {plural(counts.scored, 'trial')} passed"
+        return f"{passed}, clearly fewer than before, and {counts.undecided:,} undecided"
     rates = counts.passed / counts.scored, (counts.passed + counts.undecided) / counts.scored
     side = "not under the floor"
     if check.failed and floor is not None:
@@ -240,6 +243,8 @@ def _headline(result: GateResult) -> str:
         words["broken"] = "it ran, but too little could be scored"
     if not any(check.difference for check in failed):
         below = "it is not shown to reach its floor" if _only_undecided(result) else "it is under its floor"
+        if any(check.kind == "undecided" for check in failed) and _only_undecided(result):
+            below = "it may have got worse"
         words["worse"] = "a model passed nothing" if any(check.kind == "never_passes" for check in failed) else below
     return ", and ".join(words[state] for state in result.states).capitalize()
 
@@ -280,7 +285,9 @@ def _next_steps(result: GateResult) -> Iterator[str]:
             "Some trials ran but cannot be scored. `toolsoak resume` leaves them as they are: "
             "change what their reason names, or leave those cells out, and start a new sweep."
         )
-    if kinds & {"history", "accepted", "never_passes"} and result.drop_can_be_accepted:
+    if "undecided" in kinds:
+        yield f"Whether it got worse hangs on undecided trials. `toolsoak review {sweep_id}` asks about them."
+    if kinds & {"history", "accepted", "never_passes", "undecided"} and result.drop_can_be_accepted:
         yield f"Nights stay red until that is mended, or accepted with `toolsoak gate {sweep_id} --accept-drop`."
     if "missing" in kinds:
         yield (
@@ -296,7 +303,7 @@ def _notes(result: GateResult) -> Iterator[str]:
     if result.sweep.missed_runs and "missed" not in result.states:
         yield f"The schedule missed {plural(result.sweep.missed_runs, 'run')} before this one: no worker was up."
     if limits.grading and limits.grading.undecided:
-        effect = "A drop fails the gate only if it is one whatever their answers, so they can hide one."
+        effect = "They can hide a small drop. The gate fails if they have clearly taken the place of passes."
         yield describe_undecided(limits.grading.undecided, effect)
     for kind, cells in limits.untested.items():
         names = printable(listed(f"{cell.model} in {cell.scenario}" for cell in cells))

@@ -55,6 +55,11 @@ class Pair:
         """With every one answered in a's favour. Only this can show that b is better."""
         return self._count(may_pass, _passed) if any(sample.undecided for sample in self.a) else self.counts
 
+    @cached_property
+    def unaided(self) -> Counts:
+        """Side a's passes that needed no answer, against all of b's. That a's were answered first makes no gap."""
+        return self._count(lambda trial: trial.passed and trial.decided_by in (None, "rules"), _passed)
+
     def _count(self, *passes: Callable[[TrialRow], bool]) -> Counts:
         centre = next((sample.decide for sample in (self.b, *self.a) if sample.decide is not None), None)
         a, b = ({seed: ok(trial) for seed, trial in side.items()} for side, ok in zip(self.sides, passes, strict=True))
