@@ -172,6 +172,7 @@ def _store_stop_rules() -> None:
         if search := spec.pop("search", None):
             count = len(search["scenarios"])
             search |= {"models": search.pop("entrants"), "seed": seed, "weights": [1] * count, "tags": [[]] * count}
+            search["had_another_rule"] = search["goal"]["overall"]
             op.get_bind().execute(update.values(kind="search", stop_rule=search, spec=spec | {"decide": None}))
         elif spec.get("probe"):
             op.get_bind().execute(update.values(kind="probe"))

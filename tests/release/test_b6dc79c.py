@@ -6,7 +6,7 @@ import pytest
 from fastapi.testclient import TestClient
 
 import toolsoak
-from tests.release import plays
+from tests.release import plays, stored
 from tests.release.stored import FILES, SECOND, run, run_json
 from tests.scripted_server import Model, ScriptedServer
 from toolsoak.nightly.schedule import fire_due
@@ -48,6 +48,26 @@ def test_a_half_run_search_goes_on_to_its_choice(release_url, server):
     assert toolsoak.read_search("half-found").choice.model == "good"
     assert before.items() < {trial.trial_id: trial.outcome for trial in toolsoak.read_trials("half-found")}.items()
     assert {request.model for request in server.requests} == {"good"}
+
+
+@pytest.fixture
+def as_overall(monkeypatch):
+    """The release's searches, as if run with --overall, and for a goal that their trials fall short of."""
+    rows = stored.pinned(f"{SECOND}/rows")
+    for sweep in rows["sweeps"]:
+        if search := sweep["spec"].get("search"):
+            search["goal"] |= {"overall": True, "reliability": 0.8}
+    monkeypatch.setattr(stored, "pinned", lambda name: rows)
+
+
+@pytest.mark.parametrize("name", ["found", "half-found"])
+def test_an_overall_search_that_lacks_trials_says_why_and_is_resumed(as_overall, release_url, server, name):
+    found = run_json("recommend", name, statuses=(0, 1))
+    assert found["choice"] is None and "earlier version" in found["summary"]
+    assert found["next_steps"][0]["command"] == f"toolsoak resume {found['sweep_id']}"
+    assert "needs to be resumed" in run("report", name, "--format", "html", statuses=(0, 1))
+    run("resume", name, "--server", server.url)
+    assert run_json("recommend", name)["choice"]["model"] == "good"
 
 
 def test_grading_again_changes_no_outcome_and_needs_no_judge(release_url):

@@ -87,6 +87,7 @@ def search_verdict(
             seconds_left=_seconds_for(engine, sweep, leader, left) if leader and left else None,
             settles_all=search.settles_all,
             sizing=progress.sizing,
+            had_another_rule=search.had_another_rule,
         ),
     )
 

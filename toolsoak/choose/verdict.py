@@ -143,6 +143,7 @@ class SearchStatus:
     seconds_left: float | None
     settles_all: bool
     sizing: bool
+    had_another_rule: bool
 
 
 class NextStep(NamedTuple):

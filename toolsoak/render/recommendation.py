@@ -288,6 +288,9 @@ def _summary(verdict: SweepVerdict) -> Iterator[str]:
         yield from _describe_choice(verdict.choice, verdict)
     elif search and search.goal != verdict.goal:
         yield f"This search had another goal, and shows no model to be {goal}."
+    elif search and search.had_another_rule and search.state != "searching" and verdict.next_steps:
+        yield "An earlier version of toolsoak began this search, with another rule for --overall."
+        yield f"Its trials still count, but today's rule needs more of them to show which model is {goal}."
     elif search and search.leader:
         yield f"{'The budget is spent. ' * (search.state == 'out_of_budget')}No model has yet proved {goal}."
         yield f"The leader is {_name(search.leader, verdict)}: {describe_ruling(search.leader, verdict)}."
@@ -374,7 +377,7 @@ def _advice(step: NextStep, verdict: SweepVerdict) -> Advice:
     texts = {
         "answer": f"Answer {f'these {count:,} questions' if count > 1 else 'this question'}, which may settle {who}"
         f"{others} with no more trials",
-        "resume": f"Go on with {who}",
+        "resume": "Run the rest" if verdict.search and verdict.search.had_another_rule else f"Go on with {who}",
         "budget": f"Raise the budget, to go on with {who}",
         "repetitions": f"Add the trials that {who} lacks",
         "find": "Run just the trials that settle it",

@@ -91,6 +91,8 @@ def further_steps(found: Recommendation) -> list[str]:
 def _headline(verdict: SweepVerdict, found: Recommendation) -> str:
     if found.choice:
         return f"You can trust {subject_name(found.choice)} at {100 * found.min_reliability:.10g}%."
+    if verdict.search and verdict.search.had_another_rule and verdict.search.state == "stopped":
+        return "This search needs to be resumed."
     if verdict.search and verdict.search.state != "done":
         return _SEARCH_STATES[verdict.search.state]
     if repeated := next((each for each in verdict.best if each.cause == "identical"), None):
@@ -107,7 +109,8 @@ def _lead(verdict: SweepVerdict) -> str:
     if verdict.choice:
         return ""
     if verdict.search:
-        return f"{subject_name(verdict.search.leader.subject)} leads." if verdict.search.leader else ""
+        leader = None if verdict.search.had_another_rule else verdict.search.leader
+        return f"{subject_name(leader.subject)} leads." if leader else ""
     rated = [each for each in verdict.rulings if each.rate and each.cause == "rate"]
     if not rated:
         return ""

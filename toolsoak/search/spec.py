@@ -60,5 +60,7 @@ class Search(BaseModel, frozen=True):
     """The sweep's, which fixes the draws."""
     settles_all: bool = False
     """For --decide: every candidate is tried, also after one is proven."""
+    had_another_rule: bool = False
+    """An earlier release chose its trials, and it has not been resumed since."""
     other_models: tuple[ListedModel, ...] = ()
     """What else the servers had, to suggest when none of `models` will do."""

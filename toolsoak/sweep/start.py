@@ -187,7 +187,8 @@ def reopen(
     if pruned_in(engine, sweep.id):
         raise InputError(f"`db prune` has removed scenarios of sweep {sweep.id}. Start it again.", "sweep")
     if search := sweep.search:
-        change_search(engine, sweep.id, with_limits(search, budget, repetitions))
+        resumed = search.model_copy(update={"had_another_rule": False})
+        change_search(engine, sweep.id, with_limits(resumed, budget, repetitions))
         repetitions = None
     elif budget is not None:
         raise InputError(f"Sweep {sweep.id} is not a search, so it has no budget. -n adds repetitions.", "budget")
