@@ -338,6 +338,13 @@ def test_text_for_a_list_is_taken_if_the_log_shows_it_and_else_asked_about_once(
     assert verdict_of(LAMP | {"world": refused}, slip, "That failed.").outcome == "bad_arguments"
 
 
+def test_an_error_names_the_fault_that_counts_and_not_a_slip_beside_it():
+    played = Scenario.model_validate(LAMP)
+    transcript = transcript_of(played, calls("turn_on", area=None, name={"a": 1}), "That failed.")
+    told, verdict = transcript.turns[0].results[0].content, grade(played, transcript)
+    assert (verdict.outcome, "name must" in told, "name must" in verdict.reason) == ("bad_arguments", True, True)
+
+
 def test_a_shared_question_waits_for_the_trials_own():
     played = Scenario.model_validate(LAMP)
     transcript = transcript_of(

@@ -51,9 +51,9 @@ class LoggedTools(ScriptedTools):
         if broken := violation(tool.parameters, arguments):
             mended, slips = mend(arguments, tool.parameters)
             taken, refused = self._slips_in_log(tool)
-            if violation(tool.parameters, mended) or slips & refused - taken:
+            if (worse := violation(tool.parameters, mended)) or slips & refused - taken:
                 logged = next((each for each in self._find(tool, arguments) if each[0].arguments == arguments), None)
-                return _result(*logged) if logged else failure(f"invalid arguments: {broken}")
+                return _result(*logged) if logged else failure(f"invalid arguments: {worse or broken}")
             slips -= taken
             arguments = arguments if self._was_sent(name, arguments) else mended
         result = self._case(tool, arguments) or self._answer(tool, arguments)

@@ -71,9 +71,10 @@ def pair_up(turn: TrialTurn, due: list[RunCall], made: list[Move], context: Cont
 def _broken(turn: TrialTurn, move: Move) -> Finding | None:
     """What is wrong with a call whose arguments break its schema by more than their form."""
     schema, arguments = turn.schema(move.call.name), move.call.arguments or {}
-    if not violation(schema, arguments if move.result else mend(arguments, schema)[0]):
+    broken = violation(schema, mend(arguments, schema)[0]) or (move.result and violation(schema, arguments))
+    if not broken:
         return None
-    what = f"called {move.shown.name} with bad arguments: {violation(schema, arguments)}"
+    what = f"called {move.shown.name} with bad arguments: {broken}"
     bad = Finding(Outcome.BAD_ARGUMENTS, move.at, what, "arguments that fit", show_call(move.shown))
     return diagnose_crossed(turn.trial, move) or bad
 
