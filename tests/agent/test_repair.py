@@ -1,10 +1,11 @@
 """The repair and retry remedies, through the real loop and grader."""
 
 import json
+from itertools import groupby
 
 import pytest
 
-from tests.scripted_server import call, raw, say
+from tests.scripted_server import ScriptedServer, call, raw, say
 from tests.trials import GREET, PING, PROTOCOLS, document, expected, tool, trial
 from toolsoak.dialects.families import DIALECTS
 from toolsoak.dialects.general import GENERAL
@@ -200,3 +201,12 @@ def test_both_work_under_new_names():
     replies = f"<tool_call>{BARE}</tool_call>", BARE.replace("ping", "reach"), "Fine."
     verdict = trial(scenario, *replies, variant="distinct-names+repair+retry")[0]
     assert (verdict.outcome, verdict.flags) == ("pass", ("repaired", "retried"))
+
+
+def test_they_run_beside_the_baseline_of_each_scenario_for_the_prompt_cache(cli, sqlite_url):
+    variants = [f"--variant={name}" for name in ("baseline", "repair", "repair+retry")]
+    with ScriptedServer(lambda request: "Hello.") as server:
+        cli(
+            "run", "--server", server.url, "-s", "twin-names", "-s", "draft-only", "-s", "next-page", "-n", 1, *variants
+        )
+    assert [len(list(same)) for _, same in groupby(each.tools for each in server.requests if each.tools)] == [3, 3, 3]

@@ -134,7 +134,7 @@ def _cell_columns(treatment: Treatment, base_seed: object) -> dict[str, Any]:
         "variant": variant.name,
         "variant_hash": variant.hash,
         "probe_step": treatment.probe_step,
-        "prefix": _hash31((start, scenario.mcp, variant.name)),
+        "prefix": _hash31((start, scenario.mcp, variant.request_key)),
         # One unlucky seed must not fail in every scenario at once. By name, so that an edited scenario keeps its seeds.
         "seed_origin": _hash31((base_seed, scenario.name)),
     }

@@ -48,6 +48,12 @@ class Variant:
     def hash(self) -> str:
         return hashlib.sha256(self.to_json().encode()).hexdigest()[:16]
 
+    @cached_property
+    def request_key(self) -> str:
+        """Equal for variants that send the same first request, and so can share the server's prompt cache."""
+        parts = [part for part in self.definition["with"] if part not in ("repair", "retry")]
+        return json.dumps(self.definition | {"name": "", "with": parts}, sort_keys=True)
+
     def to_json(self) -> str:
         return json.dumps(self.definition, sort_keys=True)
 
