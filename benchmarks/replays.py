@@ -29,7 +29,7 @@ HEADER = """\
 
 
 def is_held_out(task: str) -> bool:
-    """The rules were written without sight of this third of the tasks."""
+    """The third of the tasks that had one blind run."""
     return hashlib.sha256(task.encode()).digest()[0] % 3 == 0
 
 
