@@ -39,8 +39,8 @@ def test_it_settles_on_what_the_server_runs_in_parallel(parallel, remembered):
     assert remembered or max(seen) <= 4 * parallel
 
 
-def test_it_takes_three_steps_to_the_most_and_fewer_to_what_it_remembers():
-    assert steps(counts(lambda slots: slots, 100)) == [4, 16, MAX_SLOTS]
+def test_it_takes_four_steps_to_the_most_and_fewer_to_what_it_remembers():
+    assert steps(counts(lambda slots: slots, 100)) == [4, 16, 64, MAX_SLOTS]
     assert steps(counts(lambda slots: slots, 100, begun(MAX_SLOTS))) == [SAFE_SLOTS, MAX_SLOTS]
     assert steps(counts(lambda slots: min(slots, 4), 15, begun(4))) == [4]
     assert steps(counts(lambda slots: 1, 40, begun(1))) == [1]

@@ -42,7 +42,7 @@ def test_python_takes_them(engine, server, ping, slots, most):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        *((["run", "--slots", bad], "from 1 to 64, or auto") for bad in ("0", "65", "-1", "2.5", "many", "", "²")),
+        *((["run", "--slots", bad], "from 1 to 128, or auto") for bad in ("0", "129", "-1", "2.5", "many", "", "²")),
         (["run", "--slots", "gpu=2"], "no server goes by that"),
         (["find", "-m", "model", "--on", "gpu", "--slots", "2"], "Workers have their own slots"),
         (["resume", "--slots", "2"], "Leave out --slots"),

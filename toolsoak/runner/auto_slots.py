@@ -5,7 +5,7 @@ from collections.abc import Generator
 from statistics import fmean
 from typing import NamedTuple
 
-MAX_SLOTS = 64
+MAX_SLOTS = 128
 SAFE_SLOTS = 8
 """Up to here a trial gets a time limit for each slot, so even a server that only queues lets it finish."""
 
